@@ -1,0 +1,62 @@
+/** Why a turn failed, in the classes that have different remedies. */
+export interface Failure {
+  cause: 'signIn' | 'usageLimit' | 'network' | 'contextFull' | 'other';
+  /** The server's own words. */
+  message: string;
+  /** When a usage limit lifts, in milliseconds since the epoch, if Codex said. */
+  resetsAt: number | null;
+}
+
+/** `info` is Codex's error class as JSON: camelCase from the app-server, snake_case in a rollout. */
+export function classifyFailure(message: string, info: unknown): Failure {
+  return { cause: causeOf(message, info), message: ownWords(message), resetsAt: null };
+}
+
+function causeOf(message: string, info: unknown): Failure['cause'] {
+  const text = JSON.stringify(info ?? '')
+    .replaceAll('_', '')
+    .toLowerCase();
+  if (text.includes('usagelimitexceeded')) return 'usageLimit';
+  if (text.includes('contextwindowexceeded')) return 'contextFull';
+  if (/unauthorized|"httpstatuscode":401/.test(text)) return 'signIn';
+  if (/"httpstatuscode":null|streamdisconnected/.test(text) || message.startsWith('stream disconnected')) {
+    return 'network';
+  }
+  return 'other';
+}
+
+/** For an HTTP 400 Codex passes on the raw JSON body. */
+function ownWords(message: string): string {
+  try {
+    const inner: unknown = JSON.parse(message)?.error?.message;
+    return typeof inner === 'string' ? inner : message;
+  } catch {
+    return message;
+  }
+}
+
+/** "14:05" today, with the date on any other day. */
+export function clockTime(time: number, now: number): string {
+  const today = new Date(time).toDateString() === new Date(now).toDateString();
+  const day = today ? {} : ({ month: 'short', day: 'numeric' } as const);
+  return new Date(time).toLocaleString(undefined, { ...day, hour: 'numeric', minute: '2-digit' });
+}
+
+/** A few words for the cause, and a sentence for what to do about it. */
+export function explainFailure(failure: Failure, now: number): { summary: string; remedy: string } {
+  switch (failure.cause) {
+    case 'signIn':
+      return { summary: 'not signed in', remedy: 'Run "codex login" in a terminal, then retry.' };
+    case 'usageLimit':
+      return {
+        summary: failure.resetsAt ? `usage limit, resets ${clockTime(failure.resetsAt, now)}` : 'usage limit',
+        remedy: 'Retry once the limit has reset.',
+      };
+    case 'network':
+      return { summary: 'network failure', remedy: 'Check your connection, then retry.' };
+    case 'contextFull':
+      return { summary: 'context is full', remedy: 'Compact the thread or fork it from an earlier turn.' };
+    case 'other':
+      return { summary: failure.message, remedy: 'Retry, or send a different message.' };
+  }
+}

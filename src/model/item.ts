@@ -1,0 +1,74 @@
+/** `cutShort`: Codex never completed it, as after a steer, a retry, Stop or a crash. */
+export type ItemStatus = 'running' | 'completed' | 'failed' | 'declined' | 'cutShort';
+
+export interface FileChange {
+  path: string;
+  kind: 'add' | 'delete' | 'update';
+  movedTo: string | null;
+  /** The whole file for `add` and `delete`; hunks, with or without line numbers, for `update`. */
+  diff: string;
+}
+
+export interface PlanStep {
+  text: string;
+  status: 'pending' | 'inProgress' | 'completed';
+}
+
+/** A question that the model asks without waiting. It expects an ordinary user message back. */
+export interface OpenQuestion {
+  title: string;
+  options: string[];
+}
+
+export type ItemContent =
+  | {
+      type: 'user';
+      text: string;
+      clientId: string | null;
+      /** A file path for each attached image, or null for one stored inline. */
+      images: (string | null)[];
+    }
+  | { type: 'agent'; text: string; questions: OpenQuestion[] }
+  | { type: 'reasoning'; text: string }
+  | { type: 'command'; command: string; output: string; exitCode: number | null; durationMs: number | null }
+  | { type: 'edit'; changes: FileChange[] }
+  | { type: 'plan'; text: string; steps: PlanStep[] }
+  | { type: 'tool'; name: string; input: string; output: string }
+  | { type: 'compaction' }
+  | { type: 'retry'; text: string }
+  | { type: 'unknown'; name: string; text: string };
+
+export type Item = ItemContent & {
+  /** Unique within its turn. */
+  id: string;
+  status: ItemStatus;
+  /** Some of its text was left out for size; the rollout has the whole. */
+  truncated?: true;
+};
+
+/** Characters of command or tool output kept in a transcript. */
+export const OUTPUT_LIMIT = 32_000;
+
+/** Keeps the end of an oversized output, where the result of a command usually is. */
+export function boundOutput(item: Item): Item {
+  if ((item.type !== 'command' && item.type !== 'tool') || item.output.length <= OUTPUT_LIMIT) return item;
+  return { ...item, output: item.output.slice(-OUTPUT_LIMIT), truncated: true };
+}
+
+/** The item as plain text, for the `read` command, search and export. */
+export function itemText(item: Item): string {
+  switch (item.type) {
+    case 'command':
+      return `${item.command}\n${item.output}`;
+    case 'edit':
+      return item.changes.map((change) => `${change.path}\n${change.diff}`).join('\n');
+    case 'plan':
+      return [item.text, ...item.steps.map((step) => step.text)].join('\n').trim();
+    case 'tool':
+      return [item.name, item.input, item.output].join('\n');
+    case 'compaction':
+      return '';
+    default:
+      return item.text;
+  }
+}

@@ -1,0 +1,35 @@
+import type { FileChange } from './item';
+
+/** One answer that Codex offers for an approval. */
+export interface Choice {
+  id: string;
+  label: string;
+  allows: boolean;
+}
+
+export interface Question {
+  id: string;
+  header: string;
+  text: string;
+  options: { label: string; description: string }[];
+  secret: boolean;
+}
+
+/** Something that Codex will not go on without. */
+export type UserRequest = { id: string; turnId: string } & (
+  | {
+      type: 'command';
+      command: string;
+      cwd: string | null;
+      reason: string | null;
+      /** Access that approving grants besides running the command, a sentence each. */
+      grants: string[];
+      choices: Choice[];
+    }
+  | { type: 'edit'; itemId: string; changes: FileChange[]; reason: string | null; grants: string[]; choices: Choice[] }
+  | { type: 'permissions'; reason: string | null; grants: string[]; choices: Choice[] }
+  | { type: 'questions'; questions: Question[] }
+);
+
+/** A choice's id for an approval; the text for each question's id otherwise. */
+export type Answer = { choice: string } | { answers: Record<string, string> };
