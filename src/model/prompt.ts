@@ -1,0 +1,18 @@
+const PREAMBLE = /^\s*# (?:Context from my IDE setup|Files mentioned by the user):/;
+const REQUEST = /^## My request(?: for Codex)?:[ \t]*\r?\n?/gm;
+const TITLE_LENGTH = 120;
+
+/** What the user typed. IDE clients put the open files before it, in the same message. */
+export function ownWords(text: string): string {
+  if (!PREAMBLE.test(text)) return text;
+  // The last heading, as in Codex's own preview: a selection quoted in the preamble can hold one too.
+  const heading = [...text.matchAll(REQUEST)].at(-1);
+  return heading ? text.slice(heading.index + heading[0].length).trim() : text;
+}
+
+/** The start of a text as one line, cut between characters. */
+export function oneLine(text: string): string {
+  const start = text.trimStart().slice(0, TITLE_LENGTH * 8);
+  const characters = [...start.replace(/[\s\p{Cc}]+/gu, ' ').trim()];
+  return characters.length > TITLE_LENGTH ? `${characters.slice(0, TITLE_LENGTH - 1).join('')}…` : characters.join('');
+}
