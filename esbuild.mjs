@@ -1,15 +1,39 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import { parseArgs } from 'node:util';
 import * as esbuild from 'esbuild';
 
 const { values } = parseArgs({ options: { watch: { type: 'boolean' }, debug: { type: 'boolean' } } });
-const shared = { bundle: true, minify: !values.debug, sourcemap: values.debug, outdir: 'dist', logLevel: 'warning' };
+const shared = {
+  bundle: true,
+  minify: !values.debug,
+  sourcemap: values.debug,
+  outdir: 'dist',
+  assetNames: '[name]',
+  metafile: true,
+  logLevel: 'warning',
+};
 
 const builds = [
   { entryPoints: { extension: 'src/extension.ts' }, platform: 'node', target: 'node20', external: ['vscode'] },
   { entryPoints: { panel: 'src/webview/panel.tsx' }, target: 'chrome120', loader: { '.ttf': 'file' } },
-];
+].map((build) => ({ ...shared, ...build }));
 
-for (const build of builds) {
-  if (values.watch) await (await esbuild.context({ ...shared, ...build })).watch();
-  else await esbuild.build({ ...shared, ...build });
+/** The name, source and licence texts of the package in `folder`. */
+function notice(folder) {
+  const read = (file) => fs.readFileSync(path.join(folder, file), 'utf8').trim();
+  const { name, version, license, author, repository } = JSON.parse(read('package.json'));
+  const texts = fs.readdirSync(folder).filter((file) => /^(licen[cs]e|copying|notice)/i.test(file));
+  const credits = [`${name} ${version} (${license})`, author?.name ?? author, repository?.url ?? repository];
+  return [credits.filter(Boolean).join('\n'), ...texts.map(read)].join('\n\n');
 }
+
+function writeNotices(results) {
+  const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  const folders = new Set(inputs.flatMap((file) => file.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []));
+  const sections = ['Codex Threads includes the following works.', ...[...folders].sort().map(notice)];
+  fs.writeFileSync('dist/THIRD_PARTY_NOTICES.txt', `${sections.join(`\n\n${'-'.repeat(80)}\n\n`)}\n`);
+}
+
+if (values.watch) for (const build of builds) await (await esbuild.context(build)).watch();
+else writeNotices(await Promise.all(builds.map((build) => esbuild.build(build))));

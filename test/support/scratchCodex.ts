@@ -18,20 +18,10 @@ export function scratchFolder(prefix: string) {
   return fs.realpathSync(fs.mkdtempSync(path.join(parent, `ct-${prefix}-`)));
 }
 
-export type ScratchCodex = ReturnType<typeof scratchCodex>;
-
-/** `config` holds further top-level lines of config.toml; use dotted keys for tables other than `features`. */
-export function scratchCodex(modelUrl: string, config = '', features = '') {
-  const root = scratchFolder('codex');
-  const folder = (name: string) => {
-    fs.mkdirSync(path.join(root, name));
-    return path.join(root, name);
-  };
-  const env = { HOME: folder('home'), CODEX_HOME: folder('codex'), TMPDIR: folder('tmp') };
-  const configure = (lines: string) =>
-    fs.writeFileSync(
-      path.join(env.CODEX_HOME, 'config.toml'),
-      `${/^model =/m.test(lines) ? '' : 'model = "mock"'}
+export function writeConfig(home: string, modelUrl: string, lines = '', features = '') {
+  fs.writeFileSync(
+    path.join(home, 'config.toml'),
+    `${/^model =/m.test(lines) ? '' : 'model = "mock"'}
 model_provider = "mock"
 check_for_update_on_startup = false
 ${lines}
@@ -48,7 +38,20 @@ wire_api = "responses"
 request_max_retries = 0
 stream_max_retries = 1
 `,
-    );
+  );
+}
+
+export type ScratchCodex = ReturnType<typeof scratchCodex>;
+
+/** `config` holds further top-level lines of config.toml; use dotted keys for tables other than `features`. */
+export function scratchCodex(modelUrl: string, config = '', features = '') {
+  const root = scratchFolder('codex');
+  const folder = (name: string) => {
+    fs.mkdirSync(path.join(root, name));
+    return path.join(root, name);
+  };
+  const env = { HOME: folder('home'), CODEX_HOME: folder('codex'), TMPDIR: folder('tmp') };
+  const configure = (lines: string) => writeConfig(env.CODEX_HOME, modelUrl, lines, features);
   configure(config);
   return {
     root,

@@ -1,0 +1,142 @@
+// A real VS Code for tests to use as a person would: code-server in headless Chromium.
+import fs from 'node:fs';
+import path from 'node:path';
+import { type Browser, chromium, errors, type Page } from 'playwright-core';
+import { findChromium } from './editorPrograms';
+import { type ServerOptions, startCodeServer } from './editorServer';
+import { scratchFolder } from './scratchCodex';
+
+export interface EditorOptions extends Omit<ServerOptions, 'password'> {
+  /** An empty folder by default. */
+  folder?: string;
+  /** Runs before the workbench loads, and may change the URL. */
+  prepare?: (page: Page, url: URL) => Promise<void>;
+}
+
+export type Editor = Awaited<ReturnType<typeof openEditor>>;
+
+const THEMES = {
+  dark: { media: { colorScheme: 'dark', forcedColors: 'none' }, className: 'vs-dark' },
+  light: { media: { colorScheme: 'light', forcedColors: 'none' }, className: 'vs' },
+  highContrast: { media: { colorScheme: 'dark', forcedColors: 'active' }, className: 'hc-black' },
+} as const;
+
+/** Only ends a hang. */
+const PATIENCE = 60_000;
+
+const workbenchLoaded = (page: Page) => page.locator('.monaco-workbench .part.statusbar').waitFor();
+
+/** Runs a command by its whole palette title, such as "View: Close All Editors". */
+async function runCommand(page: Page, title: string) {
+  const row = page.locator('.quick-input-list .label-name').getByText(title, { exact: true }).first();
+  // An open palette does not show commands that arrive later, and an extension's arrive after the workbench.
+  for (const deadline = Date.now() + PATIENCE; Date.now() < deadline; ) {
+    try {
+      await page.keyboard.press('F1');
+      await page.locator('.quick-input-box input').fill(`>${title}`, { timeout: 3000 });
+      await row.waitFor({ timeout: 3000 });
+    } catch (error) {
+      if (!(error instanceof errors.TimeoutError)) throw error;
+      await page.keyboard.press('Escape');
+      continue;
+    }
+    return row.click();
+  }
+  throw new Error(`The command palette does not offer "${title}".`);
+}
+
+function controls(page: Page) {
+  const quickInput = page.locator('.quick-input-widget');
+  /** A row's name is its label and description, unless it has an accessibility label. Only rows in view exist. */
+  const row = (name: string | RegExp) => page.locator('.part.sidebar').getByRole('treeitem', { name });
+  return {
+    row,
+    quickInput,
+    runCommand: (title: string) => runCommand(page, title),
+    /** The content of a visible webview. Pass an index when several are on screen. */
+    webview: (index = 0) =>
+      page.locator('iframe.webview.ready:visible').nth(index).contentFrame().frameLocator('#active-frame'),
+    toast: (text: string | RegExp) => page.locator('.notification-toast').filter({ hasText: text }),
+    dialog: page.locator('.monaco-dialog-box'),
+    screenshot: (file: string) => page.screenshot({ path: file }),
+
+    /** Shows a view by its name in the activity bar. */
+    async openView(name = 'Codex Threads') {
+      const tab = page.locator('.activitybar').getByRole('tab', { name });
+      if ((await tab.getAttribute('aria-selected')) !== 'true') await tab.click();
+    },
+    async clickRowAction(name: string | RegExp, action: string | RegExp) {
+      await row(name).hover();
+      await row(name).getByRole('button', { name: action }).click();
+    },
+    async chooseFromRowMenu(name: string | RegExp, item: string | RegExp) {
+      await row(name).click({ button: 'right' });
+      // A menu ignores the mouse button for its first 100 ms, but never the keyboard.
+      await page.locator('.monaco-menu').getByRole('menuitem', { name: item }).hover();
+      await page.keyboard.press('Enter');
+    },
+    /** Waits for the input box whose title or prompt has `prompt`, since keys typed sooner are lost, and submits `text`. */
+    async answerInput(prompt: string | RegExp, text: string) {
+      await quickInput.locator('.quick-input-title, .quick-input-message').getByText(prompt).first().waitFor();
+      await quickInput.locator('.quick-input-box input').fill(text);
+      await page.keyboard.press('Enter');
+    },
+    pick: (name: string | RegExp) => quickInput.getByRole('option', { name }).click(),
+    /** Ends the extension host and starts another. `page.reload()` would restore stale tabs. */
+    async reload() {
+      await Promise.all([page.waitForEvent('load'), runCommand(page, 'Developer: Reload Window')]);
+      await workbenchLoaded(page);
+    },
+    async setTheme(theme: keyof typeof THEMES) {
+      await page.emulateMedia(THEMES[theme].media);
+      await page.locator(`.monaco-workbench.${THEMES[theme].className}`).waitFor();
+    },
+  };
+}
+
+/** What every extension host of this editor has logged to an Output channel, oldest host first. */
+function readOutput(dataDir: string, channel: string) {
+  const logs = path.join(dataDir, 'logs');
+  return fs
+    .readdirSync(logs, { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith(`${channel}.log`))
+    .sort()
+    .map((file) => fs.readFileSync(path.join(logs, file), 'utf8'))
+    .join('');
+}
+
+export async function openEditor({ folder, prepare, env, ...options }: EditorOptions = {}) {
+  const executablePath = findChromium();
+  const home = scratchFolder('home');
+  let server: Awaited<ReturnType<typeof startCodeServer>> | undefined;
+  let browser: Browser | undefined;
+  const close = async () => {
+    await browser?.close();
+    await server?.close();
+    fs.rmSync(home, { recursive: true, force: true, maxRetries: 10 });
+  };
+
+  try {
+    // An editor given no environment must still not find the developer's own threads.
+    server = await startCodeServer({ ...options, env: { HOME: home, CODEX_HOME: undefined, ...env } });
+    browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+    const page = await browser.newPage({
+      viewport: { width: 1400, height: 900 },
+      colorScheme: 'dark',
+      locale: 'en-US',
+      permissions: ['clipboard-read', 'clipboard-write'],
+    });
+    page.setDefaultTimeout(PATIENCE);
+    const url = server.urlOf(folder ?? fs.mkdtempSync(path.join(home, 'project-')));
+    await prepare?.(page, url);
+    await page.goto(url.href);
+    await workbenchLoaded(page);
+
+    const { dataDir } = server;
+    const output = (channel = 'Codex Threads') => readOutput(dataDir, channel);
+    return { page, dataDir, close, output, ...controls(page) };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

@@ -1,0 +1,35 @@
+// A throwaway VS Code profile with no welcome page, chat, telemetry or updates.
+import fs from 'node:fs';
+import path from 'node:path';
+import { scratchFolder } from './scratchCodex';
+
+const QUIET = {
+  'workbench.startupEditor': 'none',
+  'workbench.tips.enabled': false,
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.enableExperiments': false,
+  'window.autoDetectColorScheme': true,
+  'chat.disableAIFeatures': true,
+  'telemetry.telemetryLevel': 'off',
+  'extensions.autoCheckUpdates': false,
+  'extensions.autoUpdate': false,
+  'extensions.ignoreRecommendations': true,
+  'git.openRepositoryInParentFolders': 'never',
+  'remote.autoForwardPorts': false,
+  'typescript.disableAutomaticTypeAcquisition': true,
+  'json.schemaDownload.enable': false,
+  'npm.fetchOnlinePackageInfo': false,
+};
+
+export function createProfile(settings: Record<string, unknown> = {}) {
+  const root = scratchFolder('editor');
+  const dataDir = path.join(root, 'data');
+  fs.mkdirSync(path.join(dataDir, 'User'), { recursive: true });
+  fs.writeFileSync(path.join(dataDir, 'User/settings.json'), JSON.stringify({ ...QUIET, ...settings }));
+  return {
+    root,
+    dataDir,
+    args: [`--user-data-dir=${dataDir}`, `--extensions-dir=${path.join(root, 'extensions')}`],
+    remove: () => fs.rmSync(root, { recursive: true, force: true, maxRetries: 10 }),
+  };
+}
