@@ -1,0 +1,40 @@
+import type { ComponentProps, VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { host } from '../host';
+import { Icon } from './icon';
+
+type ButtonProps = ComponentProps<'button'>;
+
+export function Button({
+  look = 'secondary',
+  ...props
+}: ButtonProps & { look?: 'primary' | 'secondary' | 'quiet' }): VNode {
+  return <button type="button" class={`button ${look}`} {...props} />;
+}
+
+export function IconButton({ icon, label, ...props }: ButtonProps & { icon: string; label: string }): VNode {
+  return (
+    <button type="button" class="icon-button" aria-label={label} title={label} {...props}>
+      <Icon name={icon} />
+    </button>
+  );
+}
+
+/** True for a moment after the returned function is called. */
+export function useCopied(): [boolean, () => void] {
+  const [copied, setCopied] = useState(false);
+  useEffect(() => {
+    const timer = copied ? setTimeout(() => setCopied(false), 1500) : undefined;
+    return () => clearTimeout(timer);
+  }, [copied]);
+  return [copied, () => setCopied(true)];
+}
+
+export function CopyButton({ label, text }: { label: string; text: string }): VNode {
+  const [copied, markCopied] = useCopied();
+  const copy = (): void => {
+    host.postMessage({ type: 'copy', text });
+    markCopied();
+  };
+  return <IconButton icon={copied ? 'check' : 'copy'} label={label} onClick={copy} />;
+}

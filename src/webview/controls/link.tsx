@@ -1,0 +1,32 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { host } from '../host';
+import type { ToHost } from '../messages';
+
+interface LinkProps {
+  href: string;
+  /** What a click asks of the host, if not to open `href`. */
+  opens?: ToHost;
+  children: ComponentChildren;
+}
+
+export function Link({ href, opens = { type: 'openLink', href }, children }: LinkProps): VNode {
+  const open = (event: Event): void => {
+    event.preventDefault();
+    // VS Code would also open any link whose click reaches the body.
+    event.stopPropagation();
+    host.postMessage(opens);
+  };
+  return (
+    <a href={href} title={opens.type === 'openLink' ? href : undefined} onClick={open}>
+      {children}
+    </a>
+  );
+}
+
+export function ThreadLink({ thread }: { thread: { id: string; title: string } }): VNode {
+  return (
+    <Link href={`#${thread.id}`} opens={{ type: 'openThread', threadId: thread.id }}>
+      <bdi>{thread.title}</bdi>
+    </Link>
+  );
+}

@@ -1,0 +1,94 @@
+import type { VNode } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { ThreadView } from '../../model/threadView';
+import { Button } from '../controls/button';
+import { Icon } from '../controls/icon';
+import { TextBox } from '../controls/textBox';
+import { plural } from '../format';
+import { useCell } from '../state/cell';
+import { run } from '../state/commands';
+import { composerWanted, draft, flushDraft, typeDraft } from '../state/draft';
+import { isInQueue } from '../state/messageEdit';
+import { shown } from '../state/shown';
+import { submitDraft, type Way } from '../state/submission';
+
+const WAYS: Record<Way, { label: string; purpose: string }> = {
+  send: { label: 'Send', purpose: 'Start a turn' },
+  steer: { label: 'Steer', purpose: 'Add to the running turn' },
+  queue: { label: 'Queue', purpose: 'Run after this turn' },
+};
+
+const ALT = navigator.userAgent.includes('Mac') ? '⌥' : 'Alt';
+
+export function Composer({ view }: { view: ThreadView }): VNode {
+  const text = useCell(draft);
+  const { enterWhileBusy } = useCell(shown.options);
+  const box = useRef<HTMLTextAreaElement>(null);
+  const onEnter: Way = view.busy ? enterWhileBusy : 'send';
+  const onAltEnter: Way = onEnter === 'queue' ? 'steer' : 'queue';
+
+  useLayoutEffect(() => {
+    const focus = (): void => box.current?.focus();
+    const focusIfFree = (): void => {
+      // A preview opened from the tree must leave the focus in the tree.
+      if (document.hasFocus() && document.activeElement === document.body) focus();
+    };
+    focusIfFree();
+    window.addEventListener('focus', focusIfFree);
+    const requests = composerWanted.on(focus);
+    return () => {
+      window.removeEventListener('focus', focusIfFree);
+      requests.dispose();
+    };
+  }, []);
+
+  const wayButton = (way: Way, keys: string): VNode => (
+    <Button
+      look={way === onEnter ? 'primary' : 'secondary'}
+      title={`${WAYS[way].purpose} (${keys})`}
+      aria-disabled={text.trim() === ''}
+      onClick={() => {
+        submitDraft(way);
+        box.current?.focus();
+      }}
+    >
+      {WAYS[way].label}
+    </Button>
+  );
+
+  return (
+    <div class="composer">
+      <TextBox
+        label="Message"
+        placeholder={view.busy ? 'Steer this turn, or queue a follow-up' : 'Message Codex'}
+        value={text}
+        boxRef={box}
+        onText={typeDraft}
+        onEnter={(event) => submitDraft(event.altKey ? onAltEnter : onEnter)}
+        onBlur={flushDraft}
+      />
+      <div class="composer-bar">
+        <span class="hint">{hintFor(view, onEnter, onAltEnter)}</span>
+        {/* First, so that the Send which replaces these buttons as the turn ends is never where Stop was, nor the reverse. */}
+        {(view.busy || view.backgroundCommands > 0) && (
+          <Button onClick={() => run({ name: 'stop', args: {} })}>
+            <Icon name="debug-stop" />
+            Stop
+          </Button>
+        )}
+        {view.busy && wayButton(onAltEnter, `${ALT}+Enter`)}
+        {wayButton(onEnter, 'Enter')}
+      </div>
+    </div>
+  );
+}
+
+function hintFor(view: ThreadView, onEnter: Way, onAltEnter: Way): string {
+  if (view.busy) return `Enter to ${onEnter} · ${ALT}+Enter to ${onAltEnter}`;
+  const hints = [
+    view.queue.type === 'paused' && 'Send leaves the queue paused.',
+    view.queue.type === 'unattended' && view.messages.some(isInQueue) && 'Sending also starts the waiting messages.',
+    view.backgroundCommands > 0 && `${plural(view.backgroundCommands, 'command')} still running.`,
+  ];
+  return hints.filter(Boolean).join(' ');
+}

@@ -1,0 +1,79 @@
+import type { VNode } from 'preact';
+import { clockTime, explainFailure, type Failure } from '../../model/failure';
+import type { ThreadView } from '../../model/threadView';
+import { Banner } from '../controls/banner';
+import { Button } from '../controls/button';
+import { run } from '../state/commands';
+import { isInQueue } from '../state/messageEdit';
+
+function Release({ label }: { label: 'Resume' | 'Run Now' }): VNode {
+  return <Button onClick={() => run({ name: 'resumeQueue', args: {} })}>{label}</Button>;
+}
+
+/** Why the waiting messages are not moving, and what would move them. */
+export function QueueBanner({ view }: { view: ThreadView }): VNode | null {
+  const { queue } = view;
+  switch (queue.type) {
+    case 'flowing':
+      return null;
+    case 'unattended':
+      return (
+        <Banner tone="info" actions={<Release label="Run Now" />}>
+          Nothing is running this thread, so its messages are waiting.
+        </Banner>
+      );
+    case 'paused':
+      return (
+        <Banner tone="info" icon="debug-pause" actions={<Release label="Resume" />}>
+          {queue.by === 'stop' ? 'The queue is paused because the turn was stopped.' : 'You paused the queue.'} Its
+          messages wait until you resume it.
+        </Banner>
+      );
+    case 'waitingForExec':
+      return (
+        <Banner tone="info" icon="watch">
+          A codex exec run holds this thread. The messages are sent when it exits.
+        </Banner>
+      );
+    case 'failed':
+      return <Held failure={queue.failure} view={view} />;
+  }
+}
+
+function Held({ failure, view }: { failure: Failure; view: ThreadView }): VNode | null {
+  const now = Date.now();
+  const { summary, remedy } = explainFailure(failure, now);
+  const holds = view.messages.some(isInQueue);
+  if (!holds && failure.resetsAt === null) return null;
+  const actions = (
+    <>
+      {failure.resetsAt !== null && (
+        <label class="option">
+          <input
+            type="checkbox"
+            checked={view.resumeAt !== null}
+            onClick={(event) => {
+              // The box shows what the host has saved, never a choice that might have failed.
+              event.preventDefault();
+              void run({ name: 'resumeAtReset', args: { enabled: view.resumeAt === null } });
+            }}
+          />
+          Resume at reset
+        </label>
+      )}
+      {holds && <Release label="Resume" />}
+    </>
+  );
+  return (
+    <Banner tone="warning" actions={actions}>
+      <strong>
+        {holds ? 'Messages are held' : 'The turn failed'}: {summary}
+      </strong>
+      <p>
+        {view.resumeAt === null
+          ? remedy
+          : `The turn is retried at ${clockTime(view.resumeAt, now)}${holds ? ', and the held messages follow' : ''}.`}
+      </p>
+    </Banner>
+  );
+}

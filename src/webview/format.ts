@@ -1,0 +1,32 @@
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function duration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  if (ms < 59_950) return `${(ms / 1000).toFixed(1)} s`;
+  const seconds = Math.round(ms / 1000);
+  return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+}
+
+export function firstLine(text: string): string {
+  return text.trimStart().slice(0, 300).split('\n', 1)[0] ?? '';
+}
+
+export function baseName(path: string): string {
+  return path.split(/[\\/]/).at(-1) ?? path;
+}
+
+/** The rest of `path` from the separator after `folder`, or null if it is not in that folder. */
+function below(path: string, folder: string | null): string | null {
+  const rest = folder && path.startsWith(folder) ? path.slice(folder.length) : null;
+  return rest !== null && /^([\\/]|$)/.test(rest) ? rest : null;
+}
+
+/** Relative to `cwd` if it is inside it, else with `~` for the home folder. */
+export function shortPath(path: string, userHome: string, cwd: string | null = null): string {
+  const inCwd = below(path, cwd);
+  if (inCwd) return inCwd.slice(1);
+  const inHome = below(path, userHome);
+  return inHome === null ? path : `~${inHome}`;
+}

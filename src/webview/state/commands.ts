@@ -1,0 +1,30 @@
+import { host } from '../host';
+import type { PanelCommand, ToPanel } from '../messages';
+import { shown } from './shown';
+
+type Result = Extract<ToPanel, { type: 'result' }>;
+
+const waiting = new Map<number, (error: Result['error']) => void>();
+let lastCallId = 0;
+
+/**
+ * Runs a command on the shown thread and resolves when it has ended. A failure is shown and passed to `recover`,
+ * unless the panel has moved to another thread by then.
+ */
+export async function run(command: PanelCommand, recover?: (failure: { inOutbox: boolean }) => void): Promise<boolean> {
+  const threadId = shown.threadId.get();
+  const callId = ++lastCallId;
+  shown.error.set(null);
+  host.postMessage({ type: 'command', callId, threadId, command });
+  const error = await new Promise<Result['error']>((resolve) => waiting.set(callId, resolve));
+  if (error && shown.threadId.get() === threadId) {
+    shown.error.set(error.text);
+    recover?.(error);
+  }
+  return !error;
+}
+
+export function settle({ callId, error }: Result): void {
+  waiting.get(callId)?.(error);
+  waiting.delete(callId);
+}

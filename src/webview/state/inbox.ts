@@ -1,0 +1,50 @@
+import { applyPatch } from '../../model/turnsPatch';
+import { host } from '../host';
+import type { ToPanel } from '../messages';
+import { settle } from './commands';
+import { appendToDraft, draft, flushDraft } from './draft';
+import { leaveEdit, rescueEdit } from './messageEdit';
+import { shown } from './shown';
+
+export function receive(message: ToPanel): void {
+  switch (message.type) {
+    case 'show':
+      show(message);
+      break;
+    case 'options':
+      shown.options.set(message.options);
+      break;
+    case 'update':
+      shown.problem.set(null);
+      shown.turns.set(applyPatch(shown.turns.get(), message.turns));
+      if (message.view) {
+        shown.view.set(message.view);
+        rescueEdit(message.view.messages);
+      }
+      break;
+    case 'problem':
+      shown.problem.set(message.text);
+      break;
+    case 'result':
+      settle(message);
+      break;
+    case 'reveal':
+      shown.reveal.set(message);
+      break;
+    case 'compose':
+      appendToDraft(message.text);
+      break;
+  }
+}
+
+function show({ threadId, options, draft: saved }: Extract<ToPanel, { type: 'show' }>): void {
+  leaveEdit();
+  flushDraft();
+  // On the same thread, what is in the box is at least as new as what the host has saved.
+  if (threadId !== shown.threadId.get()) draft.set(saved);
+  shown.threadId.set(threadId);
+  shown.options.set(options);
+  shown.turns.set([]);
+  for (const cell of [shown.view, shown.reveal, shown.problem, shown.error]) cell.set(null);
+  host.setState({ threadId });
+}

@@ -1,0 +1,43 @@
+const HIGHLIGHT = 'found';
+
+/** Scrolls to the turn, and to the first place in it that holds `text`. Every such place is highlighted. */
+export function revealTurn(turn: HTMLElement, text: string | undefined): void {
+  const ranges = text ? rangesOf(turn, text) : [];
+  CSS.highlights.set(HIGHLIGHT, new Highlight(...ranges));
+  turn.scrollIntoView({ block: 'start' });
+  turn.animate({ backgroundColor: ['var(--vscode-editor-rangeHighlightBackground)', 'transparent'] }, 2000);
+  if (document.hasFocus()) turn.focus({ preventScroll: true });
+
+  const [first] = ranges;
+  if (!first) return;
+  // One element can hold a long output, so each box around the match scrolls to the match itself.
+  for (let box = first.startContainer.parentElement; box; box = box.parentElement) {
+    if (!box.matches('.pane, .scroller')) continue;
+    const { top, bottom, height } = box.getBoundingClientRect();
+    const match = first.getBoundingClientRect();
+    if (match.top < top || match.bottom > bottom) box.scrollTop += match.top - top - height / 2;
+  }
+}
+
+/** A match can span elements, as it does in highlighted code. */
+function rangesOf(root: HTMLElement, text: string): Range[] {
+  const pieces: { node: Node; start: number }[] = [];
+  let whole = '';
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+  for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+    if (node.parentElement?.closest('.unseen-label, .turn-end')) continue;
+    pieces.push({ node, start: whole.length });
+    whole += node.textContent;
+  }
+  const place = (offset: number): [Node, number] => {
+    const { node, start } = pieces.findLast((piece) => piece.start <= offset) ?? { node: root, start: offset };
+    return [node, offset - start];
+  };
+  const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/\s*\n\s*/g, '\\s*'), 'giu');
+  return [...whole.matchAll(pattern)].map((match) => {
+    const range = new Range();
+    range.setStart(...place(match.index));
+    range.setEnd(...place(match.index + match[0].length));
+    return range;
+  });
+}

@@ -1,0 +1,90 @@
+import type { VNode } from 'preact';
+import { memo } from 'preact/compat';
+import { clockTime, explainFailure, type Failure } from '../../model/failure';
+import type { Turn } from '../../model/transcript';
+import { Banner } from '../controls/banner';
+import { Button, CopyButton } from '../controls/button';
+import { Icon } from '../controls/icon';
+import { duration } from '../format';
+import { useCell } from '../state/cell';
+import { run } from '../state/commands';
+import { shown } from '../state/shown';
+import { ItemView } from './itemView';
+
+interface TurnProps {
+  turn: Turn;
+  /** It is the thread's last turn, and the thread can be acted on. */
+  current: boolean;
+  highlight: string | undefined;
+}
+
+export const TurnView = memo(({ turn, current, highlight }: TurnProps): VNode => {
+  const lastPrompt = turn.items.findLastIndex((item) => item.type === 'user');
+  return (
+    <article class="turn" data-turn={turn.id} tabIndex={-1}>
+      {turn.items.map((item, index) => (
+        <ItemView
+          key={item.id}
+          item={item}
+          turnId={turn.id}
+          answerable={current && index > lastPrompt}
+          highlight={highlight}
+        />
+      ))}
+      {turn.status === 'failed' && <TurnFailure failure={turn.failure} retryable={current} />}
+      {turn.status === 'running' ? <Progress /> : <TurnEnd turn={turn} />}
+    </article>
+  );
+});
+
+function Progress(): VNode {
+  const waits = useCell(shown.view)?.requests.length;
+  return (
+    <p class="note turn-end">
+      <Icon name={waits ? 'bell-dot' : 'loading'} />
+      {waits ? 'Waiting for your answer' : 'Working…'}
+    </p>
+  );
+}
+
+function TurnFailure({ failure, retryable }: { failure: Failure | null; retryable: boolean }): VNode {
+  const explained = failure && explainFailure(failure, Date.now());
+  const retry = (
+    <Button look="primary" onClick={(event) => event.detail < 2 && run({ name: 'retry', args: {} })}>
+      Retry
+    </Button>
+  );
+  return (
+    <Banner tone="error" silent={!retryable} actions={retryable && retry}>
+      <strong>The turn failed{failure && failure.cause !== 'other' ? `: ${explained?.summary}` : ''}</strong>
+      {failure && <p>{failure.message}</p>}
+      {retryable && explained && <p>{explained.remedy}</p>}
+    </Banner>
+  );
+}
+
+function TurnEnd({ turn }: { turn: Turn }): VNode {
+  const { startedAt, endedAt } = turn;
+  const reply = turn.items.findLast((item) => item.type === 'agent');
+  const times = [endedAt && clockTime(endedAt, Date.now()), startedAt && endedAt && duration(endedAt - startedAt)];
+  return (
+    <div class="note turn-end">
+      {turn.status === 'interrupted' && (
+        <span class="fact">
+          <Icon name="debug-stop" /> Stopped
+        </span>
+      )}
+      {turn.status === 'unfinished' && (
+        <span class="fact">
+          <Icon name="warning" /> Unfinished: Codex exited during this turn
+        </span>
+      )}
+      <Button look="quiet" onClick={() => run({ name: 'fork', args: { afterTurnId: turn.id } })}>
+        <Icon name="repo-forked" />
+        Fork from here
+      </Button>
+      {reply && <CopyButton label="Copy reply" text={reply.text} />}
+      <span class="turn-time">{times.filter(Boolean).join(' · ')}</span>
+    </div>
+  );
+}
