@@ -30,3 +30,32 @@ export interface DeliveryMark {
 /** Codex's own limits. */
 export const MAX_MESSAGE_CHARACTERS = 1_048_576;
 export const MAX_QUEUE_LENGTH = 100;
+
+export interface MessageContent {
+  text: string;
+  images: string[];
+  /** Parts that another client put in a queued message, kept as they are so that holding it loses nothing. */
+  otherInput: unknown[];
+}
+
+/** A message in Codex's own queue. */
+export interface QueueEntry extends MessageContent {
+  id: string;
+  clientId: string;
+}
+
+/** Throws when Codex would refuse the text. Line ends become LF, so that text pasted from Windows is the same text. */
+export function checkText(typed: string, hasImages = false): string {
+  const text = typed.replaceAll('\r\n', '\n');
+  if (text.trim() === '' && !hasImages) throw new Error('The message is empty, so nothing was sent.');
+  // Codex counts code points, of which a UTF-16 string has at least half as many as its length.
+  if (
+    text.length > 2 * MAX_MESSAGE_CHARACTERS ||
+    (text.length > MAX_MESSAGE_CHARACTERS && [...text].length > MAX_MESSAGE_CHARACTERS)
+  ) {
+    throw new Error(
+      'The message is over the limit of 1,048,576 characters, so nothing was sent. Shorten it, or name a file instead.',
+    );
+  }
+  return text;
+}

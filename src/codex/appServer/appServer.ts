@@ -1,0 +1,208 @@
+import * as z from 'zod/mini';
+import type { Log } from '../../model/log';
+import type { MessageContent } from '../../model/message';
+import type { Answer, UserRequest } from '../../model/request';
+import { Signal } from '../../model/signal';
+import type { Access, ThreadSettings } from '../../model/thread';
+import { unlessRefused } from '../errors';
+import { toInput } from '../input';
+import { isTooOld, TESTED_VERSIONS, tooOld, versionIn } from '../version';
+import { DELTAS, resetTime, type ThreadEvent, toThreadEvent } from './notifications';
+import { CodexQueue, type Request } from './queue';
+import { type Call, Rpc, type RpcId } from './rpc';
+import { toAsked } from './serverRequests';
+import { keepSettings, toSettings, WireSettings } from './settings';
+import type { Transport } from './transport';
+
+export type ServerEvent = ThreadEvent | { type: 'request'; request: UserRequest; answer(answer: Answer): void };
+
+export interface LoadedThread {
+  id: string;
+  settings: ThreadSettings;
+  active: boolean;
+}
+
+export interface NewThread {
+  cwd: string;
+  model?: string;
+  effort?: string;
+  access?: Access;
+}
+
+export type ForkCut = { lastTurnId: string } | { beforeTurnId: string } | null;
+
+/** Starting, resuming and forking can first have to index the history: 36 s was seen for 10,000 threads. */
+const LOADING_FACTOR = 6;
+const METHOD_NOT_FOUND = -32601;
+const INVALID_PARAMS = -32602;
+
+const Done = z.object({});
+const Loaded = z.extend(WireSettings, {
+  thread: z.object({ id: z.string().check(z.minLength(1)), status: z.object({ type: z.string() }) }),
+});
+const Subject = z.object({
+  threadId: z.nullish(z.string()),
+  thread: z.optional(z.object({ id: z.string() })),
+  item: z.optional(z.object({ type: z.string() })),
+  message: z.optional(z.string()),
+});
+const Terminals = z.object({ data: z.array(z.object({ itemId: z.string(), processId: z.string() })) });
+
+/** One connection to a Codex app-server, in this product's terms. */
+export class AppServer {
+  readonly onEvent = new Signal<{ threadId: string; event: ServerEvent }>();
+  version = '';
+  private readonly rpc: Rpc;
+  private resetsAt: number | null = null;
+
+  constructor(
+    readonly transport: Transport,
+    private readonly deadlineMs: number,
+    private readonly log: Log,
+  ) {
+    this.rpc = new Rpc(transport, log);
+    this.rpc.onCall.on((call) => this.receive(call));
+  }
+
+  get open(): boolean {
+    return this.rpc.open;
+  }
+
+  get waiting(): boolean {
+    return this.rpc.waiting;
+  }
+
+  readonly request: Request = (method, params, schema) => this.rpc.request(method, params, schema, this.deadlineMs);
+
+  async initialize(clientVersion: string): Promise<void> {
+    const clientInfo = { name: 'codex_threads', title: 'Codex Threads', version: clientVersion };
+    const params = { clientInfo, capabilities: { experimentalApi: true, requestAttestation: false } };
+    const schema = z.object({ userAgent: z.string().check(z.regex(/\/\d+\.\d+\.\d+/)) });
+    const { userAgent } = await this.rpc.request('initialize', params, schema, this.deadlineMs * LOADING_FACTOR);
+    this.version = versionIn(userAgent.slice(userAgent.indexOf('/'))) ?? '';
+    if (isTooOld(this.version)) throw tooOld(this.version);
+    if (!TESTED_VERSIONS.includes(this.version)) {
+      this.log.info(`Codex ${this.version} is not among the tested versions (${TESTED_VERSIONS.join(', ')}).`);
+    }
+    this.rpc.write({ method: 'initialized' });
+  }
+
+  startThread({ cwd, model, effort, access }: NewThread): Promise<LoadedThread> {
+    return this.load('thread/start', {
+      cwd,
+      model,
+      sandbox: access,
+      config: effort ? { model_reasoning_effort: effort } : {},
+    });
+  }
+
+  /** Takes the writer lock and runs waiting messages. Null when another process holds the thread. */
+  resume(threadId: string, settings: ThreadSettings): Promise<LoadedThread | null> {
+    const params = { threadId, excludeTurns: true, ...keepSettings(settings) };
+    return unlessRefused(this.load('thread/resume', params), /already has an active writer/);
+  }
+
+  /** For a thread that this server has loaded. Null when it has had no turn yet. */
+  subscribe(threadId: string): Promise<LoadedThread | null> {
+    return unlessRefused(this.load('thread/resume', { threadId, excludeTurns: true }), /no rollout found/);
+  }
+
+  async unsubscribe(threadId: string): Promise<void> {
+    await this.request('thread/unsubscribe', { threadId }, Done);
+  }
+
+  async fork(threadId: string, cut: ForkCut, settings: ThreadSettings): Promise<LoadedThread> {
+    const fork = await this.load('thread/fork', { threadId, excludeTurns: true, ...cut, ...keepSettings(settings) });
+    if (fork.id === threadId)
+      throw new Error('Codex answered the fork with the id of its source, so no fork was made.');
+    return fork;
+  }
+
+  async loadedThreads(): Promise<string[]> {
+    return (await this.request('thread/loaded/list', {}, z.object({ data: z.array(z.string()) }))).data;
+  }
+
+  /** The ids that Codex gives a thread's turns, which for an old rollout are not in the file. */
+  async turnIds(threadId: string): Promise<string[]> {
+    const schema = z.object({ thread: z.object({ turns: z.array(z.object({ id: z.string() })) }) });
+    return (await this.request('thread/read', { threadId, includeTurns: true }, schema)).thread.turns.map(
+      ({ id }) => id,
+    );
+  }
+
+  async setName(threadId: string, name: string): Promise<void> {
+    await this.request('thread/name/set', { threadId, name }, Done);
+  }
+
+  async setArchived(threadId: string, archived: boolean): Promise<void> {
+    await this.request(archived ? 'thread/archive' : 'thread/unarchive', { threadId }, Done);
+  }
+
+  /** Returns the turn's id. On a busy thread Codex steers instead, and returns the running turn's. */
+  async startTurn(threadId: string, content: MessageContent, clientId: string | null): Promise<string> {
+    const params = { threadId, input: toInput(content), clientUserMessageId: clientId };
+    return (await this.request('turn/start', params, z.object({ turn: z.object({ id: z.string() }) }))).turn.id;
+  }
+
+  async steer(threadId: string, turnId: string, content: MessageContent, clientId: string): Promise<void> {
+    const params = { threadId, expectedTurnId: turnId, input: toInput(content), clientUserMessageId: clientId };
+    await this.request('turn/steer', params, z.object({ turnId: z.string() }));
+  }
+
+  /** Does nothing when that turn has already ended. */
+  async interrupt(threadId: string, turnId: string): Promise<void> {
+    await unlessRefused(
+      this.request('turn/interrupt', { threadId, turnId }, Done),
+      /no active turn|expected active turn/,
+    );
+  }
+
+  /** An interrupt leaves commands running. Ends those whose item is chosen. */
+  async endCommands(threadId: string, chosen: (itemId: string) => boolean): Promise<void> {
+    const { data } = await this.request('thread/backgroundTerminals/list', { threadId }, Terminals);
+    for (const { processId } of data.filter(({ itemId }) => chosen(itemId))) {
+      await this.request('thread/backgroundTerminals/terminate', { threadId, processId }, Done);
+    }
+  }
+
+  queue(threadId: string): CodexQueue {
+    return new CodexQueue(this.request, threadId);
+  }
+
+  private async load(method: string, params: object): Promise<LoadedThread> {
+    const loaded = await this.rpc.request(method, params, Loaded, this.deadlineMs * LOADING_FACTOR);
+    return { id: loaded.thread.id, settings: toSettings(loaded), active: loaded.thread.status.type === 'active' };
+  }
+
+  private receive({ method, params, id }: Call): void {
+    const subject = Subject.safeParse(params).data;
+    const threadId = subject?.threadId ?? subject?.thread?.id;
+    if (!DELTAS[method]) {
+      this.log.info(`[${threadId ?? 'server'}] ${method} ${subject?.item?.type ?? subject?.message ?? ''}`.trim());
+    }
+    if (method === 'account/rateLimits/updated') this.resetsAt = resetTime(params);
+    const event =
+      id === undefined ? toThreadEvent(method, params, this.resetsAt) : this.ask(id, method, params, threadId);
+    if (event && threadId) this.onEvent.fire({ threadId, event });
+  }
+
+  private ask(id: RpcId, method: string, params: unknown, threadId: string | undefined): ServerEvent | null {
+    try {
+      const asked = threadId ? toAsked(String(id), method, params) : null;
+      if (asked) {
+        const answer = (given: Answer): void => this.rpc.write({ id, result: asked.resultFor(given) });
+        return { type: 'request', request: asked.request, answer };
+      }
+      this.decline(id, METHOD_NOT_FOUND, `Codex Threads does not support ${method}.`);
+    } catch {
+      this.decline(id, INVALID_PARAMS, `Codex Threads could not read the parameters of ${method}.`);
+    }
+    return null;
+  }
+
+  /** On the daemon an error reply would fail the request for every client, so it is left to the others. */
+  private decline(id: RpcId, code: number, message: string): void {
+    this.log.warn(message);
+    if (this.transport.kind === 'private') this.rpc.write({ id, error: { code, message } });
+  }
+}

@@ -1,0 +1,153 @@
+import { randomUUID } from 'node:crypto';
+import * as z from 'zod/mini';
+import { classifyFailure, type Failure } from '../../model/failure';
+import type { Item } from '../../model/item';
+import type { ThreadSettings, TokenUsage } from '../../model/thread';
+import type { TranscriptEvent } from '../../model/transcript';
+import { toItem, WireItem } from './items';
+import { toSettings, WireSettings } from './settings';
+
+/** What a notification means for the thread that it names. */
+export type ThreadEvent =
+  | Exclude<TranscriptEvent, { type: 'delta' }>
+  | (Extract<TranscriptEvent, { type: 'delta' }> & { of: 'agent' | 'reasoning' | 'plan' | 'command' })
+  /** The turn is about to end as failed. It comes a few milliseconds before the queue moves on. */
+  | { type: 'failing'; failure: Failure }
+  | { type: 'usage'; usage: TokenUsage }
+  | { type: 'settings'; settings: ThreadSettings }
+  | { type: 'activity'; active: boolean }
+  | { type: 'requestResolved'; requestId: string }
+  | { type: 'queueChanged' }
+  | { type: 'unloaded' };
+
+const time = z.nullish(z.number());
+const TurnError = z.object({
+  message: z.string(),
+  codexErrorInfo: z.optional(z.unknown()),
+  additionalDetails: z.nullish(z.string()),
+});
+const OfTurn = z.object({
+  turn: z.object({
+    id: z.string(),
+    status: z.string(),
+    error: z.nullish(TurnError),
+    startedAt: time,
+    completedAt: time,
+  }),
+});
+const OfItem = z.object({ turnId: z.string(), item: WireItem });
+const Delta = z.object({ turnId: z.string(), itemId: z.string(), delta: z.string() });
+const SummaryPart = z.object({ turnId: z.string(), itemId: z.string(), summaryIndex: z.number() });
+const OfError = z.object({ turnId: z.string(), error: TurnError, willRetry: z.boolean() });
+const Plan = z.object({
+  turnId: z.string(),
+  explanation: z.nullish(z.string()),
+  plan: z.array(
+    z.object({ step: z.string(), status: z.catch(z.enum(['pending', 'inProgress', 'completed']), 'pending') }),
+  ),
+});
+const Tokens = z.object({ totalTokens: z.number() });
+const Usage = z.object({
+  tokenUsage: z.object({ total: Tokens, last: Tokens, modelContextWindow: z.nullish(z.number()) }),
+});
+const Status = z.object({ status: z.object({ type: z.string() }) });
+const Resolved = z.object({ requestId: z.union([z.string(), z.number()]) });
+const Settings = z.object({ threadSettings: WireSettings });
+const Window = z.nullish(z.object({ usedPercent: z.number(), resetsAt: time }));
+const RateLimits = z.object({ rateLimits: z.object({ primary: Window, secondary: Window }) });
+
+export const DELTAS: Record<string, 'agent' | 'reasoning' | 'plan' | 'command' | undefined> = {
+  'item/agentMessage/delta': 'agent',
+  'item/reasoning/summaryTextDelta': 'reasoning',
+  'item/reasoning/textDelta': 'reasoning',
+  'item/plan/delta': 'plan',
+  'item/commandExecution/outputDelta': 'command',
+};
+
+/** When the used-up limits lift. The error has that only as prose; the figure comes in the notification before it. */
+export function resetTime(params: unknown): number | null {
+  const { primary, secondary } = RateLimits.parse(params).rateLimits;
+  const times = [primary, secondary].map((window) =>
+    window && window.usedPercent >= 100 ? (window.resetsAt ?? 0) : 0,
+  );
+  return Math.max(...times) * 1000 || null;
+}
+
+function toFailure(error: z.infer<typeof TurnError>, resetsAt: number | null): Failure {
+  const failure = classifyFailure(error.message, error.codexErrorInfo);
+  return failure.cause === 'usageLimit' ? { ...failure, resetsAt } : failure;
+}
+
+function milliseconds(seconds: number | null | undefined): number {
+  return seconds ? seconds * 1000 : Date.now();
+}
+
+/** Null for a notification that we have no use for. Throws when a known one is malformed. */
+export function toThreadEvent(method: string, params: unknown, resetsAt: number | null): ThreadEvent | null {
+  const of = DELTAS[method];
+  if (of) {
+    const { turnId, itemId, delta } = Delta.parse(params);
+    return { type: 'delta', turnId, itemId, text: delta, of };
+  }
+  switch (method) {
+    case 'turn/started': {
+      const { turn } = OfTurn.parse(params);
+      return { type: 'turnStarted', turnId: turn.id, at: milliseconds(turn.startedAt) };
+    }
+    case 'turn/completed': {
+      const { turn } = OfTurn.parse(params);
+      const status = turn.status === 'failed' || turn.status === 'interrupted' ? turn.status : 'completed';
+      const failure = turn.error ? toFailure(turn.error, resetsAt) : undefined;
+      return { type: 'turnEnded', turnId: turn.id, status, failure, at: milliseconds(turn.completedAt) };
+    }
+    case 'item/started':
+    case 'item/completed': {
+      const { turnId, item } = OfItem.parse(params);
+      return { type: 'item', turnId, item: toItem(item, method === 'item/completed') };
+    }
+    case 'item/reasoning/summaryPartAdded': {
+      const { turnId, itemId, summaryIndex } = SummaryPart.parse(params);
+      return summaryIndex > 0 ? { type: 'delta', turnId, itemId, text: '\n\n', of: 'reasoning' } : null;
+    }
+    case 'turn/plan/updated': {
+      const { turnId, explanation, plan } = Plan.parse(params);
+      const steps = plan.map(({ step, status }) => ({ text: step, status }));
+      return {
+        type: 'item',
+        turnId,
+        item: { type: 'plan', id: 'plan', status: 'completed', text: explanation ?? '', steps },
+      };
+    }
+    case 'error': {
+      const { turnId, error, willRetry } = OfError.parse(params);
+      if (!willRetry) return { type: 'failing', failure: toFailure(error, resetsAt) };
+      const text = [error.message, error.additionalDetails].filter(Boolean).join(': ');
+      const item: Item = { type: 'retry', id: randomUUID(), status: 'completed', text };
+      return { type: 'item', turnId, item };
+    }
+    case 'thread/tokenUsage/updated': {
+      const { total, last, modelContextWindow } = Usage.parse(params).tokenUsage;
+      const usage = {
+        total: total.totalTokens,
+        inContext: last.totalTokens,
+        contextWindow: modelContextWindow ?? null,
+      };
+      return { type: 'usage', usage };
+    }
+    case 'thread/settings/updated':
+      return { type: 'settings', settings: toSettings(Settings.parse(params).threadSettings) };
+    case 'thread/status/changed': {
+      const { type } = Status.parse(params).status;
+      return type === 'notLoaded' ? { type: 'unloaded' } : { type: 'activity', active: type === 'active' };
+    }
+    case 'serverRequest/resolved':
+      return { type: 'requestResolved', requestId: String(Resolved.parse(params).requestId) };
+    case 'thread/queue/changed':
+      return { type: 'queueChanged' };
+    case 'thread/closed':
+    case 'thread/archived':
+      return { type: 'unloaded' };
+    default:
+      return null;
+  }
+}

@@ -1,0 +1,92 @@
+import * as z from 'zod/mini';
+import { type Log, messageOf } from '../../model/log';
+import { Signal } from '../../model/signal';
+import { NoAnswerError, RefusedError } from '../errors';
+import type { Transport } from './transport';
+
+/** The daemon's limit for one frame. */
+const MAX_REQUEST_BYTES = 16 * 1024 * 1024;
+
+const Id = z.union([z.number(), z.string()]);
+export type RpcId = z.infer<typeof Id>;
+
+const Envelope = z.union([
+  z.object({ method: z.string(), id: z.optional(Id), params: z.optional(z.unknown()) }),
+  z.object({ id: Id, error: z.object({ message: z.string() }) }),
+  z.object({ id: Id, result: z.optional(z.unknown()) }),
+]);
+
+export interface Call {
+  method: string;
+  params?: unknown;
+  /** Set when the server waits for a reply. Its ids overlap ours. */
+  id?: RpcId;
+}
+
+interface Pending {
+  resolve(result: unknown): void;
+  reject(error: Error): void;
+}
+
+/** JSON-RPC as Codex speaks it. A request's error says whether it can have taken effect: see `errors.ts`. */
+export class Rpc {
+  readonly onCall = new Signal<Call>();
+  private readonly pending = new Map<RpcId, Pending>();
+  private lastId = 0;
+  private closedBecause: string | null = null;
+
+  constructor(
+    private readonly transport: Transport,
+    private readonly log: Log,
+  ) {
+    transport.onMessage.on((text) => this.receive(text));
+    void transport.closed.then((cause) => {
+      this.closedBecause = cause;
+      for (const request of this.pending.values()) request.reject(new NoAnswerError(cause));
+    });
+  }
+
+  get open(): boolean {
+    return this.closedBecause === null;
+  }
+
+  get waiting(): boolean {
+    return this.pending.size > 0;
+  }
+
+  async request<T>(method: string, params: object, schema: z.ZodMiniType<T>, deadlineMs: number): Promise<T> {
+    const id = ++this.lastId;
+    this.write({ id, method, params });
+    let timer: NodeJS.Timeout | undefined;
+    const result = await new Promise((resolve, reject) => {
+      this.pending.set(id, { resolve, reject });
+      const late = `Codex did not answer ${method} within ${deadlineMs / 1000} seconds.`;
+      timer = setTimeout(() => reject(new NoAnswerError(late)), deadlineMs);
+    }).finally(() => {
+      clearTimeout(timer);
+      this.pending.delete(id);
+    });
+    const parsed = schema.safeParse(result);
+    if (!parsed.success) throw new NoAnswerError(`Codex's answer to ${method} was not in the expected form.`);
+    return parsed.data;
+  }
+
+  write(message: object): void {
+    if (this.closedBecause !== null) throw new Error(this.closedBecause);
+    const text = JSON.stringify(message);
+    if (Buffer.byteLength(text) > MAX_REQUEST_BYTES) throw new Error("The request is over Codex's limit of 16 MB.");
+    this.transport.send(text);
+  }
+
+  private receive(text: string): void {
+    try {
+      const message = Envelope.parse(JSON.parse(text));
+      if ('method' in message) this.onCall.fire(message);
+      else if ('error' in message) this.pending.get(message.id)?.reject(new RefusedError(message.error.message));
+      else this.pending.get(message.id)?.resolve(message.result);
+    } catch (error) {
+      const cause = error instanceof z.core.$ZodError ? 'it is not in the expected form' : messageOf(error);
+      this.log.warn(`Ignored a message from Codex (${cause}): ${text.slice(0, 100)}`);
+    }
+  }
+}

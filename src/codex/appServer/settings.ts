@@ -1,0 +1,78 @@
+import * as z from 'zod/mini';
+import type { Sandbox, ThreadSettings } from '../../model/thread';
+
+const text = z.nullish(z.string());
+const flag = z.optional(z.boolean());
+
+const WireSandbox = z.object({
+  type: z.string(),
+  writableRoots: z.optional(z.array(z.string())),
+  networkAccess: z.optional(z.unknown()),
+  excludeTmpdirEnvVar: flag,
+  excludeSlashTmp: flag,
+});
+
+/** The answer to a start, resume or fork, and `thread/settings/updated`, which names two fields differently. */
+export const WireSettings = z.object({
+  cwd: z.string(),
+  model: z.string(),
+  modelProvider: text,
+  reasoningEffort: text,
+  effort: text,
+  sandbox: z.optional(WireSandbox),
+  sandboxPolicy: z.optional(WireSandbox),
+  activePermissionProfile: z.nullish(z.object({ id: z.string() })),
+  approvalPolicy: z.union([z.string(), z.object({ granular: z.record(z.string(), z.boolean()) })]),
+  approvalsReviewer: text,
+});
+
+function toSandbox(wire: z.infer<typeof WireSandbox> | undefined): Sandbox | null {
+  if (wire?.type === 'readOnly') return { mode: 'read-only' };
+  if (wire?.type === 'dangerFullAccess') return { mode: 'danger-full-access' };
+  if (wire?.type !== 'workspaceWrite') return null;
+  const { writableRoots = [], excludeTmpdirEnvVar = false, excludeSlashTmp = false } = wire;
+  const networkAccess = wire.networkAccess === true;
+  return { mode: 'workspace-write', writableRoots, networkAccess, excludeTmpdirEnvVar, excludeSlashTmp };
+}
+
+export function toSettings(wire: z.infer<typeof WireSettings>): ThreadSettings {
+  const profile = wire.activePermissionProfile?.id;
+  return {
+    cwd: wire.cwd,
+    model: wire.model,
+    modelProvider: wire.modelProvider ?? null,
+    effort: wire.reasoningEffort ?? wire.effort ?? null,
+    sandbox: toSandbox(wire.sandbox ?? wire.sandboxPolicy),
+    // Built-in profiles, such as ":workspace", say no more than the sandbox does.
+    permissionProfile: profile && !profile.startsWith(':') ? profile : null,
+    approvalPolicy: wire.approvalPolicy,
+    approvalsReviewer: wire.approvalsReviewer ?? null,
+  };
+}
+
+/**
+ * Parameters that make a resume or fork keep these settings. Whatever is left out Codex takes from today's config,
+ * which can be wider, so every part of the sandbox is spelt out and an unknown one becomes read-only.
+ */
+export function keepSettings(settings: ThreadSettings): object {
+  const { cwd, model, modelProvider, effort, sandbox, permissionProfile, approvalPolicy, approvalsReviewer } = settings;
+  const config: Record<string, unknown> = effort ? { model_reasoning_effort: effort } : {};
+  if (sandbox?.mode === 'workspace-write' && !permissionProfile) {
+    config.sandbox_workspace_write = {
+      writable_roots: sandbox.writableRoots,
+      network_access: sandbox.networkAccess,
+      exclude_tmpdir_env_var: sandbox.excludeTmpdirEnvVar,
+      exclude_slash_tmp: sandbox.excludeSlashTmp,
+    };
+  }
+  const access = permissionProfile ? { permissions: permissionProfile } : { sandbox: sandbox?.mode ?? 'read-only' };
+  return {
+    cwd,
+    model,
+    modelProvider,
+    approvalPolicy,
+    approvalsReviewer: approvalsReviewer ?? 'user',
+    config,
+    ...access,
+  };
+}

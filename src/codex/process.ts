@@ -1,0 +1,116 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import stripAnsi from 'strip-ansi';
+import { LineSplitter } from '../model/lineSplitter';
+import type { Log } from '../model/log';
+import { Signal } from '../model/signal';
+
+/** Codex sends a long answer or output as one line. */
+export const MAX_LINE_BYTES = 64 * 1024 * 1024;
+const STDERR_LINE_BYTES = 2000;
+const STDERR_LINES_KEPT = 20;
+const STDERR_LINES_LOGGED = 500;
+const PATIENCE_MS = 2000;
+
+export interface Exit {
+  code: number | null;
+  /** How it ended, with its last words on stderr. */
+  description: string;
+}
+
+export interface Launch {
+  file: string;
+  args: string[];
+  env: NodeJS.ProcessEnv;
+  cwd?: string;
+}
+
+/** A running Codex CLI: lines in, lines out, and an end that is confirmed. */
+export class CodexProcess {
+  readonly onLine = new Signal<string>();
+  /** Resolves once it has ended and every line has been reported. Never rejects. */
+  readonly exited: Promise<Exit>;
+  private readonly child;
+  private readonly stderr: string[] = [];
+  private stderrLines = 0;
+
+  constructor(
+    { file, args, env, cwd }: Launch,
+    private readonly log: Log,
+  ) {
+    // Its own process group, so that a kill reaches the binary behind npm's script.
+    const detached = process.platform !== 'win32';
+    this.child = execa(file, args, { env, cwd, detached, extendEnv: false, buffer: false, reject: false });
+    const decoder = new TextDecoder();
+    const out = new LineSplitter(MAX_LINE_BYTES);
+    const err = new LineSplitter(STDERR_LINE_BYTES);
+    this.child.stdout.on('data', (chunk: Buffer) => {
+      for (const line of out.push(chunk)) {
+        if (line.type === 'line') this.onLine.fire(decoder.decode(line.bytes));
+        else log.warn(`Skipped a line of ${line.length} bytes from Codex; the limit is ${MAX_LINE_BYTES}.`);
+      }
+    });
+    const drain = (chunk: Buffer): void => {
+      for (const line of err.push(chunk)) this.note(decoder.decode(line.type === 'line' ? line.bytes : line.head));
+    };
+    this.child.stderr.on('data', drain);
+    const kill = (): void => this.signal('SIGKILL');
+    process.once('exit', kill);
+    this.exited = this.child.then(({ exitCode, signal, originalMessage }) => {
+      process.off('exit', kill);
+      drain(Buffer.from('\n'));
+      const how = signal
+        ? `was ended by ${signal}`
+        : exitCode === undefined
+          ? 'did not start'
+          : `exited with code ${exitCode}`;
+      const words = this.stderr.slice(-5).join('\n') || originalMessage;
+      return { code: exitCode ?? null, description: `Codex ${how}${words ? `: ${words}` : '.'}` };
+    });
+  }
+
+  write(text: string): void {
+    this.child.stdin.write(text);
+  }
+
+  closeInput(): void {
+    this.child.stdin.end();
+  }
+
+  /** Closing stdin lets Codex record the turn as interrupted, which pauses its queue; after a kill the queue runs on resume. */
+  async end(): Promise<void> {
+    this.closeInput();
+    if (!(await this.endsSoon())) await this.kill();
+  }
+
+  async kill(): Promise<void> {
+    for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
+      this.signal(signal);
+      if (await this.endsSoon()) return;
+    }
+    this.log.warn(`Codex (process ${this.child.pid}) was killed, but its end could not be confirmed.`);
+  }
+
+  private endsSoon(): Promise<boolean> {
+    return Promise.race([this.exited.then(() => true), sleep(PATIENCE_MS, false, { ref: false })]);
+  }
+
+  private signal(signal: 'SIGTERM' | 'SIGKILL'): void {
+    const { pid } = this.child;
+    if (pid === undefined) return;
+    try {
+      if (process.platform === 'win32') void execa('taskkill', ['/pid', String(pid), '/t', '/f'], { reject: false });
+      else process.kill(-pid, signal);
+    } catch {
+      // It has just ended.
+    }
+  }
+
+  private note(raw: string): void {
+    const line = stripAnsi(raw).trim();
+    if (!line) return;
+    if (this.stderr.push(line) > STDERR_LINES_KEPT) this.stderr.shift();
+    if (++this.stderrLines <= STDERR_LINES_LOGGED) this.log.info(`stderr: ${line}`);
+    if (this.stderrLines === STDERR_LINES_LOGGED) this.log.info('Further stderr of this Codex process is not logged.');
+  }
+}

@@ -1,0 +1,17 @@
+export const OLDEST_VERSION = '0.149.0';
+export const TESTED_VERSIONS = ['0.149.0', '0.177.3'];
+
+export function versionIn(text: string): string | null {
+  return /\d+\.\d+\.\d+/.exec(text)?.[0] ?? null;
+}
+
+/** Codex built from source calls itself 0.0.0. */
+export function isTooOld(version: string): boolean {
+  return version !== '0.0.0' && version.localeCompare(OLDEST_VERSION, 'en', { numeric: true }) < 0;
+}
+
+export function tooOld(version: string): Error {
+  return new Error(
+    `Codex ${version} is too old to act on threads; ${OLDEST_VERSION} or newer is needed. Update it with "npm install -g @openai/codex".`,
+  );
+}
