@@ -6,7 +6,7 @@ import { parseArgs } from 'node:util';
 import { openEditor } from '../support/editor';
 
 const WORKBENCH_NOISE =
-  /^(Resolv\w+ connection token|Creating a socket|Ignoring fetching|No search provider|\[(reconnection-grace-time|Service Worker)\])/;
+  /^(Resolv\w+ connection token|Creating a socket|Ignoring fetching|No search provider|Updating additional builtin|\[(reconnection-grace-time|Service Worker)\])/;
 const SILENCE_LIMIT = 300_000;
 
 async function runSuite() {

@@ -62,7 +62,8 @@ export async function startCodeServer({ vsix, env, settings, trusted = true, pas
     }
     profile.remove();
   };
-  process.on('exit', destroy);
+  // First, so that the editor is gone before anyone removes the folders it writes to.
+  process.prependListener('exit', destroy);
 
   try {
     if (vsix) await promisify(execFile)(command, [...args, '--install-extension', vsix], { env: serverEnv });

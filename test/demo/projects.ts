@@ -1,0 +1,57 @@
+// The demo's two small Git projects.
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+
+export const SHOP = {
+  'README.md': '# Shop\n\nA cart and a checkout. Run the tests with `node test/cart.test.js`.\n',
+  'src/cart.js': `const DISCOUNTS = { WELCOME10: 0.1 };
+
+function discounted(amount, code) {
+  return amount * (1 - (DISCOUNTS[code] ?? 0));
+}
+
+function subtotal(cart) {
+  const sum = cart.items.reduce((sum, item) => sum + item.price * item.quantity, 0);
+  return discounted(sum, cart.code);
+}
+
+function total(cart) {
+  return discounted(subtotal(cart), cart.code) + cart.shipping;
+}
+
+module.exports = { subtotal, total };
+`,
+  'test/cart.test.js': `const { total } = require('../src/cart');
+
+const items = [{ price: 25, quantity: 4 }];
+const cases = [
+  ['adds shipping', { items, shipping: 5 }, 105],
+  ['applies a discount once', { items, shipping: 5, code: 'WELCOME10' }, 95],
+];
+
+for (const [name, cart, expected] of cases) {
+  const actual = total(cart);
+  if (actual !== expected) process.exitCode = 1;
+  console.log(actual === expected ? \`ok    \${name}\` : \`FAIL  \${name}: expected \${expected}, got \${actual}\`);
+}
+`,
+};
+
+export const BLOG = { 'posts/hello.md': '# Hello\n\nThe shop opens on Monday.\n' };
+
+export function createRepository(folder: string, files: Record<string, string>) {
+  for (const [name, text] of Object.entries(files)) {
+    fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
+    fs.writeFileSync(path.join(folder, name), text);
+  }
+  // The user's own configuration may sign commits or run hooks, and a GIT_DIR of theirs would redirect them.
+  const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: os.devNull, GIT_CONFIG_NOSYSTEM: '1' };
+  const git = (...args: string[]) => execFileSync('git', args, { cwd: folder, env, stdio: 'pipe' });
+  git('init', '--initial-branch=main');
+  git('config', 'user.name', 'Demo');
+  git('config', 'user.email', 'demo@example.com');
+  git('add', '.');
+  git('commit', '--message=Start the project');
+}
