@@ -96,9 +96,11 @@ function SessionId({ id }: { id: string }): VNode {
     if (await run({ name: 'copySessionId', args: {} })) markCopied();
   };
   return (
-    <button type="button" class="fact session-id" aria-label="Copy session ID" title={`Copy ${id}`} onClick={copy}>
-      <Icon name={copied ? 'check' : 'copy'} />
+    <label class="fact session-id" title={`Copy ${id}`}>
+      <button type="button" aria-label="Copy session ID" onClick={copy}>
+        <Icon name={copied ? 'check' : 'copy'} />
+      </button>
       <span class="clipped">{id}</span>
-    </button>
+    </label>
   );
 }

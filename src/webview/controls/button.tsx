@@ -8,7 +8,7 @@ type ButtonProps = ComponentProps<'button'>;
 export function Button({
   look = 'secondary',
   ...props
-}: ButtonProps & { look?: 'primary' | 'secondary' | 'quiet' }): VNode {
+}: ButtonProps & { look?: 'primary' | 'secondary' | 'quiet' | 'link' }): VNode {
   return <button type="button" class={`button ${look}`} {...props} />;
 }
 

@@ -2,11 +2,11 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { Icon } from './icon';
 
-/** Open or closed as the user last chose, until `suggested` changes to true. */
-export function useFold(suggested: boolean): [boolean, () => void] {
-  const [choice, setChoice] = useState<{ open: boolean; over: boolean } | null>(null);
-  const open = choice && (choice.over || !suggested) ? choice.open : suggested;
-  return [open, () => setChoice({ open: !open, over: suggested })];
+/** Open while there is a `reason`, but the user's choice holds until there is a new one. */
+export function useFold(reason: object | boolean | null): [boolean, () => void] {
+  const [choice, setChoice] = useState<{ open: boolean; despite: typeof reason } | null>(null);
+  const open = choice && (!reason || reason === choice.despite) ? choice.open : !!reason;
+  return [open, () => setChoice({ open: !open, despite: reason })];
 }
 
 interface FoldProps {

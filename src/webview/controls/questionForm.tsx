@@ -71,7 +71,7 @@ function QuestionField({ question, reply, onReply, onEnter }: QuestionFieldProps
             onClick={() => onReply({ text: label, typed: false })}
           />
           <span>
-            {label} <span class="muted">{description}</span>
+            {label} {description && <span class="muted">· {description}</span>}
           </span>
         </label>
       ))}

@@ -2,7 +2,6 @@ import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { ThreadView } from '../../model/threadView';
 import { Button } from '../controls/button';
-import { Icon } from '../controls/icon';
 import { TextBox } from '../controls/textBox';
 import { plural } from '../format';
 import { useCell } from '../state/cell';
@@ -69,12 +68,8 @@ export function Composer({ view }: { view: ThreadView }): VNode {
       />
       <div class="composer-bar">
         <span class="hint">{hintFor(view, onEnter, onAltEnter)}</span>
-        {/* First, so that the Send which replaces these buttons as the turn ends is never where Stop was, nor the reverse. */}
         {(view.busy || view.backgroundCommands > 0) && (
-          <Button onClick={() => run({ name: 'stop', args: {} })}>
-            <Icon name="debug-stop" />
-            Stop
-          </Button>
+          <Button onClick={() => run({ name: 'stop', args: {} })}>Stop</Button>
         )}
         {view.busy && wayButton(onAltEnter, `${ALT}+Enter`)}
         {wayButton(onEnter, 'Enter')}
@@ -84,7 +79,7 @@ export function Composer({ view }: { view: ThreadView }): VNode {
 }
 
 function hintFor(view: ThreadView, onEnter: Way, onAltEnter: Way): string {
-  if (view.busy) return `Enter to ${onEnter} · ${ALT}+Enter to ${onAltEnter}`;
+  if (view.busy) return `Enter ${onEnter}s · ${ALT}+Enter ${onAltEnter}s`;
   const hints = [
     view.queue.type === 'paused' && 'Send leaves the queue paused.',
     view.queue.type === 'unattended' && view.messages.some(isInQueue) && 'Sending also starts the waiting messages.',

@@ -68,7 +68,9 @@ export function MessageRow({
       )}
       {isStranded(message) && (
         <div class="message-actions">
-          <IconButton icon="send" label="Submit Again" onClick={act('resubmitMessage')} />
+          <Button look="link" onClick={act('resubmitMessage')}>
+            Submit Again
+          </Button>
           {edit}
           <CopyButton label="Copy" text={message.text} />
           <IconButton icon="trash" label="Discard" onClick={act('discardMessage')} />

@@ -45,6 +45,7 @@ function Held({ failure, view }: { failure: Failure; view: ThreadView }): VNode 
   const { summary, remedy } = explainFailure(failure, now);
   const holds = view.messages.some(isInQueue);
   if (!holds && failure.resetsAt === null) return null;
+  const advice = holds ? remedy : 'The turn can be retried for you when the limit resets.';
   const actions = (
     <>
       {failure.resetsAt !== null && (
@@ -65,13 +66,11 @@ function Held({ failure, view }: { failure: Failure; view: ThreadView }): VNode 
     </>
   );
   return (
-    <Banner tone="warning" actions={actions}>
-      <strong>
-        {holds ? 'Messages are held' : 'The turn failed'}: {summary}
-      </strong>
+    <Banner tone={holds ? 'warning' : 'info'} actions={actions}>
+      {holds && <strong>Messages are held: {summary}</strong>}
       <p>
         {view.resumeAt === null
-          ? remedy
+          ? advice
           : `The turn is retried at ${clockTime(view.resumeAt, now)}${holds ? ', and the held messages follow' : ''}.`}
       </p>
     </Banner>

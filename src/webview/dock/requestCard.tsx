@@ -8,7 +8,7 @@ import { QuestionForm } from '../controls/questionForm';
 import { shortPath } from '../format';
 import { useCell } from '../state/cell';
 import { run } from '../state/commands';
-import { composerWanted } from '../state/draft';
+import { focusEmptyComposer } from '../state/draft';
 import { shown } from '../state/shown';
 import { Change } from '../transcript/change';
 
@@ -22,8 +22,7 @@ const HEADINGS: Record<UserRequest['type'], { icon: string; text: string }> = {
 export function RequestCard({ request }: { request: UserRequest }): VNode {
   const { icon, text } = HEADINGS[request.type];
   const answer = async (reply: Answer): Promise<void> => {
-    // The card is about to go, and would take the focus with it.
-    composerWanted.fire();
+    focusEmptyComposer();
     await run({ name: 'answer', args: { requestId: request.id, ...reply } });
   };
   return (

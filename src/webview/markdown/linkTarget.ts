@@ -1,7 +1,10 @@
 const POSITION = /(:\d+([:-]\d+)?|#L\d+(C\d+)?(-L?\d+)?)$/;
 const WEB_ADDRESS = /^https?:\/\//i;
+const LOCAL_URI = /^file:\/\/(\/(?=[a-z]:)|(?=\/))/i;
+/** Even before a number: `javascript:1` is not line 1 of a file. */
+const SCHEME = /^[a-z][a-z\d+-]+:/i;
 const DRIVE = /^[a-z]:[\\/]/i;
-/** A scheme such as `command:`, another machine's share, or a place in this page. */
+/** A URI, another machine's share, or a place in this page. */
 const NOT_A_FILE = /:|^[\\/]{2}|^#|^$/;
 const FILE_NAME = /^[\p{L}\p{N}_.~@+\-/\\[\]]*\.[a-z][a-z\d]{0,9}$/iu;
 
@@ -11,7 +14,9 @@ function pathOf(target: string): string {
 
 /** Only web addresses and local paths become links. */
 export function isOpenable(href: string): boolean {
-  return WEB_ADDRESS.test(href) || !NOT_A_FILE.test(pathOf(href.replace(/^file:\/\/(\/(?=[a-z]:)|(?=\/))/i, '')));
+  if (WEB_ADDRESS.test(href)) return true;
+  const target = href.replace(LOCAL_URI, '');
+  return !SCHEME.test(target) && !NOT_A_FILE.test(pathOf(target));
 }
 
 /** `src/cart.ts` and `cart.ts:12` name files. `cart.total` has the same shape as a bare name, so those stay plain. */

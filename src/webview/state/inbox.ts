@@ -2,7 +2,7 @@ import { applyPatch } from '../../model/turnsPatch';
 import { host } from '../host';
 import type { ToPanel } from '../messages';
 import { settle } from './commands';
-import { appendToDraft, draft, flushDraft } from './draft';
+import { appendToDraft, composerWanted, draft, flushDraft } from './draft';
 import { leaveEdit, rescueEdit } from './messageEdit';
 import { shown } from './shown';
 
@@ -33,6 +33,7 @@ export function receive(message: ToPanel): void {
       break;
     case 'compose':
       appendToDraft(message.text);
+      composerWanted.fire();
       break;
   }
 }

@@ -1,7 +1,7 @@
 import type { Message } from '../../model/message';
 import { Cell } from './cell';
 import { run } from './commands';
-import { appendToDraft, composerWanted } from './draft';
+import { appendToDraft, focusEmptyComposer } from './draft';
 import { shown } from './shown';
 import { checkMessage } from './submission';
 
@@ -28,7 +28,7 @@ export function beginEdit(message: Message): void {
 
 export function cancelEdit(): void {
   messageEdit.set(null);
-  composerWanted.fire();
+  focusEmptyComposer();
 }
 
 export function saveEdit({ message, text }: MessageEdit): void {
@@ -48,6 +48,7 @@ export function leaveEdit(): void {
   if (edit && edit.text !== edit.message.text) appendToDraft(edit.text);
 }
 
+/** The composer does not take the focus: an Enter meant to save the edit would send it as a second message. */
 export function rescueEdit(messages: readonly Message[]): void {
   const edit = messageEdit.get();
   if (!edit) return;

@@ -28,7 +28,7 @@ export const ItemView = memo((props: ItemProps): VNode => {
         <p class="note truncation">
           <Icon name="ellipsis" />
           Only part of this is shown.
-          <Button look="quiet" onClick={() => host.postMessage({ type: 'openWholeItem', turnId, itemId: item.id })}>
+          <Button look="link" onClick={() => host.postMessage({ type: 'openWholeItem', turnId, itemId: item.id })}>
             Show All
           </Button>
         </p>

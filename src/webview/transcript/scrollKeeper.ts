@@ -1,5 +1,7 @@
 /** How near an end of the transcript counts as being at it, in pixels. */
 const EDGE = 24;
+/** `scrollTop` is fractional, and the heights are not. */
+const ROUNDING = 2;
 
 /**
  * Keeps the end in view as the transcript grows or, once the user has scrolled up, the turn that they are reading.
@@ -21,21 +23,22 @@ export class ScrollKeeper {
   /** Call after a scroll, and after the content or the viewport changes. */
   update(): void {
     const { scroller, anchor } = this;
-    const atEnd = scroller.scrollHeight - scroller.clientHeight - scroller.scrollTop;
-    if (scroller.scrollTop < this.lastTop) this.following &&= atEnd < 2;
-    else if (scroller.scrollTop > this.lastTop) this.following ||= this.showsEnd && atEnd < EDGE;
+    const scrolled = scroller.scrollTop - this.lastTop;
+    const atEnd = scroller.scrollHeight - scroller.clientHeight - scroller.scrollTop < (scrolled > 0 ? EDGE : ROUNDING);
+    if (atEnd) this.following ||= this.showsEnd;
+    else if (scrolled < 0) this.following = false;
 
     if (this.following && this.showsEnd) scroller.scrollTop = scroller.scrollHeight;
     else if (anchor?.turn.isConnected && anchor.turn.offsetTop !== anchor.offset) {
       scroller.scrollTop += anchor.turn.offsetTop - anchor.offset;
     }
-    this.remember();
+    // A turn that has just been loaded above is only an estimate of its height, so it would make a bad anchor.
+    this.remember(scrolled === 0 && anchor?.turn.isConnected ? anchor.turn : undefined);
   }
 
   follow(): void {
     this.following = true;
     this.remember();
-    this.update();
   }
 
   /** Stays where it is now, until the user scrolls to the end. */
@@ -44,11 +47,14 @@ export class ScrollKeeper {
     this.remember();
   }
 
-  private remember(): void {
+  private remember(turn = this.topTurn()): void {
+    this.anchor = turn ? { turn, offset: turn.offsetTop } : null;
+    this.lastTop = this.scroller.scrollTop;
+  }
+
+  private topTurn(): HTMLElement | undefined {
     const top = this.scroller.scrollTop;
     const turns = this.following ? [] : [...this.scroller.querySelectorAll<HTMLElement>('.turn')];
-    const turn = turns.find((turn) => turn.offsetTop + turn.offsetHeight > top);
-    this.anchor = turn ? { turn, offset: turn.offsetTop } : null;
-    this.lastTop = top;
+    return turns.find((turn) => turn.offsetTop + turn.offsetHeight > top);
   }
 }

@@ -71,7 +71,7 @@ function TurnEnd({ turn }: { turn: Turn }): VNode {
     <div class="note turn-end">
       {turn.status === 'interrupted' && (
         <span class="fact">
-          <Icon name="debug-stop" /> Stopped
+          <Icon name="stop-circle" /> Stopped
         </span>
       )}
       {turn.status === 'unfinished' && (

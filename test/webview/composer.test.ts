@@ -1,0 +1,130 @@
+import { expect } from 'vitest';
+import { MAX_MESSAGE_CHARACTERS } from '../../src/model/message';
+import { OPTIONS } from './panelPage';
+import { test } from './panelTest';
+import { BUSY, message, QUESTIONS, THREAD_ID } from './samples';
+
+const REFUSED = { text: 'Codex is not installed.', inOutbox: false };
+
+test('it says that it is ready and remembers its thread for a reload', async ({ panel }) => {
+  await panel.show();
+  expect(await panel.posted('ready')).toHaveLength(1);
+  expect(await panel.page.evaluate('memory')).toEqual({ threadId: THREAD_ID });
+});
+
+test.for([
+  { busy: false, enterWhileBusy: 'steer', key: 'Enter', name: 'send' },
+  { busy: false, enterWhileBusy: 'queue', key: 'Alt+Enter', name: 'queue' },
+  { busy: true, enterWhileBusy: 'steer', key: 'Enter', name: 'steer' },
+  { busy: true, enterWhileBusy: 'steer', key: 'Alt+Enter', name: 'queue' },
+  { busy: true, enterWhileBusy: 'queue', key: 'Enter', name: 'queue' },
+  { busy: true, enterWhileBusy: 'queue', key: 'Alt+Enter', name: 'steer' },
+] as const)('$key runs $name when busy is $busy and the setting is $enterWhileBusy', async (row, { panel }) => {
+  await panel.show({ busy: row.busy });
+  await panel.send({ type: 'options', options: { ...OPTIONS, enterWhileBusy: row.enterWhileBusy } });
+  await panel.box.fill('one');
+  await panel.box.press('Shift+Enter');
+  await panel.box.pressSequentially('two');
+  await panel.box.press(row.key);
+  expect(await panel.commands()).toEqual([
+    { name: row.name, args: { text: 'one\ntwo', messageId: expect.stringMatching(/^[\da-f-]{36}$/) } },
+  ]);
+  expect(await panel.box.inputValue()).toBe('');
+});
+
+test('it offers Send when idle, and Stop, Queue and Steer when busy', async ({ panel }) => {
+  const buttons = panel.page.locator('.composer button');
+  await panel.show();
+  expect(await buttons.allTextContents()).toEqual(['Send']);
+  await panel.update({ backgroundCommands: 1 });
+  expect(await buttons.allTextContents()).toEqual(['Stop', 'Send']);
+  await panel.update(BUSY);
+  for (const name of ['Steer', 'Queue', 'Stop']) {
+    await panel.box.fill(name);
+    await panel.button(name).click();
+  }
+  expect((await panel.commands()).map(({ name }) => name)).toEqual(['steer', 'queue', 'stop']);
+});
+
+test('a double press sends once, and blank text never', async ({ panel }) => {
+  await panel.show({}, [], 'once');
+  await panel.button('Send').dblclick();
+  await panel.box.press('Enter');
+  await panel.box.fill(' \n ');
+  await panel.box.press('Enter');
+  expect(await panel.commands()).toMatchObject([{ args: { text: 'once' } }]);
+});
+
+test('an over-long message is refused and kept', async ({ panel }) => {
+  const text = ''.padEnd(MAX_MESSAGE_CHARACTERS + 1, `${'x'.repeat(80)}\n`);
+  await panel.show({}, [], text);
+  await panel.box.press('Enter');
+  expect(await panel.text('[role=alert]')).toContain('1,048,577 characters');
+  expect(await panel.commands()).toEqual([]);
+  expect((await panel.box.inputValue()).length).toBe(text.length);
+});
+
+test('refused text returns ahead of what was typed since, unless the outbox has it', async ({ panel }) => {
+  await panel.show({}, [], 'first');
+  await panel.box.press('Enter');
+  await panel.box.fill('second');
+  await panel.finish(REFUSED);
+  expect(await panel.text('[role=alert]')).toContain(REFUSED.text);
+  expect(await panel.box.inputValue()).toBe('first\n\nsecond');
+  expect((await panel.posted('draft')).at(-1)?.text).toBe('first\n\nsecond');
+
+  await panel.box.press('Enter');
+  await panel.finish({ text: 'Timed out.', inOutbox: true });
+  expect(await panel.text('[role=alert]')).toContain('Timed out.');
+  expect(await panel.box.inputValue()).toBe('');
+});
+
+test('drafts and refused text never cross to another thread', async ({ panel }) => {
+  await panel.show({}, [], 'sent');
+  await panel.box.press('Enter');
+  await panel.box.fill('half typed');
+  await panel.show({ id: 'other' }, [], 'its own');
+  await panel.finish(REFUSED);
+  expect(await panel.box.inputValue()).toBe('its own');
+  expect(await panel.page.getByRole('alert').count()).toBe(0);
+  expect(await panel.posted('draft')).toEqual([
+    { type: 'draft', threadId: THREAD_ID, text: '' },
+    { type: 'draft', threadId: THREAD_ID, text: 'half typed' },
+  ]);
+});
+
+test('a draft is saved while typing and on blur, and the host can add to it', async ({ panel }) => {
+  const saved = async () => (await panel.posted('draft')).at(-1)?.text;
+  await panel.show();
+  await panel.box.fill('a');
+  await expect.poll(saved).toBe('a');
+  await panel.box.fill('ab');
+  await panel.box.blur();
+  expect(await saved()).toBe('ab');
+  await panel.send({ type: 'compose', text: 'quoted' });
+  await panel.page.keyboard.type('!');
+  expect(await panel.box.inputValue()).toBe('ab\n\nquoted!');
+});
+
+test('Enter that belongs to an input method sends nothing from any text box', async ({ panel }) => {
+  await panel.show({ ...BUSY, requests: [QUESTIONS], messages: [message('a')] });
+  await panel.button('Edit').click();
+  const boxes = await panel.page.locator('textarea, input[type=password]').all();
+  expect(boxes).toHaveLength(4);
+  for (const box of boxes) await box.fill('にほん');
+  for (const box of boxes) {
+    await box.dispatchEvent('keydown', { key: 'Enter', isComposing: true });
+    await box.dispatchEvent('keydown', { key: 'Enter', keyCode: 229 });
+  }
+  expect(await panel.commands()).toEqual([]);
+
+  for (const box of boxes.toReversed()) await box.dispatchEvent('keydown', { key: 'Enter', keyCode: 13 });
+  expect((await panel.commands()).map(({ name }) => name)).toEqual(['steer', 'editMessage', 'answer']);
+});
+
+test('an archived thread offers Unarchive in place of the composer', async ({ panel }) => {
+  await panel.show({ archived: true });
+  expect(await panel.box.count()).toBe(0);
+  await panel.button('Unarchive').click();
+  expect(await panel.commands()).toEqual([{ name: 'unarchive', args: {} }]);
+});

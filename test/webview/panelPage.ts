@@ -1,0 +1,143 @@
+import { basename } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+import { type Browser, chromium, type Page } from 'playwright-core';
+import which from 'which';
+import type { ThreadView } from '../../src/model/threadView';
+import type { Turn } from '../../src/model/transcript';
+import { diffTurns } from '../../src/model/turnsPatch';
+import type { PanelOptions, ToHost, ToPanel } from '../../src/webview/messages';
+import { threadView } from './samples';
+import themes from './themes.json';
+
+/** Playwright answers every request to it. It is HTTPS because a webview is a secure context. */
+const ORIGIN = 'https://panel.test';
+const HTML = `<!DOCTYPE html><html lang="en"><head><meta charset="utf-8"><title>Thread</title>
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; script-src 'nonce-test'; style-src ${ORIGIN}; font-src ${ORIGIN}; img-src 'none'">
+<link rel="stylesheet" href="panel.css"></head>
+<body><div id="root"></div><script nonce="test" src="panel.js"></script></body></html>`;
+
+const STAND_IN = `window.posted = [];
+window.acquireVsCodeApi = () => ({
+  postMessage: (message) => posted.push(structuredClone(message)),
+  setState: (memory) => { window.memory = memory; },
+});`;
+
+/** themes.json holds the variables that the panel uses, as VS Code 1.114 sets them in its four default themes. */
+export type Theme = keyof typeof themes;
+export const OPTIONS: PanelOptions = { enterWhileBusy: 'steer', userHome: '/home/ada' };
+
+export async function bundlePanel() {
+  const { outputFiles } = await build({
+    entryPoints: [fileURLToPath(new URL('../../src/webview/panel.tsx', import.meta.url))],
+    bundle: true,
+    minify: true,
+    target: 'chrome120',
+    loader: { '.ttf': 'file' },
+    outdir: 'dist',
+    write: false,
+  });
+  return new Map(outputFiles.map((file) => [`/${basename(file.path).split('?')[0]}`, Buffer.from(file.contents)]));
+}
+
+export async function launchChromium() {
+  for (const name of ['chromium', 'chromium-browser', 'google-chrome']) {
+    const executablePath = await which(name, { nothrow: true });
+    if (executablePath) return chromium.launch({ executablePath, args: ['--disable-gpu'] });
+  }
+  throw new Error('The panel tests need chromium, chromium-browser or google-chrome on PATH.');
+}
+
+/** The panel in a browser page, with the test in the extension host's place. */
+export class PanelPage {
+  /** Exceptions, CSP violations and requests for anything but the bundle. */
+  readonly faults: string[] = [];
+  private view = threadView();
+  private turns: readonly Turn[] = [];
+
+  private constructor(readonly page: Page) {}
+
+  static async open(browser: Browser, files: Map<string, Buffer>) {
+    const page = await browser.newPage({ viewport: { width: 800, height: 700 }, locale: 'en-US', timezoneId: 'UTC' });
+    const panel = new PanelPage(page);
+    page.on('pageerror', (error) => panel.faults.push(error.message));
+    page.on('console', (line) => line.type() === 'error' && panel.faults.push(line.text()));
+    await page.route('**/*', (route) => {
+      const url = new URL(route.request().url());
+      const body = url.pathname === '/' ? HTML : files.get(url.pathname);
+      if (url.origin === ORIGIN && body) {
+        return route.fulfill({ body, contentType: url.pathname.endsWith('.css') ? 'text/css' : 'text/html' });
+      }
+      panel.faults.push(`Requested ${url}`);
+      return route.abort();
+    });
+    await page.addInitScript(STAND_IN);
+    await page.goto(ORIGIN);
+    await panel.useTheme('dark');
+    return panel;
+  }
+
+  get box() {
+    return this.page.getByRole('textbox', { name: 'Message', exact: true });
+  }
+
+  button(name: string) {
+    return this.page.getByRole('button', { name, exact: true });
+  }
+
+  text(selector = 'main') {
+    return this.page.locator(selector).innerText();
+  }
+
+  useTheme(theme: Theme) {
+    return this.page.evaluate((variables) => {
+      document.documentElement.style.cssText = '';
+      for (const [name, value] of Object.entries(variables)) document.documentElement.style.setProperty(name, value);
+    }, themes[theme]);
+  }
+
+  /** Resolves once the panel has drawn the result. */
+  async send(...messages: ToPanel[]) {
+    await this.page.evaluate((json) => {
+      for (const data of JSON.parse(json)) window.dispatchEvent(new MessageEvent('message', { data }));
+    }, JSON.stringify(messages));
+    await this.drawn();
+  }
+
+  drawn() {
+    return this.page.evaluate('new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))');
+  }
+
+  show(view: Partial<ThreadView> = {}, turns: readonly Turn[] = [], draft = '') {
+    this.view = threadView(view);
+    this.turns = turns;
+    return this.send(
+      { type: 'show', threadId: this.view.id, draft, options: OPTIONS },
+      { type: 'update', view: this.view, turns: diffTurns([], turns) },
+    );
+  }
+
+  update(view: Partial<ThreadView> | null, turns = this.turns) {
+    const patch = diffTurns(this.turns, turns);
+    this.view = { ...this.view, ...view };
+    this.turns = turns;
+    return this.send({ type: 'update', view: view ? this.view : undefined, turns: patch });
+  }
+
+  async posted<Type extends ToHost['type']>(type: Type) {
+    const all = await this.page.evaluate<ToHost[]>('posted');
+    return all.filter((message): message is Extract<ToHost, { type: Type }> => message.type === type);
+  }
+
+  async commands() {
+    return (await this.posted('command')).map(({ command }) => command);
+  }
+
+  /** Ends the latest command. */
+  async finish(error?: { text: string; inOutbox: boolean }) {
+    const call = (await this.posted('command')).at(-1);
+    if (!call) throw new Error('The panel has run no command.');
+    await this.send({ type: 'result', callId: call.callId, error });
+  }
+}
