@@ -1,0 +1,194 @@
+import fs from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { type Log, messageOf } from '../model/log';
+import { oneLine } from '../model/prompt';
+import { Signal } from '../model/signal';
+import type { ThreadSummary } from '../model/thread';
+import type { Chains } from './chain';
+import { type Digest, readDigest } from './digest';
+import { loadDigests, saveDigests } from './digestCache';
+import type { Folders } from './folders';
+import { Lane } from './lane';
+import { Names } from './names';
+import type { Problems } from './problems';
+import { breathe } from './timeSlice';
+
+/** A scan reports its first screenful at once, and the rest in batches that grow, as each one redraws the tree. */
+const FIRST_BATCH = 100;
+
+/** The state of a thread's current file. */
+interface Sighting {
+  id: string;
+  stamp: string;
+  modifiedAt: number;
+}
+
+/** The summary of every thread, kept up to date with as little reading as possible. */
+export class Catalog {
+  readonly threads = new Map<string, ThreadSummary>();
+  readonly onDidChange = new Signal<string[]>();
+  private readonly digests = new Map<string, Digest>();
+  private readonly names: Names;
+  private readonly scans = new Lane();
+  /** Reads take turns, so that an older one never replaces the digest of a newer one. */
+  private readonly reads = new Map<string, Promise<void>>();
+  private readonly nameReads = new Lane();
+  private readonly changed = new Set<string>();
+  private cacheLoaded = false;
+  private unsaved = false;
+  private disposed = false;
+
+  constructor(
+    private readonly options: { path: string; cacheFile: string | null; log: Log },
+    private readonly folders: Folders,
+    private readonly chains: Chains,
+    private readonly problems: Problems,
+  ) {
+    this.names = new Names(options.path, problems);
+  }
+
+  async refresh(): Promise<void> {
+    await this.scans.run(() => this.scan());
+    void this.scans.run(() => this.save());
+  }
+
+  /** Reads these threads again if their files changed. The caller has synced the folders. */
+  async update(threadIds: Iterable<string>): Promise<void> {
+    await this.syncNames();
+    for (const id of threadIds) {
+      await this.read(this.sight(id));
+      await breathe();
+    }
+    this.announce();
+  }
+
+  ownName({ id, forkedFromId, parentThreadId }: Pick<Digest, 'id' | 'forkedFromId' | 'parentThreadId'>): string | null {
+    return this.names.own(id, forkedFromId ?? parentThreadId);
+  }
+
+  async dispose(): Promise<void> {
+    this.disposed = true;
+    await this.scans.run(() => this.save());
+  }
+
+  private async scan(): Promise<void> {
+    if (this.disposed) return;
+    await Promise.all([this.folders.sync(), this.syncNames(), this.loadCache()]);
+    const sightings: Sighting[] = [];
+    for (const id of new Set([...this.folders.threadIds(), ...this.digests.keys()])) {
+      if (sightings.push(this.sight(id)) % 64 === 0) await breathe();
+    }
+    sightings.sort((a, b) => b.modifiedAt - a.modifiedAt);
+    let batch = FIRST_BATCH;
+    for (const [index, sighting] of sightings.entries()) {
+      if (this.disposed) return;
+      if (this.isCurrent(sighting)) this.summarise(sighting.id);
+      else await this.read(sighting);
+      if (index % 64 === 0) await breathe();
+      if (this.changed.size < batch) continue;
+      this.announce();
+      batch *= 2;
+    }
+    this.announce();
+  }
+
+  private async syncNames(): Promise<void> {
+    await this.nameReads.run(async () => {
+      for (const id of await this.names.sync()) if (this.threads.has(id)) this.summarise(id);
+    });
+  }
+
+  private sight(id: string): Sighting {
+    const files = this.folders.filesOf(id);
+    try {
+      const { size, mtimeMs } = fs.statSync(files[0]?.path ?? '');
+      return { id, stamp: `${files.length}:${files[0]?.encoding}:${size}:${mtimeMs}`, modifiedAt: Math.floor(mtimeMs) };
+    } catch {
+      // No digest has this stamp, so the thread is read, and that finds out what became of its file.
+      return { id, stamp: '', modifiedAt: Date.now() };
+    }
+  }
+
+  private isCurrent({ id, stamp }: Sighting): boolean {
+    const digest = this.digests.get(id);
+    return stamp !== '' && digest?.stamp === stamp && digest.rolloutId === this.folders.filesOf(id)[0]?.rolloutId;
+  }
+
+  private async read(sighting: Sighting): Promise<void> {
+    const { id } = sighting;
+    const read = this.digest(sighting, this.reads.get(id));
+    this.reads.set(id, read);
+    await read;
+    if (this.reads.get(id) === read) this.reads.delete(id);
+    this.summarise(id);
+  }
+
+  private async digest(sighting: Sighting, earlierRead: Promise<void> | undefined): Promise<void> {
+    await earlierRead;
+    if (this.isCurrent(sighting)) return;
+    const { id, stamp, modifiedAt } = sighting;
+    const old = this.digests.get(id);
+    const digest = await this.chains.read(id, 'own', (chain) =>
+      readDigest(chain, stamp, modifiedAt, old).catch((error: unknown) => {
+        this.problems.report(chain.file.path, error);
+        return old;
+      }),
+    );
+    if (digest) this.digests.set(id, digest);
+    else this.digests.delete(id);
+    this.unsaved ||= Boolean(digest ?? old);
+  }
+
+  private summarise(id: string): void {
+    const digest = this.digests.get(id);
+    const file = this.folders.filesOf(id)[0];
+    if (!digest || !file) {
+      if (this.threads.delete(id)) this.changed.add(id);
+      return;
+    }
+    const { kind, client, forkedFromId, parentThreadId, cwd, createdAt, updatedAt, lastTurnStatus } = digest;
+    const name = this.ownName(digest);
+    const placeholder = forkedFromId ? 'New fork' : 'Untitled thread';
+    const summary: ThreadSummary = {
+      id,
+      name: this.names.of(id),
+      title: (name && oneLine(name)) || digest.prompt || oneLine(digest.nickname ?? '') || placeholder,
+      cwd,
+      kind,
+      client,
+      archived: file.archived,
+      forkedFromId,
+      parentThreadId,
+      createdAt,
+      updatedAt,
+      lastTurnStatus,
+    };
+    if (isDeepStrictEqual(summary, this.threads.get(id))) return;
+    this.threads.set(id, summary);
+    this.changed.add(id);
+  }
+
+  private announce(): void {
+    const ids = [...this.changed];
+    this.changed.clear();
+    if (ids.length > 0 && !this.disposed) this.onDidChange.fire(ids);
+  }
+
+  private async loadCache(): Promise<void> {
+    const { cacheFile, path } = this.options;
+    if (!cacheFile || this.cacheLoaded) return;
+    for (const [id, digest] of await loadDigests(cacheFile, path))
+      if (!this.digests.has(id)) this.digests.set(id, digest);
+    this.cacheLoaded = true;
+  }
+
+  /** Only after a scan and at the end: an append must not cost a write of every thread's digest. */
+  private async save(): Promise<void> {
+    const { cacheFile, path, log } = this.options;
+    if (!cacheFile || !this.cacheLoaded || !this.unsaved) return;
+    this.unsaved = false;
+    await saveDigests(cacheFile, path, [...this.digests.values()]).catch((error: unknown) =>
+      log.warn(`Cannot save the thread list's cache, so the next start will be slower: ${messageOf(error)}`),
+    );
+  }
+}

@@ -1,0 +1,40 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import * as z from 'zod/mini';
+import { type Digest, digestSchema } from './digest';
+import { parseJson } from './envelope';
+import { breathe } from './timeSlice';
+
+/** Raise this whenever a digest's fields, or the rules that fill them, change. */
+const VERSION = 1;
+/** The file is JSON Lines, so that it can be parsed and written a little at a time. */
+const DIGESTS_PER_LINE = 250;
+
+const batch = z.array(digestSchema);
+
+function firstLine(home: string): string {
+  return JSON.stringify({ version: VERSION, home });
+}
+
+/** Whatever can be used of the cache. It is disposable, so a missing or damaged one is no error. */
+export async function loadDigests(file: string, home: string): Promise<Map<string, Digest>> {
+  const digests = new Map<string, Digest>();
+  const [first, ...lines] = (await fs.promises.readFile(file, 'utf8').catch(() => '')).split('\n');
+  for (const line of first === firstLine(home) ? lines : []) {
+    for (const digest of batch.safeParse(parseJson(line)).data ?? []) digests.set(digest.id, digest);
+    await breathe();
+  }
+  return digests;
+}
+
+export async function saveDigests(file: string, home: string, digests: Digest[]): Promise<void> {
+  const lines = [Buffer.from(firstLine(home))];
+  for (let start = 0; start < digests.length; start += DIGESTS_PER_LINE) {
+    lines.push(Buffer.from(`\n${JSON.stringify(digests.slice(start, start + DIGESTS_PER_LINE))}`));
+    await breathe();
+  }
+  await fs.promises.mkdir(path.dirname(file), { recursive: true });
+  // It holds the start of each prompt.
+  await writeFileAtomic(file, Buffer.concat(lines), { mode: 0o600, fsync: false });
+}

@@ -1,0 +1,54 @@
+import * as z from 'zod/mini';
+
+const envelope = z.object({
+  timestamp: z.optional(z.string()),
+  ordinal: z.optional(z.number()),
+  type: z.string(),
+  payload: z.unknown(),
+});
+
+export type Envelope = z.infer<typeof envelope>;
+
+const part = z.object({ text: z.optional(z.string()), image_url: z.optional(z.string()) });
+const bareLine = z.object({
+  type: z.optional(z.string()),
+  id: z.nullish(z.string()),
+  role: z.optional(z.string()),
+  content: z.nullish(z.array(part)),
+  summary: z.nullish(z.array(part)),
+});
+
+const INJECTED = /^\s*(<(environment_context|user_instructions|turn_aborted)>|# AGENTS\.md instructions)/;
+const FOLDER = /^\s*<environment_context>[\s\S]*?(?:<cwd>(.*)<\/cwd>|Current working directory: (.*))/;
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A line as `{type, payload}`, or null if it is corrupt. */
+export function parseEnvelope(text: string): Envelope | null {
+  const json = parseJson(text);
+  if (typeof json !== 'object' || json === null) return null;
+  return 'payload' in json ? (envelope.safeParse(json).data ?? null) : wrapBareLine(json);
+}
+
+/** Up to 0.29 Codex stored only what the model saw, unwrapped. This gives the line that a later version would write. */
+function wrapBareLine(json: object): Envelope {
+  const line = bareLine.safeParse(json).data;
+  if (line?.id && !line.type) return { type: 'session_meta', payload: json };
+  const parts = line?.summary ?? line?.content ?? [];
+  const text = parts.flatMap((each) => each.text ?? []).join('\n');
+  const event = (payload: object): Envelope => ({ type: 'event_msg', payload });
+  if (line?.type === 'reasoning') return event({ type: 'agent_reasoning', text });
+  if (line?.role === 'assistant') return event({ type: 'agent_message', message: text });
+  if (line?.role === 'user' && !INJECTED.test(text)) {
+    return event({ type: 'user_message', message: text, images: parts.flatMap((each) => each.image_url ?? []) });
+  }
+  const [, tagged, labelled] = FOLDER.exec(text) ?? [];
+  const cwd = tagged ?? labelled;
+  return cwd ? { type: 'turn_context', payload: { cwd } } : { type: 'response_item', payload: json };
+}

@@ -1,0 +1,80 @@
+import { type Line, LineSplitter } from '../model/lineSplitter';
+import { type Bytes, type Range, readRange } from './bytes';
+import { breathe } from './timeSlice';
+
+const NEWLINE = 0x0a;
+/** Most reads want only a few lines, so chunks start small and double. */
+const FIRST_CHUNK = 32 * 1024;
+/** Also the longest line that is held in passing. Whoever wants a longer one reads it again. */
+const LARGEST_CHUNK = 256 * 1024;
+
+// Fresh buffers for every file of a scan would grow the process by a hundred megabytes between collections.
+const spareBuffers: Buffer[] = [];
+
+/** Consecutive pieces of a range. Each is good only until the next is asked for. */
+export async function* chunks(bytes: Bytes, { start, end }: Range): AsyncGenerator<Buffer> {
+  const buffer = spareBuffers.pop() ?? Buffer.allocUnsafe(LARGEST_CHUNK);
+  try {
+    for (let at = start, size = FIRST_CHUNK; at < end; at += size, size = Math.min(size * 2, LARGEST_CHUNK)) {
+      await breathe();
+      const chunk = buffer.subarray(0, Math.min(size, end - at));
+      bytes.fill(chunk, at);
+      yield chunk;
+    }
+  } finally {
+    spareBuffers.push(buffer);
+  }
+}
+
+/** The lines of a range that begins at a line, in batches. Each batch is good only until the next is asked for. */
+export async function* linesForward(bytes: Bytes, range: Range): AsyncGenerator<Line[]> {
+  const splitter = new LineSplitter(LARGEST_CHUNK, range.start);
+  for await (const chunk of chunks(bytes, range)) yield splitter.push(chunk);
+}
+
+/** The same, last line first, for a range that also ends with a line. */
+export async function* linesBackward(bytes: Bytes, range: Range): AsyncGenerator<Line[]> {
+  const buffer = spareBuffers.pop() ?? Buffer.allocUnsafe(LARGEST_CHUNK);
+  try {
+    for (let end = range.end, size = FIRST_CHUNK; end > range.start; size = Math.min(size * 2, LARGEST_CHUNK)) {
+      await breathe();
+      const start = Math.max(range.start, end - size);
+      const chunk = buffer.subarray(0, end - start);
+      bytes.fill(chunk, start);
+      const first = start === range.start ? 0 : chunk.indexOf(NEWLINE) + 1;
+      if (first < chunk.length) {
+        yield new LineSplitter(LARGEST_CHUNK, start + first).push(chunk.subarray(first)).reverse();
+        end = start + first;
+      } else if (size === LARGEST_CHUNK) {
+        const offset = await lineStart(bytes, start);
+        const head = readRange(bytes, { start: offset, end: offset + 4096 });
+        yield [{ type: 'oversized', head, length: end - offset - 1, offset }];
+        end = offset;
+      }
+    }
+  } finally {
+    spareBuffers.push(buffer);
+  }
+}
+
+/** Where the line that holds `position` starts. At a file's size, that is the end of its last whole line. */
+export async function lineStart(bytes: Bytes, position: number): Promise<number> {
+  const buffer = spareBuffers.pop() ?? Buffer.allocUnsafe(LARGEST_CHUNK);
+  try {
+    for (let end = position, size = 64; end > 0; end -= size, size = Math.min(size * 16, LARGEST_CHUNK)) {
+      const start = Math.max(0, end - size);
+      const chunk = buffer.subarray(0, end - start);
+      bytes.fill(chunk, start);
+      const found = chunk.lastIndexOf(NEWLINE);
+      if (found >= 0) return start + found + 1;
+      await breathe();
+    }
+    return 0;
+  } finally {
+    spareBuffers.push(buffer);
+  }
+}
+
+export function asBuffer(view: Uint8Array): Buffer {
+  return Buffer.isBuffer(view) ? view : Buffer.from(view.buffer, view.byteOffset, view.length);
+}

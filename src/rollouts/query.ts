@@ -1,0 +1,78 @@
+/** Characters that a rollout escapes, once or twice, or that stand between the words of a stored argument list. */
+const UNSTABLE = /[\s"'\\\p{Cc}]+/u;
+/** A longer pattern would select no fewer files, and must fit a command line. */
+const PATTERN_CHARACTERS = 48;
+/** The most bytes that one unstable character becomes, as a control character does in JSON inside JSON. */
+const GAP_BYTES = 8;
+const SNIPPET_BEFORE = 40;
+const SNIPPET_AFTER = 100;
+
+/** Text to find, as typed but for case. */
+export class Query {
+  /**
+   * A regular expression over bytes, in the syntax that JavaScript and ripgrep share. It matches the raw line of
+   * anything that holds the text, and some other lines. It is empty if the text gives it nothing to look for.
+   */
+  readonly bytePattern: string;
+  private readonly exact: RegExp;
+
+  constructor(text: string) {
+    this.exact = new RegExp(escapeRegExp(text), 'iu');
+    const start = [...text.replace(new RegExp(`^${UNSTABLE.source}`, 'u'), '')].slice(0, PATTERN_CHARACTERS).join('');
+    const pieces = start.split(new RegExp(`(${UNSTABLE.source})`, 'u'));
+    if (pieces.at(-1) === '') pieces.splice(-2);
+    this.bytePattern = pieces
+      .map((piece, index) => (index % 2 ? `[^\\n]{0,${piece.length * GAP_BYTES}}` : [...piece].map(spellings).join('')))
+      .join('');
+  }
+
+  /** One line round the first match, or null if there is none. */
+  snippet(text: string): string | null {
+    const match = this.exact.exec(text);
+    if (!match) return null;
+    const start = Math.max(0, match.index - SNIPPET_BEFORE);
+    const end = match.index + match[0].length + SNIPPET_AFTER;
+    const line = text
+      .slice(start, end)
+      .replace(/\p{Cs}/gu, '')
+      .replace(/[\s\p{Cc}]+/gu, ' ');
+    // Through a buffer, because V8 would keep the whole of a long output alive for the sake of a slice of it.
+    return Buffer.from(`${start > 0 ? '…' : ''}${line.trim()}${end < text.length ? '…' : ''}`).toString();
+  }
+}
+
+function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
+}
+
+let casedCharacters: string | undefined;
+
+/** Every character that differs from this one only in case, such as Σ, σ and ς. */
+function caseVariants(character: string): string[] {
+  casedCharacters ??= Array.from({ length: 0x1f0 }, (_, page) =>
+    String.fromCodePoint(...Array.from({ length: 0x100 }, (_, low) => page * 0x100 + low)).replace(/\P{Cased}+/gu, ''),
+  ).join('');
+  return casedCharacters.match(new RegExp(escapeRegExp(character), 'giu')) ?? [character];
+}
+
+/** Codex writes UTF-8, but keeps a tool call's arguments as the model wrote them, which can be with \u escapes. */
+function spellings(character: string): string {
+  const variants = caseVariants(character);
+  const hex = (code: number, digits: number): string => code.toString(16).padStart(digits, '0');
+  const utf8 = (variant: string): string => [...Buffer.from(variant)].map((byte) => `\\x${hex(byte, 2)}`).join('');
+  const escaped = (variant: string): string =>
+    variant
+      .split('')
+      .map(
+        (unit) =>
+          `\\\\+u${hex(unit.charCodeAt(0), 4).replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`)}`,
+      )
+      .join('');
+  const single = variants.filter((variant) => variant < '\x80');
+  const others = variants.filter((variant) => variant >= '\x80');
+  const choices = [
+    ...(single.length > 0 ? [`[${single.map(utf8).join('')}]`] : others.map(escaped)),
+    ...others.map(utf8),
+  ];
+  return choices.length > 1 ? `(?:${choices.join('|')})` : choices.join('');
+}

@@ -1,0 +1,141 @@
+import * as z from 'zod/mini';
+import type { Line } from '../model/lineSplitter';
+import type { Bytes, Range } from './bytes';
+import { type Envelope, parseEnvelope } from './envelope';
+import { asBuffer, linesBackward, linesForward } from './lines';
+import { readLongLine, STRING_LIMIT } from './longLine';
+
+/** What a line is for. `item` is something the user saw; `call` is a tool call or its result, as the model saw it. */
+export type RecordKind =
+  | 'header'
+  | 'started'
+  | 'ended'
+  | 'rollback'
+  | 'context'
+  | 'settings'
+  | 'tokens'
+  | 'user'
+  | 'item'
+  | 'call'
+  | 'other'
+  | 'corrupt';
+
+const LINE_KINDS = new Map<string, RecordKind>([
+  ['session_meta', 'header'],
+  ['turn_context', 'context'],
+]);
+const EVENT_KINDS = new Map<string, RecordKind>([
+  ['task_started', 'started'],
+  ['turn_started', 'started'],
+  ['task_complete', 'ended'],
+  ['turn_complete', 'ended'],
+  ['turn_aborted', 'ended'],
+  ['thread_rolled_back', 'rollback'],
+  ['thread_settings_applied', 'settings'],
+  ['token_count', 'tokens'],
+  ['user_message', 'user'],
+  ['item_completed', 'item'],
+  ['agent_message', 'item'],
+  ['agent_reasoning', 'item'],
+  ['patch_apply_end', 'item'],
+  ['context_compacted', 'item'],
+]);
+
+function kindOf(type: string, subtype = '', itemType = ''): RecordKind {
+  if (type === 'event_msg') return itemType === 'UserMessage' ? 'user' : (EVENT_KINDS.get(subtype) ?? 'other');
+  if (type === 'response_item') return /_call(_output)?$|^agent_message$/.test(subtype) ? 'call' : 'other';
+  return LINE_KINDS.get(type) ?? 'other';
+}
+
+/** Codex writes its keys in a fixed order, so the first bytes of a line tell what it is without parsing it. */
+const OPENING =
+  /^\{"timestamp":"([^"]*)",(?:"ordinal":(\d+),)?"type":"(\w+)","payload":\{(?:"type":"(\w+)",?)?(?:"thread_id":"[^"]*",)?(?:"turn_id":"([^"]*)",(?:"item":\{"type":"(\w+)")?)?/;
+const OPENING_BYTES = 320;
+
+const labels = z.object({
+  type: z.optional(z.string()),
+  turn_id: z.nullish(z.string()),
+  item: z.optional(z.object({ type: z.string() })),
+});
+
+/** One line of a rollout. Read its payload before asking for the next record, which may reuse its memory. */
+export class RolloutRecord implements Range {
+  readonly start: number;
+  readonly end: number;
+  kind: RecordKind = 'corrupt';
+  ordinal: number | null = null;
+  /** Known for `context` lines and paginated items. */
+  turnId: string | null = null;
+  /** The payload lacks the middle of some long string. */
+  abridged = false;
+  private timestamp: string | undefined;
+  private envelope: Envelope | null | undefined;
+
+  constructor(
+    private readonly bytes: Bytes,
+    private readonly line: Line,
+  ) {
+    this.start = line.offset;
+    this.end = line.offset + (line.type === 'line' ? line.bytes.length : line.length) + 1;
+  }
+
+  get at(): number | null {
+    return Date.parse(this.timestamp ?? '') || null;
+  }
+
+  /** Undefined if the line is corrupt, or too long even with its strings cut to `limit` bytes. */
+  async payload(limit = STRING_LIMIT): Promise<unknown> {
+    if (this.envelope !== undefined) return this.envelope?.payload;
+    const { line } = this;
+    const read =
+      line.type === 'line'
+        ? { text: asBuffer(line.bytes).toString(), abridged: false }
+        : await readLongLine(this.bytes, this, limit);
+    this.abridged = read?.abridged ?? false;
+    this.envelope = read && parseEnvelope(read.text);
+    return this.envelope?.payload;
+  }
+
+  labelByOpening(): boolean {
+    const head = asBuffer(this.line.type === 'line' ? this.line.bytes : this.line.head);
+    const match = OPENING.exec(head.toString('latin1', 0, OPENING_BYTES));
+    if (!match) return false;
+    const [, timestamp, ordinal, type = '', subtype, turnId, itemType] = match;
+    if (subtype ? subtype === 'item_completed' && !itemType : type === 'event_msg' || type === 'response_item') {
+      return false;
+    }
+    this.kind = kindOf(type, subtype, itemType);
+    this.timestamp = timestamp;
+    this.ordinal = ordinal ? Number(ordinal) : null;
+    this.turnId = itemType || !subtype ? (turnId ?? null) : null;
+    return true;
+  }
+
+  async labelByParsing(): Promise<void> {
+    const payload = labels.safeParse(await this.payload()).data;
+    if (!this.envelope) return;
+    this.kind = kindOf(this.envelope.type, payload?.type, payload?.item?.type);
+    this.timestamp = this.envelope.timestamp;
+    this.ordinal = this.envelope.ordinal ?? null;
+    this.turnId = payload?.item || !payload?.type ? (payload?.turn_id ?? null) : null;
+    // Its reader may want more of it than the usual limit gave.
+    if (this.abridged) this.envelope = undefined;
+  }
+}
+
+/** The records of the given kinds, or of all kinds, in a range of whole lines. */
+export async function* records(
+  bytes: Bytes,
+  range: Range,
+  direction: 'forward' | 'backward',
+  kinds?: readonly RecordKind[],
+): AsyncGenerator<RolloutRecord> {
+  for await (const lines of (direction === 'forward' ? linesForward : linesBackward)(bytes, range)) {
+    for (const line of lines) {
+      const record = new RolloutRecord(bytes, line);
+      if (record.end === record.start + 1) continue;
+      if (!record.labelByOpening()) await record.labelByParsing();
+      if (!kinds || kinds.includes(record.kind)) yield record;
+    }
+  }
+}

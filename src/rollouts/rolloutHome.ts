@@ -1,0 +1,214 @@
+import path from 'node:path';
+import type { Item } from '../model/item';
+import { type Log, messageOf } from '../model/log';
+import { Signal } from '../model/signal';
+import type { ForkPoint, ThreadSummary } from '../model/thread';
+import type { Turn } from '../model/transcript';
+import { Catalog } from './catalog';
+import { type Chain, Chains } from './chain';
+import { addDeliveries, type Delivery } from './deliveries';
+import { Folders } from './folders';
+import { FileHistory, type History } from './history';
+import { type LatestSettings, readLatestSettings } from './latestSettings';
+import type { TurnHead } from './outline';
+import { Problems } from './problems';
+import { Search, type SearchHit } from './search';
+import { NO_SETTINGS } from './settings';
+import { findTurn, type InlineImage, readForkPoint, readImage, readItem, readTurns } from './transcript';
+import { queueFiles, Watcher } from './watcher';
+import { findWriter, type Writer } from './writerLocks';
+
+const PAGE_TURNS = 20;
+
+export interface RolloutHomeOptions {
+  path: string;
+  cacheFile: string | null;
+  ripgrep: string | null;
+  log: Log;
+}
+
+/** Everything that can be learnt from CODEX_HOME without running Codex. It only ever reads there. */
+export class RolloutHome {
+  readonly path: string;
+  /** A summary that does not change keeps its identity. */
+  readonly threads: ReadonlyMap<string, ThreadSummary>;
+  /** The ids of threads added, changed or removed. A first scan fires in batches, newest first. */
+  readonly onDidChange: Signal<string[]>;
+  /** A thread's lock file came or went. */
+  readonly onDidChangeWriter = new Signal<string>();
+  readonly onDidChangeQueues = new Signal();
+  private readonly problems: Problems;
+  private readonly folders: Folders;
+  private readonly chains: Chains;
+  private readonly catalog: Catalog;
+  private readonly histories = new Set<FileHistory>();
+  private readonly forkPoints = new Map<string, ForkPoint>();
+  private readonly closing = new AbortController();
+  private watcher: Watcher | null = null;
+  private scanned: Promise<void> | null = null;
+
+  constructor(private readonly options: RolloutHomeOptions) {
+    this.path = path.resolve(options.path);
+    this.problems = new Problems(options.log);
+    this.folders = new Folders(this.path, this.problems);
+    this.chains = new Chains(this.folders, this.problems);
+    this.catalog = new Catalog({ ...options, path: this.path }, this.folders, this.chains, this.problems);
+    this.threads = this.catalog.threads;
+    this.onDidChange = this.catalog.onDidChange;
+  }
+
+  /** How many files are corrupt, empty or unreadable. The log says why, once for each. */
+  get unreadable(): number {
+    return this.problems.count;
+  }
+
+  /** Afterwards `threads` holds every thread that was on disk at the time of the call. */
+  refresh(): Promise<void> {
+    this.scanned = this.catalog.refresh();
+    return this.scanned;
+  }
+
+  /** Follows the files from now on. */
+  watch(): void {
+    if (this.watcher || this.closing.signal.aborted) return;
+    const listener = {
+      followed: () => [...this.histories].map((history) => history.threadId),
+      threadsChanged: (threadIds: Set<string>, moved: boolean) => this.follow(threadIds, moved),
+      writerChanged: (threadId: string) => this.onDidChangeWriter.fire(threadId),
+      queuesChanged: () => this.onDidChangeQueues.fire(),
+      started: () => this.refresh(),
+    };
+    this.watcher = new Watcher(this.path, this.folders, listener, this.options.log);
+  }
+
+  /** One thread, fresh from the disk. It reads no other thread's file, and updates `threads`. */
+  async lookup(threadId: string): Promise<ThreadSummary | null> {
+    await this.folders.sync();
+    await this.catalog.update([threadId]);
+    return this.threads.get(threadId) ?? null;
+  }
+
+  /** What the thread's next turn would run with, and how its last one, inherited or not, ended. */
+  async state(threadId: string): Promise<LatestSettings & { lastTurn: TurnHead | null }> {
+    const state = await this.read(threadId, async (chain) => ({
+      ...(await readLatestSettings(chain)),
+      lastTurn: (await findTurn(chain))?.head ?? null,
+    }));
+    return state ?? { settings: NO_SETTINGS, usage: null, lastTurn: null };
+  }
+
+  async readTurns(threadId: string, lastTurns = Number.POSITIVE_INFINITY): Promise<Turn[]> {
+    return (await this.read(threadId, (chain) => readTurns(chain, lastTurns))) ?? [];
+  }
+
+  /** An item with all its output. Above 64 MiB it is `truncated` to its two ends. */
+  readItem(threadId: string, turnId: string, itemId: string): Promise<Item | null> {
+    return this.read(threadId, (chain) => readItem(chain, turnId, itemId));
+  }
+
+  /** An image that a prompt holds inline, by its index in the item's `images`. */
+  readImage(threadId: string, turnId: string, itemId: string, index: number): Promise<InlineImage | null> {
+    return this.read(threadId, (chain) => readImage(chain, turnId, itemId, index));
+  }
+
+  /** Opens at the last page. It follows the thread's files once `watch` is on, even if there are none yet. */
+  async openHistory(threadId: string, pageTurns = PAGE_TURNS): Promise<History> {
+    const history = new FileHistory(threadId, pageTurns, this.folders, this.chains);
+    this.histories.add(history);
+    history.onDidDispose.on(() => this.histories.delete(history));
+    await history.catchUp().catch((error: unknown) => {
+      history.dispose();
+      throw error;
+    });
+    return history;
+  }
+
+  /** Null unless a user forked the thread, and all that it inherited is still there to count. */
+  async forkPoint(threadId: string): Promise<ForkPoint | null> {
+    if (!this.threads.has(threadId)) await this.lookup(threadId);
+    const summary = this.threads.get(threadId);
+    if (!summary?.forkedFromId) return null;
+    // A revert, which can cut into inherited turns, starts a new rollout.
+    const cached = this.forkPoints.get(this.folders.filesOf(threadId)[0]?.rolloutId ?? '');
+    if (cached) return cached;
+    return this.read(threadId, async (chain) => {
+      if (chain.notices.length > 0) return null;
+      const point = await readForkPoint(chain);
+      // A legacy fork with no line of its own may still be being copied.
+      if (chain.header.base || chain.ownStart < chain.end) this.forkPoints.set(chain.file.rolloutId, point);
+      return point;
+    });
+  }
+
+  /**
+   * The thread's own prompts by client id, for at least all written since a time. Those in turns that were rolled
+   * back or reverted count, as they did reach the model. Throws rather than leave one out.
+   */
+  async deliveries(threadId: string, since: number): Promise<Map<string, Delivery>> {
+    await this.folders.sync();
+    const files = this.folders.filesOf(threadId);
+    if (!this.folders.complete) throw new Error(`A folder in ${this.path} cannot be listed. The log says why.`);
+    const found = new Map<string, Delivery>();
+    for (const file of files.filter((each) => each === this.folders.rollout(each.rolloutId))) {
+      const chain = await this.chains.openFile(file, 'file').catch((error: unknown) => {
+        throw new Error(`Cannot read ${file.path}: ${messageOf(error)}`);
+      });
+      await addDeliveries(chain, since, found).finally(() => chain.bytes.close());
+    }
+    return found;
+  }
+
+  /** Who holds the thread's writer lock. Only Linux tells the process, and a lock that a killed one left behind. */
+  writer(threadId: string): Promise<Writer | null> {
+    return findWriter(this.path, threadId, async () => (await this.lookup(threadId))?.kind === 'exec');
+  }
+
+  async hasQueueStore(): Promise<boolean> {
+    return (await queueFiles(this.path)).some((name) => name.endsWith('.sqlite'));
+  }
+
+  /**
+   * Newest thread first, and latest turn first within it, with one hit a turn. Inherited text is found in the thread
+   * that wrote it, unless `threadId` asks for one thread's whole transcript. Aborting ends the hits without an error.
+   */
+  async *search(query: string, options: { signal: AbortSignal; threadId?: string }): AsyncIterable<SearchHit> {
+    if (query === '') return;
+    const { folders, chains, catalog } = this;
+    const finished = new AbortController();
+    const signal = AbortSignal.any([options.signal, this.closing.signal, finished.signal]);
+    const search = new Search(query, signal, { ...this.options, folders, chains, catalog });
+    try {
+      if (options.threadId === undefined && !this.watcher) await this.refresh();
+      else await this.catchUpForSearch(options.threadId);
+      yield* options.threadId === undefined ? search.everywhere() : search.inTranscript(options.threadId);
+    } finally {
+      finished.abort();
+    }
+  }
+
+  async dispose(): Promise<void> {
+    this.closing.abort();
+    for (const history of this.histories) history.dispose();
+    await Promise.all([this.watcher?.dispose(), this.catalog.dispose()]);
+    this.chains.dispose();
+  }
+
+  /** A watched home is current but for the threads of the last few milliseconds, so it needs no second scan. */
+  private async catchUpForSearch(threadId: string | undefined): Promise<void> {
+    await this.folders.sync();
+    if (threadId !== undefined) return;
+    await (this.scanned ?? this.refresh());
+    await this.catalog.update([...this.folders.threadIds()].filter((id) => !this.threads.has(id)));
+  }
+
+  private async read<T>(threadId: string, use: (chain: Chain) => Promise<T>): Promise<T | null> {
+    await this.folders.sync();
+    return this.chains.read(threadId, 'inherited', use);
+  }
+
+  private async follow(threadIds: Set<string>, moved: boolean): Promise<void> {
+    // A file that came or went can be the base of any history.
+    const histories = [...this.histories].filter((history) => moved || threadIds.has(history.threadId));
+    await Promise.all([this.catalog.update(threadIds), ...histories.map((history) => history.follow())]);
+  }
+}

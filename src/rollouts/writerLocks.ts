@@ -1,0 +1,59 @@
+// Codex holds an advisory flock on a file for each thread that it has loaded. Nothing here opens one.
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { parseArgs } from 'node:util';
+import { isMissing } from './problems';
+
+export const LOCKS_FOLDER = 'thread-writer-locks';
+
+export interface Writer {
+  pid: number | null;
+  exec: boolean;
+}
+
+/** Options that can stand, with a value, before Codex's subcommand. */
+const VALUE_OPTIONS = {
+  config: { type: 'string', short: 'c' },
+  model: { type: 'string', short: 'm' },
+  profile: { type: 'string', short: 'p' },
+  sandbox: { type: 'string', short: 's' },
+  cd: { type: 'string', short: 'C' },
+  image: { type: 'string', short: 'i' },
+  'ask-for-approval': { type: 'string', short: 'a' },
+  'add-dir': { type: 'string' },
+  'local-provider': { type: 'string' },
+  enable: { type: 'string' },
+  disable: { type: 'string' },
+} as const;
+
+export function lockedThread(fileName: string): string | null {
+  return /^([^.].*)\.lock$/.exec(fileName)?.[1] ?? null;
+}
+
+/** `isExecThread` is the guess to make where the system does not say which process holds the lock. */
+export async function findWriter(
+  home: string,
+  threadId: string,
+  isExecThread: () => Promise<boolean>,
+): Promise<Writer | null> {
+  const lock = await fs.stat(path.join(home, LOCKS_FOLDER, `${threadId}.lock`), { bigint: true }).catch((error) => {
+    if (isMissing(error)) return null;
+    throw error;
+  });
+  if (!lock) return null;
+  const table = await fs.readFile('/proc/locks', 'utf8').catch(() => null);
+  if (table === null) return { pid: null, exec: await isExecThread() };
+  // By inode alone: on Btrfs and overlays, the device in this table is not the one that stat gives.
+  const holder = new RegExp(`^\\d+: FLOCK +\\w+ +WRITE +(-?\\d+) +\\w+:\\w+:${lock.ino} `, 'm').exec(table)?.[1];
+  if (!holder) return null;
+  const commandLine = await fs.readFile(`/proc/${holder}/cmdline`, 'utf8').catch(() => '');
+  if (!commandLine) return { pid: null, exec: await isExecThread() };
+  return { pid: Number(holder), exec: isExec(commandLine.split('\0')) };
+}
+
+function isExec([program = '', ...args]: string[]): boolean {
+  const [subcommand] = parseArgs({ args, options: VALUE_OPTIONS, strict: false }).positionals;
+  return (
+    path.basename(program) === 'codex-exec' || subcommand === 'exec' || subcommand === 'e' || subcommand === 'review'
+  );
+}
