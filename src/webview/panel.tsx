@@ -1,5 +1,6 @@
 import '@vscode/codicons/dist/codicon.css';
 import './styles/base.css';
+import './styles/controls.css';
 import './styles/markdown.css';
 import './styles/panel.css';
 import './styles/transcript.css';

@@ -39,12 +39,8 @@ export function MessageRow({
   grip: VNode | null;
 }): VNode {
   const preview = message.text.slice(0, PREVIEW_CHARACTERS);
-  const act =
-    (name: 'steerMessage' | 'cancelMessage' | 'resubmitMessage' | 'discardMessage') =>
-    (event: MouseEvent): void => {
-      // The second half of a double click would land on the row that took this one's place.
-      if (event.detail < 2) void run({ name, args: { messageId: message.id } });
-    };
+  const act = (name: 'steerMessage' | 'cancelMessage' | 'resubmitMessage' | 'discardMessage') => (): void =>
+    void run({ name, args: { messageId: message.id } });
   const edit = <IconButton icon="edit" label="Edit" onClick={() => beginEdit(message)} />;
   return (
     <>

@@ -81,9 +81,7 @@ function Subject({ request }: { request: Exclude<UserRequest, { type: 'questions
 
 function Choices({ choices, onChoose }: { choices: Choice[]; onChoose(id: string): Promise<void> }): VNode {
   const [sending, setSending] = useState(false);
-  const choose = async (event: MouseEvent, id: string): Promise<void> => {
-    // The second half of a double click could land on the next approval, which nobody has read.
-    if (event.detail > 1) return;
+  const choose = async (id: string): Promise<void> => {
     setSending(true);
     await onChoose(id);
     setSending(false);
@@ -95,7 +93,7 @@ function Choices({ choices, onChoose }: { choices: Choice[]; onChoose(id: string
           key={id}
           look={allows && index === 0 ? 'primary' : 'secondary'}
           disabled={sending}
-          onClick={(event) => choose(event, id)}
+          onClick={() => choose(id)}
         >
           <span>
             <Literal text={label} />

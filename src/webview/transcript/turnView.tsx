@@ -50,7 +50,7 @@ function Progress(): VNode {
 function TurnFailure({ failure, retryable }: { failure: Failure | null; retryable: boolean }): VNode {
   const explained = failure && explainFailure(failure, Date.now());
   const retry = (
-    <Button look="primary" onClick={(event) => event.detail < 2 && run({ name: 'retry', args: {} })}>
+    <Button look="primary" onClick={() => run({ name: 'retry', args: {} })}>
       Retry
     </Button>
   );
