@@ -51,12 +51,12 @@ export class CodexRunner {
   }
 
   /** For short commands such as `--version`. */
-  async run(args: string[]): Promise<Exit & { stdout: string }> {
+  async run(args: string[], deadlineMs = RUN_DEADLINE_MS): Promise<Exit & { stdout: string }> {
     const child = await this.start(args);
     const lines: string[] = [];
     child.onLine.on((line) => lines.push(line));
     child.closeInput();
-    const timer = setTimeout(() => void child.kill(), RUN_DEADLINE_MS);
+    const timer = setTimeout(() => void child.kill(), deadlineMs);
     const exit = await child.exited;
     clearTimeout(timer);
     return { ...exit, stdout: lines.join('\n') };

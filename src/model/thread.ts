@@ -86,3 +86,10 @@ export interface ForkPoint {
 export function byRecency(a: Pick<Thread, 'id' | 'updatedAt'>, b: Pick<Thread, 'id' | 'updatedAt'>): number {
   return b.updatedAt - a.updatedAt || (a.id < b.id ? 1 : -1);
 }
+
+/** The settings with another kind of access, in its narrowest form. The same kind keeps its details. */
+export function withAccess(settings: ThreadSettings, mode: Access | undefined): ThreadSettings {
+  if (!mode || mode === settings.sandbox?.mode) return settings;
+  const limits = { writableRoots: [], networkAccess: false, excludeTmpdirEnvVar: false, excludeSlashTmp: false };
+  return { ...settings, permissionProfile: null, sandbox: mode === 'workspace-write' ? { mode, ...limits } : { mode } };
+}

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import * as z from 'zod/mini';
 import type { Log } from '../../model/log';
 import type { MessageContent } from '../../model/message';
@@ -51,6 +52,7 @@ const Terminals = z.object({ data: z.array(z.object({ itemId: z.string(), proces
 /** One connection to a Codex app-server, in this product's terms. */
 export class AppServer {
   readonly onEvent = new Signal<{ threadId: string; event: ServerEvent }>();
+  readonly id = randomUUID();
   version = '';
   private readonly rpc: Rpc;
   private resetsAt: number | null = null;

@@ -1,0 +1,173 @@
+import { AppServer, type ServerEvent } from '../../codex/appServer/appServer';
+import { connectDaemon, startPrivate, type Transport } from '../../codex/appServer/transport';
+import type { CodexRunner } from '../../codex/runner';
+import { isTooOld, tooOld, versionIn } from '../../codex/version';
+import { type Log, messageOf } from '../../model/log';
+import { Signal } from '../../model/signal';
+import type { Timings } from '../timings';
+
+export interface ServerOptions {
+  home: string;
+  clientVersion: string;
+  trusted(): boolean;
+  /** The user has asked for the daemon to be started. */
+  startsDaemon(): boolean;
+  timings: Timings;
+  log: Log;
+}
+
+/** After a daemon turned out to be unusable, or a server started only to look at a queue was lost. */
+const BACK_OFF_POLLS = 5;
+/** The daemon's first start copies about 400 MB. */
+const DAEMON_INSTALL_MS = 120_000;
+
+/** This window's connections: Codex's daemon when one runs, and a private server when one is needed. */
+export class Servers {
+  readonly onEvent = new Signal<{ server: AppServer; threadId: string; event: ServerEvent }>();
+  readonly onDidClose = new Signal<AppServer>();
+  /** The threads that a connected server has loaded, whether or not we are subscribed. */
+  readonly loaded = new Map<string, { server: AppServer; active: boolean }>();
+  private readonly connected = new Set<AppServer>();
+  private starting: Promise<AppServer> | null = null;
+  private attaching: Promise<AppServer | null> | null = null;
+  private daemonRetryAt = 0;
+  private lookingRetryAt = 0;
+  private poll: NodeJS.Timeout | undefined;
+  private disposed = false;
+
+  constructor(
+    private readonly runner: CodexRunner,
+    private readonly options: ServerOptions,
+  ) {}
+
+  /** A server that is connected now. */
+  current(kind?: Transport['kind']): AppServer | null {
+    return [...this.connected].find((server) => !kind || server.transport.kind === kind) ?? null;
+  }
+
+  isOpen(id: string): boolean {
+    return [...this.connected].some((server) => server.id === id);
+  }
+
+  /** The server through which to act on a thread: the one that has it, else the daemon, else our own. */
+  async for(threadId: string | null): Promise<AppServer> {
+    return this.loaded.get(threadId ?? '')?.server ?? (await this.daemon()) ?? this.current('private') ?? this.start();
+  }
+
+  /** As `for`, in the background: null rather than an error, and never a loop of restarts. */
+  async forLooking(threadId: string): Promise<AppServer | null> {
+    const known = this.loaded.get(threadId)?.server ?? (await this.daemon()) ?? this.current();
+    if (known || (!this.starting && Date.now() < this.lookingRetryAt)) return known;
+    this.lookingRetryAt = this.afterBackOff();
+    return this.startOwn().catch((error: unknown) => {
+      this.options.log.warn(`Codex's queue cannot be read: ${messageOf(error)}`);
+      return null;
+    });
+  }
+
+  async daemon(): Promise<AppServer | null> {
+    const known = this.current('daemon');
+    if (known || !this.options.trusted() || Date.now() < this.daemonRetryAt) return known;
+    this.attaching ??= this.attach().finally(() => {
+      this.attaching = null;
+    });
+    return this.attaching;
+  }
+
+  /** Attaches to the daemon whenever it starts or comes back. */
+  watch(): void {
+    if (this.poll) return;
+    this.poll = setInterval(() => void this.daemon(), this.options.timings.pollMs).unref();
+    void this.daemon();
+  }
+
+  /** Ends a private server, or our connection to the daemon. Nothing new is routed to it meanwhile. */
+  async close(server: AppServer): Promise<void> {
+    this.forget(server);
+    await server.transport.close();
+  }
+
+  async dispose(): Promise<void> {
+    this.disposed = true;
+    clearInterval(this.poll);
+    await Promise.all([...this.connected].map((server) => this.close(server)));
+  }
+
+  private async start(): Promise<AppServer> {
+    if (!this.options.startsDaemon()) return this.startOwn();
+    const { code, description } = await this.runner.run(['app-server', 'daemon', 'start'], DAEMON_INSTALL_MS);
+    if (code !== 0)
+      this.options.log.warn(`The daemon did not start, so this window runs its own server. ${description}`);
+    return (await this.daemon()) ?? this.startOwn();
+  }
+
+  private startOwn(): Promise<AppServer> {
+    this.starting ??= startPrivate(this.runner)
+      .then((transport) => this.connect(transport).catch((error: unknown) => this.explain(error)))
+      .finally(() => {
+        this.starting = null;
+      });
+    return this.starting;
+  }
+
+  /** A CLI from before the app-server fails with a usage error, which does not name the cause. */
+  private async explain(error: unknown): Promise<never> {
+    const version = versionIn((await this.runner.run(['--version'])).stdout);
+    throw version && isTooOld(version) ? tooOld(version) : new Error(`Codex could not be started. ${messageOf(error)}`);
+  }
+
+  private async attach(): Promise<AppServer | null> {
+    const transport = await connectDaemon(this.options.home);
+    if (!transport) return null;
+    try {
+      const server = await this.connect(transport);
+      for (const threadId of await server.loadedThreads()) {
+        // Whether it is running shows on subscribing, and an idle one is let go again.
+        if (!this.loaded.has(threadId)) this.receive(server, threadId, { type: 'activity', active: true });
+      }
+      return server;
+    } catch (error) {
+      await transport.close();
+      this.daemonRetryAt = this.afterBackOff();
+      this.options.log.warn(`Codex's daemon is running, but cannot be used: ${messageOf(error)}`);
+      return null;
+    }
+  }
+
+  private async connect(transport: Transport): Promise<AppServer> {
+    const { clientVersion, timings, log } = this.options;
+    const server = new AppServer(transport, timings.requestMs, log);
+    server.onEvent.on(({ threadId, event }) => this.receive(server, threadId, event));
+    try {
+      await server.initialize(clientVersion);
+      if (this.disposed) throw new Error('This window is closing.');
+    } catch (error) {
+      await transport.close();
+      throw error;
+    }
+    log.info(`Connected to Codex ${server.version} (${transport.kind}).`);
+    this.connected.add(server);
+    void transport.closed.then((cause) => {
+      log.info(cause);
+      this.forget(server);
+      this.onDidClose.fire(server);
+    });
+    return server;
+  }
+
+  private receive(server: AppServer, threadId: string, event: ServerEvent): void {
+    if (event.type === 'activity' && this.connected.has(server))
+      this.loaded.set(threadId, { server, active: event.active });
+    if (event.type === 'unloaded' && this.loaded.get(threadId)?.server === server) this.loaded.delete(threadId);
+    this.onEvent.fire({ server, threadId, event });
+  }
+
+  private forget(server: AppServer): void {
+    this.connected.delete(server);
+    for (const [threadId, on] of this.loaded) if (on.server === server) this.loaded.delete(threadId);
+  }
+
+  private afterBackOff(): number {
+    return Date.now() + BACK_OFF_POLLS * this.options.timings.pollMs;
+  }
+}

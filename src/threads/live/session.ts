@@ -1,0 +1,182 @@
+import type { AppServer, LoadedThread, ServerEvent } from '../../codex/appServer/appServer';
+import type { Failure } from '../../model/failure';
+import type { Item } from '../../model/item';
+import type { Answer, UserRequest } from '../../model/request';
+import { Signal } from '../../model/signal';
+import type { ThreadSettings, TokenUsage } from '../../model/thread';
+import { endTurn, reduce, type TranscriptEvent, type Turn } from '../../model/transcript';
+
+/** Older turns are read from the rollout. */
+const TURNS_KEPT = 30;
+
+type Delta = Extract<ServerEvent, { type: 'delta' }>;
+
+/** What this window has seen of a thread live. It follows notifications alone, as they can overtake a request's answer. */
+export class Session {
+  readonly onDidChange = new Signal();
+  /** The server on which we are subscribed. */
+  server: AppServer | null = null;
+  turns: readonly Turn[] = [];
+  settings: ThreadSettings | null = null;
+  usage: TokenUsage | null = null;
+  /** Set from a turn's failure until its queue has been held. */
+  failure: Failure | null = null;
+  /** The turns seen from their start. We joined the others late. */
+  readonly whole = new Set<string>();
+  private readonly asked = new Map<string, { request: UserRequest; answer(answer: Answer): void }>();
+
+  /** The last turn from an earlier subscription. Others may have run turns since. */
+  private staleTurnId: string | undefined;
+
+  constructor(readonly threadId: string) {}
+
+  /** The thread's last turn, if this subscription has seen it. */
+  get latest(): Turn | null {
+    const last = this.turns.at(-1);
+    return last && last.id !== this.staleTurnId ? last : null;
+  }
+
+  get running(): Turn | null {
+    const last = this.turns.at(-1);
+    return last?.status === 'running' ? last : null;
+  }
+
+  get requests(): UserRequest[] {
+    return [...this.asked.values()].map(({ request }) => request);
+  }
+
+  /** Commands that have outlived their turn. Unloading the thread would kill them. */
+  get backgroundCommands(): Item[] {
+    const ended = this.turns.filter((turn) => turn.status !== 'running');
+    return ended.flatMap((turn) => turn.items.filter((item) => item.status === 'running'));
+  }
+
+  /** The turn in which a message's item was seen. */
+  turnOf(clientId: string): Turn | undefined {
+    return this.turns.findLast((turn) => turn.items.some((item) => item.type === 'user' && item.clientId === clientId));
+  }
+
+  attach(server: AppServer, { settings }: LoadedThread): void {
+    this.server = server;
+    this.settings = settings;
+    this.onDidChange.fire();
+  }
+
+  /** `died`: the turn died with the server. Otherwise it may go on unseen, and the rollout will tell. */
+  detach(died: boolean): void {
+    const { running } = this;
+    if (running && !died) this.whole.delete(running.id);
+    const stop = (turn: Turn): Turn => ({
+      ...endTurn(turn, 'unfinished'),
+      status: turn.status === 'running' ? 'unfinished' : turn.status,
+    });
+    const open = (turn: Turn): boolean => turn === running || turn.items.some((item) => item.status === 'running');
+    this.turns = this.turns.filter((turn) => this.whole.has(turn.id)).map((turn) => (open(turn) ? stop(turn) : turn));
+    this.staleTurnId = this.turns.at(-1)?.id;
+    this.server = null;
+    this.settings = null;
+    this.usage = null;
+    this.asked.clear();
+    this.onDidChange.fire();
+  }
+
+  /** Takes up a turn that was running before we subscribed. */
+  join(turnId: string, at: number | null): void {
+    if (!this.running && !this.knows(turnId)) this.write({ type: 'turnStarted', turnId, at });
+  }
+
+  knows(turnId: string): boolean {
+    return this.turns.some((turn) => turn.id === turnId);
+  }
+
+  /** `active`: the server says that the thread is in a turn. */
+  apply(event: ServerEvent, active: boolean): void {
+    switch (event.type) {
+      case 'turnStarted':
+        if (!this.knows(event.turnId)) this.whole.add(event.turnId);
+        for (const old of this.turns.slice(0, -TURNS_KEPT)) this.whole.delete(old.id);
+        this.turns = this.turns.slice(-TURNS_KEPT);
+        this.write(event);
+        return;
+      case 'turnEnded':
+        // After an interrupt, Codex withdraws a request only later.
+        for (const { id, turnId } of this.requests) if (turnId === event.turnId) this.asked.delete(id);
+        this.write(event);
+        return;
+      case 'item':
+      case 'delta':
+        if (active) this.join(event.turnId, null);
+        // What is left is a command from a turn before our time, which would otherwise look like a new turn.
+        if (!this.knows(event.turnId)) return;
+        if (event.type === 'delta') this.openUnseenItem(event);
+        this.write(event);
+        return;
+      case 'request':
+        this.join(event.request.turnId, null);
+        this.asked.set(event.request.id, { request: this.withChanges(event.request), answer: event.answer });
+        break;
+      case 'requestResolved':
+        this.asked.delete(event.requestId);
+        break;
+      case 'failing':
+        this.failure = event.failure;
+        break;
+      case 'usage':
+        this.usage = event.usage;
+        break;
+      case 'settings':
+        this.settings = event.settings;
+        break;
+      case 'unloaded':
+        this.detach(false);
+        return;
+      case 'activity':
+      case 'queueChanged':
+        return;
+    }
+    this.onDidChange.fire();
+  }
+
+  answer(requestId: string, answer: Answer): void {
+    const asked = this.asked.get(requestId);
+    if (!asked) throw new Error('Codex is no longer waiting for that answer.');
+    asked.answer(answer);
+    this.asked.delete(requestId);
+    this.onDidChange.fire();
+  }
+
+  /** False when the time runs out first. */
+  until(condition: () => boolean, ms: number): Promise<boolean> {
+    return new Promise((resolve) => {
+      const finish = (met: boolean): void => {
+        clearTimeout(timer);
+        subscription.dispose();
+        resolve(met);
+      };
+      const timer = setTimeout(finish, ms, false);
+      const subscription = this.onDidChange.on(() => condition() && finish(true));
+      if (condition()) finish(true);
+    });
+  }
+
+  write(event: TranscriptEvent): void {
+    this.turns = reduce(this.turns, event);
+    this.onDidChange.fire();
+  }
+
+  private item(turnId: string, itemId: string): Item | undefined {
+    return this.turns.findLast((turn) => turn.id === turnId)?.items.findLast((item) => item.id === itemId);
+  }
+
+  /** Text that began before we joined is shown from here on, and whole once its item completes. */
+  private openUnseenItem({ turnId, itemId: id, of }: Delta): void {
+    if (this.item(turnId, id) || (of !== 'agent' && of !== 'reasoning')) return;
+    this.write({ type: 'item', turnId, item: { type: of, id, status: 'running', text: '… ', questions: [] } });
+  }
+
+  private withChanges(request: UserRequest): UserRequest {
+    if (request.type !== 'edit') return request;
+    const item = this.item(request.turnId, request.itemId);
+    return item?.type === 'edit' ? { ...request, changes: item.changes } : request;
+  }
+}

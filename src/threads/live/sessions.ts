@@ -1,0 +1,67 @@
+import type { AppServer, LoadedThread, ServerEvent } from '../../codex/appServer/appServer';
+import { Signal } from '../../model/signal';
+import type { Servers } from './servers';
+import { Session } from './session';
+
+/** Hands each event to the thread that it names. */
+export class Sessions {
+  /** Fires after the session has taken the event in. Not for deltas. */
+  readonly onEvent = new Signal<{ session: Session; event: ServerEvent }>();
+  /** Fires when a session gains or loses its server, or a request is answered. */
+  readonly onDidChange = new Signal<string>();
+  private readonly sessions = new Map<string, Session>();
+
+  constructor(private readonly servers: Servers) {
+    servers.onEvent.on(({ server, threadId, event }) => this.receive(server, threadId, event));
+    servers.onDidClose.on((server) => {
+      for (const session of this.on(server)) this.detach(session, server.transport.kind === 'private');
+    });
+  }
+
+  of(threadId: string): Session {
+    const session = this.sessions.get(threadId) ?? new Session(threadId);
+    this.sessions.set(threadId, session);
+    return session;
+  }
+
+  peek(threadId: string): Session | undefined {
+    return this.sessions.get(threadId);
+  }
+
+  /** The session, if we are subscribed to its thread. */
+  live(threadId: string): Session | null {
+    const session = this.sessions.get(threadId);
+    return session?.server ? session : null;
+  }
+
+  on(server?: AppServer): Session[] {
+    return [...this.sessions.values()].filter((session) => session.server && (!server || session.server === server));
+  }
+
+  attach(server: AppServer, thread: LoadedThread): Session {
+    if (!server.open) throw new Error('Codex quit just after it loaded the thread.');
+    const session = this.of(thread.id);
+    session.attach(server, thread);
+    this.servers.loaded.set(thread.id, { server, active: thread.active || session.running !== null });
+    this.onDidChange.fire(thread.id);
+    return session;
+  }
+
+  detach(session: Session, died: boolean): void {
+    session.detach(died);
+    this.onDidChange.fire(session.threadId);
+  }
+
+  forget(threadId: string): void {
+    if (!this.live(threadId)) this.sessions.delete(threadId);
+  }
+
+  private receive(server: AppServer, threadId: string, event: ServerEvent): void {
+    const session = this.of(threadId);
+    if (session.server && session.server !== server) return;
+    // Only a subscriber gets these. Codex subscribes us to a sub-agent unasked.
+    if (event.type === 'turnStarted' || event.type === 'request') session.server = server;
+    session.apply(event, this.servers.loaded.get(threadId)?.active ?? false);
+    if (event.type !== 'delta') this.onEvent.fire({ session, event });
+  }
+}

@@ -1,0 +1,98 @@
+import type { Hold, OutboxMessage } from '../../model/outboxMessage';
+import type { Routing } from '../live/routing';
+import type { Servers } from '../live/servers';
+import type { Sessions } from '../live/sessions';
+import type { Courier } from './courier';
+import { type Outbox, sending } from './outbox';
+import { entryIdOf, type Standing } from './settlement';
+
+/** Moves messages out of Codex's queue into Held, and back. */
+export class Holding {
+  /** Threads whose queue the user wants moving, with their last turn at that time. A later Stop overrules the wish. */
+  private readonly wanted = new Map<string, string | null>();
+
+  constructor(
+    private readonly servers: Servers,
+    private readonly sessions: Sessions,
+    private readonly routing: Routing,
+    private readonly outbox: Outbox,
+    private readonly courier: Courier,
+  ) {}
+
+  /** Why a message queued now would have to wait outside Codex's queue. */
+  current(threadId: string): Hold | null {
+    const failure = this.sessions.peek(threadId)?.failure;
+    if (failure) return { type: 'failed', failure };
+    const stage = this.outbox.of(threadId, 'held')[0]?.stage;
+    if (stage?.state === 'held') return stage.hold;
+    return this.outbox.options(threadId).paused ? { type: 'paused' } : null;
+  }
+
+  /**
+   * After a failed turn Codex starts the next entry within milliseconds, so every delete is written before any answer
+   * or disk write is awaited. Last to first is the order that wins that race most often.
+   */
+  async takeOut(threadId: string, hold: Hold): Promise<void> {
+    this.wanted.delete(threadId);
+    const queued = this.outbox.of(threadId, 'queued').reverse();
+    if (queued.length === 0) return;
+    const queue = (this.sessions.live(threadId)?.server ?? (await this.servers.for(threadId))).queue(threadId);
+    const results = await Promise.allSettled(
+      queued.map(async (message) => {
+        if (await queue.delete(entryIdOf(message) ?? ''))
+          await this.outbox.record(message.id, { stage: { state: 'held', hold } });
+      }),
+    );
+    const failed = results.find((result) => result.status === 'rejected');
+    if (failed) throw failed.reason;
+  }
+
+  /** Gives the messages that are already held a new reason. */
+  async relabel(threadId: string, hold: Hold): Promise<void> {
+    for (const message of this.outbox.of(threadId, 'held'))
+      await this.outbox.replace(message, { stage: { state: 'held', hold } });
+  }
+
+  /** Puts the held messages back in order. Stops at a new failure, and yields to a window that is doing the same. */
+  async release(threadId: string): Promise<void> {
+    for (;;) {
+      this.outbox.refresh();
+      const [next] = this.outbox.of(threadId, 'held');
+      const rival = this.outbox
+        .of(threadId, 'sending')
+        .some(({ stage }) => stage.state === 'sending' && stage.window !== process.pid);
+      if (!next || rival || this.sessions.peek(threadId)?.failure || !(await this.putBack(next))) return;
+    }
+  }
+
+  want(threadId: string, { lastTurn }: Standing): void {
+    this.wanted.set(threadId, lastTurn?.id ?? null);
+  }
+
+  /** Starts the queue if the user asked for that, waiting for another process to let the thread go if need be. */
+  async startIfWanted(threadId: string, { lastTurn, stopped, queueLength }: Standing): Promise<void> {
+    if (!this.wanted.has(threadId)) return;
+    const overruled = stopped && this.wanted.get(threadId) !== lastTurn?.id;
+    const found = queueLength === 0 || overruled ? undefined : await this.routing.find(threadId);
+    if (found && found.type !== 'live') return;
+    this.wanted.delete(threadId);
+    const route = found === null ? await this.routing.load(threadId) : found;
+    if (route?.type === 'live' && !route.session.running && !route.session.failure)
+      await route.server.queue(threadId).start();
+  }
+
+  private async putBack(held: OutboxMessage): Promise<boolean> {
+    const message = await this.outbox.replace(held, { stage: sending() });
+    if (!message) return false;
+    // A failure can have come while the claim was being written.
+    const failed = this.sessions.peek(message.threadId)?.failure;
+    const stage = failed
+      ? held.stage
+      : await this.courier.enqueue(message).catch(async (error: unknown) => {
+          await this.outbox.record(message.id, { stage: held.stage });
+          throw error;
+        });
+    await this.outbox.record(message.id, { stage });
+    return stage.state === 'queued';
+  }
+}

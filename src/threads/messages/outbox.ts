@@ -1,0 +1,156 @@
+import path from 'node:path';
+import type { DeliveryMark, MessageContent, TakenAs } from '../../model/message';
+import { byRunOrder, canEnter, type OutboxMessage, type Stage } from '../../model/outboxMessage';
+import { Signal } from '../../model/signal';
+import { MESSAGE, QUEUE_OPTIONS, type QueueOptions, RECEIPTS, type Receipts } from '../storage/formats';
+import { RecordStore } from '../storage/recordStore';
+
+const RECEIPTS_KEPT = 500;
+
+export interface NewMessage extends MessageContent {
+  id: string;
+  threadId: string;
+  as: TakenAs;
+  stage: Stage;
+  rank: number;
+  clientId?: string;
+  since?: number;
+}
+
+type Changes = Partial<Pick<OutboxMessage, 'stage' | 'as' | 'note' | 'text' | 'edited' | 'rank'>>;
+
+export function sending(): Stage {
+  return { state: 'sending', window: process.pid, at: Date.now() };
+}
+
+/** Every message that is not yet in its thread's history, on disk and shared by all windows. */
+export class Outbox {
+  /** Fires with the thread's id. */
+  readonly onDidChange = new Signal<string>();
+  private readonly messages: RecordStore<OutboxMessage>;
+  private readonly queues: RecordStore<QueueOptions>;
+  private readonly receipts: RecordStore<Receipts>;
+  private lastRank = 0;
+
+  constructor(storage: string, warn: (text: string) => void) {
+    this.messages = new RecordStore(path.join(storage, 'outbox'), MESSAGE, warn);
+    this.queues = new RecordStore(path.join(storage, 'queues'), QUEUE_OPTIONS, warn);
+    this.receipts = new RecordStore(path.join(storage, 'receipts'), RECEIPTS, warn);
+    this.messages.onDidChange.on(({ threadId }) => this.onDidChange.fire(threadId));
+    this.queues.onDidChange.on(({ threadId }) => this.onDidChange.fire(threadId));
+  }
+
+  watch(): void {
+    this.messages.watch();
+    this.queues.watch();
+  }
+
+  refresh(): void {
+    this.messages.refresh();
+  }
+
+  /** The threads that have a message or a queue option. */
+  threadIds(): string[] {
+    return [...new Set([...this.messages.values(), ...this.queues.values()].map(({ threadId }) => threadId))];
+  }
+
+  /** In the order they would run. */
+  of(threadId: string, state?: Stage['state']): OutboxMessage[] {
+    return this.messages
+      .values()
+      .filter((message) => message.threadId === threadId && (!state || message.stage.state === state))
+      .sort(byRunOrder);
+  }
+
+  get(id: string): OutboxMessage | null {
+    return this.messages.get(id);
+  }
+
+  /** A place after every earlier message. The fraction keeps two windows from choosing the same one. */
+  nextRank(): number {
+    this.lastRank = Math.max(Date.now(), this.lastRank + 1);
+    return this.lastRank + Math.random();
+  }
+
+  /** Null when a message with that id is already there. */
+  async add(fields: NewMessage): Promise<OutboxMessage | null> {
+    const message = { clientId: fields.id, since: Date.now(), edited: false, note: null, revision: 0, ...fields };
+    return (await this.messages.update(message.id, (current) => (current ? undefined : message))) ?? null;
+  }
+
+  /** Applies a decision made about exactly this state of the message. Null when it has changed since. */
+  replace(message: OutboxMessage, changes: Changes): Promise<OutboxMessage | null> {
+    return this.change(message.id, changes, (current) => current.revision === message.revision);
+  }
+
+  /** Records what Codex answered. Null when the message has been delivered or discarded meanwhile. */
+  record(id: string, changes: Changes): Promise<OutboxMessage | null> {
+    return this.change(id, changes, ({ stage }) => !changes.stage || canEnter(stage.state, changes.stage.state));
+  }
+
+  /** Deals the ranks that these messages have between them out again, in this order. */
+  async arrange(messages: OutboxMessage[]): Promise<void> {
+    const ranks = messages.map(({ rank }) => rank).sort((a, b) => a - b);
+    await Promise.all(
+      messages.map(({ id, rank }, index) => rank !== ranks[index] && this.record(id, { rank: ranks[index] })),
+    );
+  }
+
+  /** False when the message has changed since it was read. */
+  async discard(message: OutboxMessage): Promise<boolean> {
+    const unchanged = (current: OutboxMessage | null): boolean => current?.revision === message.revision;
+    return (await this.messages.update(message.id, (current) => (unchanged(current) ? null : undefined))) === null;
+  }
+
+  /** Swaps a delivered message for a receipt, which has no text. */
+  async retire({ id, threadId, clientId }: OutboxMessage, mark: DeliveryMark): Promise<void> {
+    await this.receipts.update(threadId, (receipts) =>
+      receipts?.some((receipt) => receipt.clientId === clientId)
+        ? undefined
+        : [...(receipts ?? []), { clientId, ...mark }].slice(-RECEIPTS_KEPT),
+    );
+    await this.messages.update(id, () => null);
+  }
+
+  marks(threadId: string): Map<string, DeliveryMark> {
+    return new Map((this.receipts.get(threadId) ?? []).map(({ clientId, ...mark }) => [clientId, mark]));
+  }
+
+  options(threadId: string): QueueOptions {
+    return this.queues.get(threadId) ?? defaultOptions(threadId);
+  }
+
+  /** False when `when` did not hold, which lets one window among several act on an option. */
+  async setOptions(
+    threadId: string,
+    changes: Partial<QueueOptions>,
+    when: (current: QueueOptions) => boolean = () => true,
+  ): Promise<boolean> {
+    const written = await this.queues.update(threadId, (stored) => {
+      const current = stored ?? defaultOptions(threadId);
+      const next = { ...current, ...changes };
+      if (!when(current)) return undefined;
+      return next.paused || next.resumesAtReset ? next : null;
+    });
+    return written !== undefined;
+  }
+
+  async dispose(): Promise<void> {
+    await Promise.all([this.messages.dispose(), this.queues.dispose(), this.receipts.dispose()]);
+  }
+
+  private async change(
+    id: string,
+    changes: Changes,
+    when: (current: OutboxMessage) => boolean,
+  ): Promise<OutboxMessage | null> {
+    const written = await this.messages.update(id, (current) =>
+      current && when(current) ? { ...current, ...changes, revision: current.revision + 1 } : undefined,
+    );
+    return written ?? null;
+  }
+}
+
+function defaultOptions(threadId: string): QueueOptions {
+  return { threadId, paused: false, resumesAtReset: false, resumeAt: null };
+}

@@ -1,0 +1,125 @@
+import type { Failure } from '../../model/failure';
+import { isWaiting } from '../../model/outboxMessage';
+import type { Lanes } from '../lanes';
+import type { Routing } from '../live/routing';
+import type { Servers } from '../live/servers';
+import type { Session } from '../live/session';
+import type { Holding } from './holding';
+import type { Outbox } from './outbox';
+import type { Settlement, Standing } from './settlement';
+
+/** A limit that is still in force at its stated reset time is tried again no sooner than this. */
+const RETRY_FLOOR_MS = 60_000;
+const NO_AUTOMATIC_RESUME = { resumesAtReset: false, resumeAt: null };
+
+/** What can be done to a thread's queue as a whole: pause, resume, hold at a failure, retry, resume at a limit's reset. */
+export class QueueActions {
+  constructor(
+    private readonly servers: Servers,
+    private readonly routing: Routing,
+    private readonly lanes: Lanes,
+    private readonly outbox: Outbox,
+    private readonly settlement: Settlement,
+    private readonly holding: Holding,
+    private readonly deadlineMs: number,
+  ) {}
+
+  pause(threadId: string): Promise<void> {
+    return this.lanes.run(threadId, async () => {
+      await this.outbox.setOptions(threadId, { paused: true, ...NO_AUTOMATIC_RESUME });
+      await this.look(threadId);
+      await this.holding.relabel(threadId, { type: 'paused' });
+      await this.holding.takeOut(threadId, { type: 'paused' });
+    });
+  }
+
+  /** Also Run Now, for messages that wait on a thread that nothing is running. */
+  resume(threadId: string): Promise<void> {
+    return this.lanes.run(threadId, async () => {
+      await this.outbox.setOptions(threadId, { paused: false, resumeAt: null });
+      await this.release(threadId, await this.look(threadId));
+    });
+  }
+
+  /** Asks the model again. The failed prompt is already in the history, so nothing is sent a second time. */
+  retry(threadId: string): Promise<void> {
+    return this.lanes.run(threadId, async () => {
+      const { lastTurn } = await this.look(threadId);
+      if (lastTurn?.status !== 'failed') throw new Error('The last turn did not fail, so there is nothing to retry.');
+      await this.outbox.setOptions(threadId, { resumeAt: null });
+      await this.startRetry(threadId);
+    });
+  }
+
+  resumeAtReset(threadId: string, enabled: boolean): Promise<void> {
+    return this.lanes.run(threadId, async () => {
+      if (!enabled) return void (await this.outbox.setOptions(threadId, NO_AUTOMATIC_RESUME));
+      const hold = this.holding.current(threadId);
+      const failure = hold?.type === 'failed' ? hold.failure : (await this.look(threadId)).lastTurn?.failure;
+      if (!failure?.resetsAt) throw new Error('This thread is not waiting on a usage limit with a known reset time.');
+      await this.outbox.setOptions(threadId, { resumesAtReset: true, resumeAt: failure.resetsAt });
+    });
+  }
+
+  /** Codex would run every waiting message into the same failure. The first sweep skips the line to get there first. */
+  async holdAfter(session: Session, failure: Failure): Promise<void> {
+    const { threadId } = session;
+    const hold = { type: 'failed', failure } as const;
+    const sweep = this.holding.takeOut(threadId, hold).catch(() => {});
+    await this.lanes.run(threadId, async () => {
+      try {
+        await sweep;
+        await this.look(threadId);
+        await this.holding.takeOut(threadId, hold);
+        if (!this.outbox.options(threadId).paused) await this.holding.relabel(threadId, hold);
+        const next = failure.resetsAt && { resumeAt: Math.max(failure.resetsAt, Date.now() + RETRY_FLOOR_MS) };
+        await this.outbox.setOptions(threadId, next || NO_AUTOMATIC_RESUME, (options) => options.resumesAtReset);
+      } finally {
+        if (session.failure === failure) session.failure = null;
+      }
+    });
+  }
+
+  /** Does what was waiting for its moment. Run it in the thread's lane, after a settlement. */
+  async proceed(threadId: string, standing: Standing): Promise<void> {
+    const { resumesAtReset, resumeAt } = this.outbox.options(threadId);
+    if (resumeAt !== null && resumeAt <= Date.now()) {
+      // Every window sees the time come, and the one that clears it goes on.
+      if (!(await this.outbox.setOptions(threadId, { resumeAt: null }, (now) => now.resumeAt === resumeAt))) return;
+      if (standing.lastTurn?.status === 'failed') await this.startRetry(threadId);
+      await this.release(threadId, standing);
+    } else if (this.holding.current(threadId)?.type === 'exec') {
+      if ((await this.routing.find(threadId))?.type !== 'exec') await this.release(threadId, standing);
+    } else {
+      const over =
+        standing.lastTurn?.status !== 'failed' && !standing.running && !this.outbox.of(threadId).some(isWaiting);
+      if (resumesAtReset && resumeAt === null && over) await this.outbox.setOptions(threadId, NO_AUTOMATIC_RESUME);
+      await this.holding.startIfWanted(threadId, standing);
+    }
+  }
+
+  private async release(threadId: string, standing: Standing): Promise<void> {
+    const queueLength = this.outbox.of(threadId).filter(isWaiting).length;
+    if (queueLength === 0) return;
+    if ((await this.routing.load(threadId)).type === 'exec') {
+      await this.holding.relabel(threadId, { type: 'exec' });
+      return this.holding.takeOut(threadId, { type: 'exec' });
+    }
+    this.holding.want(threadId, standing);
+    await this.holding.release(threadId);
+    await this.holding.startIfWanted(threadId, { ...standing, queueLength });
+  }
+
+  private async startRetry(threadId: string): Promise<void> {
+    const route = await this.routing.load(threadId);
+    if (route.type !== 'live') throw new Error('Another Codex process holds this thread, so retry it there.');
+    const { session, server } = route;
+    if (session.running) return;
+    const turnId = await server.startTurn(threadId, { text: '', images: [], otherInput: [] }, null);
+    await session.until(() => session.knows(turnId) || !session.server, this.deadlineMs);
+  }
+
+  private async look(threadId: string): Promise<Standing> {
+    return this.settlement.settle(threadId, await this.servers.for(threadId));
+  }
+}

@@ -1,0 +1,160 @@
+import type { AppServer } from '../../codex/appServer/appServer';
+import type { QueueEntry } from '../../model/message';
+import type { OutboxMessage, Stage } from '../../model/outboxMessage';
+import { settle } from '../../model/settle';
+import type { RolloutHome } from '../../rollouts/rolloutHome';
+import type { Catalog, LastTurn } from '../catalog';
+import type { Servers } from '../live/servers';
+import type { Sessions } from '../live/sessions';
+import type { Outbox } from './outbox';
+
+/** Allows for a clock that was set back between a message and its item. */
+const CLOCK_SLACK_MS = 60_000;
+/** No write takes this long, so a process with that id is not the window any more. */
+const SENDING_LIMIT_MS = 10 * 60_000;
+
+type Deliveries = Awaited<ReturnType<RolloutHome['deliveries']>>;
+
+/** A thread as it was found. */
+export interface Standing {
+  lastTurn: LastTurn | null;
+  running: boolean;
+  /** Its last turn was interrupted, so Codex has paused its queue. */
+  stopped: boolean;
+  queueLength: number;
+}
+
+/** Brings the outbox into line with Codex's queue and the thread's history. Run it in the thread's lane. */
+export class Settlement {
+  private readonly missingSince = new Map<string, { revision: number; at: number }>();
+
+  constructor(
+    private readonly home: RolloutHome,
+    private readonly servers: Servers,
+    private readonly sessions: Sessions,
+    private readonly catalog: Catalog,
+    private readonly outbox: Outbox,
+    private readonly missingMs: number,
+  ) {}
+
+  /** With no server the queue is unknown, and only what history proves is settled. */
+  async settle(threadId: string, server: AppServer | null): Promise<Standing> {
+    // A message moves from its sender to the queue to a turn to history. Looking in that order cannot miss it.
+    const began = Date.now();
+    this.outbox.refresh();
+    const messages = this.outbox.of(threadId).map((message) => ({ message, senderAlive: this.isAlive(message.stage) }));
+    const listed = this.catalog.threads.get(threadId)?.archived ? undefined : await server?.queue(threadId).list();
+    const lastTurn = await this.catalog.lastTurn(threadId);
+    const times = [
+      ...messages.map(({ message }) => message.since),
+      ...(listed?.length ? [lastTurn?.startedAt ?? began] : []),
+    ];
+    const history: Deliveries =
+      times.length > 0 ? await this.home.deliveries(threadId, Math.min(...times) - CLOCK_SLACK_MS) : new Map();
+    const entries = server && listed ? await this.withoutRun(server, threadId, listed, history) : undefined;
+
+    const running = lastTurn?.status === 'running';
+    const promptAwaited = running && !this.hasPrompt(threadId, lastTurn.id, history);
+    const unclaimed = new Set(entries);
+    for (const { message, senderAlive } of messages) {
+      const entry = entries && claim(unclaimed, message);
+      const liveTurn = this.sessions.live(threadId)?.turnOf(message.clientId);
+      const found = entry ? undefined : history.get(message.clientId);
+      // An item seen live may not be in the file yet, and a kill would lose it. The end of its turn settles that.
+      if (!found && liveTurn?.status === 'running') continue;
+      const inHistory = found !== undefined || (liveTurn !== undefined && liveTurn.status !== 'unfinished');
+      const verdict = settle(message, { entry, lastTurn, promptAwaited, inHistory, senderAlive });
+      if (verdict.type !== 'missing') this.missingSince.delete(message.id);
+      if (verdict.type === 'delivered') await this.retire(message, found);
+      else if (verdict.type === 'moved' || (verdict.type === 'missing' && this.hasLasted(message))) {
+        await this.outbox.replace(message, { stage: verdict.stage, ...(entry ? { as: 'queue' } : {}) });
+      } else if (entry && message.stage.state === 'queued' && entry.text !== message.text) {
+        await this.outbox.replace(message, { text: entry.text, edited: true });
+      }
+    }
+    const taken = new Set(messages.map(({ message }) => message.id));
+    for (const entry of unclaimed) await this.adopt(threadId, entry, began, taken);
+    if (entries) await this.followOrder(threadId, entries);
+    const stopped = lastTurn?.status === 'interrupted' && !lastTurn.inherited;
+    return { lastTurn, running, stopped, queueLength: entries?.length ?? this.outbox.of(threadId, 'queued').length };
+  }
+
+  /** Codex deletes an entry after starting its turn. One left by a kill in between would run again on resume. */
+  private async withoutRun(
+    server: AppServer,
+    threadId: string,
+    entries: QueueEntry[],
+    history: Deliveries,
+  ): Promise<QueueEntry[]> {
+    const ran = entries.filter((entry) => history.get(entry.clientId)?.text === entry.text);
+    if (this.catalog.holder(threadId) === 'nobody') for (const { id } of ran) await server.queue(threadId).delete(id);
+    return entries.filter((entry) => !ran.includes(entry));
+  }
+
+  private hasPrompt(threadId: string, turnId: string, history: Deliveries): boolean {
+    const items = this.sessions.live(threadId)?.running?.items ?? [];
+    return items.length > 0 || [...history.values()].some((delivery) => delivery.turnId === turnId);
+  }
+
+  private hasLasted({ id, revision }: OutboxMessage): boolean {
+    const known = this.missingSince.get(id);
+    if (known?.revision === revision) return Date.now() - known.at >= this.missingMs;
+    this.missingSince.set(id, { revision, at: Date.now() });
+    return false;
+  }
+
+  private async retire(message: OutboxMessage, found: { text: string; opensTurn: boolean } | undefined): Promise<void> {
+    // An edit from outside the process that holds the thread can be accepted and still come too late.
+    const editLost = message.edited && found !== undefined && found.text !== message.text;
+    if (editLost) {
+      const { threadId, text, images, otherInput, as, rank } = message;
+      const stage: Stage = { state: 'notSent', reason: 'the message ran before this edit reached it' };
+      await this.outbox.add({ id: `${message.id}.edit`, threadId, text, images, otherInput, as, rank, stage });
+    }
+    // Codex turns a start on a thread that has just become busy into a steer.
+    const as = message.as === 'turn' && found?.opensTurn === false ? 'steer' : message.as;
+    await this.outbox.retire(message, { as, edited: message.edited && !editLost });
+  }
+
+  /** An entry that another client added is ours to show and look after too. */
+  private async adopt(threadId: string, entry: QueueEntry, since: number, taken: Set<string>): Promise<void> {
+    const { id: entryId, ...content } = entry;
+    const elsewhere = (this.outbox.get(entry.clientId)?.threadId ?? threadId) !== threadId;
+    const id = taken.has(entry.clientId) || elsewhere ? entryId : entry.clientId;
+    taken.add(id);
+    const stage: Stage = { state: 'queued', entryId };
+    await this.outbox.add({ ...content, id, threadId, as: 'queue', since, rank: this.outbox.nextRank(), stage });
+  }
+
+  private followOrder(threadId: string, entries: QueueEntry[]): Promise<void> {
+    const queued = this.outbox.of(threadId, 'queued');
+    return this.outbox.arrange(entries.flatMap(({ id }) => queued.filter((message) => entryIdOf(message) === id)));
+  }
+
+  private isAlive(stage: Stage): boolean {
+    if (stage.state === 'sending') return Date.now() - stage.at < SENDING_LIMIT_MS && processExists(stage.window);
+    if (stage.state !== 'unconfirmed' || typeof stage.channel === 'string') return false;
+    const { window, id } = stage.channel;
+    return window === process.pid ? this.servers.isOpen(id) : processExists(window);
+  }
+}
+
+export function entryIdOf({ stage }: OutboxMessage): string | null {
+  return stage.state === 'queued' ? stage.entryId : null;
+}
+
+function claim(entries: Set<QueueEntry>, message: OutboxMessage): QueueEntry | null {
+  const all = [...entries];
+  const entry =
+    all.find(({ id }) => id === entryIdOf(message)) ?? all.find(({ clientId }) => clientId === message.clientId);
+  if (entry) entries.delete(entry);
+  return entry ?? null;
+}
+
+function processExists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,153 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import lockfile from 'proper-lockfile';
+import writeFileAtomic from 'write-file-atomic';
+import * as z from 'zod/mini';
+import { messageOf } from '../../model/log';
+import { Signal } from '../../model/signal';
+import { Lanes } from '../lanes';
+
+/** A lock is held for one write. One left by a killed window is taken over once it is stale. */
+const LOCK = {
+  realpath: false,
+  stale: 5000,
+  retries: { retries: 150, minTimeout: 5, maxTimeout: 100 },
+  onCompromised() {},
+};
+const Envelope = z.object({ version: z.number(), key: z.string(), value: z.unknown() });
+
+export interface Format<T> {
+  /** What a record is to the user, such as "message". */
+  noun: string;
+  version: number;
+  schema: z.ZodMiniType<T>;
+}
+
+/**
+ * A folder of small JSON records that every window shares: one file a record, private to the user, replaced atomically.
+ * Reads are synchronous, so that a slow read can never put older content over a newer write.
+ */
+export class RecordStore<T> {
+  /** Fires with a changed record, or with the last value of a removed one. */
+  readonly onDidChange = new Signal<T>();
+  private readonly cache = new Map<string, { stamp: string; value: T | null }>();
+  private readonly lanes = new Lanes();
+  private watcher: fs.FSWatcher | null = null;
+
+  constructor(
+    private readonly folder: string,
+    private readonly format: Format<T>,
+    private readonly warn: (text: string) => void,
+  ) {}
+
+  /** As on disk now. */
+  get(key: string): T | null {
+    return this.load(fileName(key));
+  }
+
+  /** As last read; `refresh` and `watch` keep that current. */
+  values(): T[] {
+    return [...this.cache.values()].flatMap(({ value }) => (value === null ? [] : [value]));
+  }
+
+  refresh(): void {
+    const names = fs.statSync(this.folder, { throwIfNoEntry: false })?.isDirectory() ? fs.readdirSync(this.folder) : [];
+    for (const name of new Set([...names, ...this.cache.keys()])) this.load(name);
+  }
+
+  watch(): void {
+    if (this.watcher) return;
+    this.makeFolder();
+    this.watcher = fs.watch(this.folder, { persistent: false }, (_event, name) =>
+      name ? this.load(name) : this.refresh(),
+    );
+    this.watcher.on('error', (error) => this.warn(`Changes made by other windows will show late: ${error.message}`));
+    this.refresh();
+  }
+
+  /**
+   * Changes a record under a lock that holds across windows. `change` returns the new value, null to remove the record,
+   * or undefined to leave it. Resolves to what it returned, once that is on disk.
+   */
+  update(key: string, change: (current: T | null) => T | null | undefined): Promise<T | null | undefined> {
+    const name = fileName(key);
+    const file = path.join(this.folder, name);
+    return this.lanes.run(name, async () => {
+      this.makeFolder();
+      const unlock = await lockfile.lock(file, LOCK);
+      try {
+        const value = change(this.load(name));
+        if (value === undefined) return value;
+        if (this.cache.get(name)?.value === null) throw new Error(`${file} cannot be read, so it was left as it is.`);
+        if (value === null) fs.rmSync(file, { force: true });
+        else await writeFileAtomic(file, JSON.stringify({ version: this.format.version, key, value }), { mode: 0o600 });
+        this.load(name);
+        return value;
+      } finally {
+        await unlock().catch(() => {});
+      }
+    });
+  }
+
+  async dispose(): Promise<void> {
+    this.watcher?.close();
+    await this.lanes.drained();
+  }
+
+  private makeFolder(): void {
+    fs.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+  }
+
+  private load(name: string): T | null {
+    if (!name.endsWith('.json')) return null;
+    const file = path.join(this.folder, name);
+    const known = this.cache.get(name);
+    const stamp = stampOf(file);
+    if (stamp === known?.stamp) return known.value;
+    const value = stamp === null ? null : this.read(file);
+    if (stamp === null || !fs.existsSync(file)) this.cache.delete(name);
+    else this.cache.set(name, { stamp, value });
+    const changed = value ?? known?.value;
+    if (changed != null) this.onDidChange.fire(changed);
+    return value;
+  }
+
+  private read(file: string): T | null {
+    const { noun, version, schema } = this.format;
+    try {
+      const envelope = Envelope.parse(JSON.parse(fs.readFileSync(file, 'utf8')));
+      if (envelope.version <= version) return schema.parse(envelope.value);
+      this.warn(`A saved ${noun} needs a newer version of Codex Threads, and was left as it is: ${file}`);
+    } catch (error) {
+      if (!fs.existsSync(file)) return null;
+      if (error instanceof SyntaxError || error instanceof z.core.$ZodError) this.setAside(file);
+      else this.warn(`A saved ${noun} could not be read: ${messageOf(error)}`);
+    }
+    return null;
+  }
+
+  private setAside(file: string): void {
+    const aside = `${file}.${Date.now()}.damaged`;
+    try {
+      fs.renameSync(file, aside);
+      this.warn(`A saved ${this.format.noun} was damaged, and has been set aside as ${aside}`);
+    } catch (error) {
+      if (fs.existsSync(file)) this.warn(`A saved ${this.format.noun} is damaged: ${messageOf(error)}`);
+    }
+  }
+}
+
+/** Keys can come from other clients, and some file systems ignore case. */
+function fileName(key: string): string {
+  return `${createHash('sha256').update(key).digest('hex').slice(0, 32)}.json`;
+}
+
+function stampOf(file: string): string | null {
+  try {
+    const { ino, mtimeMs, size } = fs.statSync(file);
+    return `${ino}:${mtimeMs}:${size}`;
+  } catch {
+    return null;
+  }
+}

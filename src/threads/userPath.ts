@@ -1,0 +1,16 @@
+import { stat } from 'node:fs/promises';
+import path from 'node:path';
+import untildify from 'untildify';
+
+/** A path as people type it, made absolute and checked. Codex accepts a missing one, and fails only later. */
+export async function checkPath(typed: string, kind: 'folder' | 'file'): Promise<string> {
+  const expanded = untildify(typed.trim());
+  if (!path.isAbsolute(expanded)) throw new Error(`Give the ${kind} as a full path, not "${typed}".`);
+  if (!(await exists(expanded, kind))) throw new Error(`The ${kind} ${expanded} does not exist.`);
+  return path.resolve(expanded);
+}
+
+export async function exists(file: string, kind: 'folder' | 'file'): Promise<boolean> {
+  const found = await stat(file).catch(() => null);
+  return (kind === 'folder' ? found?.isDirectory() : found?.isFile()) ?? false;
+}

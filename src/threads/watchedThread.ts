@@ -1,0 +1,104 @@
+import type { DeliveryMark } from '../model/message';
+import { Signal, type Subscription } from '../model/signal';
+import type { ForkPoint } from '../model/thread';
+import type { ThreadView } from '../model/threadView';
+import type { Turn } from '../model/transcript';
+import type { History } from '../rollouts/history';
+import type { Catalog } from './catalog';
+import type { Session } from './live/session';
+import type { Postings } from './messages/postings';
+import type { Transcripts } from './transcripts';
+
+/** A thread as a panel shows it. Watching never resumes it. */
+export class WatchedThread {
+  readonly onDidChange = new Signal();
+  /** Known a little later than the rest, as finding it can mean reading the source. */
+  forkPoint: ForkPoint | null = null;
+  private readonly subscriptions: Subscription[];
+
+  constructor(
+    readonly history: History,
+    private readonly session: Session,
+    private readonly catalog: Catalog,
+    private readonly postings: Postings,
+    private readonly transcripts: Transcripts,
+    subscriptions: Subscription[],
+  ) {
+    const changed = (): void => this.onDidChange.fire();
+    const concerns = (id: string): boolean => id === this.id || id === catalog.threads.get(this.id)?.forkedFromId;
+    this.subscriptions = [
+      ...subscriptions,
+      history,
+      history.onDidChange.on(changed),
+      session.onDidChange.on(changed),
+      catalog.onDidChange.on((ids) => ids.some(concerns) && changed()),
+    ];
+  }
+
+  get id(): string {
+    return this.session.threadId;
+  }
+
+  async snapshot(): Promise<{ view: ThreadView; turns: Turn[] }> {
+    // A turn joined late takes its finished items from the file, and would lose each for a moment without this.
+    const { latest, whole } = this.session;
+    if (latest && !whole.has(latest.id)) await this.history.catchUp();
+    const turns = this.transcripts.complete(this.id, this.history.turns, !this.history.hasLater);
+    return { view: this.view(turns), turns };
+  }
+
+  dispose(): void {
+    for (const subscription of this.subscriptions.splice(0)) subscription.dispose();
+  }
+
+  private view(turns: Turn[]): ThreadView {
+    const { id, history, session, catalog, postings } = this;
+    const { cwd, model, effort, sandbox } = session.settings ?? history.settings;
+    const usage = session.usage ?? history.usage;
+    const status = catalog.status(id);
+    return {
+      id,
+      title: catalog.title(id),
+      status,
+      busy: status === 'running' || status === 'needsYou',
+      backgroundCommands: session.backgroundCommands.length,
+      holder: catalog.holder(id),
+      archived: catalog.threads.get(id)?.archived ?? false,
+      cwd,
+      model,
+      effort,
+      access: sandbox?.mode ?? null,
+      contextUsed: usage?.contextWindow ? Math.min(1, usage.inContext / usage.contextWindow) : null,
+      source: this.source(cwd),
+      notices: history.notices,
+      hasEarlier: history.hasEarlier,
+      hasLater: history.hasLater,
+      requests: session.requests,
+      messages: postings.shown(id),
+      queue: postings.queueState(id),
+      resumeAt: postings.resumeAt(id),
+      marks: this.marks(turns),
+    };
+  }
+
+  private source(cwd: string | null): ThreadView['source'] {
+    const id = this.catalog.threads.get(this.id)?.forkedFromId;
+    if (!id) return null;
+    const source = this.catalog.threads.get(id);
+    const afterTurn = this.forkPoint?.inheritedTurns ?? null;
+    return { id, title: source?.title ?? 'a thread that is gone', afterTurn, sharesFiles: source?.cwd === cwd };
+  }
+
+  private marks(turns: Turn[]): Record<string, DeliveryMark> {
+    const all = this.postings.marks(this.id);
+    const entries = turns.flatMap(({ items, status }) =>
+      items.flatMap((item): [string, DeliveryMark][] => {
+        const mark = item.type === 'user' && item.clientId ? all.get(item.clientId) : undefined;
+        if (!mark || item.type !== 'user' || !item.clientId) return [];
+        const unanswered = mark.as === 'steer' && status === 'completed' && item === items.at(-1);
+        return [[item.clientId, unanswered ? { ...mark, readNextTurn: true } : mark]];
+      }),
+    );
+    return Object.fromEntries(entries);
+  }
+}
