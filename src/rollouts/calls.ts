@@ -40,7 +40,9 @@ const jsonOutput = z.object({
 });
 
 const SHELL_TOOLS = ['shell', 'container.exec', 'shell_command', 'exec_command'];
-const PREAMBLE = /^((?:(?:Chunk ID|Wall time|Exit code|Process|Original token|Total output|Script)\b.*\n)+)Output:\n?/;
+/** 0.118 repeats the command first. */
+const PREAMBLE =
+  /^(?:Command: [\s\S]*?\n(?=Chunk ID))?((?:(?:Chunk ID|Wall time|Exit code|Process|Original token|Total output|Script)\b.*\n)+)Output:\n?/;
 
 interface Result {
   output: string;

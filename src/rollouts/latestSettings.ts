@@ -5,7 +5,7 @@ import { NO_SETTINGS, parseSettings } from './settings';
 import { parseUsage } from './tokenCount';
 
 /** How far beyond the latest settings to look for a token count or a change of provider, which a file may never have. */
-const LOOK_BACK_BYTES = 2 * 1024 * 1024;
+const LOOK_BACK_BYTES = 1024 * 1024;
 
 export interface LatestSettings {
   settings: ThreadSettings;
@@ -23,28 +23,34 @@ export async function readLatestSettings(
   known?: LatestSettings & { offset: number },
 ): Promise<LatestSettings> {
   const { cwd, modelProvider } = chain.header;
-  const range = { start: known?.offset ?? 0, end: chain.end };
-  let settings: ThreadSettings | null = null;
-  let provider: string | null = null;
-  let usage: TokenUsage | null = null;
-  let floor = 0;
-  for await (const record of records(chain.bytes, range, 'backward')) {
-    if (record.end < floor || (settings && provider && usage)) break;
-    if (record.kind === 'tokens') usage ??= parseUsage(await record.payload());
-    if (record.kind !== 'settings' && (record.kind !== 'context' || settings)) continue;
-    const found = parseSettings(await record.payload());
-    if (!found) continue;
-    // Only `thread_settings_applied` names the provider. One from before the header would be an ancestor's.
-    if (!settings || record.start >= chain.ownStart) provider ??= found.modelProvider;
-    if (settings) continue;
-    settings = isOutdatedByHeader(record, chain) ? { ...found, cwd: cwd ?? found.cwd } : found;
-    floor = record.start - LOOK_BACK_BYTES;
-  }
   const before = known?.settings ?? { ...NO_SETTINGS, cwd, modelProvider };
+  const start = known?.offset ?? 0;
+  const latest = await findSettings(chain, start);
+  let provider = latest?.settings.modelProvider ?? null;
+  let usage: TokenUsage | null = null;
+  // This range can start inside a line, which then reads as a corrupt one.
+  const recent = { start: Math.max(start, (latest?.offset ?? 0) - LOOK_BACK_BYTES), end: chain.end };
+  for await (const record of records(chain.bytes, recent, 'backward', ['tokens', 'settings'])) {
+    if (record.kind === 'tokens') usage ??= parseUsage(await record.payload());
+    // Only `thread_settings_applied` names the provider. An inherited one is older than the header.
+    else if (record.start >= chain.ownStart) provider ??= parseSettings(await record.payload())?.modelProvider ?? null;
+    if (provider && usage) break;
+  }
+  const settings = latest?.settings ?? before;
   return {
-    settings: settings
-      ? { ...settings, cwd: settings.cwd ?? before.cwd, modelProvider: provider ?? before.modelProvider }
-      : before,
+    settings: { ...settings, cwd: settings.cwd ?? before.cwd, modelProvider: provider ?? before.modelProvider },
     usage: usage ?? known?.usage ?? null,
   };
+}
+
+async function findSettings(chain: Chain, start: number): Promise<{ settings: ThreadSettings; offset: number } | null> {
+  for await (const record of records(chain.bytes, { start, end: chain.end }, 'backward', ['context', 'settings'])) {
+    const settings = parseSettings(await record.payload());
+    if (!settings) continue;
+    if (!isOutdatedByHeader(record, chain)) return { settings, offset: record.start };
+    // Up to 0.135 a fork records its access, which can be narrower than its source's, only with its first turn.
+    const own = { cwd: chain.header.cwd ?? settings.cwd, sandbox: null, permissionProfile: null };
+    return { settings: { ...settings, ...own }, offset: record.start };
+  }
+  return null;
 }

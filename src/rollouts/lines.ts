@@ -46,7 +46,7 @@ export async function* linesBackward(bytes: Bytes, range: Range): AsyncGenerator
         yield new LineSplitter(LARGEST_CHUNK, start + first).push(chunk.subarray(first)).reverse();
         end = start + first;
       } else if (size === LARGEST_CHUNK) {
-        const offset = await lineStart(bytes, start);
+        const offset = await lineStart(bytes, start, range.start);
         const head = readRange(bytes, { start: offset, end: offset + 4096 });
         yield [{ type: 'oversized', head, length: end - offset - 1, offset }];
         end = offset;
@@ -58,18 +58,18 @@ export async function* linesBackward(bytes: Bytes, range: Range): AsyncGenerator
 }
 
 /** Where the line that holds `position` starts. At a file's size, that is the end of its last whole line. */
-export async function lineStart(bytes: Bytes, position: number): Promise<number> {
+export async function lineStart(bytes: Bytes, position: number, floor = 0): Promise<number> {
   const buffer = spareBuffers.pop() ?? Buffer.allocUnsafe(LARGEST_CHUNK);
   try {
-    for (let end = position, size = 64; end > 0; end -= size, size = Math.min(size * 16, LARGEST_CHUNK)) {
-      const start = Math.max(0, end - size);
+    for (let end = position, size = 64; end > floor; end -= size, size = Math.min(size * 16, LARGEST_CHUNK)) {
+      const start = Math.max(floor, end - size);
       const chunk = buffer.subarray(0, end - start);
       bytes.fill(chunk, start);
       const found = chunk.lastIndexOf(NEWLINE);
       if (found >= 0) return start + found + 1;
       await breathe();
     }
-    return 0;
+    return floor;
   } finally {
     spareBuffers.push(buffer);
   }

@@ -19,6 +19,7 @@ export interface TurnSpan extends Range {
 export const OUTLINE_KINDS: readonly RecordKind[] = [
   'started',
   'ended',
+  'reviewed',
   'rollback',
   'context',
   'tokens',
@@ -67,6 +68,12 @@ export class Outline {
       }
       case 'ended':
         return this.takeEnding(record);
+      case 'reviewed': {
+        // A review starts under one turn id and ends under another.
+        const ending = this.endings.at(-1);
+        if (ending && ending.start < this.end) ending.turnId = null;
+        return [];
+      }
       case 'rollback': {
         const spans = this.finish();
         this.turnsToDrop += rollback.safeParse(await record.payload()).data?.num_turns ?? 0;
@@ -80,9 +87,12 @@ export class Outline {
         if (failure?.cause === 'usageLimit') failure.resetsAt ??= parseResetTime(await record.payload(), record.at);
         return [];
       }
-      default:
+      case 'user':
+      case 'item':
         if (record.turnId !== null) this.keepItem(record.turnId, record);
         return record.kind === 'user' && record.turnId === null ? this.takePrompt(record) : [];
+      default:
+        return [];
     }
   }
 

@@ -10,6 +10,7 @@ export type RecordKind =
   | 'header'
   | 'started'
   | 'ended'
+  | 'reviewed'
   | 'rollback'
   | 'context'
   | 'settings'
@@ -30,6 +31,7 @@ const EVENT_KINDS = new Map<string, RecordKind>([
   ['task_complete', 'ended'],
   ['turn_complete', 'ended'],
   ['turn_aborted', 'ended'],
+  ['exited_review_mode', 'reviewed'],
   ['thread_rolled_back', 'rollback'],
   ['thread_settings_applied', 'settings'],
   ['token_count', 'tokens'],
@@ -40,16 +42,22 @@ const EVENT_KINDS = new Map<string, RecordKind>([
   ['patch_apply_end', 'item'],
   ['context_compacted', 'item'],
 ]);
+const ITEM_KINDS = new Map<string, RecordKind>([
+  ['UserMessage', 'user'],
+  // A review's request and result are also written as messages.
+  ['EnteredReviewMode', 'other'],
+  ['ExitedReviewMode', 'reviewed'],
+]);
 
 function kindOf(type: string, subtype = '', itemType = ''): RecordKind {
-  if (type === 'event_msg') return itemType === 'UserMessage' ? 'user' : (EVENT_KINDS.get(subtype) ?? 'other');
+  if (type === 'event_msg') return ITEM_KINDS.get(itemType) ?? EVENT_KINDS.get(subtype) ?? 'other';
   if (type === 'response_item') return /_call(_output)?$|^agent_message$/.test(subtype) ? 'call' : 'other';
   return LINE_KINDS.get(type) ?? 'other';
 }
 
 /** Codex writes its keys in a fixed order, so the first bytes of a line tell what it is without parsing it. */
 const OPENING =
-  /^\{"timestamp":"([^"]*)",(?:"ordinal":(\d+),)?"type":"(\w+)","payload":\{(?:"type":"(\w+)",?)?(?:"thread_id":"[^"]*",)?(?:"turn_id":"([^"]*)",(?:"item":\{"type":"(\w+)")?)?/;
+  /^\{"timestamp":"([^"]*)",(?:"ordinal":(\d+),)?"type":"(\w+)","payload":\{(?:"type":"(\w+)",?)?(?:"thread_id":"[^"]*",)?(?:"turn_id":"([^"]*)"(?:,"item":\{"type":"(\w+)")?)?/;
 const OPENING_BYTES = 320;
 
 const labels = z.object({
@@ -64,7 +72,7 @@ export class RolloutRecord implements Range {
   readonly end: number;
   kind: RecordKind = 'corrupt';
   ordinal: number | null = null;
-  /** Known for `context` lines and paginated items. */
+  /** Set for `context` lines and paginated items, but not answers: a review's answer names a turn that never started. */
   turnId: string | null = null;
   /** The payload lacks the middle of some long string. */
   abridged = false;
@@ -104,22 +112,25 @@ export class RolloutRecord implements Range {
     if (subtype ? subtype === 'item_completed' && !itemType : type === 'event_msg' || type === 'response_item') {
       return false;
     }
-    this.kind = kindOf(type, subtype, itemType);
+    this.label(kindOf(type, subtype, itemType), turnId, itemType);
     this.timestamp = timestamp;
     this.ordinal = ordinal ? Number(ordinal) : null;
-    this.turnId = itemType || !subtype ? (turnId ?? null) : null;
     return true;
   }
 
   async labelByParsing(): Promise<void> {
     const payload = labels.safeParse(await this.payload()).data;
     if (!this.envelope) return;
-    this.kind = kindOf(this.envelope.type, payload?.type, payload?.item?.type);
+    this.label(kindOf(this.envelope.type, payload?.type, payload?.item?.type), payload?.turn_id, payload?.item?.type);
     this.timestamp = this.envelope.timestamp;
     this.ordinal = this.envelope.ordinal ?? null;
-    this.turnId = payload?.item || !payload?.type ? (payload?.turn_id ?? null) : null;
     // Its reader may want more of it than the usual limit gave.
     if (this.abridged) this.envelope = undefined;
+  }
+
+  private label(kind: RecordKind, turnId: string | null | undefined, itemType: string | undefined): void {
+    this.kind = kind;
+    if (kind === 'context' || (itemType && itemType !== 'AgentMessage')) this.turnId = turnId ?? null;
   }
 }
 

@@ -7,7 +7,7 @@ import { type RolloutRecord, records } from './record';
 export function isStructural(record: RolloutRecord, lastTurnId: string | undefined): boolean {
   if (record.kind === 'started' || record.kind === 'ended' || record.kind === 'rollback') return true;
   if (record.turnId === null) return record.kind === 'user';
-  return record.kind !== 'context' && record.turnId !== lastTurnId;
+  return (record.kind === 'user' || record.kind === 'item') && record.turnId !== lastTurnId;
 }
 
 /** The turns of a chain from its end back to as far as anyone has asked. It holds offsets, not items. */

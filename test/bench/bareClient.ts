@@ -48,9 +48,8 @@ export async function startBareClient(codex: string, env: Record<string, string>
       ]);
       return turn.id;
     },
-    async close(signal?: NodeJS.Signals) {
-      if (signal) child.kill(signal);
-      else child.stdin.end();
+    async close() {
+      child.stdin.end();
       await exited;
     },
   };

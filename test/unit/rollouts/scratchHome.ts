@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import type { Turn } from '../../../src/model/transcript';
 import { RolloutHome, type RolloutHomeOptions } from '../../../src/rollouts/rolloutHome';
 import { scratchFolder } from '../../support/scratchCodex';
@@ -39,4 +39,13 @@ export async function find(home: RolloutHome, query: string, threadId?: string) 
   const hits = [];
   for await (const hit of home.search(query, { signal: new AbortController().signal, threadId })) hits.push(hit);
   return hits;
+}
+
+/** Counts the bytes that are read from files while `work` runs. */
+export async function bytesRead(work: () => Promise<unknown>) {
+  const spy = vi.spyOn(fs, 'readSync');
+  await work();
+  const total = spy.mock.results.reduce((sum, { value }) => sum + value, 0);
+  spy.mockRestore();
+  return total;
 }

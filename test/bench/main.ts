@@ -1,0 +1,40 @@
+// npm run bench -- [group…] [--threads 1000,10000] [--megabytes 200,2000] [--runs 3]
+import os from 'node:os';
+import { parseArgs } from 'node:util';
+import { type Bench, startBench } from './bench';
+import { hugeThread } from './hugeThread';
+import { manyThreads } from './manyThreads';
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    threads: { type: 'string', default: '1000,10000' },
+    megabytes: { type: 'string', default: '200,2000' },
+    runs: { type: 'string', default: '3' },
+  },
+});
+const numbers = (list: string) => list.split(',').map(Number);
+
+/** Each group measures something and prints it with `bench.row`. */
+const groups: Record<string, (bench: Bench) => Promise<void>> = {
+  many: (bench) => manyThreads(bench, numbers(values.threads)),
+  huge: (bench) => hugeThread(bench, numbers(values.megabytes)),
+};
+
+async function main() {
+  const names = positionals.length > 0 ? positionals : Object.keys(groups);
+  console.log(`Node ${process.version}, ${os.availableParallelism()} cores of ${os.cpus()[0]?.model}\n`);
+  const bench = await startBench(Number(values.runs));
+  try {
+    for (const name of names) {
+      const group = groups[name];
+      if (!group) throw new Error(`There is no group "${name}". Choose from: ${Object.keys(groups).join(', ')}.`);
+      await group(bench);
+    }
+  } finally {
+    await bench.close();
+  }
+  console.log(`\nLoad average over the last five minutes: ${os.loadavg()[1]?.toFixed(1)}`);
+}
+
+void main();

@@ -1,0 +1,102 @@
+import assert from 'node:assert';
+import path from 'node:path';
+import which from 'which';
+import { PINNED_CODEX, type ScratchCodex } from '../support/scratchCodex';
+import { startBareClient } from './bareClient';
+import type { Bench } from './bench';
+import { RARE_WORD, SyntheticHome } from './syntheticHome';
+
+const EVERY_SOURCE = { modelProviders: [], sourceKinds: ['cli', 'vscode', 'exec'] };
+
+/** From the start of the process, which a client that lists through Codex has to wait for too. */
+async function codexList(scratch: ScratchCodex, count: number) {
+  const start = performance.now();
+  const client = await startBareClient(PINNED_CODEX, scratch.env);
+  let listed = 0;
+  for (const archived of [false, true]) {
+    let cursor = null;
+    do {
+      const page = await client.request('thread/list', {
+        ...EVERY_SOURCE,
+        useStateDbOnly: true,
+        limit: 100,
+        archived,
+        cursor,
+      });
+      listed += page.data.length;
+      cursor = page.nextCursor;
+    } while (cursor);
+  }
+  const ms = performance.now() - start;
+  await client.close();
+  assert.equal(listed, count);
+  return ms;
+}
+
+async function codexSearch(scratch: ScratchCodex) {
+  const client = await startBareClient(PINNED_CODEX, scratch.env);
+  const start = performance.now();
+  const { data } = await client.request('thread/search', { searchTerm: RARE_WORD });
+  const ms = performance.now() - start;
+  await client.close();
+  assert.equal(data.length, 1);
+  return ms;
+}
+
+/** Listing, search and appends, in homes of each size. The targets are for 10,000 threads. */
+export async function manyThreads(bench: Bench, counts: number[]) {
+  const ripgrep = await which('rg');
+  let smaller: { count: number; list: number; cached: number; search: number; append: number } | undefined;
+  for (const count of counts) {
+    await bench.withHome(async (scratch) => {
+      const synthetic = new SyntheticHome(scratch.home);
+      synthetic.addThreads(count);
+      const input = { home: scratch.home, count, word: RARE_WORD };
+      const cacheFile = path.join(scratch.root, 'cache.jsonl');
+      const of = `${count.toLocaleString('en')} threads`;
+      const limit = (value: number) => (count >= 10_000 ? value : undefined);
+      const growth = (key: 'list' | 'cached' | 'search' | 'append'): [string, number, number?][] =>
+        smaller
+          ? [
+              [
+                `ours at ${smaller.count.toLocaleString('en')}`,
+                smaller[key],
+                key === 'append' ? 2 : count / smaller.count,
+              ],
+            ]
+          : [];
+
+      const floor = bench.probe('floor', input);
+      const list = bench.probe('list', input);
+      const unindexed = await codexList(scratch, count);
+      bench.row(
+        `Full list, no cache, ${of}`,
+        list,
+        ['Codex, no index', unindexed, limit(1 / 15)],
+        ['floor', floor.ms, limit(2.5)],
+        ...growth('list'),
+      );
+      bench.row(`First rows, no cache, ${of}`, { ms: list.firstMs }, ['our full list', list.ms, limit(0.2)]);
+
+      bench.probe('list', { ...input, cacheFile });
+      const cached = bench.probe('list', { ...input, cacheFile });
+      const indexed = await bench.repeat(() => codexList(scratch, count));
+      bench.row(`Full list, cached, ${of}`, cached, ['Codex, warm', indexed, limit(1 / 4)], ...growth('cached'));
+
+      const search = bench.probe('search', { ...input, cacheFile, ripgrep });
+      const plain = bench.probe('ripgrep', { ...input, ripgrep });
+      bench.row(`Search, complete, ${of}`, search, ['`rg -liF`', plain.ms, limit(1.5)], ...growth('search'));
+      const theirs = await bench.repeat(() => codexSearch(scratch));
+      bench.row(`Search, first hit, ${of}`, { ms: search.firstMs }, ['Codex `thread/search`', theirs, limit(1)]);
+      bench.row(`Search without ripgrep, ${of}`, bench.probe('search', { ...input, cacheFile }), [
+        '`rg -liF`',
+        plain.ms,
+      ]);
+
+      const followed = synthetic.threads.find((thread) => thread.format === 'paginated');
+      const append = bench.probe('append', { ...input, cacheFile, threadId: followed?.id, file: followed?.file });
+      bench.row(`An append, ${of}`, append, ...growth('append'));
+      smaller = { count, list: list.ms, cached: cached.ms, search: search.ms, append: append.ms };
+    });
+  }
+}

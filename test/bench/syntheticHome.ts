@@ -1,0 +1,175 @@
+// Fills a Codex home with threads made by repeating real turns from the corpus, with new ids, times and words.
+import fs from 'node:fs';
+import path from 'node:path';
+import { CORPUS, corpusThread } from '../unit/rollouts/corpus';
+import { Dice } from './dice';
+
+type Format = 'paginated' | 'legacy';
+
+/** The end of a turn: a place where a fork can leave. */
+interface Cut {
+  size: number;
+  ordinal: number;
+}
+
+export interface SyntheticThread {
+  id: string;
+  file: string;
+  format: Format;
+  cwd: string;
+  cuts: Cut[];
+}
+
+/** A word that only one thread holds. */
+export const RARE_WORD = 'quokkaneedle';
+
+const YEAR_START = Date.UTC(2025, 0, 1);
+const YEAR_MS = 365 * 86_400_000;
+const iso = (time: number) => new Date(time).toISOString();
+
+/** A real header, first turn and turn with a command and an edit, with `@NAME@` where the contents go. */
+function template(version: string) {
+  const { id, cwd, file, messages } = corpusThread('chat', version);
+  const [header = '', ...turns] = fs
+    .readFileSync(path.join(CORPUS, file), 'utf8')
+    .split(/^(?=.*"type":"task_started")/m);
+  const blank = (turn: number) => {
+    const texts = messages.filter((each) => each.turn === turn).map((each) => JSON.stringify(each.text).slice(1, -1));
+    return (turns[turn] ?? '')
+      .replaceAll(id, '@THREAD@')
+      .replaceAll(cwd ?? '', '@CWD@')
+      .replaceAll(texts[0] ?? '', '@PROMPT@')
+      .replaceAll(texts.at(-1) ?? '', '@ANSWER@')
+      .replace(/toolonly\w+\\n/g, '@OUTPUT@');
+  };
+  return { header, opening: blank(0), work: blank(1) };
+}
+
+export class SyntheticHome {
+  readonly threads: SyntheticThread[] = [];
+  private readonly dice = new Dice();
+  private readonly templates = { paginated: template('0.177.3'), legacy: template('0.149.0') };
+  private readonly logLines = Array.from({ length: 4000 }, (_, line) => `src/app.js:${line}: ${this.dice.words(8)}\\n`);
+
+  constructor(private readonly home: string) {}
+
+  /** A year of threads: 70% paginated, 20% forks, 10% named, 5% exec runs and 3% archived, of 250 KB on average. */
+  addThreads(count: number) {
+    const { dice } = this;
+    for (let index = 0; index < count; index++) {
+      const recent = this.threads.slice(-30).filter((thread) => thread.cuts.length > 0);
+      const parent = recent.length > 0 && dice.next() < 0.2 ? dice.pick(recent) : undefined;
+      const rare = index === Math.floor(count / 2);
+      const thread = this.addThread({
+        createdAt: YEAR_START + Math.floor((YEAR_MS * index) / count),
+        format: parent?.format ?? (dice.next() < 0.7 ? 'paginated' : 'legacy'),
+        size: Math.min(dice.logNormal(225_000, 1.4), 100e6),
+        source: dice.next() < 0.05 && !rare ? 'exec' : 'cli',
+        archived: dice.next() < 0.03 && !rare,
+        lastWord: rare ? RARE_WORD : '',
+        parent,
+      });
+      if (rare) thread.cuts.pop();
+      const name = { id: thread.id, thread_name: dice.words(3), updated_at: iso(YEAR_START) };
+      if (dice.next() < 0.1)
+        fs.appendFileSync(path.join(this.home, 'session_index.jsonl'), `${JSON.stringify(name)}\n`);
+    }
+  }
+
+  /** One paginated thread of about that size, with a 5 MB line near its start. */
+  addHugeThread(size: number) {
+    return this.addThread({ createdAt: YEAR_START + YEAR_MS, format: 'paginated', size, firstOutput: 5e6 });
+  }
+
+  private addThread(plan: {
+    createdAt: number;
+    format: Format;
+    size: number;
+    source?: string;
+    archived?: boolean;
+    parent?: SyntheticThread;
+    lastWord?: string;
+    firstOutput?: number;
+  }) {
+    const { dice } = this;
+    const { createdAt, format, parent } = plan;
+    const id = dice.uuid(createdAt);
+    const folder = plan.archived ? 'archived_sessions' : `sessions/${iso(createdAt).slice(0, 10).replaceAll('-', '/')}`;
+    const file = path.join(
+      this.home,
+      folder,
+      `rollout-${iso(createdAt).slice(0, 19).replaceAll(':', '-')}-${id}.jsonl`,
+    );
+    const cwd = parent?.cwd ?? `/home/dev/project-${Math.floor(40 * dice.next() ** 2)}`;
+    const thread: SyntheticThread = { id, file, format, cwd, cuts: [] };
+    const cut = parent && dice.pick(parent.cuts);
+    const end = { size: 0, ordinal: cut?.ordinal ?? 0 };
+    let clock = createdAt;
+
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    const descriptor = fs.openSync(file, 'w');
+    const write = (data: string | Buffer) => {
+      fs.writeFileSync(descriptor, data);
+      end.size += Buffer.byteLength(data);
+    };
+    const addTurn = (text: string, outputSize = Math.min(dice.logNormal(8000, 1), 200_000), word = '') => {
+      // Short, so that a thread has ended before the next can fork it.
+      clock += 1000;
+      write(this.render(text, thread, clock, end, outputSize, word));
+      thread.cuts.push({ ...end });
+    };
+
+    const { header, opening, work } = this.templates[format];
+    const line = { ...JSON.parse(header), timestamp: iso(createdAt) };
+    const source = plan.source ?? 'cli';
+    Object.assign(line.payload, {
+      id,
+      session_id: id,
+      timestamp: iso(createdAt),
+      cwd,
+      source,
+      forked_from_id: parent?.id,
+    });
+    if (format === 'paginated') line.ordinal = end.ordinal++;
+    if (format === 'paginated' && parent && cut) {
+      line.payload.forked_from_ordinal_exclusive = cut.ordinal;
+      line.payload.history_base = {
+        thread_id: parent.id,
+        end_ordinal_exclusive: cut.ordinal,
+        end_byte_offset: cut.size,
+      };
+    }
+    write(`${JSON.stringify(line)}\n`);
+    if (format === 'legacy' && parent && cut) write(fs.readFileSync(parent.file).subarray(0, cut.size));
+    if (!parent) addTurn(opening);
+    addTurn(work, plan.firstOutput);
+    while (end.size < plan.size) addTurn(work);
+    if (plan.lastWord) addTurn(work, 1000, plan.lastWord);
+    fs.closeSync(descriptor);
+    fs.utimesSync(file, clock / 1000, clock / 1000);
+    this.threads.push(thread);
+    return thread;
+  }
+
+  private render(text: string, thread: SyntheticThread, time: number, end: Cut, outputSize: number, word: string) {
+    const { dice } = this;
+    const values: Record<string, string> = {
+      THREAD: thread.id,
+      CWD: thread.cwd,
+      PROMPT: dice.words(5 + dice.below(25)),
+      ANSWER: `${dice.words(20 + dice.below(150))} ${word}`,
+      OUTPUT: '',
+    };
+    for (let size = 0; size < outputSize; size += 64) values.OUTPUT += dice.pick(this.logLines);
+    const renamed = new Map<string, string>();
+    const rename = (old: string) => {
+      if (!renamed.has(old)) renamed.set(old, old.includes('-') ? dice.uuid(time) : dice.hex(16));
+      return renamed.get(old) ?? old;
+    };
+    return text
+      .replace(/[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<="(?:call|msg|rs|resp)_)[0-9a-f]{12,13}(?=")/g, rename)
+      .replace(/^\{"timestamp":"[^"]+"/gm, `{"timestamp":"${iso(time)}"`)
+      .replace(/"ordinal":\d+/g, () => `"ordinal":${end.ordinal++}`)
+      .replace(/@([A-Z]+)@/g, (_, name) => values[name] ?? '');
+  }
+}

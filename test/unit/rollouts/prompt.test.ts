@@ -1,0 +1,13 @@
+import { expect, test } from 'vitest';
+import { oneLine, ownWords } from '../../../src/model/prompt';
+
+test.each([
+  ['# Context from my IDE setup:\n\n## Open tabs:\n- a.ts\n\n## My request for Codex:\nFix it\n', 'Fix it'],
+  ['\n# Files mentioned by the user:\n\n## a.ts: /a.ts\n\n## My request:\r\nFix\nit', 'Fix\nit'],
+  ['What does this mean?\n## My request for Codex:\nx', 'What does this mean?\n## My request for Codex:\nx'],
+])('the typed part of %j is %j', (text, typed) => expect(ownWords(text)).toBe(typed));
+
+test('a title is one line, and is never cut inside a character', () => {
+  expect(oneLine('  a\n\tb\u2028c\u001b ')).toBe('a b c');
+  expect(oneLine('🛒'.repeat(500))).toBe(`${'🛒'.repeat(119)}…`);
+});
