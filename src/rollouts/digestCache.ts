@@ -2,8 +2,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod/mini';
+import { type Line, LineSplitter } from '../model/lineSplitter';
 import { type Digest, digestSchema } from './digest';
 import { parseJson } from './envelope';
+import { asBuffer } from './lines';
 import { breathe } from './timeSlice';
 
 /** Raise this whenever a digest's fields, or the rules that fill them, change. */
@@ -20,18 +22,20 @@ function firstLine(home: string): string {
 /** Whatever can be used of the cache. It is disposable, so a missing or damaged one is no error. */
 export async function loadDigests(file: string, home: string): Promise<Map<string, Digest>> {
   const digests = new Map<string, Digest>();
-  const [first, ...lines] = (await fs.promises.readFile(file, 'utf8').catch(() => '')).split('\n');
-  for (const line of first === firstLine(home) ? lines : []) {
-    for (const digest of batch.safeParse(parseJson(line)).data ?? []) digests.set(digest.id, digest);
+  const data = await fs.promises.readFile(file).catch(() => Buffer.alloc(0));
+  const [first, ...lines] = new LineSplitter(data.length).push(data);
+  const text = (line: Line | undefined): string => (line?.type === 'line' ? asBuffer(line.bytes).toString() : '');
+  for (const line of text(first) === firstLine(home) ? lines : []) {
+    for (const digest of batch.safeParse(parseJson(text(line))).data ?? []) digests.set(digest.id, digest);
     await breathe();
   }
   return digests;
 }
 
 export async function saveDigests(file: string, home: string, digests: Digest[]): Promise<void> {
-  const lines = [Buffer.from(firstLine(home))];
+  const lines = [Buffer.from(`${firstLine(home)}\n`)];
   for (let start = 0; start < digests.length; start += DIGESTS_PER_LINE) {
-    lines.push(Buffer.from(`\n${JSON.stringify(digests.slice(start, start + DIGESTS_PER_LINE))}`));
+    lines.push(Buffer.from(`${JSON.stringify(digests.slice(start, start + DIGESTS_PER_LINE))}\n`));
     await breathe();
   }
   await fs.promises.mkdir(path.dirname(file), { recursive: true });

@@ -18,6 +18,9 @@ const bareLine = z.object({
   summary: z.nullish(z.array(part)),
 });
 
+export const QUOTE = 0x22;
+export const BACKSLASH = 0x5c;
+const INSTRUCTIONS = Buffer.from('"base_instructions":{"text":"');
 const INJECTED = /^\s*(<(environment_context|user_instructions|turn_aborted)>|# AGENTS\.md instructions)/;
 const FOLDER = /^\s*<environment_context>[\s\S]*?(?:<cwd>(.*)<\/cwd>|Current working directory: (.*))/;
 
@@ -27,6 +30,22 @@ export function parseJson(text: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/** A header's text but for Codex's instructions, which are 22 KB of it and a fifth of the cost of a listing. */
+export function withoutInstructions(header: Buffer): string {
+  const found = header.indexOf(INSTRUCTIONS);
+  if (found < 0) return header.toString();
+  const start = found + INSTRUCTIONS.length;
+  let end = header.indexOf(QUOTE, start);
+  while (end >= 0 && isEscaped(header, end)) end = header.indexOf(QUOTE, end + 1);
+  return header.toString('utf8', 0, start) + header.toString('utf8', Math.max(start, end));
+}
+
+function isEscaped(text: Buffer, index: number): boolean {
+  let first = index;
+  while (text[first - 1] === BACKSLASH) first--;
+  return (index - first) % 2 === 1;
 }
 
 /** A line as `{type, payload}`, or null if it is corrupt. */

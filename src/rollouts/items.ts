@@ -88,10 +88,10 @@ export function parseItem(payload: unknown, offset: number): Item | null {
       return { id: found.call_id, status, type: 'edit', changes: fileChanges(found.changes) };
     }
     case 'item_completed': {
-      const { id, type, status, ...rest } = found.item;
+      const { id, status } = found.item;
       const known = paginatedItem.safeParse(found.item).data;
-      const content = known ? contentOf(known) : ({ type: 'unknown', name: type, text: JSON.stringify(rest) } as const);
-      return { ...content, id: id ?? common.id, status: statusOf(status) };
+      const content = known ? contentOf(known) : unknownContent(found.item);
+      return { id: id ?? common.id, status: statusOf(status), ...content };
     }
   }
 }
@@ -104,6 +104,10 @@ export function parseImageUrls(payload: unknown): (string | null)[] {
   return item?.type === 'UserMessage' ? item.content.filter(isImage).map((part) => part.image_url ?? null) : [];
 }
 
+function unknownContent({ type, id, status, ...rest }: { type: string; id?: unknown; status?: unknown }): ItemContent {
+  return { type: 'unknown', name: type, text: JSON.stringify(rest) };
+}
+
 function isImage(part: { type: string }): boolean {
   return part.type === 'image' || part.type === 'local_image';
 }
@@ -113,7 +117,10 @@ function statusOf(status: unknown): ItemStatus {
 }
 
 export function joinText(list: { text?: string | null }[], separator: string): string {
-  return list.flatMap((part) => part.text ?? []).join(separator);
+  return list
+    .map((part) => part.text)
+    .filter((each) => typeof each === 'string')
+    .join(separator);
 }
 
 function fileChanges(byPath: z.infer<typeof changes>): FileChange[] {

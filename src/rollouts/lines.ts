@@ -4,22 +4,27 @@ import { breathe } from './timeSlice';
 
 const NEWLINE = 0x0a;
 /** Most reads want only a few lines, so chunks start small and double. */
-const FIRST_CHUNK = 32 * 1024;
+const FIRST_CHUNK = 24 * 1024;
 /** Also the longest line that is held in passing. Whoever wants a longer one reads it again. */
 const LARGEST_CHUNK = 256 * 1024;
 
 // Fresh buffers for every file of a scan would grow the process by a hundred megabytes between collections.
 const spareBuffers: Buffer[] = [];
 
-/** Consecutive pieces of a range. Each is good only until the next is asked for. */
+/**
+ * Consecutive pieces of a range, each good only until the next is asked for. A piece that holds a line break ends
+ * with one, as reading the rest again is cheaper than carrying it over.
+ */
 export async function* chunks(bytes: Bytes, { start, end }: Range): AsyncGenerator<Buffer> {
   const buffer = spareBuffers.pop() ?? Buffer.allocUnsafe(LARGEST_CHUNK);
   try {
-    for (let at = start, size = FIRST_CHUNK; at < end; at += size, size = Math.min(size * 2, LARGEST_CHUNK)) {
+    for (let at = start, size = FIRST_CHUNK; at < end; size = Math.min(size * 2, LARGEST_CHUNK)) {
       await breathe();
       const chunk = buffer.subarray(0, Math.min(size, end - at));
       bytes.fill(chunk, at);
-      yield chunk;
+      const length = chunk.lastIndexOf(NEWLINE) + 1 || chunk.length;
+      at += length;
+      yield chunk.subarray(0, length);
     }
   } finally {
     spareBuffers.push(buffer);

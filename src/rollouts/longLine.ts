@@ -1,4 +1,5 @@
 import { type Bytes, type Range, readRange } from './bytes';
+import { BACKSLASH, QUOTE } from './envelope';
 import { chunks } from './lines';
 
 /** Above Codex's longest prompt, 1,048,576 characters, even if each is escaped as six bytes. */
@@ -8,8 +9,6 @@ export const HARD_LIMIT = 64 * 1024 * 1024;
 /** What is kept at each end of a string that is cut: an exit code comes first, and a command's result last. */
 const KEPT_BYTES = 64 * 1024;
 
-const QUOTE = 0x22;
-const BACKSLASH = 0x5c;
 const LETTER_U = 0x75;
 
 /** A line's JSON with the middle cut out of each string longer than `limit`, or null if it is too long even so. */

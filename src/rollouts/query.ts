@@ -45,14 +45,14 @@ function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
 }
 
-let casedCharacters: string | undefined;
+/** Every letter with more than two cases, such as Σ, σ and ς, has its odd ones among these. */
+const LOW_CHARACTERS = String.fromCharCode(...Array(0x2200).keys());
 
-/** Every character that differs from this one only in case, such as Σ, σ and ς. */
+/** The characters that a match ignoring case takes for this one. */
 function caseVariants(character: string): string[] {
-  casedCharacters ??= Array.from({ length: 0x1f0 }, (_, page) =>
-    String.fromCodePoint(...Array.from({ length: 0x100 }, (_, low) => page * 0x100 + low)).replace(/\P{Cased}+/gu, ''),
-  ).join('');
-  return casedCharacters.match(new RegExp(escapeRegExp(character), 'giu')) ?? [character];
+  const upper = character.toUpperCase();
+  const candidates = character + upper + upper.toLowerCase() + character.toLowerCase() + LOW_CHARACTERS;
+  return [...new Set(candidates.match(new RegExp(escapeRegExp(character), 'giu')))];
 }
 
 /** Codex writes UTF-8, but keeps a tool call's arguments as the model wrote them, which can be with \u escapes. */

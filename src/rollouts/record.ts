@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import type { Line } from '../model/lineSplitter';
 import type { Bytes, Range } from './bytes';
-import { type Envelope, parseEnvelope } from './envelope';
+import { type Envelope, parseEnvelope, withoutInstructions } from './envelope';
 import { asBuffer, linesBackward, linesForward } from './lines';
 import { readLongLine, STRING_LIMIT } from './longLine';
 
@@ -49,9 +49,13 @@ const ITEM_KINDS = new Map<string, RecordKind>([
   ['ExitedReviewMode', 'reviewed'],
 ]);
 
+function isCall(subtype: string): boolean {
+  return subtype.endsWith('_call') || subtype.endsWith('_call_output') || subtype === 'agent_message';
+}
+
 function kindOf(type: string, subtype = '', itemType = ''): RecordKind {
   if (type === 'event_msg') return ITEM_KINDS.get(itemType) ?? EVENT_KINDS.get(subtype) ?? 'other';
-  if (type === 'response_item') return /_call(_output)?$|^agent_message$/.test(subtype) ? 'call' : 'other';
+  if (type === 'response_item') return isCall(subtype) ? 'call' : 'other';
   return LINE_KINDS.get(type) ?? 'other';
 }
 
@@ -97,7 +101,7 @@ export class RolloutRecord implements Range {
     const { line } = this;
     const read =
       line.type === 'line'
-        ? { text: asBuffer(line.bytes).toString(), abridged: false }
+        ? { text: this.decode(asBuffer(line.bytes)), abridged: false }
         : await readLongLine(this.bytes, this, limit);
     this.abridged = read?.abridged ?? false;
     this.envelope = read && parseEnvelope(read.text);
@@ -126,6 +130,10 @@ export class RolloutRecord implements Range {
     this.ordinal = this.envelope.ordinal ?? null;
     // Its reader may want more of it than the usual limit gave.
     if (this.abridged) this.envelope = undefined;
+  }
+
+  private decode(line: Buffer): string {
+    return this.kind === 'header' ? withoutInstructions(line) : line.toString();
   }
 
   private label(kind: RecordKind, turnId: string | null | undefined, itemType: string | undefined): void {

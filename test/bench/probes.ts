@@ -77,8 +77,12 @@ const probes = {
       assert.equal(headers.length, input.count);
     }),
 
-  lastTurns: (input: ProbeInput) =>
-    timed(async () => assert.equal((await open(input).openHistory(input.threadId ?? '')).turns.length, 20)),
+  /** `firstMs` is a first read, by cold code; `ms` is a second, by a reader that remembers nothing of the first. */
+  async lastTurns(input: ProbeInput) {
+    const read = async () => assert.equal((await open(input).openHistory(input.threadId ?? '')).turns.length, 20);
+    const firstMs = (await timed(read)).ms;
+    return { ...(await timed(read)), firstMs };
+  },
 
   /** In a home that is listed and watched, as it is in the editor. */
   async search(input: ProbeInput) {

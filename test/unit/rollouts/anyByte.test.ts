@@ -72,7 +72,7 @@ test('the line splitter gives the same lines and offsets for any chunking', () =
 });
 
 test('lines of any length are found at the same places forwards and backwards', async () => {
-  const nearChunk = fc.tuple(fc.constantFrom(32, 64, 256, 512), fc.integer({ min: -2, max: 2 }));
+  const nearChunk = fc.tuple(fc.constantFrom(24, 48, 72, 256, 512), fc.integer({ min: -2, max: 2 }));
   const length = fc.oneof(
     fc.nat(100),
     nearChunk.map(([kb, off]) => kb * 1024 + off),
