@@ -28,12 +28,11 @@ export interface ForkResult {
   threadId: string;
   sourceThreadId: string;
   cwd: string;
-  /** Sentences on what the caller may not expect of this fork. */
-  notices: string[];
+  /** Set when the fork is not quite what was asked for. */
+  notice?: string;
 }
 
 const MID_TURN = 'The source was in the middle of a turn, so the fork starts from its last finished one.';
-const SHARES_FILES = 'The fork shares its files with the source.';
 
 /** Forks a thread's conversation. The source is only read, so this works whoever holds it. */
 export class Forking {
@@ -55,9 +54,12 @@ export class Forking {
     await this.starting.begin(server, fork, { ...request, text }).catch((error: unknown) => {
       throw new Error(`The fork was made (${fork.id}). ${messageOf(error)}`, { cause: error });
     });
-    const sharesFiles = settings.cwd === (await this.routing.settings(sourceThreadId)).cwd;
-    const notices = [...(midTurn ? [MID_TURN] : []), ...(sharesFiles ? [SHARES_FILES] : [])];
-    return { threadId: fork.id, sourceThreadId, cwd: fork.settings.cwd ?? '', notices };
+    return {
+      threadId: fork.id,
+      sourceThreadId,
+      cwd: fork.settings.cwd ?? '',
+      ...(midTurn ? { notice: MID_TURN } : {}),
+    };
   }
 
   /** The source's own settings, but for what the request changes. */

@@ -13,6 +13,7 @@ import { RolloutHome } from '../rollouts/rolloutHome';
 import { Attendant } from './attendant';
 import { Catalog } from './catalog';
 import { Drafts } from './drafts';
+import { Filing } from './filing';
 import { Forking } from './forking';
 import { Lanes } from './lanes';
 import { Routing } from './live/routing';
@@ -64,6 +65,7 @@ export class Threads {
   readonly stopping: Stopping;
   readonly starting: Starting;
   readonly forking: Forking;
+  readonly filing: Filing;
   readonly attendant: Attendant;
   private readonly lanes = new Lanes();
   private readonly timings: Timings;
@@ -125,6 +127,7 @@ export class Threads {
       this.queues,
       log,
     );
+    this.filing = new Filing(home, servers, catalog, lanes);
     this.transcripts = new Transcripts(home, sessions, catalog);
     this.drafts = new Drafts(storage, warn);
     this.timings = timings;

@@ -1,15 +1,31 @@
 // A scratch HOME, CODEX_HOME, TMPDIR and project, from which the real Codex can reach only the scripted model.
 import fs from 'node:fs';
 import path from 'node:path';
+import { execaSync } from 'execa';
 
 /** npm runs every script, and so every test, from the project's root. */
 export const PROJECT_ROOT = process.env.CODEX_THREADS_ROOT ?? process.cwd();
 
-const shim = (name: string) => path.join(PROJECT_ROOT, 'node_modules', name, 'bin/codex.js');
-export const PINNED_CODEX = shim('@openai/codex');
-export const OLDEST_CODEX = shim('codex-oldest');
+const SHIM = 'node_modules/@openai/codex/bin/codex.js';
+export const PINNED_CODEX = path.join(PROJECT_ROOT, SHIM);
+
+/** Another released CLI, installed from npm on first use. As a dependency it would compete for the name `codex`. */
+export function codexVersion(version: string) {
+  const folder = path.join(PROJECT_ROOT, '.scratch', `codex-${version}`);
+  if (!fs.existsSync(folder)) {
+    fs.mkdirSync(path.dirname(folder), { recursive: true });
+    const staging = fs.mkdtempSync(`${folder}-`);
+    execaSync('npm', ['install', '--prefix', staging, `@openai/codex@${version}`]);
+    // Another test file may have installed it meanwhile.
+    if (fs.existsSync(folder)) fs.rmSync(staging, { recursive: true });
+    else fs.renameSync(staging, folder);
+  }
+  return path.join(folder, SHIM);
+}
+
+export const oldestCodex = () => codexVersion('0.149.0');
 /** `CODEX_UNDER_TEST` is `oldest` or the path of any other CLI. */
-export const CODEX = process.env.CODEX_UNDER_TEST?.replace(/^oldest$/, OLDEST_CODEX) ?? PINNED_CODEX;
+export const CODEX = process.env.CODEX_UNDER_TEST?.replace(/^oldest$/, oldestCodex) ?? PINNED_CODEX;
 
 /** Not under the system's temporary folder: Codex refuses to put its helper binaries there, and its sandbox can write there. */
 export function scratchFolder(prefix: string) {

@@ -91,6 +91,12 @@ export class Routing {
     if (server.transport.kind === 'private') this.recycleLater(server);
   }
 
+  /** Ends our own server unless it is in a turn, so that the next action runs the executable that is set now. */
+  retirePrivateServer(): void {
+    const server = this.servers.current('private');
+    if (server && !this.sessions.on(server).some(({ running }) => running)) void this.servers.close(server);
+  }
+
   dispose(): void {
     clearTimeout(this.recycling);
   }

@@ -1,0 +1,72 @@
+import * as vscode from 'vscode';
+import * as z from 'zod/mini';
+import { itemText } from '../../model/item';
+import { threadMarkdown } from '../../model/markdownExport';
+import type { Threads } from '../../threads/threads';
+import { mention } from '../notifications';
+import type { Panels } from '../panel/panels';
+import { chosen, type ThreadChoice } from '../threadChoice';
+import type { ThreadsView } from '../tree/threadsView';
+import { type Command, command, flag, text, threadId } from './command';
+
+/** Finding, opening and reading threads. None of these resumes one. */
+export function browsingCommands(
+  threads: Threads,
+  choice: ThreadChoice,
+  panels: Panels,
+  tree: ThreadsView,
+  showLog: () => void,
+): Command[] {
+  return [
+    command('open', { threadId, turnId: text, preview: flag }, async (args) => {
+      const panel = panels.open(await choice.resolve(args.threadId), args.preview);
+      if (args.turnId !== undefined) await panel.reveal(args.turnId.trim());
+    }),
+    command('goTo', {}, async () =>
+      panels.open(await choice.pick('Go to a thread by its title, project or id')).compose(''),
+    ),
+    command('openById', { query: text }, async (args) => {
+      const typed =
+        args.query ??
+        chosen(await vscode.window.showInputBox({ title: 'Open a thread', prompt: 'Its session id or its name' }));
+      const id = await choice.byIdOrName(typed, args.query === undefined);
+      panels.open(id);
+      return { threadId: id };
+    }),
+    command('copySessionId', { threadId }, async (args) => {
+      const id = await choice.resolve(args.threadId);
+      await vscode.env.clipboard.writeText(id);
+      mention(`Copied ${id}`);
+      return id;
+    }),
+    command('export', { threadId }, async (args, byHand) => {
+      const id = await choice.resolve(args.threadId);
+      const thread = threads.catalog.threads.get(id);
+      if (!thread) throw new Error('The thread has no turn to export yet.');
+      const content = threadMarkdown(thread, await threads.transcripts.read(id));
+      if (byHand)
+        await vscode.window.showTextDocument(
+          await vscode.workspace.openTextDocument({ language: 'markdown', content }),
+        );
+      return content;
+    }),
+    command('list', {}, () => threads.catalog.list()),
+    command('read', { threadId, lastTurns: z.optional(z.int().check(z.nonnegative())) }, async (args) => {
+      const turns = await threads.transcripts.read(await choice.resolve(args.threadId), args.lastTurns);
+      return {
+        turns: turns.map(({ id, status, items }) => ({
+          id,
+          status,
+          items: items.map((item) => ({ type: item.type, text: itemText(item), status: item.status })),
+        })),
+      };
+    }),
+    command('status', { threadId }, async (args) => threads.status(await choice.resolve(args.threadId))),
+    command('refresh', {}, () => tree.refresh()),
+    command('refreshOutbox', {}, async () => {
+      await threads.catalog.refresh();
+      await threads.attendant.sweep();
+    }),
+    command('showLog', {}, showLog),
+  ];
+}

@@ -1,0 +1,25 @@
+import * as vscode from 'vscode';
+import type { Threads } from '../../threads/threads';
+import type { Pins } from '../pins';
+import { chosen, type ThreadChoice } from '../threadChoice';
+import { type Command, command, text, threadId } from './command';
+
+export function filingCommands(threads: Threads, choice: ThreadChoice, pins: Pins): Command[] {
+  const toggling = (name: string, set: (id: string) => Promise<void>): Command =>
+    command(name, { threadId }, async (args) => set(await choice.resolve(args.threadId)));
+  return [
+    command('rename', { threadId, name: text }, async (args) => {
+      const id = await choice.resolve(args.threadId);
+      const box = {
+        title: `Rename ${choice.describe(id)}`,
+        prompt: 'Other Codex clients show this name too.',
+        value: threads.catalog.title(id),
+      };
+      await threads.filing.rename(id, args.name ?? chosen(await vscode.window.showInputBox(box)));
+    }),
+    toggling('archive', (id) => threads.filing.setArchived(id, true)),
+    toggling('unarchive', (id) => threads.filing.setArchived(id, false)),
+    toggling('pin', (id) => pins.set(id, true)),
+    toggling('unpin', (id) => pins.set(id, false)),
+  ];
+}

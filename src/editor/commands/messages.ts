@@ -1,0 +1,113 @@
+import * as vscode from 'vscode';
+import * as z from 'zod/mini';
+import { checkId } from '../../model/id';
+import { messageOf } from '../../model/log';
+import type { MessageState } from '../../model/message';
+import { isWaiting } from '../../model/outboxMessage';
+import type { MessageRef } from '../../threads/messages/messageActions';
+import type { Threads } from '../../threads/threads';
+import { confirm } from '../notifications';
+import type { Panels } from '../panel/panels';
+import { inert, plain } from '../plainText';
+import { chosen, type ThreadChoice } from '../threadChoice';
+import { type Command, command, flag, text, threadId } from './command';
+import { askForMessage } from './prompts';
+
+const ref = { threadId, messageId: text };
+const WAITING: MessageState[] = ['queued', 'held'];
+const RETURNED: MessageState[] = ['notSent', 'unconfirmed'];
+const EDITABLE = [...WAITING, ...RETURNED];
+const PREVIEW_CHARACTERS = 1500;
+
+/** Managing the queue, and the messages that did not get through. */
+export function messageCommands(threads: Threads, choice: ThreadChoice, panels: Panels): Command[] {
+  const { messages, queues, outbox, postings } = threads;
+
+  /** The message given, or the user's pick among those in these states. Its thread need not exist any more. */
+  async function which(args: { threadId?: string; messageId?: string }, states: MessageState[]): Promise<MessageRef> {
+    if (args.threadId !== undefined && args.messageId !== undefined) {
+      return { threadId: checkId(args.threadId).toLowerCase(), messageId: args.messageId.trim() };
+    }
+    const id = await choice.resolve(args.threadId);
+    if (args.messageId !== undefined) return { threadId: id, messageId: args.messageId.trim() };
+    await threads.status(id);
+    const items = postings
+      .shown(id)
+      .filter(({ state }) => states.includes(state))
+      .map((message) => ({
+        label: plain(message.text, 100),
+        description: plain(message.label),
+        messageId: message.id,
+      }));
+    if (items.length === 0) throw new Error(`${choice.describe(id)} has no message that this applies to.`);
+    const { messageId } = chosen(
+      await vscode.window.showQuickPick(items, { title: `Messages of ${choice.describe(id)}` }),
+    );
+    return { threadId: id, messageId };
+  }
+
+  function preview(messageId: string): string {
+    const whole = outbox.get(messageId)?.text ?? '';
+    return inert(whole.length > PREVIEW_CHARACTERS ? `${whole.slice(0, PREVIEW_CHARACTERS)}…` : whole);
+  }
+
+  const shifting = (name: string, by: number): Command =>
+    command(name, ref, async (args) => {
+      const message = await which(args, WAITING);
+      const index = outbox
+        .of(message.threadId)
+        .filter(isWaiting)
+        .findIndex(({ id }) => id === message.messageId);
+      return messages.move(message, Math.max(0, index + by));
+    });
+  const resuming = (name: string): Command =>
+    command(name, { threadId }, async (args) => queues.resume(await choice.resolve(args.threadId)));
+
+  return [
+    command('editMessage', { ...ref, text }, async (args) => {
+      const message = await which(args, EDITABLE);
+      if (args.text !== undefined) return messages.edit(message, args.text);
+      const before = outbox.get(message.messageId)?.text ?? '';
+      if (before.includes('\n')) {
+        panels.open(message.threadId);
+        throw new Error('An input box would join the lines of this message. Use its Edit button in the thread.');
+      }
+      const typed = await askForMessage(
+        `Edit a message for ${choice.describe(message.threadId)}`,
+        'It keeps its place.',
+        before,
+      );
+      return messages.edit(message, typed).catch((error: unknown) => {
+        panels.open(message.threadId).compose(typed);
+        throw new Error(`${messageOf(error)} The edited text is in the thread's composer.`);
+      });
+    }),
+    command('moveMessage', { ...ref, index: z.int().check(z.nonnegative()) }, async (args) =>
+      messages.move(await which(args, WAITING), args.index),
+    ),
+    shifting('moveMessageUp', -1),
+    shifting('moveMessageDown', 1),
+    command('steerMessage', ref, async (args) => messages.promote(await which(args, WAITING))),
+    command('cancelMessage', ref, async (args) => messages.cancel(await which(args, WAITING))),
+    command('resubmitMessage', ref, async (args, byHand) => {
+      const message = await which(args, RETURNED);
+      if (byHand || args.messageId === undefined) {
+        const unsure = outbox.get(message.messageId)?.stage.state === 'unconfirmed';
+        const warning = unsure ? 'Codex may already have this message, and would then get it twice.\n\n' : '';
+        const question = `Submit this to ${choice.describe(message.threadId)} again?`;
+        if (!(await confirm(question, warning + preview(message.messageId), 'Submit Again'))) return undefined;
+      }
+      return messages.resubmit(message);
+    }),
+    command('discardMessage', ref, async (args) => void (await messages.discard(await which(args, EDITABLE)))),
+    command('copyMessage', ref, async (args) =>
+      vscode.env.clipboard.writeText(outbox.get((await which(args, EDITABLE)).messageId)?.text ?? ''),
+    ),
+    command('pauseQueue', { threadId }, async (args) => queues.pause(await choice.resolve(args.threadId))),
+    resuming('resumeQueue'),
+    resuming('runNow'),
+    command('resumeAtReset', { threadId, enabled: flag }, async (args) =>
+      queues.resumeAtReset(await choice.resolve(args.threadId), args.enabled ?? true),
+    ),
+  ];
+}

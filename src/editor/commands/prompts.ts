@@ -1,0 +1,25 @@
+import * as vscode from 'vscode';
+import { messageOf } from '../../model/log';
+import { checkText } from '../../model/message';
+import { ownWords } from '../../model/prompt';
+import type { Turn } from '../../model/transcript';
+import { plain } from '../plainText';
+import { chosen } from '../threadChoice';
+
+/** Asks for a message. Text that Codex would refuse stays in the box, with the reason. */
+export async function askForMessage(title: string, prompt: string, value = ''): Promise<string> {
+  const validateInput = (typed: string): string | undefined => {
+    try {
+      return void checkText(typed);
+    } catch (error) {
+      return typed.trim() === '' ? 'Type a message first.' : messageOf(error);
+    }
+  };
+  return chosen(await vscode.window.showInputBox({ title, prompt, value, validateInput, ignoreFocusOut: true }));
+}
+
+/** A turn in one line: its prompt. */
+export function turnLabel(turn: Turn): string {
+  const prompt = turn.items.find((item) => item.type === 'user');
+  return plain(ownWords(prompt?.text ?? ''), 100) || 'A turn with no prompt';
+}

@@ -1,0 +1,48 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { pathKey } from '../model/pathKey';
+import type { ThreadsOptions } from '../threads/threads';
+import { notify } from './notifications';
+import { plain } from './plainText';
+import { codexHome, pathSetting, setting } from './settings';
+
+const LOG_LINE_CHARACTERS = 2000;
+
+function bundledRipgrep(): string | null {
+  const binary = path.join('@vscode', 'ripgrep', 'bin', process.platform === 'win32' ? 'rg.exe' : 'rg');
+  const places = ['node_modules', 'node_modules.asar.unpacked'].map((folder) =>
+    path.join(vscode.env.appRoot, folder, binary),
+  );
+  return places.find((file) => existsSync(file)) ?? null;
+}
+
+/** What the rest of the extension needs to know of the editor and its settings. */
+export function threadsOptions(context: vscode.ExtensionContext, channel: vscode.LogOutputChannel): ThreadsOptions {
+  const home = codexHome();
+  const log = {
+    info: (line: string): void => channel.info(plain(line, LOG_LINE_CHARACTERS)),
+    warn: (line: string): void => channel.warn(plain(line, LOG_LINE_CHARACTERS)),
+  };
+  return {
+    home,
+    // A message belongs to a thread in one home, and must never be settled against another.
+    storage: path.join(
+      context.globalStorageUri.fsPath,
+      createHash('sha256').update(pathKey(home)).digest('hex').slice(0, 16),
+    ),
+    env: process.env,
+    ripgrep: bundledRipgrep(),
+    clientVersion: String(context.extension.packageJSON.version),
+    executable: () => pathSetting('executable'),
+    trusted: () => vscode.workspace.isTrusted,
+    startsDaemon: () => setting('startDaemon') === true,
+    usesDesktopSocket: () => setting('desktopSocket') === true,
+    log,
+    warn(text: string): void {
+      log.warn(text);
+      notify('warning', text);
+    },
+  };
+}

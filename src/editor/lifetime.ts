@@ -1,0 +1,36 @@
+import * as vscode from 'vscode';
+import { notify } from './notifications';
+import { codexHome, onSettingChange } from './settings';
+import { Workbench } from './workbench';
+
+/** Keeps a workbench for the Codex home that the settings name. */
+export class Lifetime {
+  private readonly channel = vscode.window.createOutputChannel('Codex Threads', { log: true });
+  private readonly subscription = onSettingChange('home', () => this.switchHome());
+  private workbench: Workbench;
+
+  constructor(private readonly context: vscode.ExtensionContext) {
+    this.workbench = new Workbench(context, this.channel);
+  }
+
+  /** Leaves the channel to VS Code, as Codex's last words are logged after this. */
+  dispose(): Promise<void> {
+    this.subscription.dispose();
+    return this.workbench.dispose();
+  }
+
+  private switchHome(): void {
+    const { threads, panels } = this.workbench;
+    if (codexHome() === threads.home.path) return;
+    if (threads.sessions.on().some((session) => session.running && session.server?.transport.kind === 'private')) {
+      const reload = (): unknown => vscode.commands.executeCommand('workbench.action.reloadWindow');
+      notify('info', 'The new Codex home is used after a reload, which interrupts the running turns.', {
+        'Reload Window': reload,
+      });
+      return;
+    }
+    panels.closeAll();
+    void this.workbench.dispose();
+    this.workbench = new Workbench(this.context, this.channel);
+  }
+}

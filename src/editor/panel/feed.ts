@@ -1,0 +1,60 @@
+import { messageOf } from '../../model/log';
+import type { ThreadView } from '../../model/threadView';
+import type { Turn } from '../../model/transcript';
+import { diffTurns } from '../../model/turnsPatch';
+import type { WatchedThread } from '../../threads/watchedThread';
+import type { ToPanel } from '../../webview/messages';
+
+/** However fast Codex streams, a page gets at most one update in this time. */
+const UPDATE_MS = 40;
+
+/** Keeps a page's copy of one thread current, sending only what has changed. */
+export class Feed {
+  /** What the page has. */
+  view: ThreadView | null = null;
+  turns: readonly Turn[] = [];
+  private viewJson = '';
+  private timer: NodeJS.Timeout | undefined;
+  private sending: Promise<void> = Promise.resolve();
+  private disposed = false;
+
+  constructor(
+    readonly thread: WatchedThread,
+    private readonly post: (message: ToPanel) => void,
+  ) {
+    thread.onDidChange.on(() => {
+      this.timer ??= setTimeout(() => void this.flush(), UPDATE_MS);
+    });
+  }
+
+  flush(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.sending = this.sending
+      .then(() => this.send())
+      .catch((error: unknown) => this.post({ type: 'problem', text: messageOf(error) }));
+    return this.sending;
+  }
+
+  dispose(): void {
+    this.disposed = true;
+    clearTimeout(this.timer);
+    this.thread.dispose();
+  }
+
+  private async send(): Promise<void> {
+    const snapshot = this.disposed ? null : await this.thread.snapshot();
+    if (!snapshot || this.disposed) return;
+    const { view, turns } = snapshot;
+    const viewJson = JSON.stringify(view);
+    const update: ToPanel = {
+      type: 'update',
+      view: viewJson === this.viewJson ? undefined : view,
+      turns: diffTurns(this.turns, turns),
+    };
+    this.view = view;
+    this.viewJson = viewJson;
+    this.turns = turns;
+    this.post(update);
+  }
+}

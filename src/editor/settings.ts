@@ -1,0 +1,36 @@
+import { homedir } from 'node:os';
+import path from 'node:path';
+import untildify from 'untildify';
+import * as vscode from 'vscode';
+
+interface Settings {
+  executable: string;
+  home: string;
+  enterWhileBusy: 'steer' | 'queue';
+  startDaemon: boolean;
+  desktopSocket: boolean;
+}
+
+export function setting<Name extends keyof Settings>(name: Name): Settings[Name] | undefined {
+  return vscode.workspace.getConfiguration('codexThreads').get(name);
+}
+
+export function onSettingChange(name: keyof Settings, listener: () => void): vscode.Disposable {
+  return vscode.workspace.onDidChangeConfiguration(
+    (event) => event.affectsConfiguration(`codexThreads.${name}`) && listener(),
+  );
+}
+
+/** As people paste it: perhaps with blanks or quotes round it, or starting with `~`. */
+export function pathSetting(name: 'executable' | 'home'): string {
+  return untildify((setting(name) ?? '').trim().replace(/^(["'])(.*)\1$/, '$2'));
+}
+
+export function codexHome(): string {
+  return path.resolve(homedir(), pathSetting('home') || untildify(process.env.CODEX_HOME?.trim() ?? '') || '.codex');
+}
+
+export function withTilde(folder: string): string {
+  const home = homedir();
+  return folder === home || folder.startsWith(home + path.sep) ? `~${folder.slice(home.length)}` : folder;
+}

@@ -1,0 +1,89 @@
+import * as vscode from 'vscode';
+import { age } from '../../model/age';
+import type { Client, Holder, ThreadSummary } from '../../model/thread';
+import type { Threads } from '../../threads/threads';
+import { plain } from '../plainText';
+import { withTilde } from '../settings';
+
+/** How a thread reads in a row or a pick. Its state is always in words too, never in colour alone. */
+export interface ThreadLook {
+  icon: string;
+  color?: string;
+  /** Its state, who holds it and its age. */
+  words: string[];
+  /** What the context menus go by. */
+  flags: string[];
+}
+
+const HOLDERS: Record<Holder, { short?: string; long?: string }> = {
+  nobody: {},
+  thisWindow: { long: 'Running in this window' },
+  daemon: { short: 'daemon', long: "In Codex's daemon: it can be steered, queued to and stopped from here" },
+  exec: { short: 'in codex exec', long: 'Held by a "codex exec" run: messages wait until it exits' },
+  otherProcess: { short: 'elsewhere', long: 'Held by another Codex process: it can be followed, queued to and forked' },
+};
+
+const CLIENTS: Record<Client, string> = {
+  terminal: 'the terminal',
+  editor: 'an editor',
+  desktop: 'the desktop app',
+  exec: 'codex exec',
+  other: 'another client',
+};
+
+function stateOf(threads: Threads, thread: ThreadSummary): { icon: string; color?: string; word?: string } {
+  switch (threads.catalog.status(thread.id)) {
+    case 'needsYou':
+      return { icon: 'bell-dot', color: 'list.warningForeground', word: 'needs you' };
+    case 'running':
+      return { icon: 'loading~spin', word: 'running' };
+    case 'failed':
+      return { icon: 'error', color: 'list.errorForeground', word: 'failed' };
+    case 'idle':
+      break;
+  }
+  const last = threads.catalog.lastTurnStatus(thread.id);
+  if (last === 'unfinished') return { icon: 'debug-disconnect', word: 'unfinished' };
+  if (last === 'interrupted') return { icon: 'stop-circle', word: 'stopped' };
+  return { icon: thread.kind === 'subagent' ? 'hubot' : thread.forkedFromId ? 'repo-forked' : 'comment-discussion' };
+}
+
+export function threadLook(threads: Threads, thread: ThreadSummary): ThreadLook {
+  const { icon, color, word } = stateOf(threads, thread);
+  const states = threads.postings.undelivered(thread.id).map(({ stage }) => stage.state);
+  const counted = (label: string, ...of: string[]): string | undefined => {
+    const count = states.filter((state) => of.includes(state)).length;
+    return count > 0 ? `${count} ${label}` : undefined;
+  };
+  const client = thread.client === 'terminal' || thread.client === 'desktop' ? thread.client : undefined;
+  const busy = word === 'running' || word === 'needs you';
+  const words = [
+    word,
+    counted('queued', 'queued'),
+    counted('held', 'held'),
+    counted('not sent', 'notSent'),
+    counted('unconfirmed', 'unconfirmed'),
+    HOLDERS[threads.catalog.holder(thread.id)].short ?? client,
+    busy ? undefined : age(thread.updatedAt, Date.now()),
+  ];
+  const flags = [thread.archived ? 'archived' : busy ? 'busy' : 'idle', ...(word === 'failed' ? ['failed'] : [])];
+  return { icon, color, words: words.filter((each) => each !== undefined), flags };
+}
+
+export function threadIcon({ icon, color }: ThreadLook): vscode.ThemeIcon {
+  return new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined);
+}
+
+/** Plain text, so that nothing in it renders. */
+export function threadTooltip(threads: Threads, thread: ThreadSummary): string {
+  const lines = [
+    thread.title,
+    thread.cwd && withTilde(thread.cwd),
+    thread.forkedFromId &&
+      `Forked from “${threads.catalog.threads.get(thread.forkedFromId)?.title ?? thread.forkedFromId}”`,
+    HOLDERS[threads.catalog.holder(thread.id)].long,
+    `Started in ${CLIENTS[thread.client]}, last active ${new Date(thread.updatedAt).toLocaleString()}`,
+    thread.id,
+  ];
+  return lines.flatMap((line) => (line ? plain(line) : [])).join('\n');
+}

@@ -1,0 +1,58 @@
+import type * as vscode from 'vscode';
+import { Threads } from '../threads/threads';
+import { browsingCommands } from './commands/browsing';
+import { registerCommands } from './commands/command';
+import { filingCommands } from './commands/filing';
+import { forkCommands } from './commands/forks';
+import { messageCommands } from './commands/messages';
+import { searchCommands } from './commands/search';
+import { turnCommands } from './commands/turns';
+import { Disposables } from './disposables';
+import { Documents } from './documents';
+import { threadsOptions } from './environment';
+import { Panels } from './panel/panels';
+import { Pins } from './pins';
+import { alertOnRequests } from './requestAlerts';
+import { onSettingChange } from './settings';
+import { ThreadChoice } from './threadChoice';
+import { OutboxView } from './tree/outboxView';
+import { ThreadsView } from './tree/threadsView';
+import { Workspace } from './workspace';
+
+/** Everything that the extension adds to a window for one Codex home. */
+export class Workbench {
+  readonly threads: Threads;
+  readonly panels: Panels;
+  private readonly owned = new Disposables();
+
+  constructor(context: vscode.ExtensionContext, channel: vscode.LogOutputChannel) {
+    const { owned } = this;
+    const threads = new Threads(threadsOptions(context, channel));
+    const workspace = owned.add(new Workspace());
+    const pins = new Pins(context.globalState);
+    const documents = owned.add(new Documents());
+    const panels = owned.add(new Panels(threads, documents, context.extensionUri));
+    const tree = owned.add(new ThreadsView(threads, workspace, pins));
+    const choice = new ThreadChoice(threads, panels, tree, workspace);
+    const commands = [
+      ...browsingCommands(threads, choice, panels, tree, () => channel.show()),
+      ...searchCommands(threads, choice, panels),
+      ...turnCommands(threads, choice, panels, workspace),
+      ...messageCommands(threads, choice, panels),
+      ...forkCommands(threads, choice, panels),
+      ...filingCommands(threads, choice, pins),
+    ];
+    owned.add(new OutboxView(threads));
+    owned.add(registerCommands(commands, () => threads.wake()));
+    owned.add(alertOnRequests(threads, panels));
+    owned.add(onSettingChange('executable', () => threads.routing.retirePrivateServer()));
+    threads.restore();
+    this.threads = threads;
+    this.panels = panels;
+  }
+
+  dispose(): Promise<void> {
+    this.owned.dispose();
+    return this.threads.dispose();
+  }
+}

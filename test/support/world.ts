@@ -1,0 +1,153 @@
+// The fixture of the integration tests: a scratch Codex home, the scripted model, and windows on them.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { execa } from 'execa';
+import { test as base, expect } from 'vitest';
+import { Threads, type ThreadsOptions } from '../../src/threads/threads';
+import { faultyCodex } from './faults';
+import { CODEX, oldestCodex, scratchCodex } from './scratchCodex';
+import { startScriptedModel } from './scriptedModel';
+
+export const onOldest = CODEX === oldestCodex();
+
+export type World = Awaited<ReturnType<typeof createWorld>>;
+export type TestWindow = ReturnType<World['open']>;
+
+export async function createWorld() {
+  const model = await startScriptedModel();
+  const scratch = scratchCodex(model.url);
+  const env = { PATH: process.env.PATH, ...scratch.env };
+  const storage = path.join(scratch.root, 'storage');
+  const cleanups: (() => unknown)[] = [];
+
+  /** One editor window's worth of the extension, without the editor. */
+  function open({ codex, ...options }: Partial<ThreadsOptions> & { codex?: string } = {}) {
+    const faults = faultyCodex(scratch.root, codex);
+    const logged: string[] = [];
+    const warnings: string[] = [];
+    const threads = new Threads({
+      home: scratch.home,
+      storage,
+      ripgrep: null,
+      clientVersion: '0.0.0',
+      executable: () => faults.executable,
+      trusted: () => true,
+      startsDaemon: () => false,
+      usesDesktopSocket: () => true,
+      warn: (text) => warnings.push(text),
+      log: { info: (line) => logged.push(line), warn: (line) => logged.push(`WARN ${line}`) },
+      ...options,
+      env: { ...env, ...faults.env, ...options.env },
+      timings: { pollMs: 300, ...options.timings },
+    });
+    threads.restore();
+    threads.wake();
+    cleanups.push(() => threads.dispose());
+
+    const status = async (threadId: string) => (await threads.status(threadId)).status;
+    const messages = async (threadId: string) => (await threads.status(threadId)).messages;
+    const turns = (threadId: string) => threads.transcripts.read(threadId);
+    const reached = (prompt: string) =>
+      expect.poll(() => model.requests.some((request) => request.prompt === prompt)).toBe(true);
+    const settled = async (threadId: string, last = 'completed') =>
+      expect
+        .poll(async () => [
+          (await messages(threadId)).filter(({ state }) => state !== 'notSent'),
+          (await turns(threadId)).at(-1)?.status,
+        ])
+        .toEqual([[], last]);
+    async function start(text: string, request: object = {}) {
+      const { threadId } = await threads.starting.start({ cwd: scratch.project, text, ...request });
+      await reached(text);
+      return threadId;
+    }
+    return Object.assign(threads, {
+      faults,
+      logged,
+      warnings,
+      turns,
+      reached,
+      statusOf: status,
+      messagesOf: messages,
+      /** Each undelivered message as "text: state". */
+      states: async (threadId: string) => (await messages(threadId)).map(({ text, state }) => `${text}: ${state}`),
+      /** Waits until nothing is left to run, and the last turn has this status. */
+      settled,
+      /** Resolves once the model has the first prompt. */
+      start,
+      /** A thread with a finished turn for each prompt. */
+      async converse([first, ...rest]: string[], request: object = {}) {
+        const threadId = await start(first, request);
+        await settled(threadId);
+        for (const text of rest) {
+          await threads.delivery.submit('send', { threadId, text });
+          await settled(threadId);
+        }
+        return threadId;
+      },
+      send: (threadId: string, text: string) => threads.delivery.submit('send', { threadId, text }),
+      steer: (threadId: string, text: string) => threads.delivery.submit('steer', { threadId, text }),
+      queue: (threadId: string, text: string) => threads.delivery.submit('queue', { threadId, text }),
+      async item(threadId: string, shape: object) {
+        const items = async () => (await turns(threadId)).flatMap((turn) => turn.items);
+        await expect.poll(items).toContainEqual(expect.objectContaining(shape));
+      },
+      async request(threadId: string) {
+        await expect.poll(() => threads.sessions.live(threadId)?.requests.length).toBe(1);
+        return threads.sessions.of(threadId).requests[0];
+      },
+    });
+  }
+
+  const lockOf = (threadId: string) => path.join(scratch.home, 'thread-writer-locks', `${threadId}.lock`);
+  return {
+    model,
+    scratch,
+    env,
+    storage,
+    open,
+    lockOf,
+    onClose: (cleanup: () => unknown) => cleanups.push(cleanup),
+    /** Runs the real CLI, as a user would in a terminal. */
+    cli(...args: string[]) {
+      const child = execa(CODEX, args, { env, extendEnv: false, cwd: scratch.project, stdin: 'ignore', reject: false });
+      cleanups.push(() => child.kill() && child);
+      return child;
+    },
+    /** Resolves when no process holds the thread. */
+    released: (threadId: string) => expect.poll(() => fs.existsSync(lockOf(threadId))).toBe(false),
+    /** `app-server --listen unix://` has the daemon's socket and behaviour, without its install and updater. */
+    async daemon(codex = CODEX) {
+      const child = spawn(codex, ['app-server', '--listen', 'unix://'], { env, stdio: 'ignore', detached: true });
+      const exited = once(child, 'exit');
+      const kill = async () => {
+        if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGKILL');
+        await exited;
+      };
+      cleanups.push(kill);
+      return { kill, alive: () => child.exitCode === null && child.signalCode === null };
+    },
+    async close() {
+      for (const cleanup of cleanups.reverse()) await cleanup();
+      await model.close();
+      scratch.remove();
+    },
+  };
+}
+
+export const test = base.extend<{ world: World; model: World['model']; win: TestWindow }>({
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
+  world: async ({}, use) => {
+    const world = await createWorld();
+    await use(world);
+    await world.close();
+  },
+  model: ({ world }, use) => use(world.model),
+  win: async ({ world, onTestFailed }, use) => {
+    const win = world.open();
+    onTestFailed(() => console.log(win.logged.slice(-40).join('\n')));
+    await use(win);
+  },
+});
