@@ -1,0 +1,130 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect } from 'vitest';
+import { PROJECT_ROOT } from '../support/scratchCodex';
+import { test, type World } from '../support/world';
+
+function rolloutOf(world: World, id: string) {
+  const sessions = path.join(world.scratch.home, 'sessions');
+  const file = fs.readdirSync(sessions, { recursive: true, encoding: 'utf8' }).find((name) => name.includes(id));
+  return fs.readFileSync(path.join(sessions, String(file)), 'utf8');
+}
+
+test('F2: a fork after ALPHA gives the model ALPHA only, and leaves the source as it was', async ({
+  world,
+  model,
+  win,
+}) => {
+  const id = await win.converse(['ALPHA', 'BETA', 'GAMMA']);
+  await world.released(id);
+  const before = rolloutOf(world, id);
+  const [alpha] = await win.turns(id);
+  const fork = await win.forking.fork({ threadId: id, afterTurnId: alpha.id, text: 'DELTA', name: 'Other way' });
+  expect(fork).toEqual({ threadId: expect.not.stringMatching(id), sourceThreadId: id, cwd: world.scratch.project });
+  await win.settled(fork.threadId);
+  expect(model.seen(fork.threadId)).toEqual(['ALPHA', 'DELTA']);
+  expect(rolloutOf(world, id)).toBe(before);
+  expect(await win.catalog.list()).toContainEqual(
+    expect.objectContaining({ id: fork.threadId, title: 'Other way', forkedFromId: id }),
+  );
+  expect((await win.turns(fork.threadId)).map(({ inherited }) => inherited)).toEqual([true, false]);
+});
+
+test('a fork can be whole, cut before a turn, or empty, and can be carried on later', async ({ world, model, win }) => {
+  const id = await win.converse(['one', 'two']);
+  const [first, second] = await win.turns(id);
+  for (const [cut, kept] of [
+    [{}, ['one', 'two']],
+    [{ beforeTurnId: second.id }, ['one']],
+    [{ beforeTurnId: first.id }, []],
+  ] as const) {
+    const { threadId } = await win.forking.fork({ threadId: id, ...cut });
+    if (kept.length === 2) await world.released(threadId);
+    await win.send(threadId, 'next');
+    await win.settled(threadId);
+    expect(model.seen(threadId)).toEqual([...kept, 'next']);
+  }
+  await expect(win.forking.fork({ threadId: id, afterTurnId: 'nope' })).rejects.toThrow(/not found|nope/);
+});
+
+test('a fork made mid-turn starts from the last finished turn, says so, and leaves the source running', async ({
+  model,
+  win,
+}) => {
+  const id = await win.converse(['one']);
+  model.slow('two');
+  await win.send(id, 'two');
+  await win.reached('two');
+  const fork = await win.forking.fork({ threadId: id, text: 'other' });
+  await win.settled(fork.threadId);
+  expect(fork.notice).toMatch(/last finished/);
+  expect(model.seen(fork.threadId)).toEqual(['one', 'other']);
+  expect(model.requests.at(-1)?.raw).not.toContain('<turn_aborted>');
+  expect(await win.statusOf(id)).toBe('running');
+});
+
+const WIDER = {
+  'full access': 'sandbox_mode = "danger-full-access"',
+  'more writable folders': 'sandbox_mode = "workspace-write"\nsandbox_workspace_write.writable_roots = ["OUTSIDE"]',
+};
+
+test.for([
+  ['workspace-write', 'full access'],
+  ['workspace-write', 'more writable folders'],
+  ['read-only', 'full access'],
+] as const)(
+  'a fork and a resume keep the model, effort and %s access when the config has since gained %s',
+  async ([access, wider], { world, model, win }) => {
+    const outside = path.join(world.scratch.root, 'outside');
+    fs.mkdirSync(outside);
+    const id = await win.converse(['one'], { model: 'gpt-5.5', effort: 'high', access });
+    await win.dispose();
+    world.scratch.configure(WIDER[wider].replace('OUTSIDE', outside));
+    const later = world.open();
+    const idle = await later.forking.fork({ threadId: id });
+    await later.dispose();
+
+    const last = world.open();
+    const fork = await last.forking.fork({ threadId: id });
+    for (const threadId of [id, fork.threadId, idle.threadId]) {
+      model.steps(`write ${threadId}`, (reply) => reply.run(`touch ${threadId} ${outside}/${threadId}; pwd`));
+      await last.send(threadId, `write ${threadId}`);
+      await last.settled(threadId);
+      expect(model.requests.at(-1)).toMatchObject({
+        threadId,
+        model: 'gpt-5.5',
+        effort: 'high',
+        toolOutputs: [expect.stringContaining(world.scratch.project)],
+      });
+      expect(fs.existsSync(path.join(world.scratch.project, threadId))).toBe(access === 'workspace-write');
+    }
+    expect(fs.readdirSync(outside)).toEqual([]);
+  },
+);
+
+test('a thread from before turn ids were stored can be forked at a turn', async ({ world, model, win }) => {
+  const id = '01a2ae38-068b-7690-905d-3ae8208cc2fc';
+  const file = `sessions/2026/12/25/rollout-2026-12-25T17-20-37-${id}.jsonl`;
+  fs.cpSync(path.join(PROJECT_ROOT, 'test/fixtures/corpus', file), path.join(world.scratch.home, file));
+  const turns = await win.turns(id);
+  const fork = await win.forking.fork({
+    threadId: id,
+    afterTurnId: turns[1].id,
+    cwd: world.scratch.project,
+    text: 'next',
+  });
+  await win.reached('next');
+  expect(model.seen(fork.threadId)).toEqual([
+    expect.stringContaining('Explain the coupon flow'),
+    'Add a coupon constant',
+    'next',
+  ]);
+});
+
+test("a fork that comes back with its source's id is an error", async ({ world, win }) => {
+  const id = await win.converse(['one']);
+  const settings = { cwd: world.scratch.project, model: 'mock', approvalPolicy: 'never' };
+  win.faults.next('thread/fork', { result: { ...settings, thread: { id, status: { type: 'idle' } } } });
+  await expect(win.forking.fork({ threadId: id, text: 'two' })).rejects.toThrow(/id of its source/);
+  expect(await win.turns(id)).toHaveLength(1);
+});
