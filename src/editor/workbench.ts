@@ -5,6 +5,7 @@ import { registerCommands } from './commands/command';
 import { filingCommands } from './commands/filing';
 import { forkCommands } from './commands/forks';
 import { messageCommands } from './commands/messages';
+import { otherClientCommands, trackOpenAiExtension } from './commands/otherClients';
 import { searchCommands } from './commands/search';
 import { turnCommands } from './commands/turns';
 import { Disposables } from './disposables';
@@ -12,6 +13,7 @@ import { Documents } from './documents';
 import { threadsOptions } from './environment';
 import { Panels } from './panel/panels';
 import { Pins } from './pins';
+import { tellAboutPrivateServer } from './privateServerNotice';
 import { alertOnRequests } from './requestAlerts';
 import { onSettingChange } from './settings';
 import { ThreadChoice } from './threadChoice';
@@ -40,10 +42,13 @@ export class Workbench {
       ...turnCommands(threads, choice, panels, workspace),
       ...messageCommands(threads, choice, panels),
       ...forkCommands(threads, choice, panels),
+      ...otherClientCommands(threads, choice),
       ...filingCommands(threads, choice, pins),
     ];
     owned.add(new OutboxView(threads));
     owned.add(registerCommands(commands, () => threads.wake()));
+    owned.add(tellAboutPrivateServer(threads, context.globalState));
+    owned.add(trackOpenAiExtension());
     owned.add(alertOnRequests(threads, panels));
     owned.add(onSettingChange('executable', () => threads.routing.retirePrivateServer()));
     threads.restore();

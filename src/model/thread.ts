@@ -41,7 +41,8 @@ export interface TokenUsage {
 
 export type ThreadKind = 'interactive' | 'exec' | 'subagent';
 export type ThreadStatus = 'idle' | 'running' | 'needsYou' | 'failed';
-export type Client = 'terminal' | 'editor' | 'desktop' | 'exec' | 'other';
+export const CLIENTS = ['terminal', 'editor', 'desktop', 'exec', 'other'] as const;
+export type Client = (typeof CLIENTS)[number];
 
 /** What the rollout files say about a thread, without its transcript. Times are milliseconds since the epoch. */
 export interface ThreadSummary {

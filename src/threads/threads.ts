@@ -29,6 +29,7 @@ import { Postings } from './messages/postings';
 import { QueueActions } from './messages/queueActions';
 import { Settlement } from './messages/settlement';
 import { Starting } from './starting';
+import { Attachments } from './storage/attachments';
 import { TIMINGS, type Timings } from './timings';
 import { Transcripts } from './transcripts';
 import { WatchedThread } from './watchedThread';
@@ -58,6 +59,7 @@ export class Threads {
   readonly outbox: Outbox;
   readonly postings: Postings;
   readonly drafts: Drafts;
+  readonly attachments: Attachments;
   readonly transcripts: Transcripts;
   readonly delivery: Delivery;
   readonly messages: MessageActions;
@@ -129,6 +131,7 @@ export class Threads {
     );
     this.filing = new Filing(home, servers, catalog, lanes);
     this.transcripts = new Transcripts(home, sessions, catalog);
+    this.attachments = new Attachments(storage, outbox);
     this.drafts = new Drafts(storage, warn);
     this.timings = timings;
     this.runner = runner;

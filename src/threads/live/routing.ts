@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { AppServer } from '../../codex/appServer/appServer';
 import { UNLOAD_DELAY_SECONDS } from '../../codex/appServer/transport';
 import type { ThreadSettings } from '../../model/thread';
@@ -8,6 +9,8 @@ import { exists } from '../userPath';
 import type { Servers } from './servers';
 import type { Session } from './session';
 import type { Sessions } from './sessions';
+
+const HAND_OVER_MS = 15_000;
 
 export type Route = { type: 'live'; session: Session; server: AppServer } | { type: 'exec' } | { type: 'otherProcess' };
 
@@ -89,6 +92,22 @@ export class Routing {
     this.relocated.delete(session.threadId);
     if (session.server === server) this.sessions.detach(session, false);
     if (server.transport.kind === 'private') this.recycleLater(server);
+  }
+
+  /** Lets go of the thread, and waits until another client can take it. The daemon shares its threads as it is. */
+  async handOver(threadId: string): Promise<void> {
+    await this.lanes.run(threadId, async () => {
+      const session = this.sessions.live(threadId);
+      if (session?.server?.transport.kind !== 'private') return;
+      if (session.running) throw new Error('A turn is running in this window. Stop it, or let it end, first.');
+      await this.release(session);
+    });
+    for (const deadline = Date.now() + HAND_OVER_MS; this.catalog.holder(threadId) === 'thisWindow'; await sleep(100)) {
+      if (Date.now() > deadline)
+        throw new Error(
+          'Codex has not let go of the thread. Try again once the other turns in this window have ended.',
+        );
+    }
   }
 
   /** Ends our own server unless it is in a turn, so that the next action runs the executable that is set now. */
