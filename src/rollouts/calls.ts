@@ -10,18 +10,20 @@ const text = z.nullish(z.string());
 const parts = z.array(z.object({ text }));
 const argv = z.array(z.string());
 
-const line = z.object({
-  type: z.string(),
-  id: text,
-  call_id: text,
-  name: text,
-  arguments: z.optional(z.unknown()),
-  input: text,
-  action: z.nullish(z.object({ command: z.optional(argv), query: text, url: text })),
-  output: z.nullish(z.union([z.string(), parts, z.object({ content: z.string() })])),
-  author: text,
-  content: z.nullish(parts),
-});
+const line = z.compile(
+  z.object({
+    type: z.string(),
+    id: text,
+    call_id: text,
+    name: text,
+    arguments: z.optional(z.unknown()),
+    input: text,
+    action: z.nullish(z.object({ command: z.optional(argv), query: text, url: text })),
+    output: z.nullish(z.union([z.string(), parts, z.object({ content: z.string() })])),
+    author: text,
+    content: z.nullish(parts),
+  }),
+);
 type CallLine = z.infer<typeof line>;
 
 const shellArguments = z.object({

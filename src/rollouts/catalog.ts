@@ -5,7 +5,7 @@ import { oneLine } from '../model/prompt';
 import { Signal } from '../model/signal';
 import type { ThreadSummary } from '../model/thread';
 import type { Chains } from './chain';
-import { type Digest, readDigest } from './digest';
+import { type Digest, readDigest, type Sighting } from './digest';
 import { loadDigests, saveDigests } from './digestCache';
 import type { Folders } from './folders';
 import { Lane } from './lane';
@@ -15,13 +15,6 @@ import { breathe } from './timeSlice';
 
 /** A scan reports its first screenful at once, and the rest in batches that grow, as each one redraws the tree. */
 const FIRST_BATCH = 100;
-
-/** The state of a thread's current file. */
-interface Sighting {
-  id: string;
-  stamp: string;
-  modifiedAt: number;
-}
 
 /** The summary of every thread, kept up to date with as little reading as possible. */
 export class Catalog {
@@ -99,19 +92,19 @@ export class Catalog {
   }
 
   private sight(id: string): Sighting {
-    const files = this.folders.filesOf(id);
     try {
-      const { size, mtimeMs } = fs.statSync(files[0]?.path ?? '');
-      return { id, stamp: `${files.length}:${files[0]?.encoding}:${size}:${mtimeMs}`, modifiedAt: Math.floor(mtimeMs) };
+      const { size, mtimeMs } = fs.statSync(this.folders.filesOf(id)[0]?.path ?? '');
+      return { id, size, modifiedAt: Math.floor(mtimeMs) };
     } catch {
-      // No digest has this stamp, so the thread is read, and that finds out what became of its file.
-      return { id, stamp: '', modifiedAt: Date.now() };
+      // This matches no digest, so the thread is read, and that finds out what became of its file.
+      return { id, size: -1, modifiedAt: Date.now() };
     }
   }
 
-  private isCurrent({ id, stamp }: Sighting): boolean {
+  private isCurrent({ id, size, modifiedAt }: Sighting): boolean {
     const digest = this.digests.get(id);
-    return stamp !== '' && digest?.stamp === stamp && digest.rolloutId === this.folders.filesOf(id)[0]?.rolloutId;
+    const rolloutId = this.folders.filesOf(id)[0]?.rolloutId;
+    return digest?.size === size && digest.modifiedAt === modifiedAt && digest.rolloutId === rolloutId;
   }
 
   private async read(sighting: Sighting): Promise<void> {
@@ -126,10 +119,10 @@ export class Catalog {
   private async digest(sighting: Sighting, earlierRead: Promise<void> | undefined): Promise<void> {
     await earlierRead;
     if (this.isCurrent(sighting)) return;
-    const { id, stamp, modifiedAt } = sighting;
+    const { id } = sighting;
     const old = this.digests.get(id);
     const digest = await this.chains.read(id, 'own', (chain) =>
-      readDigest(chain, stamp, modifiedAt, old).catch((error: unknown) => {
+      readDigest(chain, sighting, old).catch((error: unknown) => {
         this.problems.report(chain.file.path, error);
         return old;
       }),

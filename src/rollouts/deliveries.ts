@@ -29,8 +29,7 @@ export async function addDeliveries(chain: Chain, since: number, found: Map<stri
     }
     unread = start;
   };
-  for await (const { start, end, head } of writtenTurns(chain, { start: chain.ownStart, end: chain.end })) {
-    if (end === unread && (head.endedAt ?? floor) < floor) return;
+  for await (const { start, head } of writtenTurns(chain, { start: chain.ownStart, end: chain.end })) {
     await take(start, head.id);
     if ((head.startedAt ?? floor) < floor) return;
   }

@@ -17,8 +17,9 @@ const text = z.nullable(z.string());
 /** What a listing needs from a thread's files. The cache stores these, so a change here needs a new cache version. */
 export const digestSchema = z.object({
   id: z.string(),
-  /** The name, size and modification time of the current file when it was read. */
-  stamp: z.string(),
+  /** The size and modification time of the current file when it was read. */
+  size: z.number(),
+  modifiedAt: z.number(),
   rolloutId: z.string(),
   /** A Bookmark at the end of what was read. */
   offset: z.number(),
@@ -37,14 +38,18 @@ export const digestSchema = z.object({
 
 export type Digest = z.infer<typeof digestSchema>;
 
+/** What a stat of a thread's current file gave. */
+export type Sighting = Pick<Digest, 'id' | 'size' | 'modifiedAt'>;
+
 /** Given the digest from before an append, it reads little more than the new lines. */
-export async function readDigest(chain: Chain, stamp: string, modifiedAt: number, old?: Digest): Promise<Digest> {
+export async function readDigest(chain: Chain, { size, modifiedAt }: Sighting, old?: Digest): Promise<Digest> {
   const { header, file } = chain;
   const known = old?.rolloutId === file.rolloutId && stillHolds(chain.bytes, old) ? old : undefined;
   const tail = await readTail(chain, known);
   return {
     id: file.threadId,
-    stamp,
+    size,
+    modifiedAt,
     rolloutId: file.rolloutId,
     ...bookmarkAt(chain.bytes, chain.end),
     kind: header.kind,

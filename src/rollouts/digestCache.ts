@@ -9,11 +9,11 @@ import { asBuffer } from './lines';
 import { breathe } from './timeSlice';
 
 /** Raise this whenever a digest's fields, or the rules that fill them, change. */
-const VERSION = 1;
+const VERSION = 2;
 /** The file is JSON Lines, so that it can be parsed and written a little at a time. */
 const DIGESTS_PER_LINE = 250;
 
-const batch = z.array(digestSchema);
+const batch = z.compile(z.array(digestSchema));
 
 function firstLine(home: string): string {
   return JSON.stringify({ version: VERSION, home });

@@ -1,11 +1,13 @@
 import * as z from 'zod/mini';
 
-const envelope = z.object({
-  timestamp: z.optional(z.string()),
-  ordinal: z.optional(z.number()),
-  type: z.string(),
-  payload: z.unknown(),
-});
+const envelope = z.compile(
+  z.object({
+    timestamp: z.optional(z.string()),
+    ordinal: z.optional(z.number()),
+    type: z.string(),
+    payload: z.unknown(),
+  }),
+);
 
 export type Envelope = z.infer<typeof envelope>;
 

@@ -15,6 +15,7 @@ interface Listing {
   /** The folder's modification time, if any later change is sure to alter it. */
   settledAt: number | null;
   files: Map<string, RolloutFile>;
+  /** Every other entry. A visit finds out which are folders. */
   folders: string[];
 }
 
@@ -71,8 +72,9 @@ export class Folders {
 
   private async visit(folder: string, archived: boolean, depth: number): Promise<void> {
     try {
-      const { mtimeMs } = fs.statSync(folder);
-      if (this.listings.get(folder)?.settledAt !== mtimeMs) await this.list(folder, archived, mtimeMs);
+      const stats = fs.statSync(folder, { throwIfNoEntry: false });
+      if (!stats?.isDirectory()) return this.forget(folder);
+      if (this.listings.get(folder)?.settledAt !== stats.mtimeMs) await this.list(folder, archived, stats.mtimeMs);
       this.problems.clear(folder);
     } catch (error) {
       if (isMissing(error)) return this.forget(folder);
@@ -88,17 +90,18 @@ export class Folders {
     const old = this.listings.get(folder);
     const settledAt = Date.now() - mtimeMs > CLOCK_TICK_MS ? mtimeMs : null;
     const listing: Listing = { settledAt, files: new Map(), folders: [] };
-    for (const entry of await fs.promises.readdir(folder, { withFileTypes: true })) {
-      const known = old?.files.get(entry.name);
-      const file = known ?? parseRolloutName(folder, entry.name, archived);
-      if (file) listing.files.set(entry.name, file);
-      else if (!entry.isFile()) listing.folders.push(path.join(folder, entry.name));
+    for (const name of fs.readdirSync(folder)) {
+      const known = old?.files.get(name);
+      const file = known ?? parseRolloutName(folder, name, archived);
+      if (file) listing.files.set(name, file);
+      else listing.folders.push(path.join(folder, name));
       if (file && !known) this.add(file);
-      if (listing.files.size % 256 === 0) await breathe();
+      if (listing.files.size % 256 === 255) await breathe();
     }
     this.listings.set(folder, listing);
     for (const [name, file] of old?.files ?? []) if (!listing.files.has(name)) this.remove(file);
-    for (const child of old?.folders ?? []) if (!listing.folders.includes(child)) this.forget(child);
+    const kept = new Set(listing.folders);
+    for (const child of old?.folders ?? []) if (!kept.has(child)) this.forget(child);
   }
 
   private forget(folder: string): void {

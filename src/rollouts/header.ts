@@ -6,22 +6,24 @@ import { records } from './record';
 const text = z.nullish(z.string());
 const spawn = z.object({ thread_spawn: z.object({ parent_thread_id: z.string(), agent_nickname: text }) });
 const source = z.union([z.string(), z.object({ subagent: z.optional(z.unknown()) })]);
-const meta = z.object({
-  id: z.string(),
-  timestamp: text,
-  cwd: text,
-  originator: text,
-  cli_version: text,
-  source: z.nullish(source),
-  thread_source: z.optional(z.unknown()),
-  model_provider: text,
-  forked_from_id: text,
-  parent_thread_id: text,
-  agent_nickname: text,
-  agent_path: text,
-  subagent_history_start_ordinal: z.nullish(z.number()),
-  history_base: z.nullish(z.object({ thread_id: z.string(), end_byte_offset: z.int().check(z.gte(0)) })),
-});
+const meta = z.compile(
+  z.object({
+    id: z.string(),
+    timestamp: text,
+    cwd: text,
+    originator: text,
+    cli_version: text,
+    source: z.nullish(source),
+    thread_source: z.optional(z.unknown()),
+    model_provider: text,
+    forked_from_id: text,
+    parent_thread_id: text,
+    agent_nickname: text,
+    agent_path: text,
+    subagent_history_start_ordinal: z.nullish(z.number()),
+    history_base: z.nullish(z.object({ thread_id: z.string(), end_byte_offset: z.int().check(z.gte(0)) })),
+  }),
+);
 
 /** A rollout's first line. Any later `session_meta` line is a copy of an ancestor's. */
 export interface Header {

@@ -5,7 +5,7 @@ import type { Turn } from '../model/transcript';
 import type { Chain, Chains } from './chain';
 import type { Folders } from './folders';
 import { Lane } from './lane';
-import { type LatestSettings, readLatestSettings } from './latestSettings';
+import { type LatestSettings, LOOK_BACK, readLatestSettings } from './latestSettings';
 import { NO_SETTINGS } from './settings';
 import { TurnIndex } from './turnIndex';
 import { TurnReader } from './turnReader';
@@ -131,7 +131,7 @@ export class FileHistory implements History {
     const { latest, earliest } = await move(await this.window(index === old, find), find);
     await index.extend(chain, () => index.spans.length > earliest);
     const turns = await this.readTurns(chain, index, { latest, earliest });
-    this.setSettings(await readLatestSettings(chain, index === old ? known : undefined));
+    this.setSettings(await readLatestSettings(chain, LOOK_BACK.toShow, index === old ? known : undefined));
     this.setNotices(chain.notices);
     if (turns.length !== this.turns.length || turns.some((turn, at) => turn !== this.turns[at])) this.turns = turns;
     this.hasEarlier = index.spans.length > earliest;

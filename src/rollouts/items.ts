@@ -12,54 +12,58 @@ const changes = z.record(
   z.object({ type: z.enum(['add', 'delete', 'update']), content: text, unified_diff: text, move_path: text }),
 );
 
-const event = z.discriminatedUnion('type', [
-  z.object({
-    type: z.literal('user_message'),
-    message: z.string(),
-    client_id: text,
-    images: texts,
-    local_images: texts,
-  }),
-  z.object({ type: z.literal('agent_message'), message: z.string() }),
-  z.object({ type: z.literal('agent_reasoning'), text: z.string() }),
-  z.object({ type: z.literal('context_compacted') }),
-  z.object({ type: z.literal('patch_apply_end'), call_id: z.string(), success: z.boolean(), status: text, changes }),
-  z.object({
-    type: z.literal('item_completed'),
-    item: z.looseObject({ type: z.string(), id: text, status: anything }),
-  }),
-]);
+const event = z.compile(
+  z.discriminatedUnion('type', [
+    z.object({
+      type: z.literal('user_message'),
+      message: z.string(),
+      client_id: text,
+      images: texts,
+      local_images: texts,
+    }),
+    z.object({ type: z.literal('agent_message'), message: z.string() }),
+    z.object({ type: z.literal('agent_reasoning'), text: z.string() }),
+    z.object({ type: z.literal('context_compacted') }),
+    z.object({ type: z.literal('patch_apply_end'), call_id: z.string(), success: z.boolean(), status: text, changes }),
+    z.object({
+      type: z.literal('item_completed'),
+      item: z.looseObject({ type: z.string(), id: text, status: anything }),
+    }),
+  ]),
+);
 
-const paginatedItem = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('UserMessage'), client_id: text, content: parts }),
-  z.object({
-    type: z.literal('AgentMessage'),
-    content: parts,
-    questions: z.nullish(z.array(z.object({ title: z.string(), options: texts }))),
-  }),
-  z.object({ type: z.literal('Reasoning'), summary_text: texts, raw_content: texts }),
-  z.object({
-    type: z.literal('CommandExecution'),
-    command: z.array(z.string()),
-    aggregated_output: text,
-    exit_code: z.nullish(z.number()),
-    duration: z.nullish(z.object({ secs: z.number(), nanos: z.number() })),
-  }),
-  z.object({ type: z.literal('FileChange'), changes }),
-  z.object({ type: z.literal('Plan'), text: z.string() }),
-  z.object({ type: z.literal('ContextCompaction') }),
-  z.object({
-    type: z.literal('McpToolCall'),
-    server: z.string(),
-    tool: z.string(),
-    arguments: anything,
-    result: z.nullish(z.object({ content: z.array(z.object({ text })) })),
-    error: z.nullish(z.object({ message: z.string() })),
-  }),
-  z.object({ type: z.literal('WebSearch'), query: z.string() }),
-  z.object({ type: z.literal('CollabAgentToolCall'), tool: z.string(), prompt: text, agents_states: anything }),
-  z.object({ type: z.literal('SubAgentActivity'), kind: z.string(), agent_path: text }),
-]);
+const paginatedItem = z.compile(
+  z.discriminatedUnion('type', [
+    z.object({ type: z.literal('UserMessage'), client_id: text, content: parts }),
+    z.object({
+      type: z.literal('AgentMessage'),
+      content: parts,
+      questions: z.nullish(z.array(z.object({ title: z.string(), options: texts }))),
+    }),
+    z.object({ type: z.literal('Reasoning'), summary_text: texts, raw_content: texts }),
+    z.object({
+      type: z.literal('CommandExecution'),
+      command: z.array(z.string()),
+      aggregated_output: text,
+      exit_code: z.nullish(z.number()),
+      duration: z.nullish(z.object({ secs: z.number(), nanos: z.number() })),
+    }),
+    z.object({ type: z.literal('FileChange'), changes }),
+    z.object({ type: z.literal('Plan'), text: z.string() }),
+    z.object({ type: z.literal('ContextCompaction') }),
+    z.object({
+      type: z.literal('McpToolCall'),
+      server: z.string(),
+      tool: z.string(),
+      arguments: anything,
+      result: z.nullish(z.object({ content: z.array(z.object({ text })) })),
+      error: z.nullish(z.object({ message: z.string() })),
+    }),
+    z.object({ type: z.literal('WebSearch'), query: z.string() }),
+    z.object({ type: z.literal('CollabAgentToolCall'), tool: z.string(), prompt: text, agents_states: anything }),
+    z.object({ type: z.literal('SubAgentActivity'), kind: z.string(), agent_path: text }),
+  ]),
+);
 
 /** The id of an item that was stored without one. */
 export function itemIdAt(offset: number): string {

@@ -4,8 +4,11 @@ import { type RolloutRecord, records } from './record';
 import { NO_SETTINGS, parseSettings } from './settings';
 import { parseUsage } from './tokenCount';
 
-/** How far beyond the latest settings to look for a token count or a change of provider, which a file may never have. */
-const LOOK_BACK_BYTES = 1024 * 1024;
+/**
+ * How far beyond the latest settings to look for a token count or a change of provider, which a file may never have.
+ * A panel should open at once, and does not show the provider; a fork or a resume can take the time.
+ */
+export const LOOK_BACK = { toShow: 128 * 1024, toAct: 1024 * 1024 };
 
 export interface LatestSettings {
   settings: ThreadSettings;
@@ -20,6 +23,7 @@ export function isOutdatedByHeader(record: RolloutRecord, chain: Chain): boolean
 /** Reads backwards from the end; given what held at an earlier offset, only as far as that. */
 export async function readLatestSettings(
   chain: Chain,
+  lookBack: number,
   known?: LatestSettings & { offset: number },
 ): Promise<LatestSettings> {
   const { cwd, modelProvider } = chain.header;
@@ -29,7 +33,7 @@ export async function readLatestSettings(
   let provider = latest?.settings.modelProvider ?? null;
   let usage: TokenUsage | null = null;
   // This range can start inside a line, which then reads as a corrupt one.
-  const recent = { start: Math.max(start, (latest?.offset ?? 0) - LOOK_BACK_BYTES), end: chain.end };
+  const recent = { start: Math.max(start, (latest?.offset ?? 0) - lookBack), end: chain.end };
   for await (const record of records(chain.bytes, recent, 'backward', ['tokens', 'settings'])) {
     if (record.kind === 'tokens') usage ??= parseUsage(await record.payload());
     // Only `thread_settings_applied` names the provider. An inherited one is older than the header.

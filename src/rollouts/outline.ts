@@ -27,11 +27,13 @@ export const OUTLINE_KINDS: readonly RecordKind[] = [
   'item',
 ];
 
-const marker = z.object({
-  type: z.string(),
-  turn_id: z.nullish(z.string()),
-  error: z.nullish(z.object({ message: z.string(), codex_error_info: z.optional(z.unknown()) })),
-});
+const marker = z.compile(
+  z.object({
+    type: z.string(),
+    turn_id: z.nullish(z.string()),
+    error: z.nullish(z.object({ message: z.string(), codex_error_info: z.optional(z.unknown()) })),
+  }),
+);
 const rollback = z.object({ num_turns: z.number() });
 
 type Ending = Pick<TurnHead, 'status' | 'failure' | 'endedAt'> & { turnId: string | null; start: number };

@@ -1,9 +1,14 @@
 /** Characters that a rollout escapes, once or twice, or that stand between the words of a stored argument list. */
-const UNSTABLE = /[\s"'\\\p{Cc}]+/u;
+const UNSTABLE = /[\0- "',\\]+/;
+/**
+ * One piece of what they become; in a patch, a line also starts with "+". It matches no plain letter, or a query
+ * such as "0 0 0 0 0 1" would take JavaScript exponential time on a run of zeros.
+ */
+const GAP = String.raw`(?:[\\"', ]|\\n\+|\\[nrtbf]|\\u00[0-9a-fA-F]{2})`;
 /** A longer pattern would select no fewer files, and must fit a command line. */
 const PATTERN_CHARACTERS = 48;
-/** The most bytes that one unstable character becomes, as a control character does in JSON inside JSON. */
-const GAP_BYTES = 8;
+/** The most pieces that one unstable character becomes. */
+const GAP_PIECES = 8;
 const SNIPPET_BEFORE = 40;
 const SNIPPET_AFTER = 100;
 
@@ -18,11 +23,13 @@ export class Query {
 
   constructor(text: string) {
     this.exact = new RegExp(escapeRegExp(text), 'iu');
-    const start = [...text.replace(new RegExp(`^${UNSTABLE.source}`, 'u'), '')].slice(0, PATTERN_CHARACTERS).join('');
-    const pieces = start.split(new RegExp(`(${UNSTABLE.source})`, 'u'));
+    const start = [...text.replace(new RegExp(`^${UNSTABLE.source}`), '')].slice(0, PATTERN_CHARACTERS).join('');
+    const pieces = start.split(new RegExp(`(${UNSTABLE.source})`));
     if (pieces.at(-1) === '') pieces.splice(-2);
     this.bytePattern = pieces
-      .map((piece, index) => (index % 2 ? `[^\\n]{0,${piece.length * GAP_BYTES}}` : [...piece].map(spellings).join('')))
+      .map((piece, index) =>
+        index % 2 ? `${GAP}{0,${piece.length * GAP_PIECES}}` : [...piece].map(spellings).join(''),
+      )
       .join('');
   }
 
@@ -65,7 +72,7 @@ function spellings(character: string): string {
       .split('')
       .map(
         (unit) =>
-          `\\\\+u${hex(unit.charCodeAt(0), 4).replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`)}`,
+          `\\\\{1,2}u${hex(unit.charCodeAt(0), 4).replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`)}`,
       )
       .join('');
   const single = variants.filter((variant) => variant < '\x80');

@@ -9,7 +9,7 @@ import { type Chain, Chains } from './chain';
 import { addDeliveries, type Delivery } from './deliveries';
 import { Folders } from './folders';
 import { FileHistory, type History } from './history';
-import { type LatestSettings, readLatestSettings } from './latestSettings';
+import { type LatestSettings, LOOK_BACK, readLatestSettings } from './latestSettings';
 import type { TurnHead } from './outline';
 import { Problems } from './problems';
 import { Search, type SearchHit } from './search';
@@ -91,7 +91,7 @@ export class RolloutHome {
   /** What the thread's next turn would run with, and how its last one, inherited or not, ended. */
   async state(threadId: string): Promise<LatestSettings & { lastTurn: TurnHead | null }> {
     const state = await this.read(threadId, async (chain) => ({
-      ...(await readLatestSettings(chain)),
+      ...(await readLatestSettings(chain, LOOK_BACK.toAct)),
       lastTurn: (await findTurn(chain))?.head ?? null,
     }));
     return state ?? { settings: NO_SETTINGS, usage: null, lastTurn: null };

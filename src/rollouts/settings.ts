@@ -36,7 +36,7 @@ const line = z.union([
   ),
   fields,
 ]);
-const folderLine = z.object({ cwd: text, thread_settings: z.optional(z.object({ cwd: text })) });
+const folderLine = z.compile(z.object({ cwd: text, thread_settings: z.optional(z.object({ cwd: text })) }));
 
 const approvalPolicy = z.union([z.string(), z.object({ granular: z.record(z.string(), z.boolean()) })]);
 

@@ -21,6 +21,15 @@ function namesIn(folder: string): Promise<string[]> {
   return fs.promises.readdir(folder).catch(() => []);
 }
 
+function stampOf(file = ''): string {
+  try {
+    const { size, mtimeMs } = fs.statSync(file);
+    return `${size}:${mtimeMs}`;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
 export interface WatchListener {
   /** The watches are in place. Nothing that happened before now will be reported. */
   started(): Promise<void>;
@@ -48,6 +57,8 @@ export class Watcher {
   private moved = false;
   private surveyDue = false;
   private locks = new Set<string>();
+  /** Of the files that a writer holds or that someone is showing. */
+  private stamps = new Map<string, string>();
   private queueStamp = '';
   private warned = false;
   private disposed = false;
@@ -123,17 +134,16 @@ export class Watcher {
     if (this.watchFolders()) this.request(true);
 
     const locks = new Set((await namesIn(this.locksFolder)).flatMap((name) => lockedThread(name) ?? []));
-    for (const id of [...locks, ...this.locks]) {
+    const active = new Set([...locks, ...this.locks, ...this.listener.followed()]);
+    const stamps = new Map([...active].map((id) => [id, stampOf(this.folders.filesOf(id)[0]?.path)]));
+    for (const [id, stamp] of stamps) {
       if (locks.has(id) !== this.locks.has(id)) this.writers.add(id);
-      this.threads.add(id);
+      if (stamp !== this.stamps.get(id)) this.threads.add(id);
     }
     this.locks = locks;
-    for (const id of this.listener.followed()) this.threads.add(id);
+    this.stamps = stamps;
 
-    const stats = (await queueFiles(this.home)).map((name) =>
-      fs.statSync(path.join(this.home, name), { throwIfNoEntry: false }),
-    );
-    const queueStamp = stats.map((each) => `${each?.size}:${each?.mtimeMs}`).join();
+    const queueStamp = (await queueFiles(this.home)).map((name) => stampOf(path.join(this.home, name))).join();
     this.queuesTouched ||= queueStamp !== this.queueStamp;
     this.queueStamp = queueStamp;
   }

@@ -1,9 +1,9 @@
 import assert from 'node:assert';
 import path from 'node:path';
-import which from 'which';
 import { PINNED_CODEX, type ScratchCodex } from '../support/scratchCodex';
 import { startBareClient } from './bareClient';
 import type { Bench } from './bench';
+import { bundledRipgrep } from './bundledRipgrep';
 import { RARE_WORD, SyntheticHome } from './syntheticHome';
 
 const EVERY_SOURCE = { modelProviders: [], sourceKinds: ['cli', 'vscode', 'exec'] };
@@ -45,7 +45,7 @@ async function codexSearch(scratch: ScratchCodex) {
 
 /** Listing, search and appends, in homes of each size. The targets are for 10,000 threads. */
 export async function manyThreads(bench: Bench, counts: number[]) {
-  const ripgrep = await which('rg');
+  const ripgrep = bundledRipgrep();
   let smaller: { count: number; list: number; cached: number; search: number; append: number } | undefined;
   for (const count of counts) {
     await bench.withHome(async (scratch) => {

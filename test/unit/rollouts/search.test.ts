@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import which from 'which';
+import { bundledRipgrep } from '../../bench/bundledRipgrep';
 import { CORPUS, corpusThread } from './corpus';
 import {
   answer,
@@ -22,7 +22,7 @@ import { find, openHome, scratchHome } from './scratchHome';
 const ID = uuid(1);
 
 describe.each([
-  ['with ripgrep', () => which.sync('rg')],
+  ['with ripgrep', () => bundledRipgrep()],
   ['without ripgrep', () => null],
 ])('%s', (_how, locate) => {
   const corpus = () => openHome(CORPUS, { ripgrep: locate() }).home;
@@ -103,7 +103,24 @@ describe.each([
   });
 
   test('any piece of any output is found as typed, however often the file escaped it', async () => {
-    const unit = fc.constantFrom('a', 'B', ' ', '"', "'", '\\', '\n', '\t', '\u001b', '/', 'ö', '価', '🛒', '\u2028');
+    const unit = fc.constantFrom(
+      'a',
+      'B',
+      'n',
+      ',',
+      ' ',
+      '"',
+      "'",
+      '\\',
+      '\n',
+      '\t',
+      '\u001b',
+      '/',
+      'ö',
+      '価',
+      '🛒',
+      '\u2028',
+    );
     const piece = fc.string({ unit, minLength: 1 });
     const property = fc.asyncProperty(piece, piece, piece, async (before, query, after) => {
       const { home, append } = empty();
@@ -117,6 +134,20 @@ describe.each([
       ]);
     });
     await fc.assert(property, { seed: 4, numRuns: 40 });
+  });
+
+  test('a query of many like words does not hang on a long run of their letter', async () => {
+    const { home, append } = empty();
+    const query = `${'0 '.repeat(20)}1`;
+    append(fileOf(ID), header(ID) + turn('a', '0'.repeat(100_000)) + turn('b', query));
+    expect(await where(home, query)).toEqual([[ID, 'b']]);
+  });
+
+  test('lines of an added file are found together, though the patch starts each with a plus', async () => {
+    const { home, append } = empty();
+    const input = '*** Begin Patch\n*** Add File: a.txt\n+one\n+two\n*** End Patch';
+    append(fileOf(ID), header(ID) + legacyTurn('a', 'Go', call('c', 'apply_patch', { input })));
+    expect(await where(home, 'one\ntwo')).toEqual([[ID, 'a']]);
   });
 
   test('a word in the middle of a 12 MB output is found', async () => {
