@@ -20,8 +20,7 @@ const [task, ...args] = process.argv.slice(2);
 try {
   if (!isInstalled()) {
     console.log('Installing dependencies');
-    // This follows the lockfile as `npm ci` does, but also where the lockfile lacks some platform's Codex binary.
-    execSync('npm install --no-save --include=dev --no-audit --no-fund', { stdio: 'inherit' });
+    execSync('npm ci --include=dev --no-audit --no-fund', { stdio: 'inherit' });
   }
   const require = createRequire(import.meta.url);
   require('tsx/cjs');

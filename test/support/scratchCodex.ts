@@ -1,7 +1,7 @@
 // A scratch HOME, CODEX_HOME, TMPDIR and project, from which the real Codex can reach only the scripted model.
+import { execSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { execaSync } from 'execa';
 
 /** npm runs every script, and so every test, from the project's root. */
 export const PROJECT_ROOT = process.env.CODEX_THREADS_ROOT ?? process.cwd();
@@ -15,7 +15,7 @@ export function codexVersion(version: string) {
   if (!fs.existsSync(folder)) {
     fs.mkdirSync(path.dirname(folder), { recursive: true });
     const staging = fs.mkdtempSync(`${folder}-`);
-    execaSync('npm', ['install', '--prefix', staging, `@openai/codex@${version}`]);
+    execSync(`npm install --prefix . @openai/codex@${version}`, { cwd: staging });
     // Another test file may have installed it meanwhile.
     if (fs.existsSync(folder)) fs.rmSync(staging, { recursive: true });
     else fs.renameSync(staging, folder);
@@ -67,7 +67,7 @@ export function scratchCodex(modelUrl: string, config = '', features = '') {
     return path.join(root, name);
   };
   const env = { HOME: folder('home'), CODEX_HOME: folder('codex'), TMPDIR: folder('tmp') };
-  const configure = (lines: string) => writeConfig(env.CODEX_HOME, modelUrl, lines, features);
+  const configure = (lines: string, switches = features) => writeConfig(env.CODEX_HOME, modelUrl, lines, switches);
   configure(config);
   return {
     root,

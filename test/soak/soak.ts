@@ -1,0 +1,207 @@
+// Random operations on several threads of the real Codex, from two windows and the CLI, with kills, lost answers and
+// reloads. The oracle is the scripted model's log. A seed fixes the operations, but not how they race.
+
+import { execFile } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import fc from 'fast-check';
+import type { Message } from '../../src/model/message';
+import { CODEX, scratchCodex } from '../support/scratchCodex';
+import { startScriptedModel } from '../support/scriptedModel';
+import { bundleWindow, windowProcess } from './windowProcess';
+
+const THREADS = 4;
+const AT_ONCE = 4;
+const WEIGHTS = {
+  send: 16,
+  steer: 16,
+  queue: 20,
+  look: 6,
+  stop: 5,
+  pause: 2,
+  resume: 9,
+  retry: 1,
+  edit: 3,
+  move: 3,
+  cancel: 2,
+  promote: 3,
+  resubmit: 4,
+  cliQueue: 1,
+  limit: 1,
+  loseAnswer: 3,
+  killCodex: 2,
+  killWindow: 1.5,
+  reload: 1.5,
+};
+const WRITES = ['turn/start', 'turn/steer', 'thread/queue/add', 'thread/queue/delete', 'thread/queue/update'];
+const FAULTS = [{ answer: 'lose' }, { answer: 'die' }, { request: 'lose' }] as const;
+const NOT_REACHED = ['notSent', 'queued', 'held'];
+
+const Operation = fc.record({
+  name: fc.oneof(
+    ...Object.entries(WEIGHTS).map(([name, weight]) => ({ arbitrary: fc.constant(name), weight: weight * 2 })),
+  ),
+  thread: fc.nat(THREADS - 1),
+  /** One in five comes from the window that did not start the thread. */
+  foreign: fc.nat(4).map((n) => n === 0),
+  pick: fc.nat(9999),
+  pause: fc.nat(120),
+});
+
+/** A message keeps its first word through every edit. */
+const nameOf = (text: string) => text.split(' ')[0];
+
+export async function soak(seed: number, count: number) {
+  const model = await startScriptedModel();
+  const scratch = scratchCodex(model.url);
+  const violations: string[] = [];
+  const trace: string[] = [];
+  const note = (line: string) => trace.push(`${new Date().toISOString().slice(14, 23)} ${line}`);
+  /** Messages that were on disk or in Codex's queue at some time, which is where the guarantee starts. */
+  const owed = new Set<string>();
+  const reached = new Set<string>();
+  const limited = new Set<string>();
+  const done: Record<string, number> = {};
+
+  model.on(/(?:)/, async ({ threadId, prompt, prompts, toolOutputs }, reply) => {
+    const names = prompts.map(nameOf);
+    note(`model ${threadId} ${names.filter((name) => !reached.has(name))}`);
+    for (const name of names) reached.add(name);
+    for (const name of names.filter((each, index) => names.indexOf(each) !== index))
+      violations.push(`${name} reached the model twice`);
+    const number = Number(nameOf(prompt).slice(1)) || 0;
+    if (limited.delete(threadId)) reply.usageLimit(Date.now() + 3_600_000);
+    else if (number % 5 === 0 && toolOutputs.length === 0) reply.run('sleep 0.5');
+    else await reply.sayAround('Working.', sleep((number % 7) * 120));
+  });
+
+  const bundle = bundleWindow(scratch);
+  const windows = [0, 1].map((index) =>
+    windowProcess(bundle, scratch, ({ saved, warning, log }) => {
+      for (const text of saved ?? []) owed.add(nameOf(text));
+      if (warning) violations.push(warning);
+      if (log) note(`w${index} ${log}`);
+    }),
+  );
+
+  async function look(window: (typeof windows)[number], threadId: string) {
+    const before = new Set(reached);
+    const found = await window.call('status', threadId);
+    for (const { id, text, state, reason } of found.messages) {
+      // An edit that came too late is offered back, and its text is not the one that ran.
+      if (NOT_REACHED.includes(state) && before.has(nameOf(text)) && !id.endsWith('.edit')) {
+        violations.push(`${nameOf(text)} was shown as ${state} (${reason}) after it reached the model`);
+      }
+    }
+    return found;
+  }
+
+  async function perform({ name, thread, foreign, pick }, threadId: string, text: string) {
+    const window = windows[(thread + Number(foreign)) % 2];
+    const choose = async (...states: string[]) => {
+      const among = (await look(window, threadId)).messages.filter(
+        ({ id, state }) => states.includes(state) && !id.endsWith('.edit'),
+      );
+      const message: Message | undefined = among[pick % among.length];
+      if (!message) throw new Error('nothing to act on');
+      note(`${name} ${message.text} (${message.state})`);
+      return { threadId, messageId: message.id, text: message.text };
+    };
+    switch (name) {
+      case 'send':
+      case 'steer':
+      case 'queue': {
+        const message = await window.call('submit', name, threadId, text);
+        owed.add(text);
+        return message;
+      }
+      case 'look':
+        return void (await look(window, threadId));
+      case 'edit':
+        return choose('queued', 'held').then((ref) => window.call('edit', ref, `${ref.text} edited`));
+      case 'move':
+        return window.call('move', await choose('queued', 'held'), pick % 3);
+      case 'cancel':
+      case 'promote':
+        return window.call(name, await choose('queued', 'held'));
+      case 'resubmit':
+        return window.call(name, await choose('notSent'));
+      case 'cliQueue':
+        await promisify(execFile)(CODEX, ['queue', '--thread', threadId, '--message', text], {
+          env: { PATH: process.env.PATH, ...scratch.env },
+        });
+        return void owed.add(text);
+      case 'limit':
+        return void limited.add(threadId);
+      case 'loseAnswer':
+        return window.faults.next(WRITES[pick % WRITES.length], FAULTS[pick % FAULTS.length]);
+      case 'killCodex':
+        return window.faults.signal('SIGKILL');
+      case 'killWindow':
+      case 'reload':
+        return window.restart(name === 'reload' ? 'close' : 'kill');
+      default:
+        return window.call(name, threadId);
+    }
+  }
+
+  /** Lets everything that waits run, then sends one more message so that the model sees the whole history. */
+  async function drain(threadId: string) {
+    const [window] = windows;
+    let last = false;
+    for (const deadline = Date.now() + 240_000; Date.now() < deadline; await sleep(300)) {
+      const { status, messages } = await look(window, threadId);
+      const states = messages.map(({ state }) => state).filter((state) => state !== 'notSent');
+      if (status === 'running') continue;
+      if (states.includes('held') || states.includes('queued')) await window.call('resume', threadId);
+      else if (states.length === 0 && last) return messages;
+      else if (states.length === 0) last = Boolean(await window.call('submit', 'send', threadId, `last-${threadId}`));
+    }
+    violations.push(`${threadId} never came to rest: ${JSON.stringify(await look(window, threadId))}`);
+    return [];
+  }
+
+  try {
+    const threadIds: string[] = [];
+    for (let index = 0; index < THREADS; index++)
+      threadIds.push((await windows[index % 2].call('start', scratch.project, `first-${index}`)).threadId);
+    while (reached.size < THREADS) await sleep(20);
+
+    const inFlight = new Set<Promise<unknown>>();
+    for (const [index, operation] of fc.sample(Operation, { seed, numRuns: count, unbiased: true }).entries()) {
+      const label = `${operation.name} m${index} ${threadIds[operation.thread]} w${(operation.thread + Number(operation.foreign)) % 2}`;
+      note(label);
+      const running = perform(operation, threadIds[operation.thread], `m${index}`)
+        .then((result) => {
+          done[operation.name] = (done[operation.name] ?? 0) + 1;
+          note(`${label} = ${JSON.stringify(result)}`);
+        })
+        .catch((error) => note(`${label} ! ${error.message}`))
+        .finally(() => inFlight.delete(running));
+      inFlight.add(running);
+      await (['killWindow', 'reload'].includes(operation.name) ? running : sleep(operation.pause));
+      while (inFlight.size >= AT_ONCE) await Promise.race(inFlight);
+    }
+    await Promise.all(inFlight);
+
+    limited.clear();
+    for (const window of windows) window.faults.clear();
+    await Promise.all([windows[0].restart('close'), windows[1].end('close')]);
+    const shown = new Set((await Promise.all(threadIds.map(drain))).flat().map(({ text }) => nameOf(text)));
+    const inHistory = new Set(threadIds.flatMap((id) => model.seen(id)).map(nameOf));
+    for (const name of owed) if (!inHistory.has(name) && !shown.has(name)) violations.push(`${name} was lost`);
+    const delivered = [...owed].filter((name) => inHistory.has(name)).length;
+    return {
+      violations: [...new Set(violations)],
+      messages: owed.size,
+      delivered,
+      notSent: owed.size - delivered,
+      done,
+      trace,
+    };
+  } finally {
+    await Promise.all(windows.map((window) => window.end('close')));
+    await model.close();
+    scratch.remove();
+  }
+}

@@ -1,0 +1,45 @@
+// One window of the soak, in a process of its own so that it can really be killed.
+import { Threads } from '../../src/threads/threads';
+
+const { home, storage, executable } = JSON.parse(process.argv[2]);
+const tell = (message: object) => process.connected && process.send?.(message);
+const threads = new Threads({
+  home,
+  storage,
+  env: process.env,
+  ripgrep: null,
+  clientVersion: '0.0.0',
+  executable: () => executable,
+  trusted: () => true,
+  startsDaemon: () => false,
+  usesDesktopSocket: () => false,
+  warn: (warning) => tell({ warning }),
+  log: { info: (log) => tell({ log }), warn: (log) => tell({ log }) },
+  timings: { requestMs: 3000, stopMs: 5000, pollMs: 500 },
+});
+threads.outbox.onDidChange.on((threadId) => tell({ saved: threads.outbox.of(threadId).map(({ text }) => text) }));
+threads.restore();
+threads.wake();
+
+export const CALLS = {
+  start: (cwd: string, text: string) => threads.starting.start({ cwd, text }),
+  submit: (intent, threadId: string, text: string) => threads.delivery.submit(intent, { threadId, text }),
+  status: (threadId: string) => threads.status(threadId),
+  stop: (threadId: string) => threads.stopping.stop(threadId),
+  pause: (threadId: string) => threads.queues.pause(threadId),
+  resume: (threadId: string) => threads.queues.resume(threadId),
+  retry: (threadId: string) => threads.queues.retry(threadId),
+  edit: (ref, text: string) => threads.messages.edit(ref, text),
+  move: (ref, index: number) => threads.messages.move(ref, index),
+  cancel: (ref) => threads.messages.cancel(ref),
+  promote: (ref) => threads.messages.promote(ref),
+  resubmit: (ref) => threads.messages.resubmit(ref),
+};
+
+process.on('message', ({ id, name, args }) =>
+  CALLS[name](...args).then(
+    (result) => tell({ id, result }),
+    (error) => tell({ id, error: error.message }),
+  ),
+);
+process.on('disconnect', () => threads.dispose().then(() => process.exit()));
