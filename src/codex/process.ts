@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
+import pidtree from 'pidtree';
 import stripAnsi from 'strip-ansi';
 import { LineSplitter } from '../model/lineSplitter';
-import type { Log } from '../model/log';
+import { type Log, messageOf } from '../model/log';
 import { Signal } from '../model/signal';
 
 /** Codex sends a long answer or output as one line. */
@@ -23,6 +24,14 @@ export interface Launch {
   args: string[];
   env: NodeJS.ProcessEnv;
   cwd?: string;
+}
+
+function signalProcess(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // It has just ended.
+  }
 }
 
 /** A running Codex CLI: lines in, lines out, and an end that is confirmed. */
@@ -83,12 +92,25 @@ export class CodexProcess {
     if (!(await this.endsSoon())) await this.kill();
   }
 
+  /** Ends Codex and all that it started. Commands have process groups of their own, and some outlive Codex. */
   async kill(): Promise<void> {
-    for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
-      this.signal(signal);
-      if (await this.endsSoon()) return;
-    }
-    this.log.warn(`Codex (process ${this.child.pid}) was killed, but its end could not be confirmed.`);
+    // Listed first: once Codex has gone, nothing ties them to it.
+    const descendants = await this.descendants();
+    this.signal('SIGTERM');
+    if (!(await this.endsSoon())) this.signal('SIGKILL');
+    for (const pid of descendants) signalProcess(pid, 'SIGKILL');
+    if (!(await this.endsSoon()))
+      this.log.warn(`Codex (process ${this.child.pid}) was killed, but its end could not be confirmed.`);
+  }
+
+  /** On Windows, taskkill finds them itself. */
+  private async descendants(): Promise<number[]> {
+    const { pid, exitCode, signalCode } = this.child;
+    if (pid === undefined || exitCode !== null || signalCode !== null || process.platform === 'win32') return [];
+    return pidtree(pid).catch((error: unknown) => {
+      this.log.warn(`The commands of Codex (process ${pid}) could not be listed: ${messageOf(error)}`);
+      return [];
+    });
   }
 
   private endsSoon(): Promise<boolean> {
@@ -98,12 +120,8 @@ export class CodexProcess {
   private signal(signal: 'SIGTERM' | 'SIGKILL'): void {
     const { pid } = this.child;
     if (pid === undefined) return;
-    try {
-      if (process.platform === 'win32') void execa('taskkill', ['/pid', String(pid), '/t', '/f'], { reject: false });
-      else process.kill(-pid, signal);
-    } catch {
-      // It has just ended.
-    }
+    if (process.platform === 'win32') void execa('taskkill', ['/pid', String(pid), '/t', '/f'], { reject: false });
+    else signalProcess(-pid, signal);
   }
 
   private note(raw: string): void {

@@ -4,6 +4,7 @@ import { browsingCommands } from './commands/browsing';
 import { registerCommands } from './commands/command';
 import { filingCommands } from './commands/filing';
 import { forkCommands } from './commands/forks';
+import { headlessCommands } from './commands/headless';
 import { messageCommands } from './commands/messages';
 import { otherClientCommands, trackOpenAiExtension } from './commands/otherClients';
 import { searchCommands } from './commands/search';
@@ -43,6 +44,7 @@ export class Workbench {
       ...messageCommands(threads, choice, panels),
       ...forkCommands(threads, choice, panels),
       ...otherClientCommands(threads, choice),
+      ...headlessCommands(threads, choice, panels),
       ...filingCommands(threads, choice, pins),
     ];
     owned.add(new OutboxView(threads));

@@ -3,6 +3,7 @@ import { Signal } from '../model/signal';
 import { byRecency, type Holder, type Thread, type ThreadStatus, type ThreadSummary } from '../model/thread';
 import type { Turn, TurnStatus } from '../model/transcript';
 import type { RolloutHome } from '../rollouts/rolloutHome';
+import type { HeadlessHistory } from './headlessHistory';
 import type { Servers } from './live/servers';
 import type { Sessions } from './live/sessions';
 
@@ -12,6 +13,8 @@ export type LastTurn = Omit<Turn, 'items'>;
 export class Catalog {
   /** Fires with the threads whose summary, status or holder may have changed. */
   readonly onDidChange = new Signal<string[]>();
+  /** This window's ephemeral forks, which have no file and so are in no list. */
+  readonly ephemeral = new Map<string, HeadlessHistory>();
   private readonly writers = new Map<string, 'exec' | 'otherProcess'>();
   private poll: NodeJS.Timeout | undefined;
 
@@ -62,8 +65,13 @@ export class Catalog {
   /** The id, cleaned, of a thread that exists. One that has just been started has no file yet. */
   async require(typed: string): Promise<string> {
     const id = checkId(typed).toLowerCase();
-    if (this.sessions.live(id) || (await this.home.lookup(id))) return id;
+    if (this.sessions.live(id) || this.ephemeral.has(id) || (await this.home.lookup(id))) return id;
     throw new Error(`There is no thread ${id} in ${this.home.path}.`);
+  }
+
+  refuseEphemeral(threadId: string): void {
+    if (this.ephemeral.has(threadId))
+      throw new Error('Codex saves nothing of an ephemeral fork, so it cannot be continued or forked. Use its source.');
   }
 
   /** The threads that an id, the start of one, or a name could mean, newest first. */
@@ -81,7 +89,7 @@ export class Catalog {
   }
 
   title(threadId: string): string {
-    return this.threads.get(threadId)?.title ?? 'New thread';
+    return (this.threads.get(threadId) ?? this.ephemeral.get(threadId))?.title ?? 'New thread';
   }
 
   status(threadId: string): ThreadStatus {
@@ -136,6 +144,6 @@ export class Catalog {
   }
 
   private liveTurn(threadId: string): Turn | null {
-    return this.sessions.live(threadId)?.latest ?? null;
+    return this.sessions.live(threadId)?.latest ?? this.ephemeral.get(threadId)?.turns.at(-1) ?? null;
   }
 }

@@ -15,6 +15,7 @@ import { Catalog } from './catalog';
 import { Drafts } from './drafts';
 import { Filing } from './filing';
 import { Forking } from './forking';
+import { Headless } from './headless';
 import { Lanes } from './lanes';
 import { Routing } from './live/routing';
 import { Servers } from './live/servers';
@@ -67,6 +68,7 @@ export class Threads {
   readonly stopping: Stopping;
   readonly starting: Starting;
   readonly forking: Forking;
+  readonly headless: Headless;
   readonly filing: Filing;
   readonly attendant: Attendant;
   private readonly lanes = new Lanes();
@@ -114,9 +116,10 @@ export class Threads {
       this.delivery,
     );
     this.queues = new QueueActions(servers, routing, lanes, outbox, settlement, holding, timings.requestMs);
-    this.stopping = new Stopping(home, servers, sessions, catalog, routing, desktop, lanes, timings);
     this.starting = new Starting(home, servers, sessions, lanes, this.delivery, warn);
     this.forking = new Forking(home, servers, catalog, routing, this.starting);
+    this.headless = new Headless(runner, home, catalog, this.forking, log);
+    this.stopping = new Stopping(home, servers, sessions, catalog, routing, desktop, lanes, timings, this.headless);
     this.attendant = new Attendant(
       home,
       servers,
@@ -178,7 +181,7 @@ export class Threads {
   }
 
   async watch(threadId: string): Promise<WatchedThread> {
-    const history = await this.home.openHistory(threadId);
+    const history = this.catalog.ephemeral.get(threadId) ?? (await this.home.openHistory(threadId));
     const sourceId = this.catalog.threads.get(threadId)?.forkedFromId;
     await Promise.all([sourceId && this.home.lookup(sourceId), this.catalog.checkWriters([threadId])]);
     const watched: WatchedThread = new WatchedThread(
@@ -207,7 +210,7 @@ export class Threads {
     this.attendant.dispose();
     this.routing.dispose();
     this.catalog.dispose();
-    await Promise.all([this.servers.dispose(), this.runner.dispose()]);
+    await Promise.all([this.headless.dispose(), this.servers.dispose(), this.runner.dispose()]);
     await this.lanes.drained();
     await Promise.all([this.outbox.dispose(), this.drafts.dispose(), this.home.dispose()]);
   }

@@ -15,6 +15,8 @@ export class Transcripts {
 
   async read(threadId: string, lastTurns?: number): Promise<Turn[]> {
     if (lastTurns === 0) return [];
+    const ephemeral = this.catalog.ephemeral.get(threadId);
+    if (ephemeral) return [...ephemeral.turns];
     const recorded = (await this.home.lookup(threadId)) ? await this.home.readTurns(threadId, lastTurns) : [];
     await this.catalog.checkWriters([threadId]);
     return this.complete(threadId, recorded, true).slice(-(lastTurns ?? 0));
@@ -22,6 +24,7 @@ export class Transcripts {
 
   /** `atEnd`: these are the thread's last recorded turns. */
   complete(threadId: string, recorded: readonly Turn[], atEnd: boolean): Turn[] {
+    if (this.catalog.ephemeral.has(threadId)) return [...recorded];
     const session = this.sessions.peek(threadId);
     const turns = session ? overlay(recorded, session, atEnd && session.server !== null) : [...recorded];
     return turns.map((turn, index) => {
@@ -33,7 +36,8 @@ export class Transcripts {
 
   /** An item uncut, where the rollout has it under that id. */
   async wholeItem(threadId: string, turnId: string, itemId: string): Promise<Item | null> {
-    const live = this.sessions.peek(threadId)?.turns.find(({ id }) => id === turnId);
+    const seen = this.catalog.ephemeral.get(threadId) ?? this.sessions.peek(threadId);
+    const live = seen?.turns.find(({ id }) => id === turnId);
     return (await this.home.readItem(threadId, turnId, itemId)) ?? live?.items.find(({ id }) => id === itemId) ?? null;
   }
 

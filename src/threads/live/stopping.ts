@@ -4,6 +4,7 @@ import type { Desktop } from '../../codex/desktop/desktop';
 import { NoAnswerError } from '../../codex/errors';
 import type { RolloutHome } from '../../rollouts/rolloutHome';
 import type { Catalog } from '../catalog';
+import type { Headless } from '../headless';
 import type { Lanes } from '../lanes';
 import type { Timings } from '../timings';
 import type { Routing } from './routing';
@@ -24,9 +25,12 @@ export class Stopping {
     private readonly desktop: Desktop,
     private readonly lanes: Lanes,
     private readonly timings: Timings,
+    private readonly headless: Headless,
   ) {}
 
   async stop(threadId: string): Promise<void> {
+    const cancelling = this.headless.cancel(threadId);
+    if (cancelling) return void (await cancelling);
     const find = (): ReturnType<Routing['find']> => this.routing.find(threadId);
     // Stop skips the line, unless the turn that it is meant for is still waiting in it.
     const route = await (this.sessions.live(threadId)?.running ? find() : this.lanes.run(threadId, find));
