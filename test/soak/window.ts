@@ -2,7 +2,7 @@
 import { Threads } from '../../src/threads/threads';
 
 const { home, storage, executable } = JSON.parse(process.argv[2]);
-const tell = (message: object) => process.connected && process.send?.(message);
+const tell = (message: object) => process.connected && process.send?.(message, () => {});
 const threads = new Threads({
   home,
   storage,

@@ -5,6 +5,7 @@ import type { QueueState } from '../../model/threadView';
 import type { Threads } from '../../threads/threads';
 import { Disposables } from '../disposables';
 import { inert, plain } from '../plainText';
+import { spoken } from './spoken';
 
 const REDRAW_MS = 100;
 const DRAGGED = 'application/vnd.code.tree.codexthreads.outbox';
@@ -75,7 +76,11 @@ export class OutboxView implements vscode.TreeDataProvider<Row>, vscode.TreeDrag
       .map((threadId) => ({ via: 'tree', threadId }));
   }
 
-  getTreeItem({ threadId, shown }: Row): vscode.TreeItem {
+  getTreeItem(row: Row): vscode.TreeItem {
+    return spoken(this.itemOf(row));
+  }
+
+  private itemOf({ threadId, shown }: Row): vscode.TreeItem {
     const { catalog, postings } = this.threads;
     const command = {
       command: 'codexThreads.open',
@@ -103,6 +108,7 @@ export class OutboxView implements vscode.TreeDataProvider<Row>, vscode.TreeDrag
       id: threadId,
       label: plain(catalog.title(threadId), 60),
       description: plain(describe(queue, resumeAt)),
+      iconPath: new vscode.ThemeIcon('comment-discussion'),
       contextValue: `outbox ${queue.type}${resets ? ' resets' : ''}`,
       collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
       command,

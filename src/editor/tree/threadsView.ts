@@ -8,10 +8,13 @@ import type { Pins } from '../pins';
 import { plain } from '../plainText';
 import { withTilde } from '../settings';
 import type { Workspace } from '../workspace';
+import { spoken } from './spoken';
 import { threadIcon, threadLook, threadTooltip } from './threadLook';
 
 const VIEW_ID = 'codexThreads.threads';
 const REDRAW_MS = 100;
+/** A row is cut at its end, so a longer title would push the state out of sight. */
+const TITLE_CHARACTERS = 40;
 const MINUTE = 60_000;
 
 /** A row that VS Code has been given. It is also a command's argument, hence `via`, `threadId` and `cwd`. */
@@ -90,7 +93,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
   getTreeItem(row: Row): vscode.TreeItem {
     const item = this.itemOf(row.branch);
     row.drawn = JSON.stringify(item);
-    return item;
+    return spoken(item);
   }
 
   resolveTreeItem(item: vscode.TreeItem, { threadId }: Row): vscode.TreeItem {
@@ -200,7 +203,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     const turn = this.forkTurn(thread);
     return {
       id,
-      label: plain(thread.title, 120),
+      label: plain(thread.title, TITLE_CHARACTERS),
       description: [...(pinned ? ['pinned'] : []), ...look.words, ...(turn ? [`after turn ${turn}`] : [])].join(' · '),
       iconPath: threadIcon(look),
       contextValue: ['thread', ...look.flags, pinned ? 'pinned' : 'loose'].join(' '),
