@@ -16,7 +16,11 @@ const shared = {
 
 const builds = [
   { entryPoints: { extension: 'src/extension.ts' }, platform: 'node', target: 'node20', external: ['vscode'] },
-  { entryPoints: { panel: 'src/webview/panel.tsx' }, target: 'chrome120', loader: { '.ttf': 'file' } },
+  {
+    entryPoints: { panel: 'src/webview/panel.tsx', comparison: 'src/webview/comparison.tsx' },
+    target: 'chrome120',
+    loader: { '.ttf': 'file' },
+  },
 ].map((build) => ({ ...shared, ...build }));
 
 /** The name, source and licence texts of the package in `folder`. */

@@ -2,8 +2,9 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import untildify from 'untildify';
 import * as vscode from 'vscode';
+import { DEFAULT_FORK_SETTINGS, type ForkSettings } from '../threads/forks/settings';
 
-interface Settings {
+interface Settings extends ForkSettings {
   executable: string;
   home: string;
   enterWhileBusy: 'steer' | 'queue';
@@ -22,12 +23,23 @@ export function onSettingChange(name: keyof Settings, listener: () => void): vsc
 }
 
 /** As people paste it: perhaps with blanks or quotes round it, or starting with `~`. */
-export function pathSetting(name: 'executable' | 'home'): string {
+export function pathSetting(name: 'executable' | 'home' | 'worktreeFolder'): string {
   return untildify((setting(name) ?? '').trim().replace(/^(["'])(.*)\1$/, '$2'));
 }
 
 export function codexHome(): string {
   return path.resolve(homedir(), pathSetting('home') || untildify(process.env.CODEX_HOME?.trim() ?? '') || '.codex');
+}
+
+export function forkSettings(): ForkSettings {
+  const of = <Name extends keyof ForkSettings>(name: Name): ForkSettings[Name] =>
+    setting(name) ?? DEFAULT_FORK_SETTINGS[name];
+  return {
+    snapshots: of('snapshots'),
+    snapshotDays: Math.max(1, of('snapshotDays')),
+    worktreeFolder: pathSetting('worktreeFolder'),
+    copyToWorktrees: of('copyToWorktrees'),
+  };
 }
 
 export function withTilde(folder: string): string {

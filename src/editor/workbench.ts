@@ -12,11 +12,16 @@ import { turnCommands } from './commands/turns';
 import { Disposables } from './disposables';
 import { Documents } from './documents';
 import { threadsOptions } from './environment';
+import { changeCommands } from './forks/changeCommands';
+import { Comparisons } from './forks/comparisons';
+import { Diffs } from './forks/diffs';
+import { keepCommands } from './forks/keepCommands';
+import { worktreeCommands } from './forks/worktreeCommands';
 import { Panels } from './panel/panels';
 import { Pins } from './pins';
 import { tellAboutPrivateServer } from './privateServerNotice';
 import { alertOnRequests } from './requestAlerts';
-import { onSettingChange } from './settings';
+import { forkSettings, onSettingChange } from './settings';
 import { ThreadChoice } from './threadChoice';
 import { OutboxView } from './tree/outboxView';
 import { ThreadsView } from './tree/threadsView';
@@ -30,19 +35,24 @@ export class Workbench {
 
   constructor(context: vscode.ExtensionContext, channel: vscode.LogOutputChannel) {
     const { owned } = this;
-    const threads = new Threads(threadsOptions(context, channel));
+    const threads = new Threads({ ...threadsOptions(context, channel), forkSettings });
     const workspace = owned.add(new Workspace());
     const pins = new Pins(context.globalState);
     const documents = owned.add(new Documents());
     const panels = owned.add(new Panels(threads, documents, context.extensionUri));
     const tree = owned.add(new ThreadsView(threads, workspace, pins));
     const choice = new ThreadChoice(threads, panels, tree, workspace);
+    const diffs = owned.add(new Diffs(threads.forks.snapshots, documents));
+    const comparisons = owned.add(new Comparisons(threads, documents, context.extensionUri));
     const commands = [
       ...browsingCommands(threads, choice, panels, tree, () => channel.show()),
       ...searchCommands(threads, choice, panels),
       ...turnCommands(threads, choice, panels, workspace),
       ...messageCommands(threads, choice, panels),
-      ...forkCommands(threads, choice, panels),
+      ...forkCommands(threads, choice, panels, comparisons),
+      ...changeCommands(threads, choice, diffs, comparisons),
+      ...keepCommands(threads, choice, diffs),
+      ...worktreeCommands(threads, choice),
       ...otherClientCommands(threads, choice),
       ...headlessCommands(threads, choice, panels),
       ...filingCommands(threads, choice, pins),

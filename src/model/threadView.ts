@@ -1,7 +1,7 @@
 import type { Failure } from './failure';
 import type { DeliveryMark, ShownMessage } from './message';
 import type { UserRequest } from './request';
-import type { Access, Holder, ThreadStatus } from './thread';
+import type { Access, ForkPoint, Holder, ThreadStatus } from './thread';
 
 /** Why the waiting messages are or are not moving. */
 export type QueueState =
@@ -11,6 +11,13 @@ export type QueueState =
   | { type: 'paused'; by: 'user' | 'stop' }
   | { type: 'waitingForExec' }
   | { type: 'failed'; failure: Failure };
+
+export interface ForkMark {
+  id: string;
+  title: string;
+  status: ThreadStatus;
+  point: ForkPoint | null;
+}
 
 /** Everything that a panel shows besides the turns. */
 export interface ThreadView {
@@ -30,6 +37,12 @@ export interface ThreadView {
   /** The share of the model's context window in use, from 0 to 1. */
   contextUsed: number | null;
   source: { id: string; title: string; afterTurn: number | null; sharesFiles: boolean } | null;
+  forks: ForkMark[];
+  /** The forks made at the same turn as this one, itself among them. */
+  siblings: ForkMark[];
+  worktree: { branch: string; kept: boolean; removed: boolean } | null;
+  /** The turns whose snapshots differ, by id. */
+  changedTurns: Record<string, { approximate: boolean }>;
   /** Sentences to show above the transcript, such as that inherited turns are missing. */
   notices: string[];
   hasEarlier: boolean;

@@ -1,4 +1,5 @@
-import type { AppServer, ForkCut } from '../codex/appServer/appServer';
+import type { AppServer, ForkCut, LoadedThread } from '../codex/appServer/appServer';
+import { MAX_FORKS, MIN_FORKS } from '../model/comparison';
 import { checkId } from '../model/id';
 import { messageOf } from '../model/log';
 import { checkText } from '../model/message';
@@ -6,9 +7,11 @@ import { type Access, type ThreadSettings, withAccess } from '../model/thread';
 import { isInventedTurnId } from '../model/transcript';
 import type { RolloutHome } from '../rollouts/rolloutHome';
 import type { Catalog } from './catalog';
+import type { Forks } from './forks/forks';
+import type { Moment, Origin } from './forks/worktrees';
 import type { Routing } from './live/routing';
 import type { Servers } from './live/servers';
-import type { Starting } from './starting';
+import type { Opening, Starting } from './starting';
 import { checkPath } from './userPath';
 
 export interface ForkRequest {
@@ -22,6 +25,17 @@ export interface ForkRequest {
   model?: string;
   effort?: string;
   access?: Access;
+  /** Gives the fork its own branch and folder, with the files as they were at the turn that is named. */
+  worktree?: boolean;
+  /** The worktree takes today's files instead, as it does when no turn is named. */
+  currentFiles?: boolean;
+}
+
+export type Variant = Pick<ForkRequest, 'name' | 'model' | 'effort'> & { text: string };
+
+export interface FanOutRequest
+  extends Pick<ForkRequest, 'threadId' | 'afterTurnId' | 'beforeTurnId' | 'access' | 'currentFiles'> {
+  variants: Variant[];
 }
 
 export interface ForkResult {
@@ -32,9 +46,40 @@ export interface ForkResult {
   notice?: string;
 }
 
+/** Stands in a fan-out's results for a variant that did not start. */
+export interface ForkFailure {
+  sourceThreadId: string;
+  error: string;
+}
+
+/** All that is settled before anything is made. */
+interface Plan {
+  sourceThreadId: string;
+  settings: ThreadSettings;
+  cut: ForkCut;
+  origin: Origin | null;
+  notices: string[];
+}
+
+const UNCONFINED = "The fork has its source's access, which may let it write outside the worktree.";
 const MID_TURN = 'The source was in the middle of a turn, so the fork starts from its last finished one.';
 
-/** Forks a thread's conversation. The source is only read, so this works whoever holds it. */
+function checkOpening<T extends Opening>(opening: T): T {
+  const { text, images } = opening;
+  return text === undefined ? opening : { ...opening, text: checkText(text, Boolean(images?.length)) };
+}
+
+function withModel(settings: ThreadSettings, { model, effort }: Pick<Variant, 'model' | 'effort'>): ThreadSettings {
+  return { ...settings, model: model?.trim() || settings.model, effort: effort?.trim() || settings.effort };
+}
+
+/** Null when the cut has no turn id to look a snapshot up by. */
+function momentOf(cut: ForkCut): Moment | null {
+  if (!cut) return null;
+  return 'lastTurnId' in cut ? { turnId: cut.lastTurnId, edge: 'end' } : { turnId: cut.beforeTurnId, edge: 'start' };
+}
+
+/** Forks a thread's conversation, and its files if asked. The source is only read, so this works whoever holds it. */
 export class Forking {
   constructor(
     private readonly home: RolloutHome,
@@ -42,24 +87,35 @@ export class Forking {
     private readonly catalog: Catalog,
     private readonly routing: Routing,
     private readonly starting: Starting,
+    private readonly forks: Forks,
   ) {}
 
   async fork(request: ForkRequest): Promise<ForkResult> {
-    const sourceThreadId = await this.catalog.require(request.threadId);
-    const text = request.text === undefined ? undefined : checkText(request.text, Boolean(request.images?.length));
-    const settings = await this.settingsFor(sourceThreadId, request);
-    const { cut, midTurn } = await this.cutFor(sourceThreadId, request);
-    const server = await this.servers.for(sourceThreadId);
-    const fork = await server.fork(sourceThreadId, await this.inCodexIds(server, sourceThreadId, cut), settings);
-    await this.starting.begin(server, fork, { ...request, text }).catch((error: unknown) => {
-      throw new Error(`The fork was made (${fork.id}). ${messageOf(error)}`, { cause: error });
-    });
-    return {
-      threadId: fork.id,
-      sourceThreadId,
-      cwd: fork.settings.cwd ?? '',
-      ...(midTurn ? { notice: MID_TURN } : {}),
-    };
+    const opening = checkOpening(request);
+    return this.make(await this.plan(request), opening);
+  }
+
+  /** Forks that share one fork point and run at once, each in its own worktree. Rejects only if none could start. */
+  async fanOut({ variants, ...request }: FanOutRequest): Promise<(ForkResult | ForkFailure)[]> {
+    if (variants.length < MIN_FORKS || variants.length > MAX_FORKS)
+      throw new Error(`Fan out takes ${MIN_FORKS} to ${MAX_FORKS} variants, not ${variants.length}.`);
+    const checked = variants.map(checkOpening);
+    const plan = await this.plan({ ...request, worktree: true });
+    const results = await Promise.all(
+      checked.map((variant) =>
+        this.make({ ...plan, settings: withModel(plan.settings, variant) }, variant).catch(
+          (error: unknown): ForkFailure => ({ sourceThreadId: plan.sourceThreadId, error: messageOf(error) }),
+        ),
+      ),
+    );
+    const errors = results.flatMap((result) => ('error' in result ? result.error : []));
+    if (errors.length === results.length) throw new Error(`No fork started. ${[...new Set(errors)].join(' ')}`);
+    return results;
+  }
+
+  /** Rejects as `fork` would for anything that can be known beforehand, and makes nothing. */
+  async check(request: ForkRequest): Promise<void> {
+    await this.plan(request);
   }
 
   /** The source's own settings, but for what the request changes. */
@@ -68,8 +124,7 @@ export class Forking {
     request: Pick<ForkRequest, 'cwd' | 'model' | 'effort' | 'access'>,
   ): Promise<ThreadSettings> {
     const cwd = request.cwd === undefined ? undefined : await checkPath(request.cwd, 'folder');
-    const source = withAccess(await this.routing.runnableSettings(threadId, cwd), request.access);
-    return { ...source, model: request.model?.trim() || source.model, effort: request.effort?.trim() || source.effort };
+    return withModel(withAccess(await this.routing.runnableSettings(threadId, cwd), request.access), request);
   }
 
   /** Left to Codex, a fork made mid-turn gets the running turn as an aborted one. */
@@ -91,6 +146,55 @@ export class Forking {
       cut: last.status === 'unfinished' || isInventedTurnId(lastTurnId) ? null : { lastTurnId },
       midTurn: false,
     };
+  }
+
+  private async plan(request: ForkRequest): Promise<Plan> {
+    const sourceThreadId = await this.catalog.require(request.threadId);
+    const settings = await this.settingsFor(sourceThreadId, request);
+    const { cut, midTurn } = await this.cutFor(sourceThreadId, request);
+    const notices = midTurn ? [MID_TURN] : [];
+    if (!request.worktree) return { sourceThreadId, settings, cut, origin: null, notices };
+    const named = request.afterTurnId !== undefined || request.beforeTurnId !== undefined;
+    const moment = request.currentFiles || !(named || midTurn) ? 'now' : momentOf(cut);
+    const origin = await this.forks.worktrees.origin(sourceThreadId, settings.cwd ?? '', moment);
+    if (moment === 'now') notices.push("The worktree starts from today's files.");
+    if (settings.permissionProfile || settings.sandbox?.mode === 'danger-full-access') notices.push(UNCONFINED);
+    return { sourceThreadId, settings, cut, origin, notices: [...notices, ...origin.notices] };
+  }
+
+  private async make(plan: Plan, opening: Opening): Promise<ForkResult> {
+    const { sourceThreadId, origin, notices } = plan;
+    const { worktrees, worktreeForks } = this.forks;
+    const forkWith = async (settings: ThreadSettings): Promise<{ server: AppServer; fork: LoadedThread }> => {
+      const server = await this.servers.for(sourceThreadId);
+      const cut = await this.inCodexIds(server, sourceThreadId, plan.cut);
+      return { server, fork: await server.fork(sourceThreadId, cut, settings) };
+    };
+    const label = opening.name || opening.text || this.catalog.title(sourceThreadId);
+    const { server, fork } = await (origin
+      ? worktrees.create(origin, label, async (worktree, cwd) => {
+          const { base, checkout } = origin;
+          const made = await forkWith(await worktrees.confine(plan.settings, cwd, checkout.root));
+          const threadId = made.fork.id;
+          const inheritedTokens = (await this.home.state(threadId)).usage?.total ?? 0;
+          const record = {
+            threadId,
+            worktree,
+            sourceRoot: checkout.root,
+            base,
+            inheritedTokens,
+            kept: null,
+            last: null,
+          };
+          await worktreeForks.update(threadId, () => record);
+          return made;
+        })
+      : forkWith(plan.settings));
+    await this.starting.begin(server, fork, opening).catch((error: unknown) => {
+      throw new Error(`The fork was made (${fork.id}). ${messageOf(error)}`, { cause: error });
+    });
+    const notice = notices.length > 0 ? { notice: notices.join(' ') } : {};
+    return { threadId: fork.id, sourceThreadId, cwd: fork.settings.cwd ?? '', ...notice };
   }
 
   private async inCodexIds(server: AppServer, threadId: string, cut: ForkCut): Promise<ForkCut> {

@@ -15,6 +15,8 @@ import { Catalog } from './catalog';
 import { Drafts } from './drafts';
 import { Filing } from './filing';
 import { Forking } from './forking';
+import { Comparison } from './forks/comparison';
+import { Forks, type ForksOptions } from './forks/forks';
 import { Headless } from './headless';
 import { Lanes } from './lanes';
 import { Routing } from './live/routing';
@@ -35,7 +37,7 @@ import { TIMINGS, type Timings } from './timings';
 import { Transcripts } from './transcripts';
 import { WatchedThread } from './watchedThread';
 
-export interface ThreadsOptions extends RunnerOptions {
+export interface ThreadsOptions extends RunnerOptions, Pick<ForksOptions, 'forkSettings'> {
   /** The folder for this home's outbox, drafts and caches. Every window uses the same one. */
   storage: string;
   ripgrep: string | null;
@@ -68,6 +70,7 @@ export class Threads {
   readonly stopping: Stopping;
   readonly starting: Starting;
   readonly forking: Forking;
+  readonly forks: Forks;
   readonly headless: Headless;
   readonly filing: Filing;
   readonly attendant: Attendant;
@@ -92,6 +95,8 @@ export class Threads {
     const settlement = new Settlement(home, servers, sessions, catalog, outbox, timings.missingMs);
     const courier = new Courier(servers, catalog, desktop, timings.requestMs);
     const holding = new Holding(servers, sessions, routing, outbox, courier);
+    this.transcripts = new Transcripts(home, sessions, catalog);
+    this.forks = new Forks(options, home, catalog, this.transcripts, sessions, routing);
     this.delivery = new Delivery(
       servers,
       catalog,
@@ -102,7 +107,7 @@ export class Threads {
       settlement,
       courier,
       holding,
-      async () => {},
+      (threadId) => this.forks.recorder.beforeTurn(threadId),
     );
     this.messages = new MessageActions(
       servers,
@@ -117,7 +122,7 @@ export class Threads {
     );
     this.queues = new QueueActions(servers, routing, lanes, outbox, settlement, holding, timings.requestMs);
     this.starting = new Starting(home, servers, sessions, lanes, this.delivery, warn);
-    this.forking = new Forking(home, servers, catalog, routing, this.starting);
+    this.forking = new Forking(home, servers, catalog, routing, this.starting, this.forks);
     this.headless = new Headless(runner, home, catalog, this.forking, log);
     this.stopping = new Stopping(home, servers, sessions, catalog, routing, desktop, lanes, timings, this.headless);
     this.attendant = new Attendant(
@@ -133,7 +138,6 @@ export class Threads {
       log,
     );
     this.filing = new Filing(home, servers, catalog, lanes);
-    this.transcripts = new Transcripts(home, sessions, catalog);
     this.attachments = new Attachments(storage, outbox);
     this.drafts = new Drafts(storage, warn);
     this.timings = timings;
@@ -190,6 +194,7 @@ export class Threads {
       this.catalog,
       this.postings,
       this.transcripts,
+      this.forks,
       [
         this.attendant.watch(threadId),
         this.outbox.onDidChange.on((id) => id === threadId && watched.onDidChange.fire()),
@@ -205,13 +210,18 @@ export class Threads {
     return watched;
   }
 
+  async compare(threadIds: string[]): Promise<Comparison> {
+    const ids = await Promise.all(threadIds.map((id) => this.catalog.require(id)));
+    return new Comparison(await Promise.all(ids.map((id) => this.watch(id))), this.forks);
+  }
+
   /** Ends our own Codex first, so that whatever was in flight is recorded before the stores close. */
   async dispose(): Promise<void> {
     this.attendant.dispose();
     this.routing.dispose();
     this.catalog.dispose();
     await Promise.all([this.headless.dispose(), this.servers.dispose(), this.runner.dispose()]);
-    await this.lanes.drained();
+    await Promise.all([this.lanes.drained(), this.forks.dispose()]);
     await Promise.all([this.outbox.dispose(), this.drafts.dispose(), this.home.dispose()]);
   }
 }

@@ -1,10 +1,12 @@
 import type { DeliveryMark } from '../model/message';
 import { Signal, type Subscription } from '../model/signal';
-import type { ForkPoint } from '../model/thread';
+import type { ForkPoint, TokenUsage } from '../model/thread';
 import type { ThreadView } from '../model/threadView';
 import type { Turn } from '../model/transcript';
 import type { History } from '../rollouts/history';
 import type { Catalog } from './catalog';
+import type { Family } from './forks/family';
+import type { Forks } from './forks/forks';
 import type { Session } from './live/session';
 import type { Postings } from './messages/postings';
 import type { Transcripts } from './transcripts';
@@ -14,6 +16,7 @@ export class WatchedThread {
   readonly onDidChange = new Signal();
   /** Known a little later than the rest, as finding it can mean reading the source. */
   forkPoint: ForkPoint | null = null;
+  private readonly family: Family;
   private readonly subscriptions: Subscription[];
 
   constructor(
@@ -22,21 +25,33 @@ export class WatchedThread {
     private readonly catalog: Catalog,
     private readonly postings: Postings,
     private readonly transcripts: Transcripts,
+    private readonly forks: Forks,
     subscriptions: Subscription[],
   ) {
     const changed = (): void => this.onDidChange.fire();
     const concerns = (id: string): boolean => id === this.id || id === catalog.threads.get(this.id)?.forkedFromId;
+    this.family = forks.family(this.id);
     this.subscriptions = [
       ...subscriptions,
       history,
       history.onDidChange.on(changed),
       session.onDidChange.on(changed),
       catalog.onDidChange.on((ids) => ids.some(concerns) && changed()),
+      this.family,
+      this.family.onDidChange.on(changed),
+      forks.recorder.watch(this.id),
+      forks.turnFiles.onDidChange.on(changed),
+      forks.worktreeForks.onDidChange.on(changed),
     ];
+    void this.family.learn();
   }
 
   get id(): string {
     return this.session.threadId;
+  }
+
+  get usage(): TokenUsage | null {
+    return this.session.usage ?? this.history.usage;
   }
 
   async snapshot(): Promise<{ view: ThreadView; turns: Turn[] }> {
@@ -52,9 +67,9 @@ export class WatchedThread {
   }
 
   private view(turns: Turn[]): ThreadView {
-    const { id, history, session, catalog, postings } = this;
+    const { id, history, session, catalog, postings, family, usage } = this;
     const { cwd, model, effort, sandbox } = session.settings ?? history.settings;
-    const usage = session.usage ?? history.usage;
+    const fork = this.forks.worktreeForks.get(id);
     const status = catalog.status(id);
     return {
       id,
@@ -70,6 +85,10 @@ export class WatchedThread {
       access: sandbox?.mode ?? null,
       contextUsed: usage?.contextWindow ? Math.min(1, usage.inContext / usage.contextWindow) : null,
       source: this.source(cwd),
+      forks: family.forks,
+      siblings: family.siblings,
+      worktree: fork && { branch: fork.worktree.branch, kept: fork.kept !== null, removed: fork.last !== null },
+      changedTurns: this.changedTurns(turns),
       notices: history.notices,
       hasEarlier: history.hasEarlier,
       hasLater: history.hasLater,
@@ -87,6 +106,16 @@ export class WatchedThread {
     const source = this.catalog.threads.get(id);
     const afterTurn = this.forkPoint?.inheritedTurns ?? null;
     return { id, title: source?.title ?? 'a thread that is gone', afterTurn, sharesFiles: source?.cwd === cwd };
+  }
+
+  private changedTurns(turns: Turn[]): ThreadView['changedTurns'] {
+    const entries = turns.flatMap(({ id }): [string, { approximate: boolean }][] => {
+      const { start, end } = this.forks.turnFiles.get(id) ?? {};
+      return start && end && start.tree !== end.tree
+        ? [[id, { approximate: start.approximate || end.approximate }]]
+        : [];
+    });
+    return Object.fromEntries(entries);
   }
 
   private marks(turns: Turn[]): Record<string, DeliveryMark> {

@@ -1,20 +1,15 @@
 import type { VNode } from 'preact';
-import type { Access, Holder, ThreadStatus } from '../model/thread';
+import type { Access, Holder } from '../model/thread';
 import type { ThreadView } from '../model/threadView';
 import { IconButton, useCopied } from './controls/button';
 import { Icon } from './controls/icon';
 import { ThreadLink } from './controls/link';
+import { STATUSES } from './controls/statuses';
+import { ForkBar } from './forkBar';
 import { shortPath } from './format';
 import { useCell } from './state/cell';
 import { run } from './state/commands';
 import { shown } from './state/shown';
-
-const STATUSES: Record<ThreadStatus, { icon: string; text: string }> = {
-  idle: { icon: 'circle-large-outline', text: 'Idle' },
-  running: { icon: 'loading', text: 'Running' },
-  needsYou: { icon: 'bell-dot', text: 'Needs you' },
-  failed: { icon: 'error', text: 'Failed' },
-};
 
 const ACCESS_ICONS: Record<Access, string> = {
   'read-only': 'lock',
@@ -70,6 +65,7 @@ export function Header({ view }: { view: ThreadView }): VNode {
             </span>
           </p>
         )}
+        <ForkBar view={view} />
         {holder && (
           <p class="header-note">
             <Icon name="plug" />

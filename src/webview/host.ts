@@ -1,6 +1,9 @@
-import type { PanelMemory, ToHost } from './messages';
+import type { ComparisonMemory, FromComparison, PanelMemory, ToHost } from './messages';
 
-declare function acquireVsCodeApi(): { postMessage(message: ToHost): void; setState(memory: PanelMemory): void };
+declare function acquireVsCodeApi(): {
+  postMessage(message: ToHost | FromComparison): void;
+  setState(memory: PanelMemory | ComparisonMemory): void;
+};
 
 /** VS Code hands this out once per page. */
 export const host = acquireVsCodeApi();

@@ -1,3 +1,4 @@
+import type { ComparisonView } from '../model/comparison';
 import type { Answer } from '../model/request';
 import type { ThreadView } from '../model/threadView';
 import type { TurnsPatch } from '../model/turnsPatch';
@@ -14,7 +15,15 @@ export interface PanelCommands {
   stop: None;
   retry: None;
   answer: { requestId: string } & Answer;
-  fork: { afterTurnId?: string };
+  fork: { afterTurnId?: string; worktree?: true };
+  editAndFork: { turnId: string; itemId: string };
+  fanOut: { afterTurnId: string };
+  compare: { threadIds?: string[] };
+  showChanges: { turnId: string };
+  showForkChanges: None;
+  keep: None;
+  undoKeep: None;
+  openWorktree: None;
   copySessionId: None;
   unarchive: None;
   findInThread: None;
@@ -43,7 +52,7 @@ export type ToHost =
   | { type: 'copy'; text: string }
   | { type: 'openThread'; threadId: string }
   /** A link's target as written: a web address, or a path that may end in `:12`, `:12:3` or `#L12`. */
-  | { type: 'openLink'; href: string }
+  | { type: 'openLink'; href: string; threadId?: string }
   | { type: 'openChange'; turnId: string; itemId: string; path: string }
   | { type: 'openWholeItem'; turnId: string; itemId: string }
   | { type: 'openImage'; turnId: string; itemId: string; index: number };
@@ -72,4 +81,17 @@ export type ToPanel =
 /** What the webview keeps with `setState`, so that the host can restore the panel after a reload. */
 export interface PanelMemory {
   threadId: string;
+}
+
+/** The public commands that a comparison's buttons run. */
+export type ForkAction = 'keep' | 'undoKeep' | 'stop' | 'showForkChanges' | 'openWorktree';
+
+export type FromComparison =
+  | Extract<ToHost, { type: 'ready' | 'copy' | 'openThread' | 'openLink' }>
+  | { type: 'act'; action: ForkAction; threadId: string; againstThreadId?: string; path?: string };
+
+export type ToComparison = { type: 'comparison'; view: ComparisonView } | { type: 'problem'; text: string };
+
+export interface ComparisonMemory {
+  threadIds: string[];
 }

@@ -1,61 +1,116 @@
 import * as vscode from 'vscode';
+import * as z from 'zod/mini';
+import { messageOf } from '../../model/log';
+import { ownWords } from '../../model/prompt';
+import type { ForkFailure, ForkRequest, ForkResult, Variant } from '../../threads/forking';
 import type { Threads } from '../../threads/threads';
+import type { Comparisons } from '../forks/comparisons';
+import { askForVariants, askForWorktree, pickForkPoint, pickTurn, withOffers } from '../forks/questions';
 import { notify } from '../notifications';
 import type { Panels } from '../panel/panels';
 import { chosen, type ThreadChoice } from '../threadChoice';
-import { type Command, command, text, threadId } from './command';
-import { turnLabel } from './prompts';
+import { type Command, command, flag, text, threadId } from './command';
 import { access, images } from './turns';
 
-/** Earlier turns are forked from the panel, which pages back as far as the thread goes. */
-const TURNS_OFFERED = 200;
+const POINT = { threadId, afterTurnId: text, beforeTurnId: text, currentFiles: flag, access };
+const FORK = { ...POINT, text, images, name: text, cwd: text, model: text, effort: text, worktree: flag };
+const variants = z.optional(z.array(z.object({ text: z.string(), name: text, model: text, effort: text })));
 
-/** Undefined stands for the whole thread. */
-export async function pickTurn(threads: Threads, id: string, title: string): Promise<string | undefined> {
-  const turns = (await threads.transcripts.read(id, TURNS_OFFERED)).filter(({ status }) => status !== 'running');
-  if (turns.length < 2) return undefined;
-  const place = (index: number): string =>
-    turns.length < TURNS_OFFERED - 1 ? `after turn ${index + 1}` : `${turns.length - index - 1} back`;
-  const earlier = turns
-    .slice(0, -1)
-    .map((turn, index) => ({ label: turnLabel(turn), description: place(index), turnId: turn.id }));
-  const items = [
-    { label: 'The whole thread', description: 'after its last finished turn', turnId: undefined },
-    ...earlier.reverse(),
-  ];
-  return chosen(await vscode.window.showQuickPick(items, { title, placeHolder: 'The last turn that the fork keeps' }))
-    .turnId;
+/** The prompts were typed into boxes that have closed, so they are offered back. */
+function reportFailure(why: string, lost: Variant[]): void {
+  const copy = (): unknown => vscode.env.clipboard.writeText(lost.map((variant) => variant.text).join('\n\n'));
+  notify('error', why, { [lost.length > 1 ? 'Copy Prompts' : 'Copy Prompt']: copy });
 }
 
-export function forkCommands(threads: Threads, choice: ThreadChoice, panels: Panels): Command[] {
-  const shape = {
-    threadId,
-    afterTurnId: text,
-    beforeTurnId: text,
-    text,
-    images,
-    name: text,
-    cwd: text,
-    model: text,
-    effort: text,
-    access,
-  };
+export function forkCommands(
+  threads: Threads,
+  choice: ThreadChoice,
+  panels: Panels,
+  comparisons: Comparisons,
+): Command[] {
+  const { forking } = threads;
+
+  function make(request: ForkRequest, byHand: boolean): Promise<ForkResult> {
+    return byHand ? withOffers((change) => forking.fork({ ...request, ...change }), true) : forking.fork(request);
+  }
+
+  function show(fork: ForkResult, draft: string): void {
+    panels.open(fork.threadId).compose(draft);
+    if (fork.notice) notify('info', fork.notice);
+  }
+
+  async function fork(args: Partial<ForkRequest>, byHand: boolean): Promise<ForkResult> {
+    const request = { ...args, threadId: await choice.resolve(args.threadId) };
+    if (byHand) {
+      const title = `Fork ${choice.describe(request.threadId)}`;
+      if (!args.afterTurnId && !args.beforeTurnId)
+        request.afterTurnId = await pickForkPoint(threads, request.threadId, title);
+      const files = args.worktree ? 'It gets its own branch and folder.' : 'It shares its files with the source.';
+      const prompt = `Name the fork, or leave this empty. ${files}`;
+      request.name = chosen(await vscode.window.showInputBox({ title, prompt, placeHolder: 'Name (optional)' }));
+    }
+    const made = await make(request, byHand);
+    if (byHand || args.threadId === undefined) show(made, '');
+    return made;
+  }
+
   return [
-    command('fork', shape, async (args, byHand) => {
-      const request = { ...args, threadId: await choice.resolve(args.threadId) };
-      if (byHand) {
-        const title = `Fork ${choice.describe(request.threadId)}`;
-        if (!args.afterTurnId && !args.beforeTurnId)
-          request.afterTurnId = await pickTurn(threads, request.threadId, title);
-        const prompt = 'Name the fork, or leave this empty. It shares its files with the source.';
-        request.name = chosen(await vscode.window.showInputBox({ title, prompt, placeHolder: 'Name (optional)' }));
-      }
-      const fork = await threads.forking.fork(request);
-      if (byHand || args.threadId === undefined) {
-        panels.open(fork.threadId).compose('');
-        if (fork.notice) notify('info', fork.notice);
-      }
-      return fork;
+    command('fork', FORK, fork),
+    command('forkIntoWorktree', FORK, (args, byHand) => fork({ ...args, worktree: true }, byHand)),
+
+    command(
+      'editAndFork',
+      { threadId, turnId: text, itemId: text, worktree: flag, currentFiles: flag },
+      async (args, byHand) => {
+        const id = await choice.resolve(args.threadId);
+        const title = `Edit & Fork ${choice.describe(id)}`;
+        const turnId = args.turnId ?? (await pickTurn(threads, id, title, 'The prompt to edit')).id;
+        const turn = args.itemId ? null : (await threads.transcripts.read(id)).find((each) => each.id === turnId);
+        const itemId = args.itemId ?? turn?.items.find((item) => item.type === 'user')?.id;
+        const prompt = itemId ? await threads.transcripts.wholeItem(id, turnId, itemId) : null;
+        if (prompt?.type !== 'user')
+          throw new Error(`The thread has no prompt in turn ${turnId}, so no fork was made.`);
+        const hasChoice = byHand && Boolean((await threads.forks.recorder.filesOf(id, turnId))?.start);
+        const worktree = args.worktree ?? (hasChoice && (await askForWorktree(title)));
+        const made = await make(
+          { threadId: id, beforeTurnId: turnId, worktree, currentFiles: args.currentFiles },
+          byHand,
+        );
+        show(made, ownWords(prompt.text));
+        if (prompt.images.length > 0) notify('info', "The prompt's images were not copied to the fork's composer.");
+        return made;
+      },
+    ),
+
+    command('fanOut', { ...POINT, variants }, async (args, byHand) => {
+      const id = await choice.resolve(args.threadId);
+      const title = `Fan Out ${choice.describe(id)}`;
+      const asks = byHand || !args.variants;
+      const picks = asks && !args.afterTurnId && !args.beforeTurnId;
+      const afterTurnId = picks ? await pickForkPoint(threads, id, title) : args.afterTurnId;
+      const point = { ...args, threadId: id, afterTurnId };
+      if (!asks) return forking.fanOut({ ...point, variants: args.variants ?? [] });
+
+      // Whatever stands in the way comes up before any prompt is typed.
+      const settled = await withOffers(async (change) => {
+        await forking.check({ ...point, ...change, worktree: true });
+        return { ...point, ...change };
+      }, false);
+      const asked = args.variants ?? (await askForVariants(title));
+      const progress = { location: vscode.ProgressLocation.Window, title: 'Forking…' };
+      const fanOut = (): Promise<(ForkResult | ForkFailure)[]> =>
+        forking.fanOut({ ...settled, variants: asked }).catch((error: unknown) => {
+          reportFailure(messageOf(error), asked);
+          return [];
+        });
+      const results = await vscode.window.withProgress(progress, fanOut);
+      const started = results.filter((result) => 'threadId' in result);
+      for (const [at, result] of results.entries())
+        if ('error' in result) reportFailure(`Fork ${at + 1} did not start. ${result.error}`, asked.slice(at, at + 1));
+      if (started.length > 1) comparisons.open(started.map((each) => each.threadId));
+      else if (started[0]) panels.open(started[0].threadId);
+      if (started[0]?.notice) notify('info', started[0].notice);
+      return results;
     }),
   ];
 }

@@ -3,6 +3,7 @@
 import * as z from 'zod/mini';
 import type { DeliveryMark } from '../../model/message';
 import type { OutboxMessage } from '../../model/outboxMessage';
+import type { TurnFiles, WorktreeFork } from '../forks/records';
 import type { Format } from './recordStore';
 
 const TakenAs = z.enum(['turn', 'steer', 'queue']);
@@ -83,3 +84,36 @@ export const RECEIPTS: Format<Receipts> = {
 };
 
 export const DRAFT: Format<string> = { noun: 'draft', version: 1, schema: z.string() };
+
+const Snapshot = z.object({
+  store: z.string(),
+  tree: z.string(),
+  root: z.string(),
+  head: z.nullable(z.string()),
+  oversized: z.array(z.string()),
+  nested: z.array(z.string()),
+  at: z.number(),
+  approximate: z.boolean(),
+});
+
+export const TURN_FILES: Format<TurnFiles> = {
+  noun: 'record of snapshots',
+  version: 1,
+  schema: z.object({ turnId: z.string(), start: z.nullable(Snapshot), end: z.nullable(Snapshot) }),
+};
+
+export const WORKTREE_FORK: Format<WorktreeFork> = {
+  noun: 'record of a worktree',
+  version: 1,
+  schema: z.object({
+    threadId: z.string(),
+    worktree: z.object({ repository: z.string(), folder: z.string(), branch: z.string(), commit: z.string() }),
+    sourceRoot: z.string(),
+    base: Snapshot,
+    inheritedTokens: z.number(),
+    kept: z.nullable(
+      z.object({ tree: z.string(), before: z.string(), after: z.string(), whole: z.boolean(), at: z.number() }),
+    ),
+    last: z.nullable(Snapshot),
+  }),
+};

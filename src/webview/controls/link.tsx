@@ -1,6 +1,10 @@
-import type { ComponentChildren, VNode } from 'preact';
+import { type ComponentChildren, createContext, type VNode } from 'preact';
+import { useContext } from 'preact/hooks';
 import { host } from '../host';
 import type { ToHost } from '../messages';
+
+/** On a page that shows several threads, the one whose folder a link's path starts from. */
+export const LinkOwner = createContext<string | null>(null);
 
 interface LinkProps {
   href: string;
@@ -10,11 +14,12 @@ interface LinkProps {
 }
 
 export function Link({ href, opens = { type: 'openLink', href }, children }: LinkProps): VNode {
+  const threadId = useContext(LinkOwner);
   const open = (event: Event): void => {
     event.preventDefault();
     // VS Code would also open any link whose click reaches the body.
     event.stopPropagation();
-    host.postMessage(opens);
+    host.postMessage(threadId && opens.type === 'openLink' ? { ...opens, threadId } : opens);
   };
   return (
     <a href={href} title={opens.type === 'openLink' ? href : undefined} onClick={open}>

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { plural } from '../../model/plural';
 import type { ThreadView } from '../../model/threadView';
 import { Button } from '../controls/button';
 import { TextBox } from '../controls/textBox';
-import { plural } from '../format';
 import { useCell } from '../state/cell';
 import { run } from '../state/commands';
 import { composerWanted, draft, flushDraft, typeDraft } from '../state/draft';

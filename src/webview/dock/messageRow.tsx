@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { MessageState, ShownMessage } from '../../model/message';
+import { plural } from '../../model/plural';
 import { Button, CopyButton, IconButton } from '../controls/button';
 import { Icon } from '../controls/icon';
 import { TextBox } from '../controls/textBox';
-import { plural } from '../format';
 import { run } from '../state/commands';
 import {
   beginEdit,

@@ -4,6 +4,7 @@ import { countLines, diffLines } from '../../model/fileChange';
 import type { FileChange } from '../../model/item';
 import { IconButton } from '../controls/button';
 import { Fold } from '../controls/fold';
+import { LineCounts } from '../controls/lineCounts';
 import { Literal } from '../controls/literal';
 import { Pane } from '../controls/pane';
 import { shortPath } from '../format';
@@ -57,14 +58,7 @@ export function Change({ change, turnId, itemId, open }: ChangeProps): VNode {
   );
 }
 
-const Counts = memo(({ change }: { change: FileChange }): VNode => {
-  const { added, removed } = countLines(change);
-  return (
-    <span class="detail">
-      <span class="count-added">+{added}</span> <span class="count-removed">−{removed}</span>
-    </span>
-  );
-});
+const Counts = memo(({ change }: { change: FileChange }): VNode => <LineCounts {...countLines(change)} />);
 
 const Diff = memo(
   ({ change }: { change: FileChange }): VNode => (

@@ -1,10 +1,11 @@
 import type { VNode } from 'preact';
 import { memo } from 'preact/compat';
 import { type Item, itemText } from '../../model/item';
-import { Button } from '../controls/button';
+import { Button, IconButton } from '../controls/button';
 import { Icon } from '../controls/icon';
 import { host } from '../host';
 import { Markdown } from '../markdown/markdown';
+import { run } from '../state/commands';
 import { Command, OUTCOMES, Plan, Reasoning, Tool, Unknown } from './activity';
 import { Change } from './change';
 import { OpenQuestions } from './openQuestions';
@@ -50,7 +51,16 @@ function contentOf({ item, turnId, answerable, highlight }: ItemProps): VNode {
   const open = !!highlight && itemText(item).toLowerCase().includes(highlight.toLowerCase());
   switch (item.type) {
     case 'user':
-      return <Prompt item={item} turnId={turnId} open={open} />;
+      return (
+        <div class="prompt-row">
+          <IconButton
+            icon="edit"
+            label="Edit & Fork"
+            onClick={() => run({ name: 'editAndFork', args: { turnId, itemId: item.id } })}
+          />
+          <Prompt item={item} turnId={turnId} open={open} />
+        </div>
+      );
     case 'agent':
       return (
         <>

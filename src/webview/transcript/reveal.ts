@@ -25,7 +25,7 @@ function rangesOf(root: HTMLElement, text: string): Range[] {
   let whole = '';
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
   for (let node = walker.nextNode(); node; node = walker.nextNode()) {
-    if (node.parentElement?.closest('.unseen-label, .turn-end')) continue;
+    if (node.parentElement?.closest('.unseen-label, .turn-end, .fork-marks')) continue;
     pieces.push({ node, start: whole.length });
     whole += node.textContent;
   }

@@ -1,13 +1,14 @@
 import type { VNode } from 'preact';
+import { plural } from '../../model/plural';
 import type { ThreadView } from '../../model/threadView';
 import { Banner } from '../controls/banner';
 import { Button, IconButton } from '../controls/button';
 import { FoldButton, useFold } from '../controls/fold';
 import { ThreadLink } from '../controls/link';
-import { plural } from '../format';
 import { host } from '../host';
 import { useCell } from '../state/cell';
 import { shown } from '../state/shown';
+import { ForkMarks } from './forkMarks';
 import { useScrolling } from './scrolling';
 import { TurnView } from './turnView';
 
@@ -33,6 +34,7 @@ export function Transcript({ view }: { view: ThreadView }): VNode {
               {notice}
             </Banner>
           ))}
+          {!view.hasEarlier && <ForkMarks turnId={null} />}
           {inherits && (
             <div class="note inherited">
               <FoldButton open={unfolded} onClick={toggle}>

@@ -3,12 +3,13 @@ import { memo } from 'preact/compat';
 import { clockTime, explainFailure, type Failure } from '../../model/failure';
 import type { Turn } from '../../model/transcript';
 import { Banner } from '../controls/banner';
-import { Button, CopyButton } from '../controls/button';
+import { Button, CopyButton, IconButton } from '../controls/button';
 import { Icon } from '../controls/icon';
 import { duration } from '../format';
 import { useCell } from '../state/cell';
 import { run } from '../state/commands';
 import { shown } from '../state/shown';
+import { ForkMarks } from './forkMarks';
 import { ItemView } from './itemView';
 
 interface TurnProps {
@@ -33,6 +34,7 @@ export const TurnView = memo(({ turn, current, highlight }: TurnProps): VNode =>
       ))}
       {turn.status === 'failed' && <TurnFailure failure={turn.failure} retryable={current} />}
       {turn.status === 'running' ? <Progress /> : <TurnEnd turn={turn} />}
+      <ForkMarks turnId={turn.id} />
     </article>
   );
 });
@@ -63,6 +65,17 @@ function TurnFailure({ failure, retryable }: { failure: Failure | null; retryabl
   );
 }
 
+function ShowChanges({ turnId }: { turnId: string }): VNode | null {
+  const changed = useCell(shown.view)?.changedTurns[turnId];
+  if (!changed) return null;
+  return (
+    <Button look="quiet" onClick={() => run({ name: 'showChanges', args: { turnId } })}>
+      <Icon name="diff-multiple" />
+      Show Changes{changed.approximate && ' (approximate)'}
+    </Button>
+  );
+}
+
 function TurnEnd({ turn }: { turn: Turn }): VNode {
   const { startedAt, endedAt } = turn;
   const reply = turn.items.findLast((item) => item.type === 'agent');
@@ -83,7 +96,18 @@ function TurnEnd({ turn }: { turn: Turn }): VNode {
         <Icon name="repo-forked" />
         Fork from here
       </Button>
+      <IconButton
+        icon="git-branch"
+        label="Fork into a worktree from here"
+        onClick={() => run({ name: 'fork', args: { afterTurnId: turn.id, worktree: true } })}
+      />
+      <IconButton
+        icon="type-hierarchy-sub"
+        label="Fan out from here"
+        onClick={() => run({ name: 'fanOut', args: { afterTurnId: turn.id } })}
+      />
       {reply && <CopyButton label="Copy reply" text={reply.text} />}
+      <ShowChanges turnId={turn.id} />
       <span class="turn-time">{times.filter(Boolean).join(' · ')}</span>
     </div>
   );

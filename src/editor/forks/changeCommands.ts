@@ -1,0 +1,69 @@
+import * as vscode from 'vscode';
+import * as z from 'zod/mini';
+import { MAX_FORKS, MIN_FORKS } from '../../model/comparison';
+import type { Difference } from '../../model/snapshot';
+import type { Threads } from '../../threads/threads';
+import { type Command, command, text, threadId } from '../commands/command';
+import { plain } from '../plainText';
+import { chosen, type ThreadChoice } from '../threadChoice';
+import type { Comparisons } from './comparisons';
+import type { Diffs } from './diffs';
+import { pickTurn } from './questions';
+
+/** The thread and its siblings, else its forks. */
+async function relativesOf(threads: Threads, id: string): Promise<string[]> {
+  const { siblings, forks } = await threads.forks.relativesOf(id);
+  const marks = siblings.length >= MIN_FORKS ? siblings : forks;
+  if (marks.length < MIN_FORKS)
+    throw new Error(`“${threads.catalog.title(id)}” has no forks to compare. Make some with Fan Out.`);
+  const together = marks.every(({ point }) => point?.inheritedTurns === marks[0]?.point?.inheritedTurns);
+  if (together && marks.length <= MAX_FORKS) return marks.map((mark) => mark.id);
+  const items = marks.map(({ id, title, point }) => ({
+    id,
+    label: plain(title, 100),
+    description: point ? `after turn ${point.inheritedTurns}` : '',
+  }));
+  const options = { canPickMany: true, placeHolder: `Choose ${MIN_FORKS} to ${MAX_FORKS} forks to compare` } as const;
+  return chosen(await vscode.window.showQuickPick(items, options)).map((item) => item.id);
+}
+
+function resultOf({ changes, approximate }: Difference): { files: string[]; approximate: boolean } {
+  return { files: changes.map(({ path }) => path), approximate };
+}
+
+/** The commands that show what turns and forks changed. */
+export function changeCommands(
+  threads: Threads,
+  choice: ThreadChoice,
+  diffs: Diffs,
+  comparisons: Comparisons,
+): Command[] {
+  const { catalog, forks } = threads;
+  const titleOf = (id: string): string => `“${plain(catalog.title(id), 30)}”`;
+  return [
+    command('compare', { threadId, threadIds: z.optional(z.array(z.string())) }, async (args) => {
+      const given = args.threadIds ?? (await relativesOf(threads, await choice.resolve(args.threadId)));
+      const ids = [...new Set(await Promise.all(given.map((id) => catalog.require(id))))];
+      if (ids.length < MIN_FORKS || ids.length > MAX_FORKS)
+        throw new Error(`Compare takes ${MIN_FORKS} to ${MAX_FORKS} different threads, not ${ids.length}.`);
+      comparisons.open(ids);
+    }),
+
+    command('showChanges', { threadId, turnId: text }, async (args) => {
+      const id = await choice.resolve(args.threadId);
+      const title = `Changes in ${choice.describe(id)}`;
+      const turnId = args.turnId ?? (await pickTurn(threads, id, title, 'The turn whose changes to show')).id;
+      const difference = await forks.turnChanges(id, turnId);
+      await diffs.show(`A turn of ${titleOf(id)}`, difference);
+      return resultOf(difference);
+    }),
+
+    command('showForkChanges', { threadId, againstThreadId: text, path: text }, async (args) => {
+      const id = await choice.resolve(args.threadId);
+      const against = args.againstThreadId && (await catalog.require(args.againstThreadId));
+      const difference = await forks.forkChanges(id, against);
+      await diffs.show(`${against ? titleOf(against) : 'Fork point'} ↔ ${titleOf(id)}`, difference, args.path);
+      return resultOf(difference);
+    }),
+  ];
+}

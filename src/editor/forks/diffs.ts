@@ -1,0 +1,96 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import {
+  type Change,
+  type Conflict,
+  type Difference,
+  type Entry,
+  MAX_FILE_MEGABYTES,
+  someOf,
+} from '../../model/snapshot';
+import type { Snapshots } from '../../threads/forks/snapshots';
+import { exists } from '../../threads/userPath';
+import type { Documents } from '../documents';
+import { notify } from '../notifications';
+import { plain } from '../plainText';
+
+const SCHEME = 'codex-threads-snapshot';
+
+function uriOf(store: string, name: string, entry: Entry | null): vscode.Uri | undefined {
+  return entry ? vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, query: `${store}/${entry.id}` }) : undefined;
+}
+
+/** A file system and not a text provider, so that VS Code itself deals with images and encodings. */
+function snapshotFiles(snapshots: Snapshots): vscode.FileSystemProvider {
+  const readFile = (uri: vscode.Uri): Promise<Uint8Array> => {
+    const [store = '', id = ''] = uri.query.split('/');
+    return snapshots.read(store, id);
+  };
+  const refuse = (uri: vscode.Uri): never => {
+    throw vscode.FileSystemError.NoPermissions(uri);
+  };
+  return {
+    readFile,
+    stat: async (uri) => ({ type: vscode.FileType.File, ctime: 0, mtime: 0, size: (await readFile(uri)).length }),
+    onDidChangeFile: new vscode.EventEmitter<vscode.FileChangeEvent[]>().event,
+    watch: () => vscode.Disposable.from(),
+    readDirectory: () => [],
+    createDirectory: refuse,
+    writeFile: refuse,
+    delete: refuse,
+    rename: refuse,
+  };
+}
+
+/** Shows snapshots in VS Code's diff and merge editors. */
+export class Diffs {
+  private readonly registration: vscode.Disposable;
+
+  constructor(
+    snapshots: Snapshots,
+    private readonly documents: Documents,
+  ) {
+    const options = { isReadonly: true, isCaseSensitive: true };
+    this.registration = vscode.workspace.registerFileSystemProvider(SCHEME, snapshotFiles(snapshots), options);
+  }
+
+  /** All of it, or the one file that is named. */
+  async show(title: string, { store, changes, oversized, approximate }: Difference, only?: string): Promise<void> {
+    const shown = changes.filter((change) => only === undefined || change.path === only);
+    if (oversized.length > 0 && only === undefined)
+      notify('info', `Not compared, for being over ${MAX_FILE_MEGABYTES} MB: ${someOf(oversized)}.`);
+    if (shown.length === 0) notify('info', `${title}: no files differ.`);
+    else await this.showChanges(approximate ? `${title} (approximate)` : title, store, shown);
+  }
+
+  async showChanges(title: string, store: string, changes: Change[]): Promise<void> {
+    const rows = changes.map(({ path: name, before, after }) => [
+      uriOf(store, name, after ?? before),
+      uriOf(store, name, before),
+      uriOf(store, name, after),
+    ]);
+    await vscode.commands.executeCommand('vscode.changes', plain(title, 120), rows);
+  }
+
+  /** The file is as the user left it, and changes only by what they accept and save. */
+  async resolve(store: string, root: string, { path: name, before, after, reason }: Conflict): Promise<void> {
+    const output = vscode.Uri.file(path.join(root, name));
+    const theirs = uriOf(store, name, after);
+    const present = await exists(output.fsPath, 'file');
+    if (!theirs || !present) return vscode.commands.executeCommand('vscode.open', theirs ?? output);
+    if (reason !== 'overlap' && reason !== 'unsaved')
+      return vscode.commands.executeCommand('vscode.diff', theirs, output, `${plain(name)} (incoming ↔ yours)`);
+    const ours = this.documents.uriOf(name, (await vscode.workspace.openTextDocument(output)).getText());
+    // VS Code has no public command for its merge editor. This is the one that its Git extension runs.
+    await vscode.commands.executeCommand('_open.mergeEditor', {
+      base: uriOf(store, name, before) ?? this.documents.uriOf(name, ''),
+      input1: { uri: theirs, title: 'Incoming' },
+      input2: { uri: ours, title: 'Yours' },
+      output,
+    });
+  }
+
+  dispose(): void {
+    this.registration.dispose();
+  }
+}

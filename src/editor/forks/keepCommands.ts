@@ -1,0 +1,92 @@
+import * as vscode from 'vscode';
+import { plural } from '../../model/plural';
+import { CONFLICT_REASONS, type Snapshot, someOf } from '../../model/snapshot';
+import type { Merge } from '../../threads/forks/keeping';
+import type { Threads } from '../../threads/threads';
+import { type Command, command, runByHand, threadId } from '../commands/command';
+import { type Buttons, notify } from '../notifications';
+import { plain } from '../plainText';
+import { withTilde } from '../settings';
+import type { ThreadChoice } from '../threadChoice';
+import type { Diffs } from './diffs';
+import { unsavedFiles } from './unsavedFiles';
+
+/** Paths are relative to the repository's root. */
+function resultOf({ writes, conflicts }: Merge): { files: string[]; conflicts: string[] } {
+  return { files: writes.map(({ path }) => path).sort(), conflicts: conflicts.map(({ path }) => path).sort() };
+}
+
+function conflictsIn({ conflicts }: Merge): string {
+  const named = conflicts.map(({ path, reason }) => `${path} (${CONFLICT_REASONS[reason]})`);
+  return `${plural(conflicts.length, 'conflict')}, left untouched: ${someOf(named, 3)}.`;
+}
+
+export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diffs): Command[] {
+  const { keeping } = threads.forks;
+  const titleOf = (id: string): string => `“${plain(threads.catalog.title(id), 40)}”`;
+
+  /** The question is a pick and not a dialog, which would keep the user from scrolling the diff behind it. */
+  async function preview(id: string): Promise<Snapshot> {
+    const plan = await keeping.preview(id, unsavedFiles());
+    if (plan.writes.length === 0) return plan.files;
+    await diffs.showChanges(`Keep ${titleOf(id)}: preview`, plan.store, plan.writes);
+    const keep = {
+      label: '$(check) Keep',
+      description: plain(`change ${plural(plan.writes.length, 'file')} in ${withTilde(plan.root)}, uncommitted`),
+      detail: plan.conflicts.length > 0 ? plain(conflictsIn(plan)) : undefined,
+    };
+    const options = { title: `Keep ${titleOf(id)}?`, placeHolder: 'Nothing has changed yet', ignoreFocusOut: true };
+    const answer = await vscode.window.showQuickPick([keep, { label: '$(close) Cancel' }], options);
+    if (answer !== keep) throw new vscode.CancellationError();
+    return plan.files;
+  }
+
+  function report(merge: Merge, done: string, buttons: Buttons): void {
+    if (merge.writes.length > 0 || merge.conflicts.length === 0) notify('info', done, buttons);
+    if (merge.conflicts.length > 0) offerToResolve(merge);
+  }
+
+  /** The offer comes back for as long as there are files that have not been opened. */
+  function offerToResolve(merge: Merge): void {
+    const resolve = async (): Promise<void> => {
+      const items = merge.conflicts.map((conflict) => ({
+        conflict,
+        label: plain(conflict.path),
+        description: CONFLICT_REASONS[conflict.reason],
+      }));
+      const item = items.length > 1 ? await vscode.window.showQuickPick(items, { title: 'Conflicts' }) : items[0];
+      const conflicts = merge.conflicts.filter((conflict) => conflict !== item?.conflict);
+      if (conflicts.length > 0) offerToResolve({ ...merge, conflicts });
+      if (item) await diffs.resolve(merge.store, merge.root, item.conflict);
+    };
+    notify('warning', conflictsIn(merge), { 'Resolve…': resolve });
+  }
+
+  return [
+    command('keep', { threadId }, async (args, byHand) => {
+      const id = await choice.resolve(args.threadId);
+      const previewed = byHand ? await preview(id) : undefined;
+      const merge = await keeping.keep(id, unsavedFiles(), previewed);
+      if (!byHand) return resultOf(merge);
+      const { siblings } = await threads.forks.relativesOf(id);
+      const threadIds = siblings.map((sibling) => sibling.id).filter((other) => other !== id);
+      const folder = withTilde(merge.root);
+      const changed = merge.writes.length > 0;
+      const done = changed
+        ? `Kept ${titleOf(id)}: ${plural(merge.writes.length, 'file')} changed in ${folder}.`
+        : `${titleOf(id)} has no changes that ${folder} lacks.`;
+      report(merge, done, {
+        ...(threadIds.length > 0 && { 'Archive the Others…': () => runByHand('discardForks', { threadIds }) }),
+        ...(changed && { Undo: () => runByHand('undoKeep', { threadId: id }) }),
+      });
+      return resultOf(merge);
+    }),
+
+    command('undoKeep', { threadId }, async (args, byHand) => {
+      const merge = await keeping.undo(await choice.resolve(args.threadId), unsavedFiles());
+      if (byHand)
+        report(merge, `Undone: ${plural(merge.writes.length, 'file')} put back in ${withTilde(merge.root)}.`, {});
+      return resultOf(merge);
+    }),
+  ];
+}

@@ -1,0 +1,118 @@
+// What the fork commands ask when they are run by hand.
+import * as vscode from 'vscode';
+import { MAX_FORKS, MIN_FORKS } from '../../model/comparison';
+import { oneLine } from '../../model/prompt';
+import type { Turn } from '../../model/transcript';
+import type { Variant } from '../../threads/forking';
+import { NoRepositoryError, NoSnapshotError } from '../../threads/forks/worktrees';
+import type { Threads } from '../../threads/threads';
+import { askForMessage, turnLabel } from '../commands/prompts';
+import { confirm } from '../notifications';
+import { plain } from '../plainText';
+import { chosen } from '../threadChoice';
+
+/** Earlier turns are reached from the panel, which pages back as far as the thread goes. */
+const TURNS_OFFERED = 200;
+
+/** Newest first. */
+async function turnItems(threads: Threads, id: string): Promise<(vscode.QuickPickItem & { turn: Turn })[]> {
+  const turns = await threads.transcripts.read(id, TURNS_OFFERED);
+  const place = (index: number): string =>
+    turns.length < TURNS_OFFERED ? `turn ${index + 1}` : `${turns.length - index - 1} back`;
+  return turns.map((turn, index) => ({ label: turnLabel(turn), description: place(index), turn })).reverse();
+}
+
+export async function pickTurn(threads: Threads, id: string, title: string, placeHolder: string): Promise<Turn> {
+  const items = await turnItems(threads, id);
+  if (items.length === 0) throw new Error('The thread has no turns yet.');
+  return chosen(await vscode.window.showQuickPick(items, { title, placeHolder })).turn;
+}
+
+/** The last turn that a fork keeps. Undefined stands for the whole thread. */
+export async function pickForkPoint(threads: Threads, id: string, title: string): Promise<string | undefined> {
+  const [, ...earlier] = (await turnItems(threads, id)).filter(({ turn }) => turn.status !== 'running');
+  if (earlier.length === 0) return undefined;
+  const items = [
+    { label: 'The whole thread', description: 'after its last finished turn', turn: undefined },
+    ...earlier.map((item) => ({ ...item, description: `after ${item.description}` })),
+  ];
+  const placeHolder = 'The last turn that the fork keeps';
+  return chosen(await vscode.window.showQuickPick(items, { title, placeHolder })).turn?.id;
+}
+
+export async function askForWorktree(title: string): Promise<boolean> {
+  const items = [
+    {
+      label: '$(git-branch) In a new worktree',
+      detail: 'With the files as they were before this turn',
+      worktree: true,
+    },
+    { label: '$(folder) In the same folder', detail: "Sharing today's files with the source", worktree: false },
+  ];
+  return chosen(await vscode.window.showQuickPick(items, { title, placeHolder: 'Where the fork works' })).worktree;
+}
+
+/** Builds the list a prompt at a time. It stays open when the focus leaves, so that nothing typed is lost. */
+export async function askForVariants(title: string): Promise<Variant[]> {
+  const variants: Variant[] = [];
+  const ask = (value?: string, number = variants.length + 1): Promise<string> =>
+    askForMessage(title, `The prompt for fork ${number}.`, value);
+  const askForModel = async (): Promise<void> => {
+    const box = { title, prompt: `The model for fork ${variants.length + 1}.`, ignoreFocusOut: true };
+    const model = chosen(await vscode.window.showInputBox(box)).trim();
+    const text = variants.at(-1)?.text ?? '';
+    if (model) variants.push({ text, model });
+  };
+  const edit = async (variant: Variant, index: number): Promise<void> => {
+    variant.text = await ask(variant.text, index + 1);
+  };
+  variants.push({ text: await ask() });
+  for (;;) {
+    const start = { label: `$(play) Start ${variants.length} Forks`, detail: 'Each in its own worktree, all at once' };
+    const more = [
+      { label: '$(add) Add Another Prompt…', run: async () => void variants.push({ text: await ask() }) },
+      { label: '$(sparkle) Add the Same Prompt with Another Model…', run: askForModel },
+    ];
+    const items: (vscode.QuickPickItem & { run?(): Promise<void> })[] = [
+      ...(variants.length >= MIN_FORKS ? [start] : []),
+      ...(variants.length < MAX_FORKS ? more : []),
+      { label: 'Forks', kind: vscode.QuickPickItemKind.Separator },
+      ...variants.map((variant, index) => ({
+        label: `${index + 1}. ${plain(variant.text, 100)}`,
+        description: plain(variant.model ?? ''),
+        run: () => edit(variant, index),
+      })),
+    ];
+    const placeHolder = `${MIN_FORKS} to ${MAX_FORKS} forks. Choose one to edit its prompt.`;
+    const { run } = chosen(await vscode.window.showQuickPick(items, { title, placeHolder, ignoreFocusOut: true }));
+    if (!run)
+      return variants.map((each) => (each.model ? { ...each, name: `${each.model}: ${oneLine(each.text)}` } : each));
+    // Escape in a box goes back to the list.
+    await run().catch((error: unknown) => {
+      if (!(error instanceof vscode.CancellationError)) throw error;
+    });
+  }
+}
+
+/** Runs `make`. If the files cannot be had as asked, it says why and offers what can be had. */
+export async function withOffers<T>(
+  make: (change: { currentFiles?: true; worktree?: false }) => Promise<T>,
+  mayBePlain: boolean,
+): Promise<T> {
+  const attempt: typeof make = async (change) =>
+    vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: 'Forking…' }, () => make(change));
+  try {
+    return await attempt({});
+  } catch (error) {
+    if (error instanceof NoSnapshotError) {
+      const why = "Snapshots are taken while this window runs or shows a thread. Today's files may hold later changes.";
+      if (await confirm('There is no snapshot of the files at that turn.', why, "Use Today's Files"))
+        return attempt({ currentFiles: true });
+    } else if (error instanceof NoRepositoryError && mayBePlain) {
+      const why = `${error.message} It shares its files with the source.`;
+      if (await confirm('The fork cannot have a worktree.', why, 'Fork Without One'))
+        return attempt({ worktree: false });
+    } else throw error;
+    throw new vscode.CancellationError();
+  }
+}

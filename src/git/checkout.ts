@@ -1,0 +1,29 @@
+import path from 'node:path';
+import { type Git, GitError, NoRepositoryError } from './git';
+
+export interface Checkout {
+  root: string;
+  /** The `.git` folder that all the repository's worktrees share. */
+  repository: string;
+  /** The folder that was asked about, relative to `root`. */
+  subfolder: string;
+}
+
+export async function findCheckout(git: Git, folder: string): Promise<Checkout> {
+  const args = ['rev-parse', '--path-format=absolute', '--show-toplevel', '--git-common-dir', '--show-prefix'];
+  const lines = await git.text(args, { cwd: folder }).catch((error: unknown) => {
+    const outside = error instanceof GitError && /not a git repository|must be run in a work tree/.test(error.message);
+    throw outside ? new NoRepositoryError(`${folder} is not in a Git repository.`) : error;
+  });
+  const [root = '', repository = '', subfolder = '', ...rest] = lines.split('\n');
+  if (rest.length > 0) throw new Error(`${folder} needs Git 2.31 or newer, and a path with no line break in it.`);
+  return { root: path.resolve(root), repository: path.resolve(repository), subfolder };
+}
+
+/** Null when there is no such commit, as `HEAD` is before the first. */
+export function findCommit(git: Git, cwd: string, name: string): Promise<string | null> {
+  return git.text(['rev-parse', '--quiet', '--verify', `${name}^{commit}`], { cwd }).catch((error: unknown) => {
+    if (error instanceof GitError && error.exitCode === 1) return null;
+    throw error;
+  });
+}

@@ -1,0 +1,114 @@
+// A three-way merge into a folder's files as they are on disk. It knows nothing of the user's index or commits.
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import type { Change, Conflict, Entry } from '../model/snapshot';
+import { type File, LINK, obstacleTo, readFile, removeFile, statOf, writeFile } from './disk';
+import { GitError } from './git';
+import type { Store } from './store';
+
+export interface MergePlan {
+  /** From each file as it is to what it will be. Deletions come first, as they can make room for the rest. */
+  writes: Change[];
+  conflicts: Conflict[];
+}
+
+type Outcome = Entry | null | Conflict['reason'];
+
+export function sameEntry(a: Entry | null, b: Entry | null): boolean {
+  return a?.id === b?.id && a?.mode === b?.mode;
+}
+
+/** Works out how to make these changes in `root`, and writes nothing there. */
+export async function planMerge(
+  store: Store,
+  root: string,
+  changes: Change[],
+  isUnsaved: (name: string) => boolean,
+): Promise<MergePlan> {
+  const plan: MergePlan = { writes: [], conflicts: [] };
+  const deleted = new Set<string>();
+  for (const change of changes.toSorted((a, b) => Number(a.after !== null) - Number(b.after !== null))) {
+    const { path: name, before, after } = change;
+    const ours = await readAfter(deleted, root, name);
+    if (typeof ours !== 'string' && sameEntry(ours, after)) continue;
+    const outcome = typeof ours === 'string' ? ours : isUnsaved(name) ? 'unsaved' : await merge(store, change, ours);
+    if (typeof outcome === 'string') plan.conflicts.push({ path: name, before, after, reason: outcome });
+    else if (typeof ours !== 'string' && !sameEntry(ours, outcome)) {
+      // Undoing needs what was there, which may be in no snapshot.
+      if (ours && ours.id !== before?.id) await store.write(ours.content);
+      plan.writes.push({ path: name, before: ours && { mode: ours.mode, id: ours.id }, after: outcome });
+      if (!outcome) deleted.add(name);
+    }
+  }
+  return plan;
+}
+
+/** Looks at each file again just before writing it, and gives those that were not written. */
+export async function applyMerge(store: Store, root: string, writes: Change[]): Promise<Conflict[]> {
+  const conflicts: Conflict[] = [];
+  for (const write of writes) {
+    const reason = await apply(store, root, write).catch(() => 'unwritable' as const);
+    if (reason) conflicts.push({ ...write, reason });
+  }
+  return conflicts;
+}
+
+async function apply(store: Store, root: string, write: Change): Promise<Conflict['reason'] | null> {
+  const { path: name, before, after } = write;
+  const file = after && { ...after, content: await store.read(after.id) };
+  const now = await readFile(root, name);
+  if (typeof now === 'string') return now;
+  if (!sameEntry(now, before)) return 'overlap';
+  await (file ? writeFile(root, name, file.mode, file.content) : removeFile(root, name));
+  return null;
+}
+
+/** The file as it will be once the planned deletions are made. */
+async function readAfter(deleted: Set<string>, root: string, name: string): Promise<File | null | Conflict['reason']> {
+  // The name is not UTF-8, so this spelling of it would be another file's.
+  if (name.includes('\ufffd')) return 'unwritable';
+  const found = await readFile(root, name).catch(() => 'unwritable' as const);
+  if (found === null || found === 'unwritable' || deleted.size === 0) return found;
+  const obstacle = await obstacleTo(root, name);
+  if (obstacle) return deleted.has(obstacle) ? null : found;
+  const stats = await statOf(root, name);
+  // Where case is ignored, a file renamed from `A` to `a` is found under its new name until the old is deleted.
+  const twin = [...deleted].find((other) => other.toLowerCase() === name.toLowerCase());
+  if (twin && (await statOf(root, twin))?.ino === stats?.ino) return null;
+  const inside = stats?.isDirectory() ? await filesIn(root, name) : [];
+  return inside.length > 0 && inside.every((file) => deleted.has(file)) ? null : found;
+}
+
+async function filesIn(root: string, folder: string): Promise<string[]> {
+  const entries = await fs.readdir(path.join(root, folder), { recursive: true, withFileTypes: true });
+  return entries
+    .filter((entry) => !entry.isDirectory())
+    .map((entry) => path.relative(root, path.join(entry.parentPath, entry.name)).replaceAll(path.sep, '/'));
+}
+
+async function merge(store: Store, { before: base, after: theirs }: Change, ours: File | null): Promise<Outcome> {
+  if (sameEntry(ours, base)) return theirs;
+  if (!ours || !theirs) return 'deleted';
+  if ([base, ours, theirs].some((entry) => entry?.mode === LINK)) return 'unmergeable';
+  const mode = ours.mode === base?.mode ? theirs.mode : ours.mode;
+  if (theirs.id === base?.id || theirs.id === ours.id) return { mode, id: ours.id };
+  if (ours.id === base?.id) return { mode, id: theirs.id };
+  const texts = [ours.content, base ? await store.read(base.id) : Buffer.alloc(0), await store.read(theirs.id)];
+  if (texts.some((text) => text.includes(0))) return 'unmergeable';
+  const merged = await mergeText(store, texts);
+  return merged ? { mode, id: await store.write(merged) } : 'overlap';
+}
+
+/** Takes ours, the base and theirs. Null when they overlap. */
+function mergeText(store: Store, texts: Buffer[]): Promise<Buffer | null> {
+  return store.withScratch(async (folder) => {
+    await fs.mkdir(folder);
+    const files = texts.map((_text, at) => path.join(folder, String(at)));
+    await Promise.all(texts.map((text, at) => fs.writeFile(path.join(folder, String(at)), text)));
+    return store.run(['merge-file', '--stdout', ...files]).catch((error: unknown) => {
+      // It exits with the number of conflicts, up to 127.
+      if (error instanceof GitError && error.exitCode && error.exitCode < 128) return null;
+      throw error;
+    });
+  });
+}

@@ -1,0 +1,152 @@
+import { createHash, randomUUID } from 'node:crypto';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import type { CountedChange, Entry } from '../model/snapshot';
+import { unlessMissing } from './disk';
+import { fields, type Git, type GitCall, NOWHERE } from './git';
+
+/** These outrank the checkout's own attributes, so that no filter runs and no line end is converted. */
+const ATTRIBUTES = '* -text -filter -ident -working-tree-encoding !eol !diff\n';
+const NO_CONFIG = { GIT_CONFIG_GLOBAL: NOWHERE, GIT_CONFIG_NOSYSTEM: '1' };
+const DAY_MS = 86_400_000;
+
+export type StoreCommand = (args: string[], input?: GitCall['input']) => Promise<Buffer>;
+
+export function nameFor(folder: string): string {
+  return createHash('sha256').update(folder).digest('hex').slice(0, 16);
+}
+
+/**
+ * A bare repository of our own that holds one repository's snapshots. It borrows nothing from the user's,
+ * so their `git gc` cannot take a file from it, and nothing of ours shows in their log or is pushed.
+ */
+export class Store {
+  constructor(
+    private readonly git: Git,
+    readonly folder: string,
+  ) {}
+
+  readonly run: StoreCommand = (args, input) => this.git.bytes(args, { cwd: this.folder, env: this.env, input });
+
+  /** It is built aside and then renamed, as another window may be making it too. */
+  async create(): Promise<void> {
+    if (await unlessMissing(fs.stat(this.folder))) return;
+    await fs.mkdir(path.dirname(this.folder), { recursive: true, mode: 0o700 });
+    const draft = await fs.mkdtemp(`${this.folder}-`);
+    try {
+      await this.git.bytes(['init', '--bare', '--template=', '--object-format=sha1'], { cwd: draft, env: NO_CONFIG });
+      await Promise.all(['info', 'indexes', 'scratch'].map((name) => fs.mkdir(path.join(draft, name))));
+      await fs.writeFile(path.join(draft, 'info', 'attributes'), ATTRIBUTES);
+      await fs.rename(draft, this.folder).catch(() => fs.access(this.folder));
+    } finally {
+      await fs.rm(draft, { recursive: true, force: true });
+    }
+  }
+
+  /**
+   * Runs commands on a checkout with our index of it, which spares reading unchanged files again. Each caller works on
+   * its own link to that index, so windows need no lock. A copy would lose the time by which Git spots a racing edit.
+   */
+  withIndex<T>(root: string, use: (run: StoreCommand) => Promise<T>): Promise<T> {
+    return this.withScratch(async (index) => {
+      await unlessMissing(fs.link(this.indexOf(root), index));
+      const env = { ...this.env, GIT_WORK_TREE: root, GIT_INDEX_FILE: index };
+      const result = await use((args, input) => this.git.bytes(args, { cwd: root, env, input }));
+      await unlessMissing(fs.rename(index, this.indexOf(root)));
+      return result;
+    });
+  }
+
+  forgetIndex(root: string): Promise<void> {
+    return fs.rm(this.indexOf(root), { force: true });
+  }
+
+  /** Lends a path at which there is nothing. */
+  async withScratch<T>(use: (file: string) => Promise<T>): Promise<T> {
+    const file = path.join(this.folder, 'scratch', randomUUID());
+    return use(file).finally(() => fs.rm(file, { recursive: true, force: true }));
+  }
+
+  read(id: string): Promise<Buffer> {
+    return this.run(['cat-file', 'blob', id]);
+  }
+
+  async write(content: Buffer): Promise<string> {
+    return idIn(await this.run(['hash-object', '-w', '--no-filters', '--stdin'], content));
+  }
+
+  /** A tree of just these files. */
+  treeOf(files: [path: string, entry: Entry | null][]): Promise<string> {
+    return this.withScratch(async (index) => {
+      const call = { cwd: this.folder, env: { ...this.env, GIT_INDEX_FILE: index } };
+      const input = files.map(([name, entry]) => (entry ? `${entry.mode} ${entry.id}\t${name}\0` : '')).join('');
+      await this.git.bytes(['update-index', '-z', '--index-info'], { ...call, input });
+      return this.git.text(['write-tree'], call);
+    });
+  }
+
+  /** A renamed file is one deleted and one added. */
+  async diff(before: string, after: string): Promise<CountedChange[]> {
+    const output = fields(
+      await this.run(['diff-tree', '-r', '-z', '--no-renames', '--raw', '--numstat', before, after]),
+    );
+    // First a description and a path for each file, then a count for each.
+    const count = output.length / 3;
+    return output.slice(2 * count).map((numbers, at) => {
+      const [oldMode = '', newMode = '', oldId = '', newId = ''] = output[2 * at]?.slice(1).split(' ') ?? [];
+      const [added, removed] = numbers.split('\t');
+      return {
+        path: output[2 * at + 1] ?? '',
+        before: Number(oldMode) ? { mode: oldMode, id: oldId } : null,
+        after: Number(newMode) ? { mode: newMode, id: newId } : null,
+        lines: added === '-' ? null : { added: Number(added), removed: Number(removed) },
+      };
+    });
+  }
+
+  /** Drops all but these trees and the indexes in use since a time. A day's grace covers snapshots being taken now. */
+  async prune(trees: string[], since: number, now: number): Promise<void> {
+    await this.survivors('scratch', now - DAY_MS);
+    const indexes = await this.survivors('indexes', Math.min(since, now - DAY_MS));
+    if (trees.length + indexes.length === 0 && (await fs.stat(this.folder)).mtimeMs < now - DAY_MS)
+      return fs.rm(this.folder, { recursive: true, force: true });
+    const wanted = new Set(trees);
+    for (const index of indexes) {
+      await this.withScratch(async (link) => {
+        await fs.link(index, link);
+        wanted.add(
+          await this.git.text(['write-tree'], { cwd: this.folder, env: { ...this.env, GIT_INDEX_FILE: link } }),
+        );
+      });
+    }
+    const root = idIn(
+      await this.run(['mktree', '--missing'], [...wanted].map((id) => `040000 tree ${id}\t${id}\n`).join('')),
+    );
+    await this.run(['update-ref', 'refs/wanted', root]);
+    await this.run(['gc', '--quiet', `--prune=${new Date(now - DAY_MS).toISOString()}`]);
+  }
+
+  private get env(): Record<string, string> {
+    return { ...NO_CONFIG, GIT_DIR: this.folder };
+  }
+
+  private indexOf(root: string): string {
+    return path.join(this.folder, 'indexes', nameFor(root));
+  }
+
+  /** Removes a subfolder's files that were last linked or written before a time, and gives the others. */
+  private async survivors(subfolder: string, since: number): Promise<string[]> {
+    const left: string[] = [];
+    for (const name of await fs.readdir(path.join(this.folder, subfolder))) {
+      const file = path.join(this.folder, subfolder, name);
+      const stats = await unlessMissing(fs.stat(file));
+      if (stats && stats.ctimeMs >= since) left.push(file);
+      else await fs.rm(file, { recursive: true, force: true });
+    }
+    return left;
+  }
+}
+
+export function idIn(output: Buffer): string {
+  return output.toString().trim();
+}

@@ -1,0 +1,60 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { findCommit } from './checkout';
+import { obstacleTo, statOf } from './disk';
+import { fields, type Git } from './git';
+import type { Store } from './store';
+
+export interface Worktree {
+  repository: string;
+  folder: string;
+  branch: string;
+  /** Where the branch began. */
+  commit: string;
+}
+
+/** The user may have set no name. */
+const IDENTITY = ['-c', 'user.name=Codex Threads', '-c', 'user.email=codex-threads@invalid'];
+
+/** The commit that a snapshot was taken on, or today's if that one is gone. A worktree needs one, if only an empty one. */
+export async function startingCommit(git: Git, cwd: string, head: string | null): Promise<string> {
+  const found = head && ((await findCommit(git, cwd, head)) ?? (await findCommit(git, cwd, 'HEAD')));
+  if (found) return found;
+  const empty = await git.text(['mktree'], { cwd });
+  return git.text([...IDENTITY, 'commit-tree', '--no-gpg-sign', '-m', 'Start from nothing', empty], { cwd });
+}
+
+/** Makes the branch and an empty folder. Git can fail when two of these run at once in one repository. */
+export async function registerWorktree(git: Git, { repository, folder, branch, commit }: Worktree): Promise<void> {
+  const args = ['--git-dir=.', 'worktree', 'add', '--no-checkout', '--no-track', '-b', branch, folder, commit];
+  await git.bytes(args, { cwd: repository });
+}
+
+/** The files come from the store, byte for byte. What was uncommitted in the source is uncommitted here. */
+export async function fillWorktree(git: Git, store: Store, { folder, commit }: Worktree, tree: string): Promise<void> {
+  await git.bytes(['read-tree', commit], { cwd: folder });
+  await store.withIndex(folder, (run) => run(['-c', 'checkout.workers=0', 'read-tree', '--reset', '-u', tree]));
+}
+
+/** Copies the ignored files that match these globs, as they are today. */
+export async function copyIgnored(git: Git, from: string, to: string, globs: string[]): Promise<void> {
+  if (globs.length === 0) return;
+  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--'];
+  for (const name of fields(await git.bytes([...args, ...globs.map((glob) => `:(glob)${glob}`)], { cwd: from }))) {
+    if ((await obstacleTo(to, name)) || (await statOf(to, name))) continue;
+    await fs.cp(path.join(from, name), path.join(to, name), { recursive: true, verbatimSymlinks: true });
+  }
+}
+
+/** Removes as much of it as exists. Resolves to true if the branch stays, as it does when it has commits of its own. */
+export async function removeWorktree(git: Git, { repository, folder, branch, commit }: Worktree): Promise<boolean> {
+  const run = (...args: string[]): Promise<string> => git.text(['--git-dir=.', ...args], { cwd: repository });
+  const listed = async (line: string): Promise<boolean> =>
+    (await run('worktree', 'list', '--porcelain')).split('\n').includes(line);
+  if (await listed(`worktree ${folder.replaceAll(path.sep, '/')}`)) await run('worktree', 'remove', '--force', folder);
+  const ref = `refs/heads/${branch}`;
+  const tip = await run('for-each-ref', '--format=%(objectname)', ref);
+  if (tip !== commit || (await listed(`branch ${ref}`))) return tip !== '';
+  await run('update-ref', '-d', ref, commit);
+  return false;
+}

@@ -1,0 +1,70 @@
+/** Larger files are left out of a snapshot. */
+export const MAX_FILE_MEGABYTES = 10;
+
+/** Files that a store holds, exactly as they were on disk. */
+export interface Tree {
+  /** The name of the store. A repository and all its worktrees share one. */
+  store: string;
+  tree: string;
+}
+
+/** A checkout's tracked and untracked files at one moment. Paths are relative to `root`, with `/`. */
+export interface Snapshot extends Tree {
+  root: string;
+  /** The commit that was checked out, or null before the first. */
+  head: string | null;
+  /** Left out for their size. */
+  oversized: string[];
+  /** Submodules and other repositories inside the checkout, whose files are left out. */
+  nested: string[];
+  at: number;
+  /** Codex may have been writing already, so it can hold changes from the turn that follows. */
+  approximate: boolean;
+}
+
+/** A file's mode and content, as Git names them. */
+export interface Entry {
+  mode: string;
+  id: string;
+}
+
+/** Null stands for no file. */
+export interface Change {
+  path: string;
+  before: Entry | null;
+  after: Entry | null;
+}
+
+export interface CountedChange extends Change {
+  /** Null for a binary file. */
+  lines: { added: number; removed: number } | null;
+}
+
+/** What a diff editor shows. */
+export interface Difference {
+  store: string;
+  changes: CountedChange[];
+  /** Files that cannot be compared for their size. */
+  oversized: string[];
+  approximate: boolean;
+}
+
+export const CONFLICT_REASONS = {
+  overlap: 'changed in the same lines on both sides',
+  unmergeable: 'changed on both sides, and not as text',
+  deleted: 'deleted on one side and changed on the other',
+  unsaved: 'has unsaved changes in an editor',
+  obstructed: 'a file, link or folder is in its way',
+  oversized: `over ${MAX_FILE_MEGABYTES} MB`,
+  unwritable: 'could not be written',
+};
+
+/** A change that was not made. The file was left as it was. */
+export interface Conflict extends Change {
+  reason: keyof typeof CONFLICT_REASONS;
+}
+
+/** "a, b, c and 4 more". */
+export function someOf(names: string[], most = 5): string {
+  return names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
+}

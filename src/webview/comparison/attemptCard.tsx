@@ -1,0 +1,143 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { Attempt } from '../../model/comparison';
+import { plural } from '../../model/plural';
+import { Button, IconButton } from '../controls/button';
+import { Icon } from '../controls/icon';
+import { LinkOwner, ThreadLink } from '../controls/link';
+import { Literal } from '../controls/literal';
+import { duration, firstLine } from '../format';
+import { Markdown } from '../markdown/markdown';
+import { act } from './act';
+import { ChangedFiles } from './changedFiles';
+
+function stateOf({ status, lastTurn, archived, worktree }: Attempt): [icon: string, text: string] {
+  if (status === 'needsYou') return ['bell-dot', 'Needs you'];
+  if (status === 'running') return ['loading', 'Running'];
+  if (worktree?.kept) return ['pass-filled', 'Kept'];
+  if (archived) return ['archive', 'Archived'];
+  if (lastTurn === 'failed') return ['error', 'Failed'];
+  if (lastTurn === 'interrupted') return ['stop-circle', 'Stopped'];
+  if (lastTurn === 'unfinished') return ['warning', 'Unfinished'];
+  return lastTurn ? ['check', 'Done'] : ['circle-large-outline', 'Not started'];
+}
+
+/** Each child is one row of the comparison's grid, so that the same facts line up across forks. */
+export function AttemptCard({ attempt, all }: { attempt: Attempt; all: Attempt[] }): VNode {
+  const { id, title, model, prompt, answer, failure, tokens, turns, worktree } = attempt;
+  const [icon, state] = stateOf(attempt);
+  const number = all.indexOf(attempt) + 1;
+  const busy = attempt.status === 'running' || attempt.status === 'needsYou';
+  return (
+    <section class={worktree?.kept ? 'attempt kept' : 'attempt'} aria-label={`Fork ${number}: ${title}`}>
+      <header>
+        <h2>
+          <span class="number">{number}</span>
+          <span class="clipped" title={title}>
+            <ThreadLink thread={attempt} />
+          </span>
+        </h2>
+        <div class="facts">
+          <span class="fact state" role="status">
+            <Icon name={icon} /> {state}
+          </span>
+          {turns > 0 && <Elapsed attempt={attempt} />}
+          {tokens && (
+            <span>{plural(tokens.count, 'token') + (tokens.withInherited ? ' with inherited turns' : '')}</span>
+          )}
+          {turns > 1 && <span>{turns} turns</span>}
+          {model && <span class="clipped">{model}</span>}
+        </div>
+      </header>
+      <div class="buttons">
+        {busy && <Button onClick={() => act('stop', id)}>Stop</Button>}
+        {!busy && worktree && (
+          <Button look={worktree.kept || attempt.archived ? 'secondary' : 'primary'} onClick={() => act('keep', id)}>
+            {worktree.kept ? 'Keep Again…' : 'Keep…'}
+          </Button>
+        )}
+        {!busy && worktree?.kept && <Button onClick={() => act('undoKeep', id)}>Undo Keep</Button>}
+        {worktree && !worktree.removed && (
+          <IconButton icon="folder-opened" label="Open worktree" onClick={() => act('openWorktree', id)} />
+        )}
+        {worktree?.removed && <span class="muted">Worktree removed</span>}
+        {!worktree && <span class="muted">No worktree of its own</span>}
+      </div>
+      <Row label="Prompt">
+        <Scrolling>
+          {prompt ? (
+            <p class="said" dir="auto">
+              {prompt}
+            </p>
+          ) : (
+            <None />
+          )}
+        </Scrolling>
+      </Row>
+      <Row label="Files changed">
+        <ChangedFiles attempt={attempt} all={all} />
+      </Row>
+      <Row label="Last command">
+        <LastCommand command={attempt.lastCommand} />
+      </Row>
+      <Row label="Answer">
+        <Scrolling>
+          {failure && (
+            <p class="said">
+              <Icon name="error" /> {failure}
+            </p>
+          )}
+          <LinkOwner.Provider value={id}>{answer && <Markdown text={answer} streaming={busy} />}</LinkOwner.Provider>
+          {!answer && !failure && <None />}
+        </Scrolling>
+      </Row>
+    </section>
+  );
+}
+
+function Row({ label, children }: { label: string; children: ComponentChildren }): VNode {
+  return (
+    <div>
+      <h3>{label}</h3>
+      {children}
+    </div>
+  );
+}
+
+function Scrolling({ children }: { children: ComponentChildren }): VNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+    <div class="scrolling" tabIndex={0}>
+      {children}
+    </div>
+  );
+}
+
+function None(): VNode {
+  return <p class="muted">None</p>;
+}
+
+function LastCommand({ command: last }: { command: Attempt['lastCommand'] }): VNode {
+  if (!last) return <None />;
+  const { command, exitCode, running } = last;
+  const icon = running ? 'loading' : exitCode === null ? 'circle-slash' : exitCode === 0 ? 'check' : 'error';
+  return (
+    <p class="last-command">
+      <code class="clipped" title={command}>
+        <Literal text={firstLine(command)} />
+      </code>
+      <span class="fact detail">
+        <Icon name={icon} /> {running ? 'running' : exitCode === null ? 'no exit code' : `exit ${exitCode}`}
+      </span>
+    </p>
+  );
+}
+
+function Elapsed({ attempt: { ms, runningSince } }: { attempt: Attempt }): VNode {
+  const [, tick] = useState(0);
+  useEffect(() => {
+    const timer = runningSince ? setInterval(() => tick(Date.now()), 1000) : undefined;
+    return () => clearInterval(timer);
+  }, [runningSince]);
+  return <span>{duration(ms + (runningSince ? Math.max(0, Date.now() - runningSince) : 0))}</span>;
+}

@@ -1,0 +1,64 @@
+import type { VNode } from 'preact';
+import type { Attempt, ChangedFile } from '../../model/comparison';
+import { plural } from '../../model/plural';
+import { Button } from '../controls/button';
+import { Icon } from '../controls/icon';
+import { LineCounts } from '../controls/lineCounts';
+import { Literal } from '../controls/literal';
+import { act } from './act';
+
+/** The diff editor has the rest. */
+const FILES_SHOWN = 8;
+const NOTES: Record<ChangedFile['kind'], string> = { add: 'new', delete: 'deleted', update: '' };
+
+export function ChangedFiles({ attempt, all }: { attempt: Attempt; all: Attempt[] }): VNode {
+  const { id, files } = attempt;
+  if (files === null) return <p class="muted">Reading…</p>;
+  if (typeof files === 'string') return <p class="muted said">{files}</p>;
+  const sum = (side: 'added' | 'removed'): number =>
+    files.reduce((total, { lines }) => total + (lines?.[side] ?? 0), 0);
+  return (
+    <>
+      <ul class="files">
+        {files.slice(0, FILES_SHOWN).map(({ path, kind, lines }) => (
+          <li key={path}>
+            <Button look="quiet" title={path} onClick={() => act('showForkChanges', id, { path })}>
+              <span class="clipped">
+                <Literal text={path} />
+              </span>
+              <span class="detail muted">{NOTES[kind]}</span>
+              {lines ? <LineCounts {...lines} /> : <span class="detail">binary</span>}
+            </Button>
+          </li>
+        ))}
+        {files.length !== 1 && (
+          <li class="total muted">
+            {files.length === 0 ? 'None' : plural(files.length, 'file')}
+            {files.length > FILES_SHOWN && `, ${files.length - FILES_SHOWN} not listed`}
+            {files.length > 0 && <LineCounts added={sum('added')} removed={sum('removed')} />}
+          </li>
+        )}
+      </ul>
+      <div class="against muted">
+        <Icon name="diff" /> Diff against
+        <Button look="link" onClick={() => act('showForkChanges', id)}>
+          fork point
+        </Button>
+        {all.map(
+          (other, index) =>
+            other !== attempt &&
+            Array.isArray(other.files) && (
+              <Button
+                key={other.id}
+                look="link"
+                title={other.title}
+                onClick={() => act('showForkChanges', id, { againstThreadId: other.id })}
+              >
+                fork {index + 1}
+              </Button>
+            ),
+        )}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,43 @@
+import type { VNode } from 'preact';
+import type { ComparisonView } from '../../model/comparison';
+import { Banner } from '../controls/banner';
+import { Icon } from '../controls/icon';
+import { ThreadLink } from '../controls/link';
+import type { ToComparison } from '../messages';
+import { AttemptCard } from './attemptCard';
+
+export function ComparisonPage({ latest }: { latest: ToComparison | null }): VNode {
+  return (
+    <main class="comparison">
+      {latest?.type === 'comparison' && <Attempts view={latest.view} />}
+      {latest?.type === 'problem' && <Banner tone="error">{latest.text}</Banner>}
+      {!latest && (
+        <p class="placeholder" role="status">
+          <Icon name="loading" /> Reading the forks…
+        </p>
+      )}
+    </main>
+  );
+}
+
+function Attempts({ view: { source, attempts } }: { view: ComparisonView }): VNode {
+  return (
+    <>
+      <h1>
+        {source ? (
+          <>
+            {attempts.length} forks of <ThreadLink thread={source} />
+            {source.afterTurn ? <span class="muted"> after turn {source.afterTurn}</span> : null}
+          </>
+        ) : (
+          `${attempts.length} threads`
+        )}
+      </h1>
+      <div class="attempts">
+        {attempts.map((attempt) => (
+          <AttemptCard key={attempt.id} attempt={attempt} all={attempts} />
+        ))}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,8 @@
+import type { ThreadStatus } from '../../model/thread';
+
+export const STATUSES: Record<ThreadStatus, { icon: string; text: string }> = {
+  idle: { icon: 'circle-large-outline', text: 'Idle' },
+  running: { icon: 'loading', text: 'Running' },
+  needsYou: { icon: 'bell-dot', text: 'Needs you' },
+  failed: { icon: 'error', text: 'Failed' },
+};

@@ -1,0 +1,45 @@
+import type { VNode } from 'preact';
+import { MAX_FORKS, MIN_FORKS } from '../../model/comparison';
+import { plural } from '../../model/plural';
+import { Button } from '../controls/button';
+import { Icon } from '../controls/icon';
+import { STATUSES } from '../controls/statuses';
+import { host } from '../host';
+import { useCell } from '../state/cell';
+import { run } from '../state/commands';
+import { shown } from '../state/shown';
+
+/** The forks made after a turn, or with null those made before the first. */
+export function ForkMarks({ turnId }: { turnId: string | null }): VNode | null {
+  const forks = (useCell(shown.view)?.forks ?? []).filter(({ point }) =>
+    turnId === null ? point?.inheritedTurns === 0 : point?.lastInheritedTurnId === turnId,
+  );
+  if (forks.length === 0) return null;
+  const threadIds = forks.slice(-MAX_FORKS).map(({ id }) => id);
+  return (
+    <div class="note fork-marks">
+      <span class="fact">
+        <Icon name="repo-forked" />
+        {plural(forks.length, 'fork')} from {turnId === null ? 'the start' : 'here'}
+      </span>
+      {forks.map(({ id, title, status }) => (
+        <button
+          key={id}
+          type="button"
+          class="chip"
+          title={title}
+          onClick={() => host.postMessage({ type: 'openThread', threadId: id })}
+        >
+          {status !== 'idle' && <Icon name={STATUSES[status].icon} />}
+          <bdi class="clipped">{title}</bdi>
+          {status !== 'idle' && <span class="detail">{STATUSES[status].text.toLowerCase()}</span>}
+        </button>
+      ))}
+      {forks.length >= MIN_FORKS && (
+        <Button look="link" onClick={() => run({ name: 'compare', args: { threadIds } })}>
+          Compare
+        </Button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,266 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect } from 'vitest';
+import { DEFAULT_FORK_SETTINGS } from '../../src/threads/forks/settings';
+import { newRepository, repositoryAt } from '../support/repository';
+import { gate } from '../support/scriptedModel';
+import { type TestWindow, test, type World } from '../support/world';
+
+const WRITES = { access: 'workspace-write' } as const;
+
+/** Makes each prompt that starts with `$` run as a command. */
+function obey({ model }: World) {
+  model.on(/^\$ /, ({ prompt, toolOutputs }, reply) =>
+    toolOutputs.length > 0 ? reply.say(`Ran ${prompt}`) : reply.run(prompt.slice(2)),
+  );
+}
+
+async function changesOf(win: TestWindow, threadId: string, turnId: string) {
+  const { changes, approximate } = await win.forks.turnChanges(threadId, turnId);
+  return { paths: changes.map((change) => change.path), approximate };
+}
+
+/** Puts a `git` on PATH that runs a line of shell before the real one. */
+function gitAfter(world: World, line: string) {
+  const folder = path.join(world.scratch.root, 'bin');
+  fs.mkdirSync(folder);
+  const script = `#!/bin/sh\n${line}\nPATH='${process.env.PATH}' exec git "$@"\n`;
+  fs.writeFileSync(path.join(folder, 'git'), script, { mode: 0o755 });
+  return { PATH: `${folder}:${process.env.PATH}` };
+}
+
+test('F3: a worktree fork of a detached, dirty checkout has the same files, and writes only to its own', async ({
+  world,
+  win,
+}) => {
+  obey(world);
+  const source = newRepository(world.scratch.project, { staged: 'old', unstaged: 'old', deleted: 'old' });
+  source.git('switch', '--quiet', '--detach');
+  source.write({ staged: 'new', added: 'new' });
+  source.git('add', '--all');
+  source.write({ unstaged: 'new', untracked: 'new', deleted: null });
+  world.scratch.configure(`sandbox_workspace_write.writable_roots = ["${source.root}"]`);
+  const state = () => [source.files(), source.files('.git/.')['.git/index'], source.git('rev-parse', 'HEAD')];
+  const before = state();
+
+  const id = await win.converse(['one'], WRITES);
+  const [turn] = await win.turns(id);
+  const fork = await win.forking.fork({ threadId: id, afterTurnId: turn.id, worktree: true });
+  const worktree = repositoryAt(fork.cwd);
+  expect(fork).toEqual({ threadId: expect.any(String), sourceThreadId: id, cwd: expect.stringContaining('worktrees') });
+  expect(worktree.files()).toEqual(source.files());
+  expect(worktree.git('rev-parse', 'HEAD')).toBe(source.git('rev-parse', 'HEAD'));
+  expect(worktree.git('branch', '--show-current')).toMatch(/^codex-threads\/one-/);
+  expect(worktree.git('diff', '--name-status')).toBe('D\tdeleted\nM\tstaged\nM\tunstaged');
+
+  await world.released(fork.threadId);
+  await win.send(fork.threadId, `$ printf mine > written; printf escaped > ${source.root}/written`);
+  await win.settled(fork.threadId);
+  expect(worktree.files().written).toBe('mine');
+  expect(state()).toEqual(before);
+});
+
+test("a fork has the files of its turn, its source's subfolder, and the ignored files that were asked for", async ({
+  world,
+}) => {
+  obey(world);
+  const source = newRepository(world.scratch.project, { '.gitignore': '.env\n*.log', 'app/n': '0' });
+  source.write({ 'app/.env': 'KEY=1', 'debug.log': 'noise' });
+  const win = world.open({ forkSettings: () => ({ ...DEFAULT_FORK_SETTINGS, copyToWorktrees: ['**/.env'] }) });
+  const cwd = path.join(source.root, 'app');
+  const id = await win.converse(['$ printf 1 > n', '$ printf 2 > n; touch later'], { ...WRITES, cwd });
+  const [first, second] = await win.turns(id);
+  expect(await changesOf(win, id, second.id)).toEqual({ paths: ['app/later', 'app/n'], approximate: false });
+
+  const after = await win.forking.fork({ threadId: id, afterTurnId: first.id, worktree: true });
+  expect(path.basename(after.cwd)).toBe('app');
+  expect(repositoryAt(path.dirname(after.cwd)).files()).toEqual({
+    '.gitignore': '.env\n*.log',
+    'app/.env': 'KEY=1',
+    'app/n': '1',
+  });
+  const inherited = await win.forking.fork({ threadId: after.threadId, beforeTurnId: first.id, worktree: true });
+  expect(repositoryAt(inherited.cwd).files().n).toBe('0');
+});
+
+test("with no snapshot, a worktree fork is refused until today's files are asked for", async ({ world }) => {
+  const source = newRepository(world.scratch.project);
+  const win = world.open({ forkSettings: () => ({ ...DEFAULT_FORK_SETTINGS, snapshots: false }) });
+  const id = await win.converse(['one']);
+  source.write({ today: 'new' });
+  const request = { threadId: id, afterTurnId: (await win.turns(id))[0].id, worktree: true };
+  await expect(win.forking.fork(request)).rejects.toThrow(/no snapshot.*"currentFiles": true/);
+  expect(await win.catalog.list()).toHaveLength(1);
+  const fork = await win.forking.fork({ ...request, currentFiles: true });
+  expect(fork.notice).toMatch(/today's files/);
+  expect(repositoryAt(fork.cwd).files()).toEqual({ today: 'new' });
+  expect(source.git('branch', '--list', 'main')).toBe('');
+});
+
+test('outside Git, or with a worktree folder inside the checkout, the error says what to do', async ({ world }) => {
+  const worktreeFolder = path.join(world.scratch.project, 'trees');
+  const win = world.open({ forkSettings: () => ({ ...DEFAULT_FORK_SETTINGS, worktreeFolder }) });
+  const request = { threadId: await win.converse(['one']), worktree: true };
+  await expect(win.forking.fork(request)).rejects.toThrow(/not in a Git repository.*plain fork/);
+  newRepository(world.scratch.project);
+  await expect(win.forking.fork(request)).rejects.toThrow(/codexThreads.worktreeFolder/);
+  expect(fs.existsSync(worktreeFolder)).toBe(false);
+});
+
+test('a variant that fails leaves no worktree or branch, and the others run at once', async ({ world, model, win }) => {
+  const source = newRepository(world.scratch.project, { a: '1' });
+  const id = await win.converse(['one']);
+  const { open, opened } = gate();
+  model.on(/^way/, (_request, reply) => reply.sayAround('Trying.', opened));
+  win.faults.next('thread/fork', {
+    result: { cwd: source.root, model: 'mock', approvalPolicy: 'never', thread: { id, status: { type: 'idle' } } },
+  });
+  const variants = ['a', 'b', 'c'].map((name) => ({ text: `way ${name}`, model: `model-${name}` }));
+  const results = await win.forking.fanOut({ threadId: id, variants });
+  const forks = results.filter((result) => 'threadId' in result);
+  expect(results.filter((result) => 'error' in result)).toEqual([
+    { sourceThreadId: id, error: expect.stringContaining('no fork was made') },
+  ]);
+  await expect.poll(() => model.requests.filter(({ prompt }) => prompt.startsWith('way'))).toHaveLength(2);
+  open();
+  for (const request of model.requests.slice(1)) expect(request.model).toBe(request.prompt.replace('way ', 'model-'));
+  expect(fs.readdirSync(path.dirname(forks[0].cwd)).sort()).toEqual(forks.map(({ cwd }) => path.basename(cwd)).sort());
+  expect(source.git('worktree', 'list').split('\n')).toHaveLength(3);
+  expect(source.git('branch').split('\n')).toHaveLength(3);
+  await expect(win.forking.fanOut({ threadId: id, variants: variants.slice(2) })).rejects.toThrow(/2 to 8/);
+});
+
+test('forks are compared by their own turns, and marked on their source', async ({ world, win }) => {
+  obey(world);
+  newRepository(world.scratch.project, { a: '1\n' });
+  const id = await win.converse(['one', 'two'], WRITES);
+  const [first] = await win.turns(id);
+  const variants = [{ text: '$ seq 2 4 > a' }, { text: '$ touch b; exit 3' }];
+  const ids = (await win.forking.fanOut({ threadId: id, afterTurnId: first.id, variants })).map((f) => f.threadId);
+  const comparison = await win.compare(ids);
+  const watched = await win.watch(id);
+  world.onClose(() => [comparison.dispose(), watched.dispose()]);
+  const both = { lastTurn: 'completed', turns: 1, tokens: { count: 24_100, withInherited: false } };
+  await expect
+    .poll(() => comparison.view())
+    .toMatchObject({
+      source: { id, afterTurn: 1 },
+      attempts: [
+        { ...both, answer: 'Ran $ seq 2 4 > a', files: [{ path: 'a', lines: { added: 3, removed: 1 } }] },
+        { ...both, prompt: variants[1].text, files: [{ path: 'b', kind: 'add' }], lastCommand: { exitCode: 3 } },
+      ],
+    });
+  expect((await win.forks.forkChanges(ids[1], ids[0])).changes.map((change) => change.path)).toEqual(['a', 'b']);
+  const marks = async () => (await watched.snapshot()).view.forks.map(({ point }) => point?.lastInheritedTurnId);
+  await expect.poll(marks).toEqual([first.id, first.id]);
+  expect((await win.forks.relativesOf(ids[0])).siblings.map((fork) => fork.id).sort()).toEqual(ids.toSorted());
+});
+
+test('Keep can be repeated and undone, and only kept work is removed without force', async ({ world, model, win }) => {
+  obey(world);
+  const source = newRepository(world.scratch.project, { a: '1', '.gitignore': '' });
+  source.write({ notes: 'mine', grows: 'small' });
+  const before = source.files();
+  const id = await win.converse(['one'], WRITES);
+  const finish = model.slow('think');
+  const { threadId, cwd } = await win.forking.fork({ threadId: id, worktree: true, text: 'think' });
+  const { keeping } = win.forks;
+  await win.reached('think');
+  await expect(keeping.keep(threadId, [])).rejects.toThrow(/is running/);
+  await expect(keeping.removeWorktree(threadId, true)).rejects.toThrow(/is running/);
+  finish();
+  await win.settled(threadId);
+
+  const fork = repositoryAt(cwd);
+  fork.write({ a: '2', '.gitignore': 'notes', grows: Buffer.alloc(11 * 1024 * 1024) });
+  const { conflicts } = await keeping.keep(threadId, []);
+  expect(conflicts).toMatchObject([{ path: 'grows', reason: 'oversized' }]);
+  expect(source.files()).toEqual({ ...before, a: '2', '.gitignore': 'notes' });
+  await keeping.keep(threadId, []);
+  await keeping.undo(threadId, []);
+  expect(source.files()).toEqual(before);
+
+  await keeping.keep(threadId, []);
+  fork.write({ a: '3', grows: 'small' });
+  await expect(keeping.removeWorktree(threadId, false)).rejects.toThrow(/not kept.*"force": true/);
+  expect((await keeping.keep(threadId, [])).conflicts).toEqual([]);
+  expect(source.files().a).toBe('3');
+  expect(source.git('diff', '--cached')).toBe('');
+  fork.commit();
+  const branch = fork.git('branch', '--show-current');
+  expect(await keeping.removeWorktree(threadId, false)).toBe(branch);
+  expect(fs.existsSync(cwd)).toBe(false);
+  expect(source.git('show', `${branch}:a`)).toBe('3');
+});
+
+test('a snapshot that fails does not fail the send', async ({ world }) => {
+  const win = world.open({ env: gitAfter(world, 'case "$*" in *write-tree*) echo "disk full" >&2; exit 1;; esac') });
+  newRepository(world.scratch.project, { a: '1' });
+  const id = await win.converse(['one']);
+  await expect(changesOf(win, id, (await win.turns(id))[0].id)).rejects.toThrow(/no snapshots/);
+  expect(win.logged).toContainEqual(expect.stringMatching(/No snapshot.*disk full/));
+  expect(win.warnings).toEqual([]);
+});
+
+test('a snapshot that hangs does not hold up the send, and is marked approximate', async ({ world }) => {
+  obey(world);
+  const go = path.join(world.scratch.root, 'go');
+  const hang = `case "$*" in *diff-files*) until [ -e ${go} ]; do sleep 0.05; done;; esac`;
+  const win = world.open({ env: gitAfter(world, hang) });
+  newRepository(world.scratch.project, { a: '1' });
+  const id = await win.converse(['$ printf 2 > a'], WRITES);
+  fs.writeFileSync(go, '');
+  const [turn] = await win.turns(id);
+  const fork = await win.forking.fork({ threadId: id, beforeTurnId: turn.id, worktree: true });
+  expect(fork.notice).toMatch(/approximate/);
+});
+
+test('a queued turn, and one that another process runs while it is shown, get snapshots too', async ({
+  world,
+  model,
+  win,
+}) => {
+  newRepository(world.scratch.project, { a: '1' });
+  const gates = { queued: gate(), outside: gate() };
+  for (const [name, { opened }] of Object.entries(gates))
+    model.steps(name, (reply) => opened.then(() => reply.run(`touch ${name}`)));
+  const finish = model.slow('one');
+  const id = await win.start('one', WRITES);
+  const watched = await win.watch(id);
+  world.onClose(() => watched.dispose());
+  const follow = async (name: keyof typeof gates) => {
+    await win.reached(name);
+    const lastId = async () => String((await win.turns(id)).at(-1)?.id);
+    await expect.poll(async () => win.forks.turnFiles.get(await lastId())).toMatchObject({ end: null });
+    gates[name].open();
+    const turnId = await lastId();
+    await expect.poll(async () => (await watched.snapshot()).view.changedTurns[turnId]).toEqual({ approximate: false });
+    expect((await changesOf(win, id, turnId)).paths).toEqual([name]);
+  };
+  await win.queue(id, 'queued');
+  finish();
+  await follow('queued');
+  await world.released(id);
+  world.cli('exec', '--sandbox', 'workspace-write', 'resume', id, 'outside');
+  await follow('outside');
+});
+
+test('old snapshots are pruned, but not the fork point of a worktree that exists', async ({ world, win }) => {
+  obey(world);
+  const source = newRepository(world.scratch.project, { a: 'first' });
+  const id = await win.converse(['$ printf second > a'], WRITES);
+  const [turn] = await win.turns(id);
+  const { store, changes } = await win.forks.turnChanges(id, turn.id);
+  const fork = await win.forking.fork({ threadId: id, afterTurnId: turn.id, worktree: true });
+  repositoryAt(fork.cwd).write({ a: 'third' });
+  const first = () => win.forks.snapshots.read(store, String(changes[0].before?.id));
+  const inDays = (days: number) => Date.now() + days * 86_400_000;
+
+  await win.forks.prune(inDays(29));
+  expect(String(await first())).toBe('first');
+  await win.forks.prune(inDays(31));
+  await expect(first()).rejects.toThrow(/Git failed/);
+  await expect(win.forks.turnChanges(id, turn.id)).rejects.toThrow(/no snapshots/);
+  await win.forks.keeping.keep(fork.threadId, []);
+  expect(source.files().a).toBe('third');
+});
