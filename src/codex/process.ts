@@ -12,6 +12,8 @@ const STDERR_LINE_BYTES = 2000;
 const STDERR_LINES_KEPT = 20;
 const STDERR_LINES_LOGGED = 500;
 const PATIENCE_MS = 2000;
+/** Where RUST_BACKTRACE is set, these follow an error and would push it out of Codex's last words. */
+const BACKTRACE = /^(stack backtrace:|\d+: <unknown>)$/i;
 
 export interface Exit {
   code: number | null;
@@ -73,7 +75,7 @@ export class CodexProcess {
         : exitCode === undefined
           ? 'did not start'
           : `exited with code ${exitCode}`;
-      const words = this.stderr.slice(-5).join('\n') || originalMessage;
+      const words = this.lastWords() || originalMessage;
       return { code: exitCode ?? null, description: `Codex ${how}${words ? `: ${words}` : '.'}` };
     });
   }
@@ -124,9 +126,16 @@ export class CodexProcess {
     else signalProcess(-pid, signal);
   }
 
+  /** From its error on, if it printed one: what comes before is warnings. */
+  private lastWords(): string {
+    const lines = this.stderr.slice(-5);
+    const error = lines.findLastIndex((line) => line.startsWith('Error: '));
+    return lines.slice(Math.max(0, error)).join('\n');
+  }
+
   private note(raw: string): void {
     const line = stripAnsi(raw).trim();
-    if (!line) return;
+    if (!line || BACKTRACE.test(line)) return;
     if (this.stderr.push(line) > STDERR_LINES_KEPT) this.stderr.shift();
     if (++this.stderrLines <= STDERR_LINES_LOGGED) this.log.info(`stderr: ${line}`);
     if (this.stderrLines === STDERR_LINES_LOGGED) this.log.info('Further stderr of this Codex process is not logged.');

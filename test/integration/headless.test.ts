@@ -205,7 +205,7 @@ for (const ephemeral of [false, true]) {
       .poll(items)
       .toMatchObject([
         { type: 'user', text: 'work' },
-        { type: 'edit', changes: [{ kind: 'add' }] },
+        ephemeral ? { input: expect.stringMatching(/^add .*new.txt$/) } : { changes: [{ kind: 'add', diff: 'hi\n' }] },
         { type: 'command', output: 'over\n', exitCode: 0 },
         { text: 'Finished work' },
       ]);
@@ -299,6 +299,12 @@ test('a request that cannot run says why, and nothing reaches the model', async 
   await expect(fork({ text: 'x' }, { signal: AbortSignal.abort() })).rejects.toMatchObject({ code: 'cancelled' });
   expect(model.requests).toHaveLength(1);
   expect(await win.catalog.list()).toHaveLength(1);
+});
+
+test("the cause of an exit is not lost behind Codex's backtrace", async ({ world, source }) => {
+  const { headless } = world.open({ executable: () => CODEX, env: { RUST_BACKTRACE: '1' } });
+  const forking = headless.fork({ threadId: source, text: 'x', enable: ['no_such_feature'] });
+  await expect(forking).rejects.toThrow(/code 1: Error: .*no_such_feature$/);
 });
 
 test('Codex 0.147.0 is reported as having no exec fork', async ({ world, model, source }) => {

@@ -28,7 +28,7 @@ const KnownItem = z.discriminatedUnion('type', [
   }),
   z.object({
     type: z.literal('file_change'),
-    changes: z.array(z.object({ path: z.string(), kind: z.enum(['add', 'delete', 'update']) })),
+    changes: z.array(z.object({ path: z.string(), kind: z.string() })),
   }),
   z.object({ type: z.literal('todo_list'), items: z.array(z.object({ text: z.string(), completed: z.boolean() })) }),
   z.object({
@@ -83,9 +83,11 @@ function contentOf(item: z.infer<typeof KnownItem>): ItemContent {
       const { aggregated_output: output, exit_code: exitCode = null } = item;
       return { type: 'command', command: withoutShell(item.command), output, exitCode, durationMs: null };
     }
-    case 'file_change':
-      // The event names the files, but has no diff.
-      return { type: 'edit', changes: item.changes.map((change) => ({ ...change, movedTo: null, diff: '' })) };
+    case 'file_change': {
+      // The event has no diff, so as an edit it would read as changing no lines.
+      const input = item.changes.map(({ kind, path }) => `${kind} ${path}`).join('\n');
+      return { type: 'tool', name: 'Edit files', input, output: '' };
+    }
     case 'todo_list':
       return {
         type: 'plan',
