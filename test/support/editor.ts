@@ -22,7 +22,7 @@ const THEMES = {
 } as const;
 
 /** Only ends a hang. */
-const PATIENCE = 60_000;
+const PATIENCE = Number(process.env.EDITOR_PATIENCE_MS ?? 60_000);
 
 const workbenchLoaded = (page: Page) => page.locator('.monaco-workbench .part.statusbar').waitFor();
 

@@ -39,18 +39,19 @@ onLines(process.stdin, async (line) => {
   const fault = takeFault(method);
   if (method) answers.set(id, fault);
   for (const extra of fault.inject ?? []) process.stdout.write(`${extra}\n`);
-  if (fault.result) return void process.stdout.write(`${JSON.stringify({ id, result: fault.result })}\n`);
+  if (fault.result) return pass(JSON.stringify({ id, result: fault.result }));
   if (fault.request === 'lose') return;
   while (fault.request === 'delay' && !fs.existsSync(at('go'))) await sleep(10);
   codex.stdin.write(`${line}\n`);
 });
 process.stdin.on('end', () => codex.stdin.end());
 
-onLines(codex.stdout, async (line) => {
+async function pass(line) {
   const { id, method } = line.startsWith('{') ? JSON.parse(line) : {};
   const fault = (!method && answers.get(id)) || {};
   if (fault.answer === 'lose') return;
   if (fault.answer === 'die') process.kill(-process.pid, 'SIGKILL');
   while (fault.answer === 'delay' && !fs.existsSync(at('go'))) await sleep(10);
   process.stdout.write(`${line}\n`);
-});
+}
+onLines(codex.stdout, pass);

@@ -1,0 +1,54 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { test as base } from 'vitest';
+import { type Demo, startDemo } from '../demo/demo';
+import { type Editor, openEditor } from '../support/editor';
+import { packagedExtension } from '../support/editorPackage';
+import { PROJECT_ROOT } from '../support/scratchCodex';
+
+/** Saves a screenshot under .scratch/screenshots, to be looked at. */
+export async function shoot(editor: Editor, name: string) {
+  const folder = path.join(PROJECT_ROOT, '.scratch/screenshots');
+  fs.mkdirSync(folder, { recursive: true });
+  await editor.screenshot(path.join(folder, `${name.replace(/\W+/g, '-').slice(0, 60)}.png`));
+}
+
+/** The visible thread's page. */
+export function panelOf(editor: Editor) {
+  const frame = editor.webview();
+  const box = frame.getByRole('textbox', { name: 'Message', exact: true });
+  return Object.assign(frame, {
+    box,
+    button: (name: string) => frame.getByRole('button', { name, exact: true }),
+    shows: (text: string | RegExp) => frame.getByText(text).first().waitFor(),
+    async submit(text: string, key = 'Enter') {
+      await box.fill(text);
+      await box.press(key);
+    },
+  });
+}
+
+/** Presses Ctrl+K and then a letter. */
+export async function chord(editor: Editor, letter: string) {
+  await editor.page.keyboard.press('Control+K');
+  await editor.page.keyboard.press(letter);
+}
+
+/** The installed .vsix in a real VS Code, on the demo's sample threads. */
+export const test = base.extend<{ demo: Demo; editor: Editor }>({
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
+  demo: async ({}, use) => {
+    const demo = await startDemo();
+    await use(demo);
+    await demo.close();
+  },
+  editor: async ({ demo, task }, use) => {
+    const editor = await openEditor({ vsix: packagedExtension(), folder: demo.folder, env: demo.env });
+    await use(editor);
+    if (task.result?.state === 'fail') {
+      await shoot(editor, `failed ${task.name}`);
+      console.log(editor.output().split('\n').slice(-30).join('\n'));
+    }
+    await editor.close();
+  },
+});

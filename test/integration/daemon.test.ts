@@ -1,0 +1,124 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect } from 'vitest';
+import { codexVersion } from '../support/scratchCodex';
+import { gate } from '../support/scriptedModel';
+import { onOldest, type TestWindow, test, type World } from '../support/world';
+
+const attached = (win: TestWindow) => expect.poll(() => win.servers.current('daemon')).not.toBeNull();
+
+/** A daemon, and a client of it that stands for the terminal: it has an outbox of its own. */
+async function daemonWithClient(world: World) {
+  const daemon = await world.daemon();
+  const terminal = world.open({ storage: path.join(world.scratch.root, 'terminal') });
+  await attached(terminal);
+  return { daemon, terminal };
+}
+
+test("a daemon's thread is joined mid-reply, and can be followed, queued to, steered and stopped", async ({
+  world,
+  model,
+}) => {
+  const { terminal } = await daemonWithClient(world);
+  const [more, end] = [gate(), gate()];
+  model.on('theirs', async (_request, reply) => {
+    const answer = reply.stream();
+    answer.write('Before. ');
+    await more.opened;
+    answer.write('After.');
+    await end.opened;
+    answer.end();
+    reply.run('sleep 0.1');
+    model.slow('theirs');
+  });
+  const id = await terminal.start('theirs');
+  await terminal.item(id, { text: 'Before. ' });
+
+  const win = world.open();
+  const watched = await win.watch(await win.catalog.require(id));
+  await expect.poll(() => win.sessions.live(id)?.running).toBeTruthy();
+  const texts = async () => (await watched.snapshot()).turns.flatMap(({ items }) => items.map(({ text }) => text));
+  more.open();
+  await expect.poll(texts).toEqual(['theirs', '… After.']);
+  end.open();
+  await expect.poll(texts).toEqual(['theirs', 'Before. After.', undefined, 'Working on theirs.']);
+  expect((await watched.snapshot()).view.holder).toBe('daemon');
+
+  await win.queue(id, 'later');
+  if (!onOldest) {
+    model.slow('left');
+    await win.steer(id, 'left');
+    await terminal.item(id, { type: 'user', text: 'left' });
+  }
+  await win.stopping.stop(id);
+  await win.queues.resume(id);
+  await win.settled(id);
+  expect(model.seen(id)).toEqual(onOldest ? ['theirs', 'later'] : ['theirs', 'left', 'later']);
+  expect(win.faults.pids()).toEqual([]);
+});
+
+test('an approval shows here unasked, goes when it is answered elsewhere, and can be answered here', async ({
+  world,
+  model,
+  win,
+}) => {
+  world.scratch.configure('approval_policy = "on-request"');
+  const { terminal } = await daemonWithClient(world);
+  await attached(win);
+  model.steps(
+    'go',
+    (reply) => reply.runEscalated('touch a', 'First'),
+    (reply) => reply.runEscalated('touch b', 'Second'),
+  );
+  const id = await terminal.start('go');
+  expect(await win.request(id)).toMatchObject({ reason: 'First' });
+  terminal.answer(id, (await terminal.request(id)).id, { choice: 'decline' });
+  await expect.poll(() => win.sessions.of(id).requests).toMatchObject([{ reason: 'Second' }]);
+  win.answer(id, (await win.request(id)).id, { choice: 'accept' });
+  await win.settled(id);
+  expect(fs.readdirSync(world.scratch.project)).toEqual(['b']);
+});
+
+test('viewing a thread that the daemon has not loaded does not load it', async ({ world, win }) => {
+  const id = await win.converse(['one']);
+  await win.dispose();
+  const { terminal } = await daemonWithClient(world);
+  await terminal.watch(id);
+  await terminal.status(id);
+  expect(await terminal.servers.current('daemon')?.loadedThreads()).toEqual([]);
+  expect(fs.existsSync(world.lockOf(id))).toBe(false);
+});
+
+test('turns and queues in the daemon outlive the window, which leaves the daemon running', async ({ world, model }) => {
+  const { daemon, terminal: win } = await daemonWithClient(world);
+  const finish = model.slow('one');
+  const id = await win.start('one');
+  await win.queue(id, 'two');
+  await win.dispose();
+  finish();
+  await expect.poll(() => model.seen(id)).toEqual(['one', 'two']);
+  expect(daemon.alive()).toBe(true);
+});
+
+test('after the daemon is killed its turn reads as unfinished, and a new daemon is attached to', async ({
+  world,
+  model,
+}) => {
+  const { daemon, terminal: win } = await daemonWithClient(world);
+  model.slow('one');
+  const id = await win.start('one');
+  await daemon.kill();
+  await win.settled(id, 'unfinished');
+  await world.daemon();
+  await attached(win);
+  await win.send(id, 'two');
+  await win.settled(id);
+  expect([model.seen(id), win.catalog.holder(id)]).toEqual([['one', 'two'], 'daemon']);
+});
+
+test('a daemon that is too old is left alone, and the window runs its own server', async ({ world, win }) => {
+  const daemon = await world.daemon(codexVersion('0.147.0'));
+  await expect.poll(() => win.logged.join('\n')).toMatch(/daemon is running, but cannot be used.*0\.147\.0/);
+  await win.converse(['one']);
+  expect([win.faults.pids().length, daemon.alive()]).toEqual([1, true]);
+});

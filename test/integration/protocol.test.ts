@@ -1,0 +1,64 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import Ajv from 'ajv';
+import { expect } from 'vitest';
+import { PROJECT_ROOT } from '../support/scratchCodex';
+import { onOldest, test } from '../support/world';
+
+/** Codex ignores a parameter that it does not know, so a misspelt one would go unnoticed but for this. */
+function closed(schema) {
+  for (const [name, definition] of Object.entries<{ properties?: object }>(schema.definitions)) {
+    if (name.endsWith('Params') && definition.properties) Object.assign(definition, { additionalProperties: false });
+  }
+  return schema;
+}
+
+function methodsInSource() {
+  const folder = path.join(PROJECT_ROOT, 'src/codex/appServer');
+  const source = fs
+    .readdirSync(folder)
+    .map((name) => fs.readFileSync(path.join(folder, name), 'utf8'))
+    .join('');
+  const direct = [...source.matchAll(/(?:request|load)\(\s*(?:\w+ \? )?'([\w/]+)'/g)].map(([, method]) => method);
+  return [...direct, ...[...source.matchAll(/call\('(\w+)'/g)].map(([, name]) => `thread/queue/${name}`)];
+}
+
+test.skipIf(onOldest)(
+  "every request that we make fits the pinned CLI's own schema, with no unknown parameter",
+  async ({ world, model, win }) => {
+    const out = path.join(world.scratch.root, 'schema');
+    await world.cli('app-server', 'generate-json-schema', '--experimental', '--out', out);
+    const schema = closed(JSON.parse(fs.readFileSync(path.join(out, 'ClientRequest.json'), 'utf8')));
+    const validate = new Ajv({ strict: false, validateFormats: false }).compile(schema);
+
+    const image = path.join(PROJECT_ROOT, 'media/icon.png');
+    const threadId = await win.converse(['one'], {
+      name: 'Named',
+      effort: 'low',
+      access: 'workspace-write',
+      images: [image],
+    });
+    model.steps('two', (reply) => reply.run('sleep 60', { yield_time_ms: 30_000 }));
+    await win.send(threadId, 'two');
+    await win.item(threadId, { type: 'command' });
+    const ref = { threadId, messageId: (await win.queue(threadId, 'a')).id };
+    await win.queue(threadId, 'b');
+    await win.messages.edit(ref, 'a2');
+    await win.messages.move(ref, 1);
+    await win.messages.promote(ref);
+    await win.forking.fork({ threadId });
+    await win.stopping.stop(threadId);
+    await world.released(threadId);
+    await win.queues.resume(threadId);
+    await win.settled(threadId);
+    await win.servers.current()?.loadedThreads();
+    await win.forking.fork({ threadId });
+    await win.filing.setArchived(threadId, true);
+    await win.filing.setArchived(threadId, false);
+
+    const requests = win.faults.written().filter(({ id, method }) => id && method);
+    expect(requests.filter((request) => !validate(request))).toEqual([]);
+    expect(requests.map(({ method }) => method)).toEqual(expect.arrayContaining(methodsInSource()));
+    expect(validate({ ...requests.at(-1), params: { threadId, threadID: threadId } })).toBe(false);
+  },
+);
