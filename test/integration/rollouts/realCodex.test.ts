@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { startBareClient } from '../../bench/bareClient';
-import { OLDEST_CODEX, PINNED_CODEX, scratchCodex } from '../../support/scratchCodex';
+import { oldestCodex, PINNED_CODEX, scratchCodex } from '../../support/scratchCodex';
 import { startScriptedModel } from '../../support/scriptedModel';
 import { openHome, said } from '../../unit/rollouts/scratchHome';
 
@@ -23,7 +23,7 @@ async function startCodex(codex: string, config = '', thread: object = {}) {
 
 describe.each([
   ['0.177.3', PINNED_CODEX],
-  ['0.149.0', OLDEST_CODEX],
+  ['0.149.0', oldestCodex()],
 ])('with Codex %s', (_version, codex) => {
   test('a thread and its forks with no turn each have the settings that Codex gave them', async () => {
     const config = `model_reasoning_effort = "high"
