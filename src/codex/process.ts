@@ -95,10 +95,10 @@ export class CodexProcess {
   }
 
   /** Ends Codex and all that it started. Commands have process groups of their own, and some outlive Codex. */
-  async kill(): Promise<void> {
+  async kill(first: 'SIGINT' | 'SIGTERM' = 'SIGTERM'): Promise<void> {
     // Listed first: once Codex has gone, nothing ties them to it.
     const descendants = await this.descendants();
-    this.signal('SIGTERM');
+    this.signal(first);
     if (!(await this.endsSoon())) this.signal('SIGKILL');
     for (const pid of descendants) signalProcess(pid, 'SIGKILL');
     if (!(await this.endsSoon()))
@@ -119,7 +119,7 @@ export class CodexProcess {
     return Promise.race([this.exited.then(() => true), sleep(PATIENCE_MS, false, { ref: false })]);
   }
 
-  private signal(signal: 'SIGTERM' | 'SIGKILL'): void {
+  private signal(signal: NodeJS.Signals): void {
     const { pid } = this.child;
     if (pid === undefined) return;
     if (process.platform === 'win32') void execa('taskkill', ['/pid', String(pid), '/t', '/f'], { reject: false });

@@ -89,7 +89,8 @@ export class ExecRun {
         void child.exited.then(resolve);
       });
     }
-    if (this.stopped) await child.kill();
+    // Codex 0.149 records the turn as interrupted on SIGINT, and leaves it unfinished on SIGTERM.
+    if (this.stopped) await child.kill('SIGINT');
     this.throwIfStopped();
     return child.exited;
   }
