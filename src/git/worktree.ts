@@ -1,5 +1,6 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import type { Snapshot } from '../model/snapshot';
 import { findCommit } from './checkout';
 import { obstacleTo, statOf } from './disk';
 import { fields, type Git } from './git';
@@ -13,6 +14,7 @@ export interface Worktree {
   commit: string;
 }
 
+const SUBMODULE = '160000';
 /** The user may have set no name. */
 const IDENTITY = ['-c', 'user.name=Codex Threads', '-c', 'user.email=codex-threads@invalid'];
 
@@ -31,9 +33,23 @@ export async function registerWorktree(git: Git, { repository, folder, branch, c
 }
 
 /** The files come from the store, byte for byte. What was uncommitted in the source is uncommitted here. */
-export async function fillWorktree(git: Git, store: Store, { folder, commit }: Worktree, tree: string): Promise<void> {
-  await git.bytes(['read-tree', commit], { cwd: folder });
+export async function fillWorktree(
+  git: Git,
+  store: Store,
+  { folder, commit }: Worktree,
+  { tree, oversized }: Snapshot,
+): Promise<void> {
+  const call = { cwd: folder };
+  await git.bytes(['read-tree', commit], call);
   await store.withIndex(folder, (run) => run(['-c', 'checkout.workers=0', 'read-tree', '--reset', '-u', tree]));
+  // What a snapshot leaves out must not look deleted, or the fork's first commit would delete it.
+  const entries = fields(await git.bytes(['ls-files', '-z', '--stage'], call));
+  const nameIn = (entry: string): string => entry.slice(entry.indexOf('\t') + 1);
+  for (const name of entries.filter((entry) => entry.startsWith(SUBMODULE)).map(nameIn))
+    if (!(await obstacleTo(folder, `${name}/`))) await fs.mkdir(path.join(folder, name), { recursive: true });
+  const absent = entries.map(nameIn).filter((name) => oversized.includes(name));
+  if (absent.length > 0)
+    await git.bytes(['update-index', '--skip-worktree', '-z', '--stdin'], { ...call, input: `${absent.join('\0')}\0` });
 }
 
 /** Copies the ignored files that match these globs, as they are today. */

@@ -56,6 +56,7 @@ export const CONFLICT_REASONS = {
   unsaved: 'has unsaved changes in an editor',
   obstructed: 'a file, link or folder is in its way',
   oversized: `over ${MAX_FILE_MEGABYTES} MB`,
+  nested: 'a submodule or nested repository',
   unwritable: 'could not be written',
 };
 

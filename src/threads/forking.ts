@@ -9,6 +9,7 @@ import type { RolloutHome } from '../rollouts/rolloutHome';
 import type { Catalog } from './catalog';
 import type { Forks } from './forks/forks';
 import type { Moment, Origin } from './forks/worktrees';
+import { Lanes } from './lanes';
 import type { Routing } from './live/routing';
 import type { Servers } from './live/servers';
 import type { Opening, Starting } from './starting';
@@ -61,6 +62,11 @@ interface Plan {
   notices: string[];
 }
 
+interface Made {
+  server: AppServer;
+  fork: LoadedThread;
+}
+
 const UNCONFINED = "The fork has its source's access, which may let it write outside the worktree.";
 const MID_TURN = 'The source was in the middle of a turn, so the fork starts from its last finished one.';
 
@@ -92,7 +98,8 @@ export class Forking {
 
   async fork(request: ForkRequest): Promise<ForkResult> {
     const opening = checkOpening(request);
-    return this.make(await this.plan(request), opening);
+    const plan = await this.plan(request);
+    return this.begin(plan, await this.make(plan, opening), opening);
   }
 
   /** Forks that share one fork point and run at once, each in its own worktree. Rejects only if none could start. */
@@ -101,11 +108,14 @@ export class Forking {
       throw new Error(`Fan out takes ${MIN_FORKS} to ${MAX_FORKS} variants, not ${variants.length}.`);
     const checked = variants.map(checkOpening);
     const plan = await this.plan({ ...request, worktree: true });
+    // They are made in order, so that every list numbers them alike. Each starts as soon as it is made.
+    const line = new Lanes();
     const results = await Promise.all(
       checked.map((variant) =>
-        this.make({ ...plan, settings: withModel(plan.settings, variant) }, variant).catch(
-          (error: unknown): ForkFailure => ({ sourceThreadId: plan.sourceThreadId, error: messageOf(error) }),
-        ),
+        line
+          .run('', () => this.make({ ...plan, settings: withModel(plan.settings, variant) }, variant))
+          .then((made) => this.begin(plan, made, variant))
+          .catch((error: unknown): ForkFailure => ({ sourceThreadId: plan.sourceThreadId, error: messageOf(error) })),
       ),
     );
     const errors = results.flatMap((result) => ('error' in result ? result.error : []));
@@ -162,34 +172,31 @@ export class Forking {
     return { sourceThreadId, settings, cut, origin, notices: [...notices, ...origin.notices] };
   }
 
-  private async make(plan: Plan, opening: Opening): Promise<ForkResult> {
-    const { sourceThreadId, origin, notices } = plan;
+  private async make({ sourceThreadId, settings, cut, origin }: Plan, opening: Opening): Promise<Made> {
     const { worktrees, worktreeForks } = this.forks;
-    const forkWith = async (settings: ThreadSettings): Promise<{ server: AppServer; fork: LoadedThread }> => {
+    const forkWith = async (chosen: ThreadSettings): Promise<Made> => {
       const server = await this.servers.for(sourceThreadId);
-      const cut = await this.inCodexIds(server, sourceThreadId, plan.cut);
-      return { server, fork: await server.fork(sourceThreadId, cut, settings) };
+      const codexCut = await this.inCodexIds(server, sourceThreadId, cut);
+      return { server, fork: await server.fork(sourceThreadId, codexCut, chosen) };
     };
+    if (!origin) return forkWith(settings);
     const label = opening.name || opening.text || this.catalog.title(sourceThreadId);
-    const { server, fork } = await (origin
-      ? worktrees.create(origin, label, async (worktree, cwd) => {
-          const { base, checkout } = origin;
-          const made = await forkWith(await worktrees.confine(plan.settings, cwd, checkout.root));
-          const threadId = made.fork.id;
-          const inheritedTokens = (await this.home.state(threadId)).usage?.total ?? 0;
-          const record = {
-            threadId,
-            worktree,
-            sourceRoot: checkout.root,
-            base,
-            inheritedTokens,
-            kept: null,
-            last: null,
-          };
-          await worktreeForks.update(threadId, () => record);
-          return made;
-        })
-      : forkWith(plan.settings));
+    const { base, checkout } = origin;
+    return worktrees.create(origin, label, async (worktree, cwd) => {
+      const made = await forkWith(await worktrees.confine(settings, cwd, checkout.root));
+      const threadId = made.fork.id;
+      const inheritedTokens = (await this.home.state(threadId)).usage?.total ?? 0;
+      const record = { threadId, worktree, sourceRoot: checkout.root, base, inheritedTokens, kept: null, last: null };
+      await worktreeForks.update(threadId, () => record);
+      return made;
+    });
+  }
+
+  private async begin(
+    { sourceThreadId, notices }: Plan,
+    { server, fork }: Made,
+    opening: Opening,
+  ): Promise<ForkResult> {
     await this.starting.begin(server, fork, opening).catch((error: unknown) => {
       throw new Error(`The fork was made (${fork.id}). ${messageOf(error)}`, { cause: error });
     });

@@ -5,6 +5,11 @@ export function duration(ms: number): string {
   return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
 
+/** Codex reports a live turn's times in whole seconds. */
+export function turnTime(ms: number): string {
+  return ms < 1000 ? 'under 1 s' : duration(ms);
+}
+
 export function firstLine(text: string): string {
   return text.trimStart().slice(0, 300).split('\n', 1)[0] ?? '';
 }

@@ -84,7 +84,7 @@ export interface PanelMemory {
 }
 
 /** The public commands that a comparison's buttons run. */
-export type ForkAction = 'keep' | 'undoKeep' | 'stop' | 'showForkChanges' | 'openWorktree';
+export type ForkAction = 'keep' | 'undoKeep' | 'archiveOtherForks' | 'stop' | 'showForkChanges' | 'openWorktree';
 
 export type FromComparison =
   | Extract<ToHost, { type: 'ready' | 'copy' | 'openThread' | 'openLink' }>

@@ -153,7 +153,7 @@ test('forks are compared by their own turns, and marked on their source', async 
   expect((await win.forks.forkChanges(ids[1], ids[0])).changes.map((change) => change.path)).toEqual(['a', 'b']);
   const marks = async () => (await watched.snapshot()).view.forks.map(({ point }) => point?.lastInheritedTurnId);
   await expect.poll(marks).toEqual([first.id, first.id]);
-  expect((await win.forks.relativesOf(ids[0])).siblings.map((fork) => fork.id).sort()).toEqual(ids.toSorted());
+  expect((await win.forks.relativesOf(ids[0])).siblings.map((fork) => fork.id)).toEqual(ids);
 });
 
 test('Keep can be repeated and undone, and only kept work is removed without force', async ({ world, model, win }) => {
@@ -243,6 +243,28 @@ test('a queued turn, and one that another process runs while it is shown, get sn
   await world.released(id);
   world.cli('exec', '--sandbox', 'workspace-write', 'resume', id, 'outside');
   await follow('outside');
+});
+
+test("a turn that ran while nobody looked gets no snapshot of today's files", async ({ world, win }) => {
+  newRepository(world.scratch.project, { a: '1' });
+  const id = await win.converse(['one']);
+  await world.released(id);
+  await world.cli('exec', 'resume', id, 'unseen');
+  const watched = await win.watch(id);
+  world.onClose(() => watched.dispose());
+  const [, unseen] = await win.turns(id);
+  await expect(win.forking.fork({ threadId: id, afterTurnId: unseen.id, worktree: true })).rejects.toThrow(
+    /no snapshot/,
+  );
+});
+
+test('a worktree fork keeps its source safe even when that is in the temporary folder', async ({ world, win }) => {
+  obey(world);
+  const source = newRepository(path.join(world.scratch.env.TMPDIR, 'shop'), { a: '1' });
+  const id = await win.converse(['one'], { ...WRITES, cwd: source.root });
+  const fork = await win.forking.fork({ threadId: id, worktree: true, text: `$ touch b ${source.root}/b` });
+  await win.settled(fork.threadId);
+  expect([repositoryAt(fork.cwd).files(), source.files()]).toEqual([{ a: '1', b: '' }, { a: '1' }]);
 });
 
 test('old snapshots are pruned, but not the fork point of a worktree that exists', async ({ world, win }) => {

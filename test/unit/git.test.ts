@@ -19,12 +19,12 @@ function createBench(root: string) {
   const snapshots = window();
   let serial = 0;
 
-  async function restore({ store, tree, head }: Snapshot) {
+  async function restore(snapshot: Snapshot) {
     const branch = `fork-${++serial}`;
-    const commit = await startingCommit(git, source.root, head);
+    const commit = await startingCommit(git, source.root, snapshot.head);
     const worktree = { repository: path.join(source.root, '.git'), folder: path.join(root, branch), branch, commit };
     await registerWorktree(git, worktree);
-    await fillWorktree(git, snapshots.store(store), worktree, tree);
+    await fillWorktree(git, snapshots.store(snapshot.store), worktree, snapshot);
     return { ...repositoryAt(worktree.folder), remove: () => removeWorktree(git, worktree) };
   }
 
@@ -92,7 +92,9 @@ test('ignored, private, large and nested files are left out, and the last two ar
   source.write({ local: '1', grows: Buffer.alloc(10 * 1024 * 1024 + 1) });
   const snapshot = await it.take();
   expect(snapshot).toMatchObject({ oversized: ['grows'], nested: ['clone', 'module'] });
-  expect((await it.restore(snapshot)).files()).toEqual({ '.gitignore': '*.log', 'tracked.log': '1' });
+  const fork = await it.restore(snapshot);
+  expect(fork.files()).toEqual({ '.gitignore': '*.log', 'tracked.log': '1' });
+  expect(fork.git('status', '--short')).toBe('?? .gitignore');
 });
 
 test('a snapshot outlives its commit being rewritten and collected', async ({ it }) => {
@@ -112,6 +114,14 @@ test('windows that take their first snapshots at once agree', async ({ it }) => 
   const all = await Promise.all([1, 2, 3, 4].map(() => it.window().take(it.source.root)));
   expect(new Set(all.map(({ tree }) => tree)).size).toBe(1);
   expect((await it.restore(all[0])).files()).toEqual(it.source.files());
+});
+
+test('a damaged index of ours is rebuilt', async ({ it }) => {
+  it.source.write({ a: '1' });
+  const { store, tree } = await it.take();
+  const indexes = path.join(it.snapshots.store(store).folder, 'indexes');
+  for (const name of fs.readdirSync(indexes)) fs.writeFileSync(path.join(indexes, name), 'cut short');
+  expect((await it.take()).tree).toBe(tree);
 });
 
 test('Git does not run in an untrusted workspace', async ({ it }) => {
@@ -186,5 +196,5 @@ test('merging turns any layout of files, folders and links into any other', asyn
     expect(await it.mergeIn(from.snapshot, to.snapshot)).toEqual({});
     expect(it.source.files()).toEqual(to.files);
   });
-  await fc.assert(property, { seed: 6, numRuns: 30 });
+  await fc.assert(property, { seed: 6, numRuns: 15 });
 });

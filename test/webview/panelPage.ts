@@ -6,7 +6,7 @@ import which from 'which';
 import type { ThreadView } from '../../src/model/threadView';
 import type { Turn } from '../../src/model/transcript';
 import { diffTurns } from '../../src/model/turnsPatch';
-import type { PanelOptions, ToHost, ToPanel } from '../../src/webview/messages';
+import type { PanelOptions, ToComparison, ToHost, ToPanel } from '../../src/webview/messages';
 import { threadView } from './samples';
 import themes from './themes.json';
 
@@ -28,9 +28,10 @@ window.acquireVsCodeApi = () => ({
 export type Theme = keyof typeof themes;
 export const OPTIONS: PanelOptions = { enterWhileBusy: 'steer', userHome: '/home/ada' };
 
-export async function bundlePanel() {
+/** Whichever page it is, it is served as `panel`. */
+export async function bundlePanel(page = 'panel') {
   const { outputFiles } = await build({
-    entryPoints: [fileURLToPath(new URL('../../src/webview/panel.tsx', import.meta.url))],
+    entryPoints: { panel: fileURLToPath(new URL(`../../src/webview/${page}.tsx`, import.meta.url)) },
     bundle: true,
     minify: true,
     target: 'chrome120',
@@ -98,7 +99,7 @@ export class PanelPage {
   }
 
   /** Resolves once the panel has drawn the result. */
-  async send(...messages: ToPanel[]) {
+  async send(...messages: (ToPanel | ToComparison)[]) {
     await this.page.evaluate((json) => {
       for (const data of JSON.parse(json)) window.dispatchEvent(new MessageEvent('message', { data }));
     }, JSON.stringify(messages));

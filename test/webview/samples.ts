@@ -2,7 +2,7 @@ import type { Failure } from '../../src/model/failure';
 import type { FileChange, Item, ItemContent } from '../../src/model/item';
 import type { ShownMessage } from '../../src/model/message';
 import type { UserRequest } from '../../src/model/request';
-import type { ThreadView } from '../../src/model/threadView';
+import type { ForkMark, ThreadView } from '../../src/model/threadView';
 import type { Turn } from '../../src/model/transcript';
 
 export const THREAD_ID = '01a2ae38-068b-7690-905d-3ae8208cc2fc';
@@ -43,6 +43,11 @@ export function threadView(fields: Partial<ThreadView> = {}): ThreadView {
     marks: {},
     ...fields,
   };
+}
+
+export function forkMark(id: string, afterTurn: number, fields: Partial<ForkMark> = {}): ForkMark {
+  const point = { inheritedTurns: afterTurn, lastInheritedTurnId: afterTurn ? `t${afterTurn}` : null };
+  return { id, title: id, status: 'idle', point, ...fields };
 }
 
 /** Its items are numbered `i0`, `i1` and so on. */
@@ -169,6 +174,19 @@ export const SCREENS: Record<string, [Partial<ThreadView>, Turn[]]> = {
   history: [
     { source: SOURCE, marks: { c1: { as: 'queue', edited: true } } },
     [...exchanges(0, 0, { inherited: true }), FULL_TURN],
+  ],
+  forks: [
+    {
+      source: SOURCE,
+      siblings: [forkMark('other', 3), forkMark('forks', 3)],
+      worktree: { branch: 'codex-threads/store-prices-as-integer-1a2b3c', kept: true, removed: false },
+      forks: [
+        forkMark('Round each line of the cart before adding them up', 1),
+        forkMark('Decimals', 1, { status: 'needsYou' }),
+      ],
+      changedTurns: { t1: { approximate: true } },
+    },
+    exchanges(1, 2),
   ],
   approval: [
     {

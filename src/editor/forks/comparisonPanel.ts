@@ -16,6 +16,7 @@ const UPDATE_MS = 100;
 const ACTIONS = {
   keep: true,
   undoKeep: true,
+  archiveOtherForks: true,
   stop: true,
   showForkChanges: true,
   openWorktree: true,

@@ -72,11 +72,18 @@ export class Diffs {
     await vscode.commands.executeCommand('vscode.changes', plain(title, 120), rows);
   }
 
+  /** Goes by the label, since the API has no type for a tab of this kind. VS Code adds a count to the title. */
+  async close(title: string): Promise<void> {
+    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+    await vscode.window.tabGroups.close(tabs.filter(({ label }) => label.startsWith(plain(title, 120))));
+  }
+
   /** The file is as the user left it, and changes only by what they accept and save. */
   async resolve(store: string, root: string, { path: name, before, after, reason }: Conflict): Promise<void> {
     const output = vscode.Uri.file(path.join(root, name));
     const theirs = uriOf(store, name, after);
     const present = await exists(output.fsPath, 'file');
+    if (!theirs && !present) return vscode.commands.executeCommand('revealInExplorer', output);
     if (!theirs || !present) return vscode.commands.executeCommand('vscode.open', theirs ?? output);
     if (reason !== 'overlap' && reason !== 'unsaved')
       return vscode.commands.executeCommand('vscode.diff', theirs, output, `${plain(name)} (incoming ↔ yours)`);

@@ -29,7 +29,8 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
   async function preview(id: string): Promise<Snapshot> {
     const plan = await keeping.preview(id, unsavedFiles());
     if (plan.writes.length === 0) return plan.files;
-    await diffs.showChanges(`Keep ${titleOf(id)}: preview`, plan.store, plan.writes);
+    const title = `Keep ${titleOf(id)}: preview`;
+    await diffs.showChanges(title, plan.store, plan.writes);
     const keep = {
       label: '$(check) Keep',
       description: plain(`change ${plural(plan.writes.length, 'file')} in ${withTilde(plan.root)}, uncommitted`),
@@ -37,6 +38,7 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
     };
     const options = { title: `Keep ${titleOf(id)}?`, placeHolder: 'Nothing has changed yet', ignoreFocusOut: true };
     const answer = await vscode.window.showQuickPick([keep, { label: '$(close) Cancel' }], options);
+    await diffs.close(title);
     if (answer !== keep) throw new vscode.CancellationError();
     return plan.files;
   }
@@ -69,14 +71,13 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
       const merge = await keeping.keep(id, unsavedFiles(), previewed);
       if (!byHand) return resultOf(merge);
       const { siblings } = await threads.forks.relativesOf(id);
-      const threadIds = siblings.map((sibling) => sibling.id).filter((other) => other !== id);
       const folder = withTilde(merge.root);
       const changed = merge.writes.length > 0;
       const done = changed
         ? `Kept ${titleOf(id)}: ${plural(merge.writes.length, 'file')} changed in ${folder}.`
         : `${titleOf(id)} has no changes that ${folder} lacks.`;
       report(merge, done, {
-        ...(threadIds.length > 0 && { 'Archive the Others…': () => runByHand('discardForks', { threadIds }) }),
+        ...(siblings.length > 1 && { 'Archive the Others…': () => runByHand('archiveOtherForks', { threadId: id }) }),
         ...(changed && { Undo: () => runByHand('undoKeep', { threadId: id }) }),
       });
       return resultOf(merge);

@@ -1,8 +1,6 @@
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { messageOf } from '../../model/log';
-import { plural } from '../../model/plural';
-import { someOf } from '../../model/snapshot';
 import type { Threads } from '../../threads/threads';
 import { checkPath } from '../../threads/userPath';
 import { type Command, command, flag, threadId } from '../commands/command';
@@ -19,13 +17,14 @@ const PLACES = [
 export function worktreeCommands(threads: Threads, choice: ThreadChoice): Command[] {
   const { catalog, filing, forks } = threads;
   const { keeping } = forks;
+  const titlesOf = (ids: string[]): string =>
+    new Intl.ListFormat('en').format(ids.map((id) => `“${plain(catalog.title(id), 40)}”`));
 
   /** Gives the forks whose unkept work the user has agreed to lose. */
   async function ask(ids: string[], question: string, button: string): Promise<string[]> {
     const unkept: string[] = [];
     for (const id of ids) if (await keeping.hasUnkeptWork(id)) unkept.push(id);
-    const titles = unkept.map((id) => `“${plain(catalog.title(id), 60)}”`);
-    const loss = unkept.length > 0 ? `Work that was not kept is deleted from ${someOf(titles, 8)}. ` : '';
+    const loss = unkept.length > 0 ? `Work that was not kept is deleted from ${titlesOf(unkept)}. ` : '';
     const detail = `${loss}A worktree's ignored files go with it. A branch that has commits stays.`;
     if (!(await confirm(question, detail, button))) throw new vscode.CancellationError();
     return unkept;
@@ -53,9 +52,11 @@ export function worktreeCommands(threads: Threads, choice: ThreadChoice): Comman
       await remove(id, byHand ? (await ask([id], question, 'Remove')).includes(id) : args.force === true, byHand);
     }),
 
-    command('discardForks', { threadIds: z.array(z.string()), force: flag }, async (args, byHand) => {
-      const ids = await Promise.all(args.threadIds.map((id) => catalog.require(id)));
-      const question = `Archive ${plural(ids.length, 'fork')} and remove ${ids.length === 1 ? 'its worktree' : 'their worktrees'}?`;
+    command('archiveOtherForks', { threadId, force: flag }, async (args, byHand) => {
+      const spared = await choice.resolve(args.threadId);
+      const ids = (await forks.relativesOf(spared)).siblings.map(({ id }) => id).filter((id) => id !== spared);
+      if (ids.length === 0) throw new Error(`No other fork was made at the same turn as ${titlesOf([spared])}.`);
+      const question = `Archive ${titlesOf(ids)}, and remove ${ids.length === 1 ? 'its worktree' : 'their worktrees'}?`;
       const forced = byHand ? await ask(ids, question, 'Archive and Remove') : args.force ? ids : [];
       const errors: string[] = [];
       for (const id of ids) {

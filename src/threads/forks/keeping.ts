@@ -138,10 +138,10 @@ export class Keeping {
       if ((found && found !== 'obstructed') || files.oversized.includes(name)) changes.delete(name);
     }
     const plan = await this.plan(fork, [...changes.values()], unsaved);
-    const tooLarge = files.oversized.map(
-      (path): Conflict => ({ path, before: null, after: null, reason: 'oversized' }),
+    const leftOut = (['oversized', 'nested'] as const).flatMap((reason) =>
+      files[reason].map((path): Conflict => ({ path, before: null, after: null, reason })),
     );
-    return { ...plan, conflicts: [...plan.conflicts, ...tooLarge] };
+    return { ...plan, conflicts: [...plan.conflicts, ...leftOut] };
   }
 
   private async plan({ sourceRoot: root, base }: WorktreeFork, changes: Change[], unsaved: string[]): Promise<Merge> {

@@ -17,6 +17,8 @@ import type { Snapshots } from './snapshots';
 const SEND_DELAY_MS = 1000;
 /** A snapshot this fresh when a turn starts is that turn's start. */
 const FRESH_MS = 2000;
+/** A turn's end that is learnt later than this, as after the machine slept, gets no snapshot. */
+const LATE_MS = 10_000;
 /** Codex reports a command a moment after starting it. */
 const REPORT_LAG_MS = 100;
 /** How far back to look for a turn in a thread that is followed through its file. */
@@ -72,14 +74,11 @@ export class Recorder {
 
   /** Follows a thread through its file, for when another process runs it. */
   watch(threadId: string): Subscription {
+    // What was seen before a gap says nothing of when the last turn ended.
+    if (!this.watched.includes(threadId) && !this.sessions.live(threadId)?.running) this.seen.delete(threadId);
     this.watched.push(threadId);
     this.look(threadId);
-    return {
-      dispose: () => {
-        this.watched.splice(this.watched.indexOf(threadId), 1);
-        if (!this.watched.includes(threadId) && !this.sessions.live(threadId)) this.seen.delete(threadId);
-      },
-    };
+    return { dispose: () => void this.watched.splice(this.watched.indexOf(threadId), 1) };
   }
 
   /** Waits for the thread's snapshots that are being taken. */
@@ -101,7 +100,8 @@ export class Recorder {
       if (this.sessions.live(threadId) || !this.watched.includes(threadId)) return;
       const running = last?.status === 'running';
       // A turn that ended before we looked has left files that anyone may have changed since.
-      if (last && (running || this.seen.has(threadId))) this.notice(threadId, last.id, running);
+      const justEnded = this.seen.has(threadId) && Date.now() - (last?.endedAt ?? Date.now()) < LATE_MS;
+      if (last && (running || justEnded)) this.notice(threadId, last.id, running);
       else this.seen.set(threadId, { turnId: last?.id ?? null, running });
     });
     looking.catch((error: unknown) => this.log.warn(`[${threadId}] ${messageOf(error)}`));

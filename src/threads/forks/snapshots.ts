@@ -3,7 +3,7 @@ import path from 'node:path';
 import { capture } from '../../git/capture';
 import { findCheckout } from '../../git/checkout';
 import { unlessMissing } from '../../git/disk';
-import type { Git } from '../../git/git';
+import { type Git, GitError } from '../../git/git';
 import { nameFor, Store } from '../../git/store';
 import type { Difference, Snapshot, Tree } from '../../model/snapshot';
 import { Lanes } from '../lanes';
@@ -30,9 +30,10 @@ export class Snapshots {
       const store = this.store(name);
       await store.create();
       const real = await Promise.all(this.privateFolders.map((each) => fs.realpath(each).catch(() => each)));
-      // A second go, from nothing, gets past a file that vanished while it was read, and past a damaged index.
-      const files = await capture(this.git, store, root, real).catch(async () => {
-        await store.forgetIndex(root);
+      // A second go gets past a file that vanished while it was read, and past an index that a crash damaged.
+      const files = await capture(this.git, store, root, real).catch(async (error: unknown) => {
+        if (!(error instanceof GitError)) throw error;
+        if (/index file|invalid object/.test(error.message)) await store.forgetIndex(root);
         return capture(this.git, store, root, real);
       });
       return { ...files, store: name, root, at: Date.now(), approximate: false };

@@ -96,7 +96,7 @@ export class Worktrees {
     await fs.mkdir(folder);
     try {
       await this.lanes.run(repository, () => registerWorktree(git, worktree));
-      await fillWorktree(git, this.snapshots.store(origin.base.store), worktree, origin.base.tree);
+      await fillWorktree(git, this.snapshots.store(origin.base.store), worktree, origin.base);
       await copyIgnored(git, root, folder, this.options.settings().copyToWorktrees);
       if (await obstacleTo(folder, subfolder)) throw new Error(`At that turn, ${subfolder} was not a folder.`);
       const cwd = path.resolve(folder, subfolder);

@@ -6,7 +6,7 @@ import { Button, IconButton } from '../controls/button';
 import { Icon } from '../controls/icon';
 import { LinkOwner, ThreadLink } from '../controls/link';
 import { Literal } from '../controls/literal';
-import { duration, firstLine } from '../format';
+import { firstLine, turnTime } from '../format';
 import { Markdown } from '../markdown/markdown';
 import { act } from './act';
 import { ChangedFiles } from './changedFiles';
@@ -51,12 +51,20 @@ export function AttemptCard({ attempt, all }: { attempt: Attempt; all: Attempt[]
       </header>
       <div class="buttons">
         {busy && <Button onClick={() => act('stop', id)}>Stop</Button>}
-        {!busy && worktree && (
-          <Button look={worktree.kept || attempt.archived ? 'secondary' : 'primary'} onClick={() => act('keep', id)}>
-            {worktree.kept ? 'Keep Again…' : 'Keep…'}
+        {!busy && worktree && !worktree.kept && (
+          <Button
+            look={all.some((each) => each.worktree?.kept) ? 'secondary' : 'primary'}
+            onClick={() => act('keep', id)}
+          >
+            Keep…
           </Button>
         )}
-        {!busy && worktree?.kept && <Button onClick={() => act('undoKeep', id)}>Undo Keep</Button>}
+        {worktree?.kept && all.some((other) => other !== attempt && !other.archived) && (
+          <Button look="primary" onClick={() => act('archiveOtherForks', id)}>
+            Archive the Others…
+          </Button>
+        )}
+        {worktree?.kept && <Button onClick={() => act('undoKeep', id)}>Undo Keep</Button>}
         {worktree && !worktree.removed && (
           <IconButton icon="folder-opened" label="Open worktree" onClick={() => act('openWorktree', id)} />
         )}
@@ -139,5 +147,5 @@ function Elapsed({ attempt: { ms, runningSince } }: { attempt: Attempt }): VNode
     const timer = runningSince ? setInterval(() => tick(Date.now()), 1000) : undefined;
     return () => clearInterval(timer);
   }, [runningSince]);
-  return <span>{duration(ms + (runningSince ? Math.max(0, Date.now() - runningSince) : 0))}</span>;
+  return <span>{turnTime(ms + (runningSince ? Math.max(0, Date.now() - runningSince) : 0))}</span>;
 }

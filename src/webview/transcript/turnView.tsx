@@ -3,9 +3,9 @@ import { memo } from 'preact/compat';
 import { clockTime, explainFailure, type Failure } from '../../model/failure';
 import type { Turn } from '../../model/transcript';
 import { Banner } from '../controls/banner';
-import { Button, CopyButton, IconButton } from '../controls/button';
+import { Button, CopyButton } from '../controls/button';
 import { Icon } from '../controls/icon';
-import { duration } from '../format';
+import { turnTime } from '../format';
 import { useCell } from '../state/cell';
 import { run } from '../state/commands';
 import { shown } from '../state/shown';
@@ -79,7 +79,7 @@ function ShowChanges({ turnId }: { turnId: string }): VNode | null {
 function TurnEnd({ turn }: { turn: Turn }): VNode {
   const { startedAt, endedAt } = turn;
   const reply = turn.items.findLast((item) => item.type === 'agent');
-  const times = [endedAt && clockTime(endedAt, Date.now()), startedAt && endedAt && duration(endedAt - startedAt)];
+  const times = [endedAt && clockTime(endedAt, Date.now()), startedAt && endedAt && turnTime(endedAt - startedAt)];
   return (
     <div class="note turn-end">
       {turn.status === 'interrupted' && (
@@ -96,18 +96,24 @@ function TurnEnd({ turn }: { turn: Turn }): VNode {
         <Icon name="repo-forked" />
         Fork from here
       </Button>
-      <IconButton
-        icon="git-branch"
-        label="Fork into a worktree from here"
+      <Button
+        look="quiet"
+        title="Fork into a worktree, with the files as this turn left them"
         onClick={() => run({ name: 'fork', args: { afterTurnId: turn.id, worktree: true } })}
-      />
-      <IconButton
-        icon="type-hierarchy-sub"
-        label="Fan out from here"
+      >
+        <Icon name="git-branch" />
+        Fork with files
+      </Button>
+      <Button
+        look="quiet"
+        title="Try several prompts or models at once from here"
         onClick={() => run({ name: 'fanOut', args: { afterTurnId: turn.id } })}
-      />
-      {reply && <CopyButton label="Copy reply" text={reply.text} />}
+      >
+        <Icon name="type-hierarchy-sub" />
+        Fan out
+      </Button>
       <ShowChanges turnId={turn.id} />
+      {reply && <CopyButton label="Copy reply" text={reply.text} />}
       <span class="turn-time">{times.filter(Boolean).join(' · ')}</span>
     </div>
   );

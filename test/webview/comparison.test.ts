@@ -1,0 +1,88 @@
+import axe from 'axe-core';
+import { expect } from 'vitest';
+import type { Attempt } from '../../src/model/comparison';
+import { bundlePanel, type PanelPage, type Theme } from './panelPage';
+import { test as panelTest } from './panelTest';
+import themes from './themes.json';
+
+const test = panelTest.extend({
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern
+  files: [async ({}, use) => use(await bundlePanel('comparison')), { scope: 'file' }],
+});
+
+const WORKTREE = { branch: 'codex-threads/a', kept: false, removed: false };
+const LONG = 'very-long-'.repeat(30);
+
+function attempt(id: string, fields: Partial<Attempt> = {}): Attempt {
+  return {
+    id,
+    title: `Way ${id}`,
+    model: 'gpt-5.5',
+    status: 'idle',
+    archived: false,
+    worktree: WORKTREE,
+    files: [{ path: 'src/cart.js', kind: 'update', lines: { added: 4, removed: 2 } }],
+    tokens: { count: 24_100, withInherited: false },
+    prompt: 'Fix the total',
+    turns: 1,
+    lastTurn: 'completed',
+    answer: 'Fixed in [the cart](src/cart.js:9).',
+    failure: null,
+    lastCommand: { command: 'npm test', exitCode: 0, running: false },
+    ms: 42_000,
+    runningSince: null,
+    ...fields,
+  };
+}
+
+const MANY = Array.from({ length: 11 }, (_, n) => ({ path: `${LONG}${n}.png`, kind: 'add' as const, lines: null }));
+const ATTEMPTS = [
+  attempt('a'),
+  attempt('b', { status: 'running', lastTurn: 'running', files: null, title: LONG, prompt: `<b>${LONG}</b>` }),
+  attempt('c', { worktree: { ...WORKTREE, kept: true, removed: true }, files: MANY, answer: 'Long.\n\n'.repeat(60) }),
+  attempt('d', { worktree: null, files: 'It has no snapshots.', lastTurn: 'failed', failure: 'Usage limit.' }),
+];
+
+const show = (panel: PanelPage) =>
+  panel.send({
+    type: 'comparison',
+    view: { source: { id: 's', title: 'Checkout', afterTurn: 3 }, attempts: ATTEMPTS },
+  });
+const card = (panel: PanelPage, number: number) => panel.page.getByRole('region', { name: `Fork ${number}` });
+
+test("each fork shows what it came to, and its buttons and links are that fork's", async ({ panel }) => {
+  await show(panel);
+  expect(await card(panel, 1).innerText()).toMatch(
+    /Done.*42\.0 s.*24,100 tokens.*gpt-5\.5.*Fix the total.*src\/cart\.js.*\+4 −2.*npm test.*exit 0.*Fixed in/s,
+  );
+  expect(await card(panel, 2).innerText()).toContain(`<b>${LONG}</b>`);
+  expect(await card(panel, 3).innerText()).toContain('11 files, 3 not listed');
+  expect(await panel.page.getByRole('button', { name: /^Keep/ }).count()).toBe(1);
+  for (const name of ['fork point', 'fork 3', 'src/cart.js', 'Keep…'])
+    await card(panel, 1).getByRole('button', { name }).click();
+  await card(panel, 2).getByRole('button', { name: 'Stop' }).click();
+  await card(panel, 4).getByRole('link', { name: 'the cart' }).click();
+  const diff = { type: 'act', action: 'showForkChanges', threadId: 'a' };
+  expect(await panel.page.evaluate('posted')).toEqual([
+    { type: 'ready' },
+    diff,
+    { ...diff, againstThreadId: 'c' },
+    { ...diff, path: 'src/cart.js' },
+    { type: 'act', action: 'keep', threadId: 'a' },
+    { type: 'act', action: 'stop', threadId: 'b' },
+    { type: 'openLink', href: 'src/cart.js:9', threadId: 'd' },
+  ]);
+});
+
+test.for(Object.keys(themes) as Theme[])(
+  'at 400 px in the %s theme, it fits and passes axe',
+  async (theme, { panel }) => {
+    await panel.page.setViewportSize({ width: 400, height: 2400 });
+    await panel.useTheme(theme);
+    await panel.page.evaluate(axe.source);
+    await show(panel);
+    const { violations } = await panel.page.evaluate<axe.AxeResults>('axe.run({ preload: false })');
+    expect(violations.flatMap(({ nodes }) => nodes.map((node) => `${node.html} ${node.failureSummary}`))).toEqual([]);
+    expect(await panel.page.locator('main').evaluate((main) => main.scrollWidth)).toBeLessThanOrEqual(400);
+  },
+);
