@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import { byRecency, type ThreadSummary } from '../model/thread';
+import type { ThreadSummary } from '../model/thread';
 import type { Threads } from '../threads/threads';
 import type { Panels } from './panel/panels';
 import { plain } from './plainText';
 import { withTilde } from './settings';
-import { threadLook } from './tree/threadLook';
+import { pickThread } from './threadPick';
 import type { ThreadsView } from './tree/threadsView';
 import type { Workspace } from './workspace';
 
@@ -27,24 +27,8 @@ export class ThreadChoice {
   }
 
   /** A fuzzy pick over these threads, or over all of them. */
-  async pick(placeHolder: string, among?: ThreadSummary[]): Promise<string> {
-    const { catalog } = this.threads;
-    const items = async (): Promise<(vscode.QuickPickItem & { id: string })[]> => {
-      if (!among) await catalog.refresh();
-      const { projects } = this.workspace;
-      const rank = (thread: ThreadSummary): number =>
-        thread.archived || thread.kind !== 'interactive' ? 2 : projects.of(thread.cwd).inWorkspace ? 0 : 1;
-      const sorted = (among ?? [...catalog.threads.values()]).sort((a, b) => rank(a) - rank(b) || byRecency(a, b));
-      return sorted.map((thread) => {
-        const { icon, words } = threadLook(this.threads, thread);
-        const kind = thread.archived ? ['archived'] : thread.kind === 'interactive' ? [] : [thread.kind];
-        const description = plain(
-          [projects.of(thread.cwd).name, ...kind, ...words, thread.id.slice(0, 13)].join(' · '),
-        );
-        return { id: thread.id, label: `$(${icon}) ${plain(thread.title, 100)}`, description };
-      });
-    };
-    return chosen(await vscode.window.showQuickPick(items(), { placeHolder, matchOnDescription: true })).id;
+  async pick(placeholder: string, among?: ThreadSummary[]): Promise<string> {
+    return chosen(await pickThread(this.threads, this.workspace.projects, placeholder, among));
   }
 
   /** An id, the start of one, or a name. Forks can share a name, so several matches are offered rather than guessed at. */

@@ -25,6 +25,7 @@ test('a user opens a thread, sends, steers, queues, approves, forks and carries 
   await editor.answerInput(/Steer “Fix the checkout/, 'Only express shipping');
   await panel.shows('Working on Only express shipping.');
   await panel.shows(/cut short/i);
+  expect(await panel.box.inputValue()).toBe('');
   await panel.shows('steered');
 
   await editor.runCommand('Codex Threads: Queue Message…');

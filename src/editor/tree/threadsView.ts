@@ -26,6 +26,7 @@ interface Row {
   /** The item and the children that VS Code last got, to tell whether it needs them again. */
   drawn?: string;
   children?: Row[];
+  parent?: Row;
 }
 
 /** Whether the change can move a row. An append to a thread that is already running, within the minute, cannot. */
@@ -81,13 +82,24 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
 
   getChildren(row?: Row): Row[] {
     if (row) {
-      row.children = this.rowsFor(row.branch.children(), row.children);
+      row.children = this.rowsFor(row, row.children);
       return row.children;
     }
     // Nothing is read until the view is first shown.
     if (!this.roots) this.refresh().catch((error: unknown) => this.say(messageOf(error)));
-    this.roots ??= this.rowsFor(this.layOut(), []);
+    this.roots ??= this.rowsFor(undefined, []);
     return this.roots;
+  }
+
+  getParent(row: Row): Row | undefined {
+    return row.parent;
+  }
+
+  /** Moves the selection to a thread that is in view, as the Explorer follows the active file. */
+  select(threadId: string | undefined): void {
+    const row = this.threadRows.get(threadId ?? '');
+    // A row that is being replaced cannot be revealed, which does no harm.
+    if (row && this.view.visible && this.view.selection[0] !== row) this.view.reveal(row).then(undefined, () => {});
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
@@ -128,10 +140,14 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     });
   }
 
-  private rowsFor(branches: Branch[], before: Row[] = []): Row[] {
+  private rowsFor(parent: Row | undefined, before: Row[] = []): Row[] {
     const known = new Map(before.map((row) => [row.branch.id, row]));
-    return branches.map((branch) => {
-      const row = Object.assign(known.get(branch.id) ?? { via: 'tree' as const }, { branch }, argumentOf(branch));
+    return (parent?.branch.children() ?? this.layOut()).map((branch) => {
+      const row = Object.assign(
+        known.get(branch.id) ?? { via: 'tree' as const },
+        { branch, parent },
+        argumentOf(branch),
+      );
       if (branch.type === 'thread') this.threadRows.set(branch.id, row);
       return row;
     });
@@ -155,7 +171,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     if (layout) {
       const before = this.roots ?? [];
       this.threadRows.clear();
-      this.roots = this.rowsFor(this.layOut(), before);
+      this.roots = this.rowsFor(undefined, before);
       const below = this.roots.flatMap((row) => this.update(row));
       if (sameRows(before, this.roots)) rows.push(...below);
       else this.changed.fire(undefined);
@@ -166,7 +182,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
   /** Brings a row's unfolded children up to date, and returns the highest rows that changed. */
   private update(row: Row): Row[] {
     const before = row.children;
-    row.children = before && this.rowsFor(row.branch.children(), before);
+    row.children = before && this.rowsFor(row, before);
     const below = row.children?.flatMap((child) => this.update(child)) ?? [];
     return this.looksDifferent(row) || !sameRows(before, row.children) ? [row] : below;
   }

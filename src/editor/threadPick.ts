@@ -1,0 +1,71 @@
+import fuzzysort from 'fuzzysort';
+import * as vscode from 'vscode';
+import { byRecency, type ThreadSummary } from '../model/thread';
+import type { Projects } from '../threads/projects';
+import type { Threads } from '../threads/threads';
+import { plain } from './plainText';
+import { threadLook } from './tree/threadLook';
+
+const ROWS = 100;
+/** Matching yields to the event loop after this many threads. */
+const BATCH = 2000;
+
+type Row = vscode.QuickPickItem & { id: string };
+
+/** VS Code's own filter is not fuzzy, and would need a row for each of tens of thousands of threads. */
+export function pickThread(
+  threads: Threads,
+  projects: Projects,
+  placeholder: string,
+  among?: ThreadSummary[],
+): Promise<string | undefined> {
+  const pick = vscode.window.createQuickPick<Row>();
+  Object.assign(pick, { placeholder, busy: true, sortByLabel: false });
+  let all: ThreadSummary[] = [];
+  let latest = 0;
+
+  function row(thread: ThreadSummary): Row {
+    const { icon, words } = threadLook(threads, thread);
+    const kind = thread.archived ? ['archived'] : thread.kind === 'interactive' ? [] : [thread.kind];
+    const description = plain([projects.of(thread.cwd).name, ...kind, ...words, thread.id.slice(0, 13)].join(' · '));
+    return { id: thread.id, label: `$(${icon}) ${plain(thread.title, 100)}`, description, alwaysShow: true };
+  }
+
+  async function filter(): Promise<void> {
+    const run = ++latest;
+    const query = pick.value.trim();
+    const found = (
+      query ? all.filter(({ id }) => query.length >= 4 && id.startsWith(query.toLowerCase())) : all.slice(0, ROWS)
+    ).map((obj) => ({ obj, score: 2 }));
+    for (let start = 0; query && start < all.length && run === latest; start += BATCH) {
+      const key = (thread: ThreadSummary): string => `${thread.title} ${projects.of(thread.cwd).name}`;
+      found.push(...fuzzysort.go(query, all.slice(start, start + BATCH), { key, limit: ROWS }));
+      await new Promise(setImmediate);
+    }
+    const best = found.sort((a, b) => b.score - a.score).map(({ obj }) => obj);
+    if (run === latest) pick.items = [...new Set(best)].slice(0, ROWS).map(row);
+  }
+
+  async function load(): Promise<void> {
+    if (!among) await threads.catalog.refresh();
+    const ranked = (among ?? [...threads.catalog.threads.values()]).map((thread) => {
+      const folded = thread.archived || thread.kind !== 'interactive';
+      return { thread, rank: folded ? 2 : projects.of(thread.cwd).inWorkspace ? 0 : 1 };
+    });
+    all = ranked.sort((a, b) => a.rank - b.rank || byRecency(a.thread, b.thread)).map(({ thread }) => thread);
+    await filter();
+    pick.busy = false;
+  }
+
+  pick.onDidChangeValue(filter);
+  pick.show();
+  return new Promise<string | undefined>((resolve, reject) => {
+    load().catch(reject);
+    pick.onDidAccept(() => pick.selectedItems[0] && resolve(pick.selectedItems[0].id));
+    pick.onDidHide(() => resolve(undefined));
+  }).finally(() => {
+    latest++;
+    pick.dispose();
+    fuzzysort.cleanup();
+  });
+}
