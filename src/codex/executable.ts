@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import which from 'which';
@@ -5,9 +6,12 @@ import which from 'which';
 export const NOT_FOUND =
   'The Codex CLI was not found. Install it with "npm install -g @openai/codex", or set "codexThreads.executable" to its path.';
 
+export class NotFoundError extends Error {}
+
 export interface Executable {
-  /** What the user would type to run it. */
   path: string;
+  /** Arguments that come before ours. */
+  args: string[];
   /** The PATH to run it with. */
   searchPath: string;
 }
@@ -58,9 +62,22 @@ export async function findExecutable(
     warn(`"codexThreads.executable" is not the full path of a program (${configured}). Looking for codex on PATH.`);
   }
   const found = chosen ?? (await firstIn(folders, 'codex'));
-  if (!found) throw new Error(NOT_FOUND);
+  if (!found) throw new NotFoundError(NOT_FOUND);
+  return runnable(found, onPath, folders);
+}
 
-  // npm installs Codex as a script that looks for `node` on PATH.
-  const node = (await firstIn(onPath, 'node')) ? null : await firstIn([path.dirname(found), ...folders], 'node');
-  return { path: found, searchPath: [...onPath, ...(node ? [path.dirname(node)] : [])].join(path.delimiter) };
+export async function findNpm(env: NodeJS.ProcessEnv): Promise<Executable | null> {
+  const folders = [...pathFolders(env), ...(await usualFolders(env))];
+  const found = await firstIn(folders, 'npm');
+  return found ? runnable(found, pathFolders(env), folders) : null;
+}
+
+/** What npm installs is a script that looks for `node` on PATH. */
+async function runnable(file: string, onPath: string[], folders: string[]): Promise<Executable> {
+  const node = await firstIn([...onPath, path.dirname(file), ...folders], 'node');
+  const searchPath = [...new Set([...onPath, ...(node ? [path.dirname(node)] : [])])].join(path.delimiter);
+  // On Windows it is a batch file, which would take our arguments through cmd.exe. Node can run the script behind it.
+  const script = path.join(path.dirname(file), 'node_modules/@openai/codex/bin/codex.js');
+  const behindShim = node && /codex\.cmd$/i.test(file) && existsSync(script);
+  return behindShim ? { path: node, args: [script], searchPath } : { path: file, args: [], searchPath };
 }

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { Log } from '../model/log';
-import { findExecutable } from './executable';
+import { type Executable, findExecutable, findNpm } from './executable';
 import { CodexProcess, type Exit, type Launch } from './process';
 
 const RUN_DEADLINE_MS = 20_000;
@@ -35,10 +35,15 @@ export class CodexRunner {
     const isDefault = home === path.join(env.HOME ?? env.USERPROFILE ?? '', '.codex');
     return {
       file: found.path,
-      args,
+      args: [...found.args, ...args],
       cwd,
       env: { ...env, PATH: found.searchPath, ...(isDefault ? {} : { CODEX_HOME: home }) },
     };
+  }
+
+  /** The npm with which Codex could be installed. */
+  async npm(): Promise<Executable | null> {
+    return this.options.trusted() ? findNpm(this.options.env) : null;
   }
 
   async start(args: string[], cwd?: string): Promise<CodexProcess> {

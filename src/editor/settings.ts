@@ -8,6 +8,7 @@ interface Settings extends ForkSettings {
   executable: string;
   home: string;
   enterWhileBusy: 'steer' | 'queue';
+  notifications: boolean;
   startDaemon: boolean;
   desktopSocket: boolean;
 }

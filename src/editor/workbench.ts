@@ -1,13 +1,18 @@
 import type * as vscode from 'vscode';
 import { Threads } from '../threads/threads';
+import { showAlerts } from './attention/alerts';
+import { Attention } from './attention/attention';
+import { showCounters } from './attention/counters';
 import { browsingCommands } from './commands/browsing';
 import { registerCommands } from './commands/command';
+import { contextCommands, registerProblemActions } from './commands/context';
 import { filingCommands } from './commands/filing';
 import { forkCommands } from './commands/forks';
 import { headlessCommands } from './commands/headless';
 import { messageCommands } from './commands/messages';
 import { otherClientCommands, trackOpenAiExtension } from './commands/otherClients';
 import { searchCommands } from './commands/search';
+import { tuningCommands } from './commands/tuning';
 import { turnCommands } from './commands/turns';
 import { Disposables } from './disposables';
 import { Documents } from './documents';
@@ -19,9 +24,9 @@ import { keepCommands } from './forks/keepCommands';
 import { worktreeCommands } from './forks/worktreeCommands';
 import { Panels } from './panel/panels';
 import { Pins } from './pins';
-import { tellAboutPrivateServer } from './privateServerNotice';
-import { alertOnRequests } from './requestAlerts';
 import { forkSettings, onSettingChange } from './settings';
+import { Readiness } from './setup/readiness';
+import { setupCommands } from './setup/setupCommands';
 import { ThreadChoice } from './threadChoice';
 import { OutboxView } from './tree/outboxView';
 import { ThreadsView } from './tree/threadsView';
@@ -40,12 +45,15 @@ export class Workbench {
     const pins = new Pins(context.globalState);
     const documents = owned.add(new Documents());
     const panels = owned.add(new Panels(threads, documents, context.extensionUri));
-    const tree = owned.add(new ThreadsView(threads, workspace, pins));
+    const attention = owned.add(new Attention(threads, panels, workspace, context.workspaceState));
+    owned.add(onSettingChange('executable', () => threads.routing.retirePrivateServer()));
+    const readiness = owned.add(new Readiness(threads));
+    const tree = owned.add(new ThreadsView(threads, workspace, pins, attention));
     const choice = new ThreadChoice(threads, panels, tree, workspace);
     const diffs = owned.add(new Diffs(threads.forks.snapshots, documents));
     const comparisons = owned.add(new Comparisons(threads, documents, context.extensionUri));
     const commands = [
-      ...browsingCommands(threads, choice, panels, tree, () => channel.show()),
+      ...browsingCommands(threads, choice, panels, tree, attention, () => channel.show()),
       ...searchCommands(threads, choice, panels),
       ...turnCommands(threads, choice, panels, workspace),
       ...messageCommands(threads, choice, panels),
@@ -55,14 +63,19 @@ export class Workbench {
       ...worktreeCommands(threads, choice),
       ...otherClientCommands(threads, choice),
       ...headlessCommands(threads, choice, panels),
+      ...contextCommands(threads, choice),
+      ...tuningCommands(threads, choice),
+      ...setupCommands(threads, readiness, documents),
       ...filingCommands(threads, choice, pins),
     ];
     owned.add(new OutboxView(threads));
     owned.add(registerCommands(commands, () => threads.wake()));
-    owned.add(tellAboutPrivateServer(threads, context.globalState));
+    owned.add(registerProblemActions());
     owned.add(trackOpenAiExtension());
-    owned.add(alertOnRequests(threads, panels));
-    owned.add(onSettingChange('executable', () => threads.routing.retirePrivateServer()));
+    owned.add(showAlerts(threads, panels, attention, context.globalState));
+    owned.add(showCounters(attention, tree.view));
+    owned.add(panels.onDidChange.on(() => tree.select(panels.activeThreadId)));
+    owned.add(tree.onDidList.on(() => void readiness.check(threads.catalog.threads.size === 0)));
     threads.restore();
     this.threads = threads;
     this.panels = panels;

@@ -37,7 +37,7 @@ export class Workspace {
   }
 }
 
-export async function chooseFolder(openLabel: string): Promise<string | undefined> {
+async function chooseFolder(openLabel: string): Promise<string | undefined> {
   const options = { canSelectFiles: false, canSelectFolders: true, title: 'Folder for the thread', openLabel };
   return (await vscode.window.showOpenDialog(options))?.[0]?.fsPath;
 }

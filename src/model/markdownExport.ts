@@ -4,7 +4,7 @@ import type { ThreadSummary } from './thread';
 import type { Turn } from './transcript';
 
 /** A fence that nothing in the text can close. */
-function fenced(text: string, language = ''): string {
+export function fenced(text: string, language = ''): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);
   return `${fence}${language}\n${text.replace(/\n$/, '')}\n${fence}`;

@@ -94,3 +94,23 @@ export function withAccess(settings: ThreadSettings, mode: Access | undefined): 
   const limits = { writableRoots: [], networkAccess: false, excludeTmpdirEnvVar: false, excludeSlashTmp: false };
   return { ...settings, permissionProfile: null, sandbox: mode === 'workspace-write' ? { mode, ...limits } : { mode } };
 }
+
+export const APPROVAL_POLICIES = ['untrusted', 'on-request', 'never'] as const;
+
+export interface SettingsChange {
+  cwd?: string;
+  model?: string;
+  effort?: string;
+  access?: Access;
+  approvalPolicy?: (typeof APPROVAL_POLICIES)[number];
+}
+
+export function withChange(settings: ThreadSettings, change: SettingsChange): ThreadSettings {
+  return {
+    ...withAccess(settings, change.access),
+    cwd: change.cwd ?? settings.cwd,
+    model: change.model?.trim() || settings.model,
+    effort: change.effort?.trim() || settings.effort,
+    approvalPolicy: change.approvalPolicy ?? settings.approvalPolicy,
+  };
+}

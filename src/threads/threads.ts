@@ -31,10 +31,12 @@ import { Outbox } from './messages/outbox';
 import { Postings } from './messages/postings';
 import { QueueActions } from './messages/queueActions';
 import { Settlement } from './messages/settlement';
+import { Setup } from './setup';
 import { Starting } from './starting';
 import { Attachments } from './storage/attachments';
 import { TIMINGS, type Timings } from './timings';
 import { Transcripts } from './transcripts';
+import { Tuning } from './tuning';
 import { WatchedThread } from './watchedThread';
 
 export interface ThreadsOptions extends RunnerOptions, Pick<ForksOptions, 'forkSettings'> {
@@ -73,6 +75,8 @@ export class Threads {
   readonly forks: Forks;
   readonly headless: Headless;
   readonly filing: Filing;
+  readonly tuning: Tuning;
+  readonly setup: Setup;
   readonly attendant: Attendant;
   private readonly lanes = new Lanes();
   private readonly timings: Timings;
@@ -137,6 +141,8 @@ export class Threads {
       this.queues,
       log,
     );
+    this.tuning = new Tuning(servers, routing, lanes, settlement, holding, timings.requestMs);
+    this.setup = new Setup(home.path, runner, servers, catalog, desktop);
     this.filing = new Filing(home, servers, catalog, lanes);
     this.attachments = new Attachments(storage, outbox);
     this.drafts = new Drafts(storage, warn);

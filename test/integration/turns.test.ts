@@ -239,7 +239,7 @@ test('a thread whose folder is gone asks for one, and then runs there', async ({
   await world.released(id);
   fs.rmSync(cwd, { recursive: true });
   await expect(win.send(id, 'two')).rejects.toThrow(/is gone. Choose a folder/);
-  win.routing.relocate(id, world.scratch.project);
+  await win.tuning.configure(id, { cwd: world.scratch.project });
   await win.send(id, 'three');
   await win.settled(id);
   expect(await win.catalog.list()).toMatchObject([{ cwd: world.scratch.project }]);

@@ -12,7 +12,7 @@ import { DELTAS, resetTime, type ThreadEvent, toThreadEvent } from './notificati
 import { CodexQueue, type Request } from './queue';
 import { type Call, Rpc, type RpcId } from './rpc';
 import { toAsked } from './serverRequests';
-import { keepSettings, toSettings, WireSettings } from './settings';
+import { keepSettings, toSettings, updateSettings, WireSettings } from './settings';
 import type { Transport } from './transport';
 
 export type ServerEvent = ThreadEvent | { type: 'request'; request: UserRequest; answer(answer: Answer): void };
@@ -130,6 +130,14 @@ export class AppServer {
     return (await this.request('thread/read', { threadId, includeTurns: true }, schema)).thread.turns.map(
       ({ id }) => id,
     );
+  }
+
+  async updateSettings(threadId: string, settings: ThreadSettings, withSandbox: boolean): Promise<void> {
+    await this.request('thread/settings/update', { threadId, ...updateSettings(settings, withSandbox) }, Done);
+  }
+
+  async compact(threadId: string): Promise<void> {
+    await this.request('thread/compact/start', { threadId }, Done);
   }
 
   async setName(threadId: string, name: string): Promise<void> {

@@ -64,7 +64,7 @@ const REFUSALS: Offer[] = [
 function allowing(decision: z.infer<typeof Decision>): Offer[] {
   const offer = (id: string, label: string): Offer[] => [{ id, label, allows: true, result: { decision } }];
   if (decision === 'accept') return offer(decision, 'Allow');
-  if (decision === 'acceptForSession') return offer(decision, 'Allow Until Idle');
+  if (decision === 'acceptForSession') return offer(decision, 'Allow for This Session');
   const prefix = typeof decision === 'object' && decision.acceptWithExecpolicyAmendment?.execpolicy_amendment;
   return prefix ? offer('acceptAlways', `Always Allow “${prefix.join(' ')}”`) : [];
 }

@@ -76,3 +76,23 @@ export function keepSettings(settings: ThreadSettings): object {
     ...access,
   };
 }
+
+/** Parameters of `thread/settings/update`. The sandbox is left alone unless it is what changes, as it may be a profile's. */
+export function updateSettings(
+  { cwd, model, effort, approvalPolicy, sandbox }: ThreadSettings,
+  withSandbox: boolean,
+): object {
+  const types = {
+    'read-only': 'readOnly',
+    'workspace-write': 'workspaceWrite',
+    'danger-full-access': 'dangerFullAccess',
+  };
+  const { mode, ...limits } = sandbox ?? { mode: 'read-only' };
+  return {
+    cwd,
+    model,
+    effort: effort ?? undefined,
+    approvalPolicy,
+    sandboxPolicy: withSandbox ? { type: types[mode], ...limits } : undefined,
+  };
+}

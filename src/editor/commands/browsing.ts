@@ -3,8 +3,10 @@ import * as z from 'zod/mini';
 import { itemText } from '../../model/item';
 import { threadMarkdown } from '../../model/markdownExport';
 import type { Threads } from '../../threads/threads';
+import type { Attention } from '../attention/attention';
 import { mention } from '../notifications';
 import type { Panels } from '../panel/panels';
+import { cancellable } from '../progress';
 import { chosen, type ThreadChoice } from '../threadChoice';
 import type { ThreadsView } from '../tree/threadsView';
 import { type Command, command, flag, text, threadId } from './command';
@@ -15,6 +17,7 @@ export function browsingCommands(
   choice: ThreadChoice,
   panels: Panels,
   tree: ThreadsView,
+  attention: Attention,
   showLog: () => void,
 ): Command[] {
   return [
@@ -25,6 +28,12 @@ export function browsingCommands(
     command('goTo', {}, async () =>
       panels.open(await choice.pick('Go to a thread by its title, project or id')).compose(''),
     ),
+    command('next', {}, () => {
+      const id = attention.next(panels.activeThreadId);
+      if (id) panels.open(id).compose('');
+      else mention('No thread needs you');
+      return id ? { threadId: id } : null;
+    }),
     command('openById', { query: text }, async (args) => {
       const typed =
         args.query ??
@@ -43,7 +52,10 @@ export function browsingCommands(
       const id = await choice.resolve(args.threadId);
       const thread = threads.catalog.threads.get(id);
       if (!thread) throw new Error('The thread has no turn to export yet.');
-      const content = threadMarkdown(thread, await threads.transcripts.read(id));
+      const content = threadMarkdown(
+        thread,
+        await cancellable('Exporting the thread', () => threads.transcripts.read(id)),
+      );
       if (byHand)
         await vscode.window.showTextDocument(
           await vscode.workspace.openTextDocument({ language: 'markdown', content }),

@@ -7,8 +7,8 @@ import { NotSentError } from '../../threads/messages/delivery';
 import { type Buttons, notify } from '../notifications';
 import { plain } from '../plainText';
 
-/** Set by our own rows and buttons. A command run by hand may ask and confirm; one run by a program never does. */
-const Via = z.optional(z.enum(['tree', 'panel']));
+/** Set by our own rows, buttons and commands. A command run by hand may ask and confirm; one run by a program never does. */
+const Via = z.optional(z.enum(['tree', 'panel', 'command']));
 
 export const text = z.optional(z.string());
 export const flag = z.optional(z.boolean());
@@ -16,7 +16,7 @@ export const threadId = text;
 
 export interface Command {
   name: string;
-  run(argument: unknown): Promise<unknown>;
+  run(argument: unknown, selected?: unknown): Promise<unknown>;
 }
 
 /** A command takes one optional object. A null in it counts as left out, as programs often write it. */
@@ -28,8 +28,8 @@ export function command<Shape extends z.core.$ZodShape>(
   const schema = z.object(shape);
   return {
     name,
-    async run(argument: unknown): Promise<unknown> {
-      const given = argument instanceof vscode.Uri ? undefined : (argument ?? undefined);
+    async run(argument: unknown, selected?: unknown): Promise<unknown> {
+      const given = argument instanceof vscode.Uri ? fromMenu(argument, selected) : (argument ?? undefined);
       if (given !== undefined && typeof given !== 'object')
         throw new Error(`codexThreads.${name} takes one object, not a ${typeof given}.`);
       const fields = Object.fromEntries(Object.entries(given ?? {}).filter(([, value]) => value !== null));
@@ -54,6 +54,12 @@ export function command<Shape extends z.core.$ZodShape>(
   };
 }
 
+/** The Explorer and the editor's menus pass what was clicked, and then all that is selected. */
+function fromMenu(clicked: vscode.Uri, selected: unknown): object {
+  const uris = Array.isArray(selected) && selected.length > 0 ? selected : [clicked];
+  return { via: 'tree', files: uris.flatMap((uri) => (uri instanceof vscode.Uri ? uri.fsPath : [])) };
+}
+
 function explain(issue: z.core.$ZodIssue): string {
   const field = `"${issue.path.join('.')}"`;
   if (issue.code === 'invalid_type') return `${field} must be of type ${issue.expected}`;
@@ -72,16 +78,16 @@ function remedies(error: unknown): Buttons {
   if (cause instanceof CannotSteerError)
     return { 'Queue It': () => vscode.commands.executeCommand('codexThreads.resubmitMessage', message) };
   if (cause instanceof FolderMissingError)
-    return { 'Choose Folder…': () => runByHand('setFolder', { threadId: cause.threadId }) };
+    return { 'Choose Folder…': () => runByHand('configure', { threadId: cause.threadId, ask: 'cwd' }) };
   return {};
 }
 
 /** `before` runs ahead of each, so that nothing is read or watched until it is needed. */
 export function registerCommands(commands: Command[], before: () => void): vscode.Disposable {
   const registrations = commands.map(({ name, run }) =>
-    vscode.commands.registerCommand(`codexThreads.${name}`, (argument: unknown) => {
+    vscode.commands.registerCommand(`codexThreads.${name}`, (argument: unknown, selected: unknown) => {
       before();
-      return run(argument);
+      return run(argument, selected);
     }),
   );
   return vscode.Disposable.from(...registrations);

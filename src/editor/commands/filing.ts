@@ -1,9 +1,7 @@
 import * as vscode from 'vscode';
 import type { Threads } from '../../threads/threads';
-import { checkPath } from '../../threads/userPath';
 import type { Pins } from '../pins';
 import { chosen, type ThreadChoice } from '../threadChoice';
-import { chooseFolder } from '../workspace';
 import { type Command, command, text, threadId } from './command';
 
 export function filingCommands(threads: Threads, choice: ThreadChoice, pins: Pins): Command[] {
@@ -18,13 +16,6 @@ export function filingCommands(threads: Threads, choice: ThreadChoice, pins: Pin
         value: threads.catalog.title(id),
       };
       await threads.filing.rename(id, args.name ?? chosen(await vscode.window.showInputBox(box)));
-    }),
-    command('setFolder', { threadId, cwd: text }, async (args) => {
-      const id = await choice.resolve(args.threadId);
-      threads.routing.relocate(
-        id,
-        await checkPath(args.cwd ?? chosen(await chooseFolder('Run the Thread Here')), 'folder'),
-      );
     }),
     toggling('archive', (id) => threads.filing.setArchived(id, true)),
     toggling('unarchive', (id) => threads.filing.setArchived(id, false)),

@@ -27,14 +27,18 @@ const PROMPTS: Record<Intent, { verb: string; prompt: string }> = {
 /** Starting threads and turns, and acting on a running one. */
 export function turnCommands(threads: Threads, choice: ThreadChoice, panels: Panels, workspace: Workspace): Command[] {
   const submitting = (intent: Intent): Command =>
-    command(intent, { threadId, text, images, messageId: text }, async (args) => {
+    command(intent, { threadId, text, images, messageId: text, context: text, suggestion: text }, async (args) => {
+      const withContext = (typed: string): string => (args.context ? `${typed}\n\n${args.context}` : typed);
       // With nothing awaited first, calls made one after another keep their order.
       if (args.threadId !== undefined && args.text !== undefined) {
-        return threads.delivery.submit(intent, { ...args, threadId: args.threadId, text: args.text });
+        return threads.delivery.submit(intent, { ...args, threadId: args.threadId, text: withContext(args.text) });
       }
       const id = await choice.resolve(args.threadId);
-      const typed =
-        args.text ?? (await askForMessage(`${PROMPTS[intent].verb} ${choice.describe(id)}`, PROMPTS[intent].prompt));
+      const { verb, prompt } = PROMPTS[intent];
+      const attached = args.context ? `With ${plain(args.context.split('\n')[0] ?? '', 80)}` : prompt;
+      const typed = withContext(
+        args.text ?? (await askForMessage(`${verb} ${choice.describe(id)}`, attached, args.suggestion)),
+      );
       const message = await threads.delivery
         .submit(intent, { ...args, threadId: id, text: typed })
         .catch(async (error: unknown) => {

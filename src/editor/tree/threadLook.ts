@@ -48,8 +48,10 @@ function stateOf(threads: Threads, thread: ThreadSummary): { icon: string; color
   return { icon: thread.kind === 'subagent' ? 'hubot' : thread.forkedFromId ? 'repo-forked' : 'comment-discussion' };
 }
 
-export function threadLook(threads: Threads, thread: ThreadSummary): ThreadLook {
-  const { icon, color, word } = stateOf(threads, thread);
+export function threadLook(threads: Threads, thread: ThreadSummary, unread = false): ThreadLook {
+  const state = stateOf(threads, thread);
+  const { icon, color, word } =
+    unread && !state.word ? { icon: 'circle-filled', color: 'textLink.foreground', word: 'unread' } : state;
   const states = threads.postings.undelivered(thread.id).map(({ stage }) => stage.state);
   const counted = (label: string, ...of: string[]): string | undefined => {
     const count = states.filter((state) => of.includes(state)).length;

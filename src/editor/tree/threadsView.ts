@@ -1,8 +1,10 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../model/log';
+import { Signal } from '../../model/signal';
 import type { ThreadSummary } from '../../model/thread';
 import { type Branch, layOut } from '../../model/threadTree';
 import type { Threads } from '../../threads/threads';
+import type { Attention } from '../attention/attention';
 import { Disposables } from '../disposables';
 import type { Pins } from '../pins';
 import { plain } from '../plainText';
@@ -46,6 +48,8 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
   private readonly changed = new vscode.EventEmitter<Row[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   readonly view = vscode.window.createTreeView(VIEW_ID, { treeDataProvider: this, showCollapseAll: true });
+  /** Fires when the list is complete. */
+  readonly onDidList = new Signal();
   private readonly owned = new Disposables();
   private roots: Row[] | undefined;
   private readonly threadRows = new Map<string, Row>();
@@ -59,6 +63,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     private readonly threads: Threads,
     private readonly workspace: Workspace,
     private readonly pins: Pins,
+    private readonly attention: Attention,
   ) {
     const clock = setInterval(() => this.view.visible && this.redraw([], true), MINUTE);
     this.owned.add(this.view);
@@ -66,6 +71,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     this.owned.add(threads.catalog.onDidChange.on((ids) => this.redraw(ids)));
     this.owned.add(threads.outbox.onDidChange.on((id) => this.redraw([id])));
     this.owned.add(workspace.onDidChange.on(() => this.redraw([], true)));
+    this.owned.add(attention.onDidChange.on((ids) => ids.length > 0 && this.redraw(ids)));
     this.owned.add(pins.onDidChange.on(() => this.redraw([], true)));
   }
 
@@ -77,6 +83,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     this.threads.wake();
     await vscode.window.withProgress({ location: { viewId: VIEW_ID } }, () => this.threads.catalog.refresh());
     await vscode.commands.executeCommand('setContext', 'codexThreads.listed', true);
+    this.onDidList.fire();
     this.redraw([], true);
   }
 
@@ -214,7 +221,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
       };
     }
     const thread = this.threads.catalog.threads.get(id) ?? branch.thread;
-    const look = threadLook(this.threads, thread);
+    const look = threadLook(this.threads, thread, this.attention.unread.has(id));
     const pinned = this.pinned.has(id);
     const turn = this.forkTurn(thread);
     return {

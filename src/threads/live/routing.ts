@@ -27,8 +27,6 @@ export class FolderMissingError extends Error {
 
 /** The one place that decides how a thread is reached, and that takes and lets go of it. */
 export class Routing {
-  /** Folders chosen for threads that have not been resumed in them yet. */
-  private readonly relocated = new Map<string, string>();
   private recycling: NodeJS.Timeout | undefined;
 
   constructor(
@@ -51,12 +49,12 @@ export class Routing {
     return holder === 'exec' || holder === 'otherProcess' ? { type: holder } : null;
   }
 
-  /** As `find`, resuming the thread when nobody holds it. That runs its waiting messages. */
-  async load(threadId: string): Promise<Route> {
+  /** As `find`, resuming the thread when nobody holds it. That runs its waiting messages, in `cwd` if given. */
+  async load(threadId: string, cwd?: string): Promise<Route> {
     const found = await this.find(threadId);
     // Outside Linux a killed process's lock looks held. Only Codex can tell, by trying to take it.
     if (found && (found.type === 'live' || (await this.home.writer(threadId))?.pid)) return found;
-    const settings = await this.runnableSettings(threadId);
+    const settings = await this.runnableSettings(threadId, cwd);
     const server = await this.servers.for(threadId);
     const thread = await server.resume(threadId, settings);
     if (!thread) return found ?? (await this.find(threadId)) ?? { type: 'otherProcess' };
@@ -65,10 +63,7 @@ export class Routing {
 
   /** What the thread's next turn would run with. */
   async settings(threadId: string): Promise<ThreadSettings> {
-    const live = this.sessions.live(threadId)?.settings;
-    if (live) return live;
-    const { settings } = await this.home.state(threadId);
-    return { ...settings, cwd: this.relocated.get(threadId) ?? settings.cwd };
+    return this.sessions.live(threadId)?.settings ?? (await this.home.state(threadId)).settings;
   }
 
   /** As `settings`, refusing a thread that cannot run as it is. */
@@ -80,16 +75,11 @@ export class Routing {
     return { ...settings, cwd: folder };
   }
 
-  relocate(threadId: string, cwd: string): void {
-    this.relocated.set(threadId, cwd);
-  }
-
   /** Lets other clients have the thread. */
   async release(session: Session): Promise<void> {
     const { server } = session;
     if (!server) return;
     await server.unsubscribe(session.threadId);
-    this.relocated.delete(session.threadId);
     if (session.server === server) this.sessions.detach(session, false);
     if (server.transport.kind === 'private') this.recycleLater(server);
   }

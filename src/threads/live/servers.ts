@@ -24,6 +24,8 @@ const DAEMON_INSTALL_MS = 120_000;
 /** This window's connections: Codex's daemon when one runs, and a private server when one is needed. */
 export class Servers {
   readonly onEvent = new Signal<{ server: AppServer; threadId: string; event: ServerEvent }>();
+  /** Fires as a private server is being started. */
+  readonly onDidStart = new Signal<Promise<unknown>>();
   readonly onDidClose = new Signal<AppServer>();
   /** The threads that a connected server has loaded, whether or not we are subscribed. */
   readonly loaded = new Map<string, { server: AppServer; active: boolean }>();
@@ -102,11 +104,13 @@ export class Servers {
   }
 
   private startOwn(): Promise<AppServer> {
-    this.starting ??= startPrivate(this.runner)
+    if (this.starting) return this.starting;
+    this.starting = startPrivate(this.runner)
       .then((transport) => this.connect(transport).catch((error: unknown) => this.explain(error)))
       .finally(() => {
         this.starting = null;
       });
+    this.onDidStart.fire(this.starting);
     return this.starting;
   }
 

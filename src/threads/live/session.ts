@@ -58,6 +58,10 @@ export class Session {
 
   attach(server: AppServer, { settings }: LoadedThread): void {
     this.server = server;
+    this.configure(settings);
+  }
+
+  configure(settings: ThreadSettings): void {
     this.settings = settings;
     this.onDidChange.fire();
   }

@@ -42,7 +42,8 @@ export class Sessions {
     if (!server.open) throw new Error('Codex quit just after it loaded the thread.');
     const session = this.of(thread.id);
     session.attach(server, thread);
-    this.servers.loaded.set(thread.id, { server, active: thread.active || session.running !== null });
+    // Events that overtook the answer know better.
+    this.servers.loaded.set(thread.id, { server, active: session.latest ? session.running !== null : thread.active });
     this.onDidChange.fire(thread.id);
     return session;
   }

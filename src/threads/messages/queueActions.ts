@@ -84,12 +84,14 @@ export class QueueActions {
   async proceed(threadId: string, standing: Standing): Promise<void> {
     const { resumesAtReset, resumeAt } = this.outbox.options(threadId);
     if (resumeAt !== null && resumeAt <= Date.now()) {
-      // Every window sees the time come, and the one that clears it goes on.
+      // Every window sees the time come. Of those that can run Codex, the one that clears it goes on.
+      if (!(await this.servers.forLooking(threadId))) return;
       if (!(await this.outbox.setOptions(threadId, { resumeAt: null }, (now) => now.resumeAt === resumeAt))) return;
       if (standing.lastTurn?.status === 'failed') await this.startRetry(threadId);
       await this.release(threadId, standing);
     } else if (this.holding.current(threadId)?.type === 'exec') {
-      if ((await this.routing.find(threadId))?.type !== 'exec') await this.release(threadId, standing);
+      const exited = (await this.routing.find(threadId))?.type !== 'exec';
+      if (exited && (await this.servers.forLooking(threadId))) await this.release(threadId, standing);
     } else {
       const over =
         standing.lastTurn?.status !== 'failed' && !standing.running && !this.outbox.of(threadId).some(isWaiting);

@@ -1,0 +1,52 @@
+import * as vscode from 'vscode';
+import type { UserRequest } from '../../model/request';
+import type { Threads } from '../../threads/threads';
+import { notify } from '../notifications';
+import type { Panels } from '../panel/panels';
+import { setting } from '../settings';
+import type { Attention } from './attention';
+
+const TOLD = 'toldAboutPrivateServer';
+const PRIVATE_SERVER = 'Closing or reloading this window interrupts its running turns. Queued messages are kept.';
+
+const WANTS: Record<UserRequest['type'], string> = {
+  command: 'needs your approval to run a command',
+  edit: 'needs your approval to change files',
+  permissions: 'is asking for more access',
+  questions: 'has a question for you',
+};
+
+/** The notifications that come unasked: a hidden thread is waiting or has failed, and, once, that turns end with the window. */
+export function showAlerts(
+  threads: Threads,
+  panels: Panels,
+  attention: Attention,
+  memento: vscode.Memento,
+): vscode.Disposable {
+  /** There is no Allow button: an answer is given with the command or diff in view. */
+  function alert(threadId: string, what: string): void {
+    if (panels.isVisible(threadId) || !setting('notifications')) return;
+    notify('warning', `“${threads.catalog.title(threadId)}” ${what}.`, { Show: () => panels.open(threadId) });
+  }
+
+  const requests = threads.sessions.onEvent.on(({ session, event }) => {
+    const asks =
+      event.type === 'item' &&
+      event.item.type === 'agent' &&
+      event.item.status === 'completed' &&
+      event.item.questions.length > 0;
+    if (event.type === 'request' || asks)
+      alert(session.threadId, WANTS[event.type === 'request' ? event.request.type : 'questions']);
+    if (event.type === 'turnStarted' && session.server?.transport.kind === 'private' && !memento.get(TOLD)) {
+      void memento.update(TOLD, true);
+      notify('info', PRIVATE_SERVER, {
+        'Keep Turns Running…': () =>
+          vscode.commands.executeCommand('workbench.action.openSettings', 'codexThreads.startDaemon'),
+      });
+    }
+  });
+  const failures = attention.onDidFinish.on(
+    ({ threadId, status }) => status === 'failed' && alert(threadId, 'has failed'),
+  );
+  return vscode.Disposable.from(requests, failures);
+}

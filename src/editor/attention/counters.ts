@@ -1,0 +1,37 @@
+import * as vscode from 'vscode';
+import type { Attention } from './attention';
+
+const REDRAW_MS = 100;
+
+/** The activity bar's badge and the status bar's item. Both are gone when nothing runs or waits. */
+export function showCounters(attention: Attention, view: { badge?: vscode.ViewBadge }): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem('codexThreads.attention', vscode.StatusBarAlignment.Left);
+  item.name = 'Codex Threads';
+  let timer: NodeJS.Timeout | undefined;
+  let drawn = '';
+
+  function draw(): void {
+    timer = undefined;
+    const [running, waiting] = [attention.running.length, attention.waiting.length];
+    const parts = [
+      ...(running > 0 ? [['$(loading~spin)', `${running} running`]] : []),
+      ...(waiting > 0 ? [['$(bell-dot)', `${waiting} ${waiting === 1 ? 'needs' : 'need'} you`]] : []),
+    ];
+    const summary = `Codex Threads: ${parts.map(([, words]) => words).join(', ')}`;
+    if (summary === drawn) return;
+    drawn = summary;
+    item.text = parts.flat().join(' ');
+    item.tooltip = summary;
+    item.accessibilityInformation = { label: summary };
+    item.command = waiting > 0 ? 'codexThreads.next' : 'codexThreads.threads.focus';
+    item.backgroundColor = waiting > 0 ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
+    item[parts.length > 0 ? 'show' : 'hide']();
+    view.badge = parts.length > 0 ? { value: running + waiting, tooltip: summary.replace(/^.*?: /, '') } : undefined;
+  }
+
+  draw();
+  const subscription = attention.onDidChange.on(() => {
+    timer ??= setTimeout(draw, REDRAW_MS);
+  });
+  return vscode.Disposable.from(item, subscription, { dispose: () => clearTimeout(timer) });
+}

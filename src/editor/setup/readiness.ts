@@ -1,0 +1,53 @@
+import * as vscode from 'vscode';
+import type { Threads } from '../../threads/threads';
+import { Disposables } from '../disposables';
+import { onSettingChange } from '../settings';
+
+/** Keeps the context key by which the Setup view shows what stands in the way, with the button that fixes it. */
+export class Readiness {
+  private readonly owned = new Disposables();
+  private latest = 0;
+  private checking = false;
+  private problem: string | null = null;
+
+  constructor(private readonly threads: Threads) {
+    const recheck = (): void => void this.check(this.problem !== null);
+    this.owned.add(onSettingChange('executable', recheck));
+    this.owned.add(vscode.workspace.onDidGrantWorkspaceTrust(recheck));
+    this.owned.add(vscode.window.onDidChangeWindowState(({ focused }) => focused && this.problem && this.afterFix()));
+    this.owned.add(
+      threads.servers.onDidStart.on((starting) => {
+        void vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: 'Starting Codex' }, () =>
+          starting.catch(() => {}),
+        );
+        // A failed start is looked into once, as the look itself can start a server.
+        starting.then(
+          () => this.check(false),
+          () => this.checking || this.check(true),
+        );
+      }),
+    );
+  }
+
+  /** `mayRun`: it is worth starting Codex to find out, as on a first launch, where there is nothing to browse. */
+  async check(mayRun: boolean): Promise<void> {
+    const run = ++this.latest;
+    this.checking = true;
+    const problem = await this.threads.setup.problem(mayRun);
+    if (run !== this.latest) return;
+    this.checking = false;
+    this.problem = problem;
+    await vscode.commands.executeCommand('setContext', 'codexThreads.problem', problem ?? '');
+  }
+
+  /** A running server would not notice a new sign-in or version. */
+  afterFix(): Promise<void> {
+    this.threads.routing.retirePrivateServer();
+    return this.check(true);
+  }
+
+  dispose(): void {
+    this.latest++;
+    this.owned.dispose();
+  }
+}
