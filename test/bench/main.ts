@@ -2,6 +2,7 @@
 import os from 'node:os';
 import { parseArgs } from 'node:util';
 import { type Bench, startBench } from './bench';
+import { forkFiles } from './forkFiles';
 import { hugeThread } from './hugeThread';
 import { manyThreads } from './manyThreads';
 
@@ -19,6 +20,7 @@ const numbers = (list: string) => list.split(',').map(Number);
 const groups: Record<string, (bench: Bench) => Promise<void>> = {
   many: (bench) => manyThreads(bench, numbers(values.threads)),
   huge: (bench) => hugeThread(bench, numbers(values.megabytes)),
+  forks: forkFiles,
 };
 
 async function main() {

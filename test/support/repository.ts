@@ -1,7 +1,7 @@
 // Git repositories for tests, made with no user name and none of this machine's Git settings.
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { execaSync } from 'execa';
 
 export type Files = Record<string, string | Buffer | null>;
 export type Repository = ReturnType<typeof repositoryAt>;
@@ -9,7 +9,8 @@ export type Repository = ReturnType<typeof repositoryAt>;
 export const GIT_ENV = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
 
 export function repositoryAt(root: string) {
-  const git = (...args: string[]) => execaSync('git', args, { cwd: root, env: GIT_ENV, extendEnv: false }).stdout;
+  const git = (...args: string[]) =>
+    execFileSync('git', args, { cwd: root, env: GIT_ENV, stdio: 'pipe', encoding: 'utf8' }).replace(/\n$/, '');
   /** Null deletes. */
   const write = (files: Files) => {
     for (const [name, content] of Object.entries(files)) {

@@ -78,7 +78,7 @@ export class Diffs {
     await vscode.window.tabGroups.close(tabs.filter(({ label }) => label.startsWith(plain(title, 120))));
   }
 
-  /** The file is as the user left it, and changes only by what they accept and save. */
+  /** The file holds the user's text, which the merge editor saves as it opens, and changes only by what they accept. */
   async resolve(store: string, root: string, { path: name, before, after, reason }: Conflict): Promise<void> {
     const output = vscode.Uri.file(path.join(root, name));
     const theirs = uriOf(store, name, after);

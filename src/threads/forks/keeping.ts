@@ -64,6 +64,7 @@ export class Keeping {
       if (!previewed) await this.requireIdle(threadId, 'keeping it');
       const files = previewed ?? (await this.filesOf(fork));
       const plan = await this.planKeep(fork, files, unsaved);
+      if (plan.writes.length === 0 && plan.conflicts.length > 0) return plan;
       const store = this.snapshots.store(plan.store);
       const side = (which: 'before' | 'after'): Promise<string> =>
         store.treeOf(plan.writes.map((write) => [write.path, write[which]]));

@@ -7,6 +7,7 @@ import { Icon } from '../controls/icon';
 import { LinkOwner, ThreadLink } from '../controls/link';
 import { Literal } from '../controls/literal';
 import { firstLine, turnTime } from '../format';
+import { host } from '../host';
 import { Markdown } from '../markdown/markdown';
 import { act } from './act';
 import { ChangedFiles } from './changedFiles';
@@ -50,6 +51,11 @@ export function AttemptCard({ attempt, all }: { attempt: Attempt; all: Attempt[]
         </div>
       </header>
       <div class="buttons">
+        {attempt.status === 'needsYou' && (
+          <Button look="primary" onClick={() => host.postMessage({ type: 'openThread', threadId: id })}>
+            Answer…
+          </Button>
+        )}
         {busy && <Button onClick={() => act('stop', id)}>Stop</Button>}
         {!busy && worktree && !worktree.kept && (
           <Button

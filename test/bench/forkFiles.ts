@@ -1,0 +1,77 @@
+import { execFileSync } from 'node:child_process';
+import path from 'node:path';
+import { Threads } from '../../src/threads/threads';
+import { GIT_ENV, newRepository } from '../support/repository';
+import { CODEX } from '../support/scratchCodex';
+import type { Bench } from './bench';
+
+const FILES = 10_000;
+const CHANGED = 10;
+
+const nameOf = (n: number) => `src/part${n % 20}/unit${n % 400}/file${n}.ts`;
+const textOf = (n: number, revision: number) => `export const value${n} = ${revision};\n`.repeat(80);
+
+async function timed(work: () => unknown) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** The median time of each. They take turns, so that both meet the same load. */
+async function inTurn(bench: Bench, prepare: () => void, ours: () => unknown, theirs: () => unknown) {
+  const theirTimes: number[] = [];
+  const ourMedian = await bench.repeat(async () => {
+    prepare();
+    theirTimes.push(await timed(theirs));
+    return timed(ours);
+  });
+  return [ourMedian, await bench.repeat(async () => theirTimes.pop() ?? Number.NaN)] as const;
+}
+
+/** Snapshots and worktree forks, against the Git commands that do the nearest thing. */
+export function forkFiles(bench: Bench) {
+  return bench.withHome(async (scratch) => {
+    const all = Array.from({ length: FILES }, (_, n) => [nameOf(n), textOf(n, 0)]);
+    const source = newRepository(scratch.project);
+    source.git('config', 'gc.auto', '0');
+    source.commit(Object.fromEntries(all));
+    source.git('gc', '--quiet');
+    const git = (...args: string[]) => execFileSync('git', args, { cwd: source.root, env: GIT_ENV, stdio: 'pipe' });
+    let revision = 0;
+    const change = () => {
+      revision++;
+      for (let n = 0; n < FILES; n += FILES / CHANGED) source.write({ [nameOf(n + 1)]: textOf(n, revision) });
+    };
+    const threads = new Threads({
+      home: scratch.home,
+      storage: path.join(scratch.root, 'storage'),
+      env: { ...GIT_ENV, ...scratch.env },
+      ripgrep: null,
+      clientVersion: '0.0.0',
+      executable: () => CODEX,
+      trusted: () => true,
+      startsDaemon: () => false,
+      usesDesktopSocket: () => false,
+      warn: console.warn,
+      log: { info() {}, warn() {} },
+    });
+    try {
+      const snapshot = () => threads.forks.snapshots.take(source.root);
+      const first = await timed(snapshot);
+      const [ours, status] = await inTurn(bench, change, snapshot, () => git('status'));
+      bench.row('Snapshot, 10,000 files with 10 changed', { ms: ours }, ['git status', status, 3]);
+      bench.row("A repository's first snapshot", { ms: first });
+
+      const { threadId } = await threads.starting.start({ cwd: source.root, text: 'one' });
+      const session = threads.sessions.of(threadId);
+      await session.until(() => session.latest?.status === 'completed', 60_000);
+      const request = { threadId, afterTurnId: session.turns.at(-1)?.id, worktree: true };
+      await threads.forks.recorder.drained();
+      const add = () => git('worktree', 'add', path.join(scratch.root, `plain${revision}`));
+      const [forked, added] = await inTurn(bench, change, () => threads.forking.fork(request), add);
+      bench.row("Worktree fork, 10,000 files, with Codex's fork", { ms: forked }, ['git worktree add', added, 1.5]);
+    } finally {
+      await threads.dispose();
+    }
+  });
+}

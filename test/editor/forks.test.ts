@@ -1,0 +1,213 @@
+import fs from 'node:fs';
+import { expect } from 'vitest';
+import type { Demo } from '../demo/demo';
+import { SHOP } from '../demo/projects';
+import type { Editor } from '../support/editor';
+import { repositoryAt } from '../support/repository';
+import { gate, type Reply } from '../support/scriptedModel';
+import { panelOf, shoot, test } from './editorTest';
+
+const TESTS = 'node test/cart.test.js';
+const NOTE = 'Write down how discounts should work';
+const LATER = 'Start a changelog';
+const WAYS = ['Apply the discount only in total()', 'Work in integer cents', 'Discount each item instead'];
+
+function scriptWays({ model }: Demo, held: Promise<void>) {
+  const edit = (old: string, now: string) =>
+    `*** Update File: src/cart.js\n@@\n-${old}\n+${now.replaceAll('\n', '\n+')}`;
+  const plainSum = edit('  return discounted(sum, cart.code);', '  return sum;');
+  const way = (prompt: string, patch: string, answer: string, wait?: Promise<void>) =>
+    model.steps(
+      prompt,
+      (reply) => reply.patch(patch),
+      (reply) => reply.run(TESTS),
+      (reply) => reply.sayAround(answer, Promise.resolve(wait), ''),
+    );
+  const shell = (line: string) => (reply: Reply) => reply.run(line);
+  model.steps(NOTE, shell('echo "A code applies once." > DISCOUNTS.md'));
+  model.steps(LATER, shell('echo "# Changes" > CHANGELOG.md'));
+  way(
+    WAYS[0],
+    plainSum,
+    '`subtotal` is now the plain sum, so only `total` applies the code. See [src/cart.js:9](src/cart.js:9).\n\nBoth tests pass.',
+  );
+  way(
+    WAYS[1],
+    `${edit('  return discounted(sum, cart.code);', "  const { toCents } = require('./money');\n  return toCents(sum) / 100;")}
+*** Add File: src/money.js
++const toCents = (dollars) => Math.round(dollars * 100);
++
++module.exports = { toCents };`,
+    'Sums are rounded to whole cents in one place:\n\n```js\nconst toCents = (dollars) =>\n  Math.round(dollars * 100);\n```\n\nThe discount applies once, and both tests pass.',
+  );
+  way(
+    WAYS[2],
+    edit(
+      '  return discounted(sum, cart.code);',
+      '  const each = (item) => discounted(item.price, cart.code) * item.quantity;\n  return cart.items.map(each).reduce((a, b) => a + b, 0);',
+    ),
+    'Each item is discounted now, but **one test still fails**: `total` applies the code a second time.',
+    held,
+  );
+}
+
+/** Opens a sample thread and adds two turns that write files through the shell. */
+async function addTurns(editor: Editor, thread: RegExp) {
+  const panel = panelOf(editor);
+  await editor.openView();
+  await editor.row(thread).click();
+  await panel.button('Fan out').first().waitFor();
+  for (const prompt of [NOTE, LATER]) {
+    await panel.submit(prompt);
+    await panel.locator('.turn', { hasText: prompt }).getByRole('button', { name: 'Show Changes' }).waitFor();
+  }
+  return panel;
+}
+
+const diffed = (editor: Editor) =>
+  editor.page.locator('.multiDiffEntry:visible .title.modified .label-name').allInnerTexts();
+const closeTab = (editor: Editor) => editor.runCommand('View: Close Editor');
+async function narrow(editor: Editor) {
+  await editor.runCommand('View: Toggle Primary Side Bar Visibility');
+  await editor.page.setViewportSize({ width: 448, height: 900 });
+}
+const press = (editor: Editor, toast: string | RegExp, name: string) =>
+  editor.toast(toast).getByRole('button', { name, exact: true }).click();
+
+test('a user fans out from a middle turn, compares the forks, keeps one and archives the rest', async ({
+  demo,
+  editor,
+}) => {
+  const third = gate();
+  scriptWays(demo, third.opened);
+  const shop = repositoryAt(demo.folder);
+  shop.git('restore', '.');
+  const panel = await addTurns(editor, /^Fix the checkout total/);
+  const middle = panel.locator('.turn', { hasText: NOTE });
+  await middle.getByRole('button', { name: 'Show Changes' }).click();
+  await expect.poll(() => diffed(editor)).toEqual(['DISCOUNTS.md']);
+  await closeTab(editor);
+
+  await middle.getByRole('button', { name: 'Fan out' }).click();
+  for (const [index, prompt] of WAYS.entries()) {
+    if (index > 0) await editor.pick(/Add Another Prompt/);
+    await editor.answerInput(`The prompt for fork ${index + 1}`, prompt);
+  }
+  await editor.quickInput.getByText('Start 3 Forks').waitFor();
+  await shoot(editor, 'fan out');
+  await editor.pick(/Start 3 Forks/);
+
+  const forks = [1, 2, 3].map((number) => editor.webview().getByRole('region', { name: `Fork ${number}` }));
+  await expect.poll(() => forks[0].innerText()).toMatch(/Done.*tokens.*src\/cart\.js.*\+1 −1.*exit 0.*plain sum/s);
+  await expect.poll(() => forks[1].innerText()).toMatch(/Done.*src\/money\.js.*2 files.*\+5 −1.*exit 0/s);
+  await expect.poll(() => forks[2].innerText()).toMatch(/Running.*exit 1.*still fails/s);
+  await shoot(editor, 'compare running');
+  third.open();
+  await forks[2].getByText('Done').waitFor();
+  await shoot(editor, 'compare');
+  const worktrees = () => [...shop.git('worktree', 'list', '--porcelain').matchAll(/^worktree (.*)/gm)].slice(1);
+  expect(worktrees()).toHaveLength(3);
+  for (const [, folder] of worktrees()) {
+    expect(fs.readdirSync(folder)).toContain('DISCOUNTS.md');
+    expect(fs.readdirSync(folder)).not.toContain('CHANGELOG.md');
+  }
+
+  await forks[1].getByRole('button', { name: 'fork 1' }).click();
+  await expect.poll(() => diffed(editor)).toEqual(['cart.js', 'money.js']);
+  await shoot(editor, 'two forks');
+  await closeTab(editor);
+
+  shop.write({ 'src/cart.js': `// My own edit\n${SHOP['src/cart.js']}` });
+  const before = shop.files();
+  await forks[1].getByRole('button', { name: 'Keep…' }).click();
+  await expect.poll(() => diffed(editor)).toEqual(['cart.js', 'money.js']);
+  await shoot(editor, 'keep preview');
+  expect(shop.files()).toEqual(before);
+  await editor.pick(/change 2 files/);
+  await editor.toast(/Kept “Work in integer cents”/).waitFor();
+  expect(shop.files()).toEqual({
+    ...before,
+    'src/cart.js': expect.stringMatching(/^\/\/ My own edit\n.*toCents/s),
+    'src/money.js': expect.stringContaining('Math.round'),
+  });
+  await shoot(editor, 'kept');
+
+  await press(editor, /Kept/, 'Archive the Others…');
+  await editor.dialog.getByText(/Work that was not kept is deleted/).waitFor();
+  await shoot(editor, 'archive the others');
+  await editor.dialog.getByRole('button', { name: 'Archive and Remove' }).click();
+  for (const fork of [forks[0], forks[2]]) await fork.getByText('Archived').waitFor();
+  expect(worktrees()).toHaveLength(1);
+
+  await editor.reload();
+  await editor.setTheme('light');
+  await forks[1].getByText('Kept', { exact: true }).waitFor();
+  await shoot(editor, 'compare light');
+  await narrow(editor);
+  await forks[1].getByRole('button', { name: 'Undo Keep' }).click();
+  await expect.poll(() => shop.files()).toEqual(before);
+  await shoot(editor, 'compare narrow');
+});
+
+test('a user edits and forks a prompt, moves between forks, and resolves a conflict with an unsaved editor', async ({
+  demo,
+  editor,
+}) => {
+  scriptWays(demo, Promise.resolve());
+  const shop = repositoryAt(demo.folder);
+  shop.git('restore', '.');
+  shop.commit({ '.vscode/settings.json': '{ "files.autoSave": "off" }' });
+  const panel = await addTurns(editor, /^Project tour/);
+  await panel.getByRole('button', { name: 'Fork with files' }).first().click();
+  await editor.answerInput('Name the fork', 'From today');
+  await editor.dialog.getByText('There is no snapshot of the files at that turn.').waitFor();
+  await editor.dialog.getByRole('button', { name: "Use Today's Files" }).click();
+  await panel.getByRole('heading', { name: 'From today' }).waitFor();
+  await panel.getByRole('link', { name: 'Project tour' }).first().click();
+
+  await panel.locator('.turn', { hasText: NOTE }).getByRole('button', { name: 'Edit & Fork' }).click();
+  await editor.pick(/In a new worktree/);
+  await panel.shows('Fork 2 of 2');
+  await expect.poll(() => panel.box.inputValue()).toBe(NOTE);
+  await panel.submit(WAYS[0]);
+  await panel.button('Show Changes').waitFor();
+  expect(demo.model.requests.at(-1)?.prompts).toEqual([expect.stringContaining('tour'), WAYS[0]]);
+  await shoot(editor, 'fork panel');
+  await panel.button('Previous fork').click();
+  await panel.shows('Fork 1 of 2');
+  await panel.getByRole('link', { name: 'Project tour' }).first().click();
+  await panel.shows('2 forks from here');
+  await shoot(editor, 'fork marks');
+  await panel.button(WAYS[0]).click();
+  await panel.button('Open…').click();
+  await editor.pick(/In a Terminal/);
+  await editor.page.locator('.part.panel').getByText(WAYS[0].slice(0, 20)).first().waitFor();
+  await editor.runCommand('View: Toggle Panel Visibility');
+
+  await editor.runCommand('Go to File...');
+  await editor.quickInput.locator('input[type=text]').fill('src/cart.js');
+  await editor.pick(/cart\.js/);
+  await editor.page.locator('.view-lines').getByText('DISCOUNTS').first().click();
+  await editor.page.keyboard.press('Control+Home');
+  await editor.page.keyboard.insertText('/* Not saved */ ');
+  await editor.page.getByRole('tab', { name: WAYS[0] }).click();
+  await panel.button('Keep…').click();
+  await editor.toast('src/cart.js (has unsaved changes in an editor)').waitFor();
+  expect(shop.files()['src/cart.js']).toBe(SHOP['src/cart.js']);
+  await press(editor, '1 conflict', 'Resolve…');
+  await editor.page.locator('.merge-editor .code-view.result').getByText('Not saved').waitFor();
+  await editor.page.locator('.merge-editor').getByText('Accept Incoming').first().click();
+  await shoot(editor, 'merge editor');
+  await editor.runCommand('File: Save');
+  await expect.poll(() => shop.files()['src/cart.js']).toMatch(/Not saved.*return sum;/s);
+
+  await editor.page.getByRole('tab', { name: WAYS[0] }).click();
+  expect(await panel.button('Undo Keep').count()).toBe(0);
+  await editor.setTheme('light');
+  await narrow(editor);
+  await shoot(editor, 'fork narrow');
+  await editor.runCommand('Codex Threads: Remove Worktree…');
+  await editor.dialog.getByText(/Work that was not kept is deleted/).waitFor();
+  await editor.dialog.getByRole('button', { name: 'Remove', exact: true }).click();
+  await panel.shows('Worktree removed');
+});

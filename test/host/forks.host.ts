@@ -1,0 +1,46 @@
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { eventually, test } from '../support/editorHost';
+import { newRepository } from '../support/repository';
+
+interface Fork {
+  threadId: string;
+  sourceThreadId: string;
+  cwd: string;
+}
+
+const run = async <T>(name: string, args: object) => vscode.commands.executeCommand<T>(`codexThreads.${name}`, args);
+
+async function finished(threadId: string, count: number) {
+  const read = async () => (await run<{ turns: { id: string; status: string }[] }>('read', { threadId })).turns;
+  await eventually(async () => (await read())[count - 1]?.status === 'completed');
+  return read();
+}
+
+test('a program fans out, compares, keeps, undoes and archives with no prompt', async ({ model, project }) => {
+  const source = newRepository(path.join(project, 'fanned'), { shared: 'base\n' });
+  for (const way of ['left', 'right'])
+    model.steps(`fan ${way}`, (reply) => reply.run(`echo ${way} > shared; touch ${way}`));
+  const { threadId } = await run<Fork>('new', { cwd: source.root, text: 'fan source', access: 'workspace-write' });
+  const [turn] = await finished(threadId, 1);
+  const variants = [{ text: 'fan left' }, { text: 'fan right', name: 'Right' }];
+  const [left, right] = await run<Fork[]>('fanOut', { threadId, afterTurnId: turn.id, variants });
+  assert.deepEqual(Object.keys(left), ['threadId', 'sourceThreadId', 'cwd']);
+  for (const fork of [left, right]) await finished(fork.threadId, 2);
+
+  await run('compare', { threadIds: [left.threadId, right.threadId] });
+  await eventually(() => vscode.window.tabGroups.activeTabGroup.activeTab?.label === 'Compare 2 Forks');
+  await assert.rejects(run('compare', { threadIds: [left.threadId, left.threadId] }), /2 to 8 different threads/);
+  await assert.rejects(run('keep', { threadId }), /not a fork with a worktree/);
+
+  assert.deepEqual(await run('keep', { threadId: left.threadId }), { files: ['left', 'shared'], conflicts: [] });
+  assert.deepEqual(await run('keep', { threadId: right.threadId }), { files: ['right'], conflicts: ['shared'] });
+  assert.deepEqual(await run('undoKeep', { threadId: right.threadId }), { files: ['right'], conflicts: [] });
+  assert.deepEqual(source.files(), { shared: 'left\n', left: '' });
+
+  await assert.rejects(run('archiveOtherForks', { threadId: left.threadId }), /not kept.*"force": true/);
+  await run('archiveOtherForks', { threadId: left.threadId, force: true });
+  await run('removeWorktree', { threadId: left.threadId });
+  assert.equal(source.git('branch'), '* main');
+});
