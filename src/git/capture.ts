@@ -2,7 +2,6 @@ import type { Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Snapshot } from '../model/snapshot';
-import { findCommit } from './checkout';
 import { MAX_FILE_BYTES, parentsOf, unlessMissing } from './disk';
 import { fields, type Git } from './git';
 import { idIn, type Store } from './store';
@@ -14,11 +13,11 @@ const MANY_FILES = 200;
 /** Files are looked at this many at a time, which keeps the editor responsive. */
 const BATCH = 500;
 
-export type Capture = Pick<Snapshot, 'tree' | 'head' | 'oversized' | 'nested'>;
+export type Capture = Pick<Snapshot, 'tree' | 'oversized' | 'nested'>;
 
 /**
  * Copies a checkout's tracked and untracked files into the store, but for those in the `excluded` folders.
- * The user's repository is only asked for names and for HEAD. Names are `latin1` throughout.
+ * The user's repository is only asked for names. Names are `latin1` throughout.
  */
 export function capture(git: Git, store: Store, root: string, excluded: string[]): Promise<Capture> {
   const exclusions = excluded
@@ -29,11 +28,10 @@ export function capture(git: Git, store: Store, root: string, excluded: string[]
   const names = async (output: Promise<Buffer>): Promise<Set<string>> => new Set(fields(await output, 'latin1'));
 
   return store.withIndex(root, async (run) => {
-    const [wanted, touched, known, head] = await Promise.all([
+    const [wanted, touched, known] = await Promise.all([
       names(git.bytes(listing, { cwd: root })),
       names(run(['diff-files', '-z', '--name-only'])),
       names(run(['ls-files', '-z'])),
-      findCommit(git, root, 'HEAD'),
     ]);
     const changed = [...wanted].filter((name) => touched.has(name) || !known.has(name));
     const { files, oversized, nested } = await classify(root, changed);
@@ -43,7 +41,7 @@ export function capture(git: Git, store: Store, root: string, excluded: string[]
     if (gone.length > 0) await run(['update-index', '--force-remove', '-z', '--stdin'], list(gone));
     if (files.size > 0)
       await run([...packing, 'update-index', '--add', '--remove', '--replace', '-z', '--stdin'], list(files));
-    return { tree: idIn(await run(['write-tree'])), head, oversized, nested };
+    return { tree: idIn(await run(['write-tree'])), oversized, nested };
   });
 }
 

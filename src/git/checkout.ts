@@ -7,17 +7,20 @@ export interface Checkout {
   repository: string;
   /** The folder that was asked about, relative to `root`. */
   subfolder: string;
+  /** Null before the first commit. */
+  head: string | null;
 }
 
 export async function findCheckout(git: Git, folder: string): Promise<Checkout> {
   const args = ['rev-parse', '--path-format=absolute', '--show-toplevel', '--git-common-dir', '--show-prefix'];
-  const lines = await git.text(args, { cwd: folder }).catch((error: unknown) => {
+  const lines = await git.text([...args, '--revs-only', 'HEAD'], { cwd: folder }).catch((error: unknown) => {
     const outside = error instanceof GitError && /not a git repository|must be run in a work tree/.test(error.message);
     throw outside ? new NoRepositoryError(`${folder} is not in a Git repository.`) : error;
   });
-  const [root = '', repository = '', subfolder = '', ...rest] = lines.split('\n');
-  if (rest.length > 0) throw new Error(`${folder} needs Git 2.31 or newer, and a path with no line break in it.`);
-  return { root: path.resolve(root), repository: path.resolve(repository), subfolder };
+  const [root = '', repository = '', subfolder = '', head = null, ...rest] = lines.split('\n');
+  if (rest.length > 0 || !/^[0-9a-f]*$/.test(head ?? ''))
+    throw new Error(`${folder} needs Git 2.31 or newer, and a path with no line break in it.`);
+  return { root: path.resolve(root), repository: path.resolve(repository), subfolder, head };
 }
 
 /** Null when there is no such commit, as `HEAD` is before the first. */

@@ -50,7 +50,7 @@ export class Store {
   withIndex<T>(root: string, use: (run: StoreCommand) => Promise<T>): Promise<T> {
     return this.withScratch(async (index) => {
       await unlessMissing(fs.link(this.indexOf(root), index));
-      const env = { ...this.env, GIT_WORK_TREE: root, GIT_INDEX_FILE: index };
+      const env = { ...this.env, GIT_WORK_TREE: root, GIT_INDEX_FILE: index, GIT_INDEX_VERSION: '4' };
       const result = await use((args, input) => this.git.bytes(args, { cwd: root, env, input }));
       await unlessMissing(fs.rename(index, this.indexOf(root)));
       return result;
@@ -69,6 +69,10 @@ export class Store {
 
   read(id: string): Promise<Buffer> {
     return this.run(['cat-file', 'blob', id]);
+  }
+
+  async has(tree: string, name: string): Promise<boolean> {
+    return (await this.run(['--literal-pathspecs', 'ls-tree', tree, '--', name])).length > 0;
   }
 
   async write(content: Buffer): Promise<string> {

@@ -25,7 +25,7 @@ export function ForkBar({ view: { id, siblings, worktree, busy } }: { view: Thre
         </span>
       )}
       {worktree && (
-        <span class="fact" title={`Branch: ${worktree.branch}`}>
+        <span class={worktree.removed ? 'fact' : 'fact branch'} title={`Branch: ${worktree.branch}`}>
           <Icon name="git-branch" />
           <span class="clipped">{worktree.removed ? 'Worktree removed' : worktree.branch}</span>
         </span>

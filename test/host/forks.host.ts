@@ -24,7 +24,7 @@ test('a program fans out, compares, keeps, undoes and archives with no prompt', 
     model.steps(`fan ${way}`, (reply) => reply.run(`echo ${way} > shared; touch ${way}`));
   const { threadId } = await run<Fork>('new', { cwd: source.root, text: 'fan source', access: 'workspace-write' });
   const [turn] = await finished(threadId, 1);
-  const variants = [{ text: 'fan left' }, { text: 'fan right', name: 'Right' }];
+  const variants = [{ text: 'fan left' }, { text: 'fan right', name: 'Right', model: null }];
   const [left, right] = await run<Fork[]>('fanOut', { threadId, afterTurnId: turn.id, variants });
   assert.deepEqual(Object.keys(left), ['threadId', 'sourceThreadId', 'cwd']);
   for (const fork of [left, right]) await finished(fork.threadId, 2);

@@ -81,6 +81,11 @@ test("a fork has the files of its turn, its source's subfolder, and the ignored 
   });
   const inherited = await win.forking.fork({ threadId: after.threadId, beforeTurnId: first.id, worktree: true });
   expect(repositoryAt(inherited.cwd).files().n).toBe('0');
+  expect(inherited.notice).toBeUndefined();
+
+  source.write({ 'old.log/a': '1' });
+  const ignored = await win.forking.fork({ threadId: id, cwd: path.join(source.root, 'old.log'), worktree: true });
+  expect(ignored.notice).toMatch(/starts empty, as old\.log/);
 });
 
 test("with no snapshot, a worktree fork is refused until today's files are asked for", async ({ world }) => {
@@ -156,6 +161,22 @@ test('forks are compared by their own turns, and marked on their source', async 
   expect((await win.forks.relativesOf(ids[0])).siblings.map((fork) => fork.id)).toEqual(ids);
 });
 
+test('forks that share a folder are compared by the snapshots of their own turns', async ({ world, win }) => {
+  obey(world);
+  newRepository(world.scratch.project, { a: '1' });
+  const id = await win.converse(['one'], WRITES);
+  const ids: string[] = [];
+  for (const text of ['$ touch b', '$ touch c']) {
+    const { threadId } = await win.forking.fork({ threadId: id, text });
+    await win.settled(threadId);
+    ids.push(threadId);
+  }
+  const comparison = await win.compare(ids);
+  world.onClose(() => comparison.dispose());
+  const changing = (path: string) => ({ worktree: null, files: [{ path }], tokens: { withInherited: true } });
+  await expect.poll(() => comparison.view()).toMatchObject({ attempts: [changing('b'), changing('c')] });
+});
+
 test('Keep can be repeated and undone, and only kept work is removed without force', async ({ world, model, win }) => {
   obey(world);
   const source = newRepository(world.scratch.project, { a: '1', '.gitignore': '' });
@@ -191,6 +212,8 @@ test('Keep can be repeated and undone, and only kept work is removed without for
   expect(await keeping.removeWorktree(threadId, false)).toBe(branch);
   expect(fs.existsSync(cwd)).toBe(false);
   expect(source.git('show', `${branch}:a`)).toBe('3');
+  expect((await keeping.keep(threadId, [])).writes).toEqual([]);
+  expect(source.files().notes).toBe('mine');
 });
 
 test('a snapshot that fails does not fail the send', async ({ world }) => {

@@ -14,7 +14,14 @@ import { access, images } from './turns';
 
 const POINT = { threadId, afterTurnId: text, beforeTurnId: text, currentFiles: flag, access };
 const FORK = { ...POINT, text, images, name: text, cwd: text, model: text, effort: text, worktree: flag };
-const variants = z.optional(z.array(z.object({ text: z.string(), name: text, model: text, effort: text })));
+/** As at the top level, a null counts as left out. */
+const detail = z.optional(
+  z.pipe(
+    z.nullable(z.string()),
+    z.transform((value) => value ?? undefined),
+  ),
+);
+const variants = z.optional(z.array(z.object({ text: z.string(), name: detail, model: detail, effort: detail })));
 
 /** The prompts were typed into boxes that have closed, so they are offered back. */
 function reportFailure(why: string, lost: Variant[]): void {

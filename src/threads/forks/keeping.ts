@@ -24,6 +24,16 @@ export class UnkeptWorkError extends Error {
   }
 }
 
+/** A file also leaves the snapshots by being ignored or outgrowing the limit, and that is no reason to delete it. */
+async function unlistedIn(folder: string, changes: Change[]): Promise<string[]> {
+  const names: string[] = [];
+  for (const { path: name, after } of changes) {
+    const found = after ? null : await readFile(folder, name);
+    if (found && found !== 'obstructed') names.push(name);
+  }
+  return names;
+}
+
 /** The end of a worktree fork: its changes are brought to the source, or taken out again, or thrown away. */
 export class Keeping {
   private readonly lanes = new Lanes();
@@ -114,8 +124,13 @@ export class Keeping {
       await this.requireIdle(id, 'removing its worktree');
     if (!force && (await this.hasUnkeptWork(threadId))) throw new UnkeptWorkError(this.catalog.title(threadId));
     const last = (await exists(worktree.folder, 'folder')) ? await this.filesOf(fork) : base;
+    const store = this.snapshots.store(base.store);
+    const changes = await Promise.all(
+      [base.tree, fork.kept?.tree ?? base.tree].map((tree) => store.diff(tree, last.tree)),
+    );
+    const unlisted = await unlistedIn(worktree.folder, changes.flat());
     const branchStays = await this.worktrees.remove(worktree);
-    await this.change(threadId, { last: { ...last, at: Date.now() } });
+    await this.change(threadId, { last: { ...last, unlisted, at: Date.now() } });
     return branchStays ? worktree.branch : null;
   }
 
@@ -133,11 +148,8 @@ export class Keeping {
       const ours = await readFile(sourceRoot, change.path);
       if (typeof ours !== 'string' && sameEntry(ours, change.before)) changes.set(change.path, change);
     }
-    for (const { path: name, after } of changes.values()) {
-      // A file also leaves the snapshots by being ignored or outgrowing the limit, and that is no reason to delete it.
-      const found = after ? null : await readFile(worktree.folder, name);
-      if ((found && found !== 'obstructed') || files.oversized.includes(name)) changes.delete(name);
-    }
+    for (const name of fork.last?.unlisted ?? (await unlistedIn(worktree.folder, [...changes.values()])))
+      changes.delete(name);
     const plan = await this.plan(fork, [...changes.values()], unsaved);
     const leftOut = (['oversized', 'nested'] as const).flatMap((reason) =>
       files[reason].map((path): Conflict => ({ path, before: null, after: null, reason })),

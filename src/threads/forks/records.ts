@@ -20,6 +20,6 @@ export interface WorktreeFork {
   inheritedTokens: number;
   /** The last Keep: the fork's files then, and trees of just the source's files that it wrote. */
   kept: { tree: string; before: string; after: string; whole: boolean; at: number } | null;
-  /** The files as they were when the worktree was removed. */
-  last: Snapshot | null;
+  /** The files as they were when the worktree was removed. `unlisted` ones were there, but not in the snapshot. */
+  last: (Snapshot & { unlisted: string[] }) | null;
 }

@@ -24,7 +24,7 @@ export class Snapshots {
 
   /** Of the whole checkout that holds this folder. */
   async take(cwd: string): Promise<Snapshot> {
-    const { root, repository } = await findCheckout(this.git, cwd);
+    const { root, repository, head } = await findCheckout(this.git, cwd);
     const name = nameFor(repository);
     return this.lanes.run(root, async () => {
       const store = this.store(name);
@@ -36,7 +36,7 @@ export class Snapshots {
         if (/index file|invalid object/.test(error.message)) await store.forgetIndex(root);
         return capture(this.git, store, root, real);
       });
-      return { ...files, store: name, root, at: Date.now(), approximate: false };
+      return { ...files, store: name, root, head, at: Date.now(), approximate: false };
     });
   }
 

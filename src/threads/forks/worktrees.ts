@@ -75,7 +75,10 @@ export class Worktrees {
     // The thread may have moved to another repository since that turn.
     if (base?.store !== nameFor(checkout.repository)) throw new NoSnapshotError();
     const { approximate, oversized, nested } = base;
+    const { subfolder } = checkout;
+    const empty = subfolder !== '' && !(await this.snapshots.store(base.store).has(base.tree, subfolder));
     const notices = [
+      empty && `The fork's folder starts empty, as ${subfolder} had no files that Git does not ignore.`,
       approximate && 'The snapshot of that turn is approximate: it may hold the first changes that followed.',
       oversized.length > 0 && `Left out for being over ${MAX_FILE_MEGABYTES} MB: ${someOf(oversized)}.`,
       nested.length > 0 && `Submodules and nested repositories are not copied: ${someOf(nested)}.`,

@@ -114,6 +114,6 @@ export const WORKTREE_FORK: Format<WorktreeFork> = {
     kept: z.nullable(
       z.object({ tree: z.string(), before: z.string(), after: z.string(), whole: z.boolean(), at: z.number() }),
     ),
-    last: z.nullable(Snapshot),
+    last: z.nullable(z.extend(Snapshot, { unlisted: z.array(z.string()) })),
   }),
 };
