@@ -1,12 +1,14 @@
+import { existsSync } from 'node:fs';
 import { messageOf } from '../model/log';
 import { type Bookmark, type Bytes, bookmarkAt, joinBytes, type Range, stillHolds } from './bytes';
 import { findOwnStart } from './copiedHistory';
 import type { Folders } from './folders';
-import { type Header, readHeader } from './header';
+import { type Header, NoHeaderError, readHeader } from './header';
 import { lineStart } from './lines';
 import { isMissing, type Problems } from './problems';
 import type { RolloutFile } from './rolloutFile';
 import { Unpacker } from './unpacker';
+import { lockFile } from './writerLocks';
 
 /** A thread's history as one run of whole lines: the kept part of each base file, oldest first, then its own file. */
 export interface Chain extends Range {
@@ -48,7 +50,9 @@ export class Chains {
         return chain;
       } catch (error) {
         if (isMissing(error) && (await this.hasMoved(file))) return this.open(threadId, reach);
-        this.problems.report(file.path, error);
+        // Codex creates the file a moment before it writes the header.
+        const beingWritten = error instanceof NoHeaderError && existsSync(lockFile(this.folders.home, threadId));
+        if (!beingWritten) this.problems.report(file.path, error);
       }
     }
     return null;

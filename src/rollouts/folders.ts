@@ -32,7 +32,7 @@ export class Folders {
   private removals = 0;
 
   constructor(
-    private readonly home: string,
+    readonly home: string,
     private readonly problems: Problems,
   ) {}
 

@@ -45,13 +45,15 @@ export interface Header {
   base: { rolloutId: string; size: number } | null;
 }
 
+export class NoHeaderError extends Error {}
+
 export async function readHeader(bytes: Bytes): Promise<Header> {
   for await (const record of records(bytes, { start: 0, end: bytes.size }, 'forward')) {
     const fields = record.kind === 'header' ? meta.safeParse(await record.payload()).data : undefined;
     if (!fields) throw new Error('its first line is not a session header');
     return toHeader(fields, record.end);
   }
-  throw new Error(bytes.size === 0 ? 'it is empty' : 'its first line is incomplete');
+  throw new NoHeaderError(bytes.size === 0 ? 'it is empty' : 'its first line is incomplete');
 }
 
 function toHeader(fields: z.infer<typeof meta>, end: number): Header {

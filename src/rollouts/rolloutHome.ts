@@ -1,3 +1,4 @@
+import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { Item } from '../model/item';
 import { type Log, messageOf } from '../model/log';
@@ -10,6 +11,7 @@ import { addDeliveries, type Delivery } from './deliveries';
 import { Folders } from './folders';
 import { FileHistory, type History } from './history';
 import { type LatestSettings, LOOK_BACK, readLatestSettings } from './latestSettings';
+import { chunks } from './lines';
 import type { TurnHead } from './outline';
 import { Problems } from './problems';
 import { Search, type SearchHit } from './search';
@@ -109,6 +111,17 @@ export class RolloutHome {
   /** An image that a prompt holds inline, by its index in the item's `images`. */
   readImage(threadId: string, turnId: string, itemId: string, index: number): Promise<InlineImage | null> {
     return this.read(threadId, (chain) => readImage(chain, turnId, itemId, index));
+  }
+
+  /** Writes the history up to a turn's start or end to a new file outside the home. False if there is no such turn. */
+  async copyUpTo(threadId: string, turnId: string, edge: 'start' | 'end', target: string): Promise<boolean> {
+    const copied = await this.read(threadId, async (chain) => {
+      const span = await findTurn(chain, turnId);
+      if (span)
+        await writeFile(target, chunks(chain.bytes, { start: 0, end: span[edge] }), { flag: 'wx', mode: 0o600 });
+      return span !== null;
+    });
+    return copied ?? false;
   }
 
   /** Opens at the last page. It follows the thread's files once `watch` is on, even if there are none yet. */

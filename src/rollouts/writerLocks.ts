@@ -26,6 +26,10 @@ const VALUE_OPTIONS = {
   disable: { type: 'string' },
 } as const;
 
+export function lockFile(home: string, threadId: string): string {
+  return path.join(home, LOCKS_FOLDER, `${threadId}.lock`);
+}
+
 export function lockedThread(fileName: string): string | null {
   return /^([^.].*)\.lock$/.exec(fileName)?.[1] ?? null;
 }
@@ -36,7 +40,7 @@ export async function findWriter(
   threadId: string,
   isExecThread: () => Promise<boolean>,
 ): Promise<Writer | null> {
-  const lock = await fs.stat(path.join(home, LOCKS_FOLDER, `${threadId}.lock`), { bigint: true }).catch((error) => {
+  const lock = await fs.stat(lockFile(home, threadId), { bigint: true }).catch((error) => {
     if (isMissing(error)) return null;
     throw error;
   });

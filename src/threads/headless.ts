@@ -32,7 +32,6 @@ export class Headless {
 
   async fork(request: HeadlessRequest, { signal, onStart }: HeadlessControl = {}): Promise<ExecResult> {
     const sourceThreadId = await this.catalog.require(request.threadId);
-    this.catalog.refuseEphemeral(sourceThreadId);
     const fork = await planFork(request, sourceThreadId, this.forking);
     const run = new ExecRun(this.runner, this.log, fork);
     const cancel = (): void => run.cancel();

@@ -8,7 +8,7 @@ import type { Figures, ProbeInput, ProbeName } from './probes';
 
 export type Bench = Awaited<ReturnType<typeof startBench>>;
 
-function median(values: number[]) {
+export function median(values: number[]) {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
 }
 

@@ -5,6 +5,8 @@ import { type Bench, startBench } from './bench';
 import { forkFiles } from './forkFiles';
 import { hugeThread } from './hugeThread';
 import { manyThreads } from './manyThreads';
+import { steerLatency } from './steerLatency';
+import { treeLayout } from './treeLayout';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -21,6 +23,8 @@ const groups: Record<string, (bench: Bench) => Promise<void>> = {
   many: (bench) => manyThreads(bench, numbers(values.threads)),
   huge: (bench) => hugeThread(bench, numbers(values.megabytes)),
   forks: forkFiles,
+  steer: steerLatency,
+  tree: async (bench) => treeLayout(bench, numbers(values.threads)),
 };
 
 async function main() {

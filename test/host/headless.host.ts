@@ -41,10 +41,13 @@ test('forkHeadless asks which of two threads a name means, or tells a program th
   const second = await finishedThread(context, 'headless twin 2', 'Headless twin');
   const request = { threadId: 'Headless twin', text: 'headless twin prompt' };
   await assert.rejects(fork(request), new RegExp(`Several threads match.*${second}, ${first}`));
-  const showQuickPick = async (items: Promise<{ id: string }[]>) => (await items).find(({ id }) => id === first);
-  await answering({ showQuickPick }, async () => {
-    assert.equal((await fork({ ...request, interactive: true })).sourceThreadId, first);
-  });
+  const made = mock.method(vscode.window, 'createQuickPick');
+  const forking = fork({ ...request, interactive: true });
+  const pick = await eventually(() => made.mock.calls[0].result ?? assert.fail()).finally(() => mock.restoreAll());
+  await eventually(() => pick.activeItems[0].id === second);
+  await vscode.commands.executeCommand('workbench.action.quickOpenSelectNext');
+  await vscode.commands.executeCommand('workbench.action.acceptSelectedQuickOpenItem');
+  assert.equal((await forking).sourceThreadId, first);
 });
 
 test('forkHeadless runs a dangerous flag only after a modal confirmation, even for a program', async (context) => {

@@ -52,6 +52,11 @@ test.skipIf(onOldest)(
     await win.queues.resume(threadId);
     await win.settled(threadId);
     await win.servers.current()?.loadedThreads();
+    await win.setup.problem(true);
+    await win.tuning.models();
+    await win.tuning.configure(threadId, { access: 'workspace-write', approvalPolicy: 'never', effort: 'high' });
+    await win.tuning.compact(threadId);
+    await win.settled(threadId);
     await win.forking.fork({ threadId });
     await win.filing.setArchived(threadId, true);
     await win.filing.setArchived(threadId, false);

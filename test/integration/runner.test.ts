@@ -49,6 +49,15 @@ test('L1: Codex and its Node are found under nvm with a minimal PATH', async ({ 
   expect(await win.turns(await win.converse(['hello']))).toHaveLength(1);
 });
 
+test('L1: a .cmd shim in a folder with spaces is run through Node, not through a shell', async ({ world }) => {
+  const folder = folderWith(path.join(world.scratch.root, 'Program Files/npm'), {
+    node_modules: path.resolve(CODEX, '../../../..'),
+  });
+  fs.writeFileSync(path.join(folder, 'codex.cmd'), '@ECHO off\r\n', { mode: 0o755 });
+  const win = world.open({ executable: () => path.join(folder, 'codex.cmd') });
+  expect(await win.turns(await win.converse(['hello']))).toHaveLength(1);
+});
+
 test('the failure of the chosen binary is final and has its last words, however much it printed', async ({ world }) => {
   const failing = script(world, `yes noise | head -n 200000 >&2; printf 'config is bröken' >&2; exit 7`);
   const win = world.open({ executable: () => failing, env: { PATH: pathWithCodex(world) } });

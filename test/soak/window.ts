@@ -1,25 +1,15 @@
 // One window of the soak, in a process of its own so that it can really be killed.
-import { Threads } from '../../src/threads/threads';
+import { scratchThreads } from '../support/scratchThreads';
 
-const { home, storage, executable } = JSON.parse(process.argv[2]);
+const { scratch, executable } = JSON.parse(process.argv[2]);
 const tell = (message: object) => process.connected && process.send?.(message, () => {});
-const threads = new Threads({
-  home,
-  storage,
+const threads = scratchThreads(scratch, executable, {
   env: process.env,
-  ripgrep: null,
-  clientVersion: '0.0.0',
-  executable: () => executable,
-  trusted: () => true,
-  startsDaemon: () => false,
-  usesDesktopSocket: () => false,
   warn: (warning) => tell({ warning }),
   log: { info: (log) => tell({ log }), warn: (log) => tell({ log }) },
   timings: { requestMs: 3000, stopMs: 5000, pollMs: 500 },
 });
 threads.outbox.onDidChange.on((threadId) => tell({ saved: threads.outbox.of(threadId).map(({ text }) => text) }));
-threads.restore();
-threads.wake();
 
 export const CALLS = {
   start: (cwd: string, text: string) => threads.starting.start({ cwd, text }),

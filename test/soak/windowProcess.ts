@@ -15,7 +15,7 @@ export function bundleWindow(scratch: ScratchCodex) {
 /** Drives window.ts. A call fails when the window goes away under it. */
 export function windowProcess(bundle: string, scratch: ScratchCodex, listen: (message) => void) {
   const faults = faultyCodex(scratch.root);
-  const options = { home: scratch.home, storage: path.join(scratch.root, 'storage'), executable: faults.executable };
+  const options = { scratch, executable: faults.executable };
   let serial = 0;
   let current: { child: ChildProcess; pending: Map<number, (answer) => void>; ended: boolean };
 

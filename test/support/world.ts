@@ -5,9 +5,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { execa } from 'execa';
 import { test as base, expect } from 'vitest';
-import { Threads, type ThreadsOptions } from '../../src/threads/threads';
+import type { ThreadsOptions } from '../../src/threads/threads';
 import { faultyCodex } from './faults';
 import { CODEX, oldestCodex, scratchCodex } from './scratchCodex';
+import { scratchThreads } from './scratchThreads';
 import { startScriptedModel } from './scriptedModel';
 
 export const onOldest = CODEX === oldestCodex();
@@ -27,23 +28,13 @@ export async function createWorld() {
     const faults = faultyCodex(scratch.root, codex);
     const logged: string[] = [];
     const warnings: string[] = [];
-    const threads = new Threads({
-      home: scratch.home,
-      storage,
-      ripgrep: null,
-      clientVersion: '0.0.0',
-      executable: () => faults.executable,
-      trusted: () => true,
-      startsDaemon: () => false,
-      usesDesktopSocket: () => true,
+    const threads = scratchThreads(scratch, faults.executable, {
       warn: (text) => warnings.push(text),
       log: { info: (line) => logged.push(line), warn: (line) => logged.push(`WARN ${line}`) },
       ...options,
-      env: { ...env, ...faults.env, ...options.env },
+      env: { ...faults.env, ...options.env },
       timings: { pollMs: 300, ...options.timings },
     });
-    threads.restore();
-    threads.wake();
     cleanups.push(() => threads.dispose());
 
     const status = async (threadId: string) => (await threads.status(threadId)).status;

@@ -37,7 +37,7 @@ const SOURCES: Record<string, (cite: Cite, args: Args) => Promise<string>> = {
   Terminal: async () => {
     const selected = await terminalSelection();
     if (selected.trim() === '') throw new Error('Nothing is selected in the terminal.');
-    return `From my terminal:\n${fenced(selected)}`;
+    return `Terminal output:\n${fenced(selected)}`;
   },
   Problem: async (cite, { problem }) => {
     if (!problem) throw new Error("Run this from a problem's Quick Fix menu.");

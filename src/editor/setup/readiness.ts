@@ -23,7 +23,7 @@ export class Readiness {
         // A failed start is looked into once, as the look itself can start a server.
         starting.then(
           () => this.check(false),
-          () => this.checking || this.check(true),
+          () => (this.checking ? undefined : this.check(true)),
         );
       }),
     );

@@ -68,6 +68,7 @@ export class Routing {
 
   /** As `settings`, refusing a thread that cannot run as it is. */
   async runnableSettings(threadId: string, cwd?: string): Promise<ThreadSettings> {
+    this.catalog.refuseEphemeral(threadId);
     if ((await this.home.lookup(threadId))?.archived) throw new Error('The thread is archived. Unarchive it first.');
     const settings = await this.settings(threadId);
     const folder = cwd ?? settings.cwd;
