@@ -1,0 +1,87 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { type EditorOptions, openEditor } from '../support/editor';
+import { editorEnvironment } from '../support/editorEnvironment';
+import { packagedExtension } from '../support/editorPackage';
+import { codexVersion, PINNED_CODEX, PROJECT_ROOT, type ScratchCodex, scratchCodex } from '../support/scratchCodex';
+import { startScriptedModel } from '../support/scriptedModel';
+import { panelOf, shoot } from './editorTest';
+
+async function launch(prepare: (scratch: ScratchCodex) => EditorOptions) {
+  const model = await startScriptedModel();
+  const scratch = scratchCodex(model.url);
+  const editor = await openEditor({ vsix: packagedExtension(), folder: scratch.project, ...prepare(scratch) });
+  onTestFinished(async ({ task }) => {
+    if (task.result?.state === 'fail') await shoot(editor, `failed ${task.name}`);
+    await editor.close();
+    await model.close();
+    scratch.remove();
+  });
+  const sidebar = editor.page.locator('.part.sidebar');
+  return {
+    editor,
+    scratch,
+    sidebar,
+    button: (name: string) => sidebar.getByRole('button', { name, exact: true }).last(),
+  };
+}
+
+test('each thing that stands in the way of a first thread has its button: no Codex, an old one, signed out, no threads', async () => {
+  const { editor, scratch, sidebar, button } = await launch((scratch) => {
+    // An npm whose first install is an old Codex, and whose second is the pinned one.
+    const bin = path.join(scratch.root, 'thin path');
+    fs.mkdirSync(bin);
+    fs.symlinkSync(process.execPath, path.join(bin, 'node'));
+    const install = `[ -e "${bin}/codex" ] && next="${PINNED_CODEX}" || next="${codexVersion('0.147.0')}"\n/bin/ln -sf "$next" "${bin}/codex"`;
+    fs.writeFileSync(
+      path.join(bin, 'npm'),
+      `#!/bin/sh\n[ "$*" = "install -g @openai/codex" ] || exit 1\n${install}\n`,
+      { mode: 0o755 },
+    );
+    fs.appendFileSync(path.join(scratch.home, 'config.toml'), 'requires_openai_auth = true\n');
+    return { env: { ...editorEnvironment(scratch), PATH: bin } };
+  });
+  await editor.openView();
+  await button('Install Codex').waitFor();
+  await shoot(editor, 'no codex');
+  await button('Install Codex').click();
+  await button('Update Codex').click();
+  await button('Sign In').waitFor();
+  await editor.runCommand('Codex Threads: Check Setup');
+  await editor.page
+    .locator('.editor-instance')
+    .getByText(/PROBLEM\s+Sign-in/)
+    .waitFor();
+  await shoot(editor, 'check setup');
+
+  scratch.configure('');
+  await editor.runCommand('Codex Threads: Check Setup');
+  await sidebar.getByText('You have no Codex threads yet').waitFor();
+  await button('New Thread').click();
+  await editor.answerInput('New thread in shop', 'Hello');
+  await panelOf(editor).shows('Reply to Hello');
+  await editor.row(/^Hello/).waitFor();
+
+  await editor.runCommand('Welcome: Open Walkthrough...');
+  await editor.pick(/Get started with Codex Threads/);
+  await editor.page.getByText('Start a thread and steer it').waitFor();
+  await shoot(editor, 'walkthrough');
+});
+
+test('an untrusted workspace can be browsed, and starts no Codex', async () => {
+  const { editor, button } = await launch((scratch) => {
+    fs.cpSync(path.join(PROJECT_ROOT, 'test/fixtures/corpus'), scratch.home, { recursive: true });
+    return { env: editorEnvironment(scratch), trusted: false };
+  });
+  await editor.dialog.getByRole('button', { name: /^No, I don't trust/ }).click();
+  await editor.openView();
+  await button('Manage Workspace Trust').waitFor();
+  await editor.row(/^Other projects/).click();
+  await editor.row(/^shop, \d/).click();
+  await editor.page.locator('.part.sidebar [role=treeitem][aria-level="3"]').first().click();
+  await panelOf(editor).submit('Run this');
+  await panelOf(editor).shows(/untrusted workspace/);
+  await shoot(editor, 'untrusted');
+  expect(editor.output()).not.toContain('Connected to Codex');
+});
