@@ -1,0 +1,65 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { activationEvents, contributes } from '../../package.json';
+
+const ROOT = path.join(import.meta.dirname, '../..');
+const pages = [
+  'README.md',
+  ...fs.readdirSync(path.join(ROOT, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
+];
+const read = (page: string) => fs.readFileSync(path.join(ROOT, page), 'utf8');
+const short = (id: string) => id.replace(/^(onCommand:)?codexThreads\./, '');
+
+const commands = [
+  ...contributes.commands.map(({ command }) => command),
+  ...activationEvents.filter((event) => event.startsWith('onCommand:')),
+].map(short);
+const settings = Object.entries(contributes.configuration.properties);
+
+/** The rows of the tables with this first heading. */
+function rows(heading: string) {
+  const tables = ['docs/commands.md', 'docs/forks.md'].flatMap((page) => read(page).split('\n\n'));
+  return tables
+    .filter((table) => table.startsWith(`| ${heading} |`))
+    .flatMap((table) =>
+      table
+        .trim()
+        .split('\n')
+        .slice(2)
+        .map((row) => row.split(' | ')),
+    );
+}
+const namesIn = ([cell]: string[]) => [...cell.matchAll(/`(\w+)`/g)].map(([, name]) => name);
+
+test('the manual lists exactly the commands and settings of package.json', () => {
+  expect([...rows('Command').flatMap(namesIn), 'forkHeadless'].sort()).toEqual(commands.toSorted());
+  expect(rows('`codexThreads.`').flatMap(namesIn).sort()).toEqual(settings.map(([id]) => short(id)).sort());
+  for (const [id, { default: value }] of settings.filter(([, setting]) => setting.default !== '')) {
+    expect(rows('`codexThreads.`').find((row) => namesIn(row)[0] === short(id))?.[1]).toBe(
+      `\`${JSON.stringify(value)}\``,
+    );
+  }
+});
+
+test('the example keybinding and task are valid, and name real commands', () => {
+  const [keybinding, tasks] = [...read('docs/commands.md').matchAll(/```json\n(.*?)```/gs)].map(([, json]) =>
+    JSON.parse(json),
+  );
+  expect(commands).toEqual(expect.arrayContaining([short(keybinding.command), short(tasks.inputs[0].command)]));
+  expect(contributes.keybindings.map(({ key }) => key)).not.toContain(keybinding.key);
+});
+
+test("the README has each of the extension's keys", () => {
+  const listed = [...read('README.md').matchAll(/^\| ([A-Z]) \|/gm)].map(
+    ([, letter]) => `ctrl+k ${letter.toLowerCase()}`,
+  );
+  expect(listed.sort()).toEqual(contributes.keybindings.map(({ key }) => key).sort());
+});
+
+test.for(pages)('every link in %s leads somewhere', (page) => {
+  const targets = [...read(page).matchAll(/\]\(([^)#:]+)(?:#[^)]*)?\)/g)].map(([, target]) =>
+    path.join(ROOT, path.dirname(page), target),
+  );
+  expect(targets.filter((target) => !fs.existsSync(target))).toEqual([]);
+});
