@@ -40,10 +40,15 @@ export async function fillWorktree(
   { tree, oversized }: Snapshot,
 ): Promise<void> {
   const call = { cwd: folder };
-  await git.bytes(['read-tree', commit], call);
-  await store.withIndex(folder, (run) => run(['-c', 'checkout.workers=0', 'read-tree', '--reset', '-u', tree]));
+  const indexing = git.bytes(['read-tree', commit], call).then(() => git.bytes(['ls-files', '-z', '--stage'], call));
+  const writing = store.withIndex(folder, (run) =>
+    run(['-c', 'checkout.workers=0', 'read-tree', '--reset', '-u', tree]),
+  );
+  // If one fails, the other must have ended before the folder is cleared away.
+  await Promise.allSettled([indexing, writing]);
+  await writing;
   // What a snapshot leaves out must not look deleted, or the fork's first commit would delete it.
-  const entries = fields(await git.bytes(['ls-files', '-z', '--stage'], call));
+  const entries = fields(await indexing);
   const nameIn = (entry: string): string => entry.slice(entry.indexOf('\t') + 1);
   for (const name of entries.filter((entry) => entry.startsWith(SUBMODULE)).map(nameIn))
     if (!(await obstacleTo(folder, `${name}/`))) await fs.mkdir(path.join(folder, name), { recursive: true });

@@ -80,7 +80,7 @@ function withModel(settings: ThreadSettings, { model, effort }: Pick<Variant, 'm
 }
 
 /** Null when the cut has no turn id to look a snapshot up by. */
-function momentOf(cut: ForkCut): Moment | null {
+function momentOf(cut: ForkCut): Exclude<Moment, 'now'> | null {
   if (!cut) return null;
   return 'lastTurnId' in cut ? { turnId: cut.lastTurnId, edge: 'end' } : { turnId: cut.beforeTurnId, edge: 'start' };
 }
@@ -162,10 +162,14 @@ export class Forking {
     const sourceThreadId = await this.catalog.require(request.threadId);
     const settings = await this.settingsFor(sourceThreadId, request);
     const { cut, midTurn } = await this.cutFor(sourceThreadId, request);
+    const atCut = momentOf(cut);
+    // Codex 0.149 and 0.177 refuse even the ids that they themselves give such turns.
+    if (atCut && isInventedTurnId(atCut.turnId))
+      throw new Error('Codex cannot identify that turn in a thread this old. Fork the whole thread instead.');
     const notices = midTurn ? [MID_TURN] : [];
     if (!request.worktree) return { sourceThreadId, settings, cut, origin: null, notices };
     const named = request.afterTurnId !== undefined || request.beforeTurnId !== undefined;
-    const moment = request.currentFiles || !(named || midTurn) ? 'now' : momentOf(cut);
+    const moment = request.currentFiles || !(named || midTurn) ? 'now' : atCut;
     const origin = await this.forks.worktrees.origin(sourceThreadId, settings.cwd ?? '', moment);
     if (moment === 'now') notices.push("The worktree starts from today's files.");
     if (settings.permissionProfile || settings.sandbox?.mode === 'danger-full-access') notices.push(UNCONFINED);
@@ -176,8 +180,7 @@ export class Forking {
     const { worktrees, worktreeForks } = this.forks;
     const forkWith = async (chosen: ThreadSettings): Promise<Made> => {
       const server = await this.servers.for(sourceThreadId);
-      const codexCut = await this.inCodexIds(server, sourceThreadId, cut);
-      return { server, fork: await server.fork(sourceThreadId, codexCut, chosen) };
+      return { server, fork: await server.fork(sourceThreadId, cut, chosen) };
     };
     if (!origin) return forkWith(settings);
     const label = opening.name || opening.text || this.catalog.title(sourceThreadId);
@@ -202,14 +205,5 @@ export class Forking {
     });
     const notice = notices.length > 0 ? { notice: notices.join(' ') } : {};
     return { threadId: fork.id, sourceThreadId, cwd: fork.settings.cwd ?? '', ...notice };
-  }
-
-  private async inCodexIds(server: AppServer, threadId: string, cut: ForkCut): Promise<ForkCut> {
-    const ours = cut && ('lastTurnId' in cut ? cut.lastTurnId : cut.beforeTurnId);
-    if (!cut || !ours || !isInventedTurnId(ours)) return cut;
-    const [turns, theirs] = await Promise.all([this.home.readTurns(threadId), server.turnIds(threadId)]);
-    const id = turns.length === theirs.length ? theirs[turns.findIndex((turn) => turn.id === ours)] : undefined;
-    if (!id) throw new Error('Codex cannot identify that turn in a thread this old. Fork the whole thread instead.');
-    return 'lastTurnId' in cut ? { lastTurnId: id } : { beforeTurnId: id };
   }
 }

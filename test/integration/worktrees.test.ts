@@ -3,6 +3,7 @@ import path from 'node:path';
 import { expect } from 'vitest';
 import { DEFAULT_FORK_SETTINGS } from '../../src/threads/forks/settings';
 import { newRepository, repositoryAt } from '../support/repository';
+import { PROJECT_ROOT } from '../support/scratchCodex';
 import { gate } from '../support/scriptedModel';
 import { type TestWindow, test, type World } from '../support/world';
 
@@ -100,6 +101,20 @@ test("with no snapshot, a worktree fork is refused until today's files are asked
   expect(fork.notice).toMatch(/today's files/);
   expect(repositoryAt(fork.cwd).files()).toEqual({ today: 'new' });
   expect(source.git('branch', '--list', 'main')).toBe('');
+});
+
+test("a thread from before turn ids were stored forks whole, with today's files, but not at a turn", async ({
+  world,
+  win,
+}) => {
+  const { root } = newRepository(world.scratch.project, { a: '1' });
+  const threadId = '01a2ae38-068b-7690-905d-3ae8208cc2fc';
+  const file = `sessions/2026/12/25/rollout-2026-12-25T17-20-37-${threadId}.jsonl`;
+  fs.cpSync(path.join(PROJECT_ROOT, 'test/fixtures/corpus', file), path.join(world.scratch.home, file));
+  const request = { threadId, cwd: root, worktree: true };
+  const [first] = await win.turns(threadId);
+  await expect(win.forking.fork({ ...request, afterTurnId: first.id })).rejects.toThrow(/Fork the whole thread/);
+  expect(repositoryAt((await win.forking.fork(request)).cwd).files()).toEqual({ a: '1' });
 });
 
 test('outside Git, or with a worktree folder inside the checkout, the error says what to do', async ({ world }) => {
