@@ -19,6 +19,7 @@ export interface Question {
 export type UserRequest = { id: string; turnId: string } & (
   | {
       type: 'command';
+      itemId: string;
       command: string;
       cwd: string | null;
       reason: string | null;

@@ -1,4 +1,3 @@
-import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { Item } from '../model/item';
 import { type Log, messageOf } from '../model/log';
@@ -11,8 +10,8 @@ import { addDeliveries, type Delivery } from './deliveries';
 import { Folders } from './folders';
 import { FileHistory, type History } from './history';
 import { type LatestSettings, LOOK_BACK, readLatestSettings } from './latestSettings';
-import { chunks } from './lines';
 import type { TurnHead } from './outline';
+import { writePrefix } from './prefix';
 import { Problems } from './problems';
 import { Search, type SearchHit } from './search';
 import { NO_SETTINGS } from './settings';
@@ -117,8 +116,7 @@ export class RolloutHome {
   async copyUpTo(threadId: string, turnId: string, edge: 'start' | 'end', target: string): Promise<boolean> {
     const copied = await this.read(threadId, async (chain) => {
       const span = await findTurn(chain, turnId);
-      if (span)
-        await writeFile(target, chunks(chain.bytes, { start: 0, end: span[edge] }), { flag: 'wx', mode: 0o600 });
+      if (span) await writePrefix(chain, span[edge], target);
       return span !== null;
     });
     return copied ?? false;

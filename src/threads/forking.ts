@@ -7,6 +7,7 @@ import { type Access, type ThreadSettings, withAccess } from '../model/thread';
 import { isInventedTurnId } from '../model/transcript';
 import type { RolloutHome } from '../rollouts/rolloutHome';
 import type { Catalog } from './catalog';
+import { forkAtTurn } from './forks/forkAtTurn';
 import type { Forks } from './forks/forks';
 import type { Moment, Origin } from './forks/worktrees';
 import { Lanes } from './lanes';
@@ -162,14 +163,10 @@ export class Forking {
     const sourceThreadId = await this.catalog.require(request.threadId);
     const settings = await this.settingsFor(sourceThreadId, request);
     const { cut, midTurn } = await this.cutFor(sourceThreadId, request);
-    const atCut = momentOf(cut);
-    // Codex 0.149 and 0.177 refuse even the ids that they themselves give such turns.
-    if (atCut && isInventedTurnId(atCut.turnId))
-      throw new Error('Codex cannot identify that turn in a thread this old. Fork the whole thread instead.');
     const notices = midTurn ? [MID_TURN] : [];
     if (!request.worktree) return { sourceThreadId, settings, cut, origin: null, notices };
     const named = request.afterTurnId !== undefined || request.beforeTurnId !== undefined;
-    const moment = request.currentFiles || !(named || midTurn) ? 'now' : atCut;
+    const moment = request.currentFiles || !(named || midTurn) ? 'now' : momentOf(cut);
     const origin = await this.forks.worktrees.origin(sourceThreadId, settings.cwd ?? '', moment);
     if (moment === 'now') notices.push("The worktree starts from today's files.");
     if (settings.permissionProfile || settings.sandbox?.mode === 'danger-full-access') notices.push(UNCONFINED);
@@ -180,7 +177,7 @@ export class Forking {
     const { worktrees, worktreeForks } = this.forks;
     const forkWith = async (chosen: ThreadSettings): Promise<Made> => {
       const server = await this.servers.for(sourceThreadId);
-      return { server, fork: await server.fork(sourceThreadId, cut, chosen) };
+      return { server, fork: await forkAtTurn(this.home, server, sourceThreadId, cut, chosen) };
     };
     if (!origin) return forkWith(settings);
     const label = opening.name || opening.text || this.catalog.title(sourceThreadId);

@@ -7,6 +7,7 @@ import { ThreadLink } from './controls/link';
 import { STATUSES } from './controls/statuses';
 import { ForkBar } from './forkBar';
 import { shortPath } from './format';
+import type { PanelCommands } from './messages';
 import { useCell } from './state/cell';
 import { run } from './state/commands';
 import { shown } from './state/shown';
@@ -29,6 +30,7 @@ const HOLDERS: Record<Holder, string | null> = {
 export function Header({ view }: { view: ThreadView }): VNode {
   const { userHome } = useCell(shown.options);
   const status = STATUSES[view.status];
+  const model = `${view.model} ${view.effort ?? ''}`.trim();
   const holder = HOLDERS[view.holder];
   return (
     <header class="header">
@@ -44,9 +46,23 @@ export function Header({ view }: { view: ThreadView }): VNode {
         </div>
         <div class="facts">
           <SessionId id={view.id} />
-          {view.cwd && <Fact icon="folder" title={`Folder: ${view.cwd}`} text={shortPath(view.cwd, userHome)} />}
-          {view.model && <Fact icon="sparkle" title="Model and effort" text={`${view.model} ${view.effort ?? ''}`} />}
-          {view.access && <Fact icon={ACCESS_ICONS[view.access]} title="Access" text={view.access} />}
+          {view.cwd && (
+            <Setting
+              ask="cwd"
+              icon="folder"
+              title={`Change folder: ${view.cwd}`}
+              text={shortPath(view.cwd, userHome)}
+            />
+          )}
+          {view.model && <Setting ask="model" icon="sparkle" title={`Change model: ${model}`} text={model} />}
+          {view.access && (
+            <Setting
+              ask="access"
+              icon={ACCESS_ICONS[view.access]}
+              title={`Change access: ${view.access}`}
+              text={view.access}
+            />
+          )}
           {view.contextUsed !== null && (
             <Fact
               icon="pie-chart"
@@ -83,6 +99,21 @@ function Fact({ icon, title, text }: { icon: string; title: string; text: string
       <Icon name={icon} />
       <span class="clipped">{text}</span>
     </span>
+  );
+}
+
+function Setting({ ask, icon, title, text }: PanelCommands['configure'] & Parameters<typeof Fact>[0]): VNode {
+  return (
+    <button
+      type="button"
+      class="fact setting"
+      aria-label={title}
+      title={title}
+      onClick={() => run({ name: 'configure', args: { ask } })}
+    >
+      <Icon name={icon} />
+      <span class="clipped">{text}</span>
+    </button>
   );
 }
 

@@ -14,6 +14,7 @@ export interface PanelCommands {
   queue: NewMessage;
   stop: None;
   retry: None;
+  configure: { ask: 'model' | 'access' | 'cwd' };
   answer: { requestId: string } & Answer;
   fork: { afterTurnId?: string; worktree?: true };
   editAndFork: { turnId: string; itemId: string };
@@ -48,6 +49,8 @@ export type ToHost =
   /** Answered by a `result` with the same `callId`. */
   | { type: 'command'; callId: number; threadId: string; command: PanelCommand }
   | { type: 'draft'; threadId: string; text: string }
+  | { type: 'attach'; threadId: string; mime: string; base64: string }
+  | { type: 'findFiles'; query: string }
   | { type: 'page'; to: 'earlier' | 'later' | 'latest' }
   | { type: 'copy'; text: string }
   | { type: 'openThread'; threadId: string }
@@ -74,6 +77,10 @@ export type ToPanel =
   | { type: 'problem'; text: string }
   /** `inOutbox`: the command failed, but its text is safe in the outbox and need not return to the composer. */
   | { type: 'result'; callId: number; error?: { text: string; inOutbox: boolean } }
+  | { type: 'attached'; threadId: string; path: string }
+  | { type: 'files'; query: string; paths: string[] }
+  /** Said once, above the composer, where a notification would cover its buttons. */
+  | { type: 'tip'; text: string }
   | { type: 'reveal'; turnId: string; highlight?: string }
   /** Puts text in the composer, after whatever is there, and focuses it. */
   | { type: 'compose'; text: string };

@@ -31,6 +31,8 @@ test('a user opens a thread, sends, steers, queues, approves, forks and carries 
   await editor.runCommand('Codex Threads: Queue Message…');
   await editor.answerInput(/Queue for “Fix the checkout/, TRY.approval);
   await panel.shows('Queued · 1st');
+  await panel.shows('Closing or reloading this window');
+  await panel.button('Dismiss tip').click();
   await shoot(editor, 'running');
 
   await editor.row(/^Project tour/).click();
@@ -40,6 +42,7 @@ test('a user opens a thread, sends, steers, queues, approves, forks and carries 
   await editor.row(/^Fix the checkout.*needs you/).waitFor();
   await editor.toast('needs your approval').getByRole('button', { name: 'Show' }).click();
   await panel.shows('git tag --force v1.0.0');
+  await panel.shows('not run yet');
   await shoot(editor, 'approval');
   const tags = () => execFileSync('git', ['tag'], { cwd: demo.folder, encoding: 'utf8' });
   expect(tags()).toBe('');

@@ -102,24 +102,31 @@ test.for([
   },
 );
 
-test('a thread from before turn ids were stored can be forked at a turn', async ({ world, model, win }) => {
-  const id = '01a2ae38-068b-7690-905d-3ae8208cc2fc';
-  const file = `sessions/2026/12/25/rollout-2026-12-25T17-20-37-${id}.jsonl`;
-  fs.cpSync(path.join(PROJECT_ROOT, 'test/fixtures/corpus', file), path.join(world.scratch.home, file));
-  const turns = await win.turns(id);
-  const fork = await win.forking.fork({
-    threadId: id,
-    afterTurnId: turns[1].id,
-    cwd: world.scratch.project,
-    text: 'next',
-  });
-  await win.reached('next');
-  expect(model.seen(fork.threadId)).toEqual([
-    expect.stringContaining('Explain the coupon flow'),
-    'Add a coupon constant',
-    'next',
-  ]);
-});
+test.for([
+  ['0.98', '01a2ae38-068b-7690-905d-3ae8208cc2fc'],
+  ['0.42', '01a2ae37-ef2c-7fc3-8c95-b403e70b36e1'],
+  ['0.98 and then migrated', '01a2ae38-5ef5-7710-bc24-aa999e67ab66'],
+])(
+  'a thread written by Codex %s, before turn ids were stored, can be forked at a turn',
+  async ([, id], { world, model, win }) => {
+    const sessions = path.join(PROJECT_ROOT, 'test/fixtures/corpus/sessions');
+    const filter = (file: string) => !file.includes('rollout-') || file.includes(id);
+    fs.cpSync(sessions, path.join(world.scratch.home, 'sessions'), { recursive: true, filter });
+    const [first, second] = await win.turns(id);
+    for (const cut of [{ afterTurnId: first.id }, { beforeTurnId: second.id }]) {
+      const { threadId } = await win.forking.fork({ threadId: id, ...cut, cwd: world.scratch.project });
+      await world.released(threadId);
+      await win.send(threadId, 'next');
+      await win.settled(threadId);
+      expect(model.seen(threadId)).toEqual([first.items[0].text, 'next']);
+      expect((await win.turns(threadId)).map(({ items, inherited }) => [items[0].text, inherited])).toEqual([
+        [first.items[0].text, true],
+        ['next', false],
+      ]);
+      expect(win.catalog.threads.get(threadId)?.forkedFromId).toBe(id);
+    }
+  },
+);
 
 test("a fork that comes back with its source's id is an error", async ({ world, win }) => {
   const id = await win.converse(['one']);

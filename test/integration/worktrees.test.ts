@@ -103,7 +103,7 @@ test("with no snapshot, a worktree fork is refused until today's files are asked
   expect(source.git('branch', '--list', 'main')).toBe('');
 });
 
-test("a thread from before turn ids were stored forks whole, with today's files, but not at a turn", async ({
+test("a thread from before turn ids were stored has no snapshots, and forks with today's files", async ({
   world,
   win,
 }) => {
@@ -113,7 +113,7 @@ test("a thread from before turn ids were stored forks whole, with today's files,
   fs.cpSync(path.join(PROJECT_ROOT, 'test/fixtures/corpus', file), path.join(world.scratch.home, file));
   const request = { threadId, cwd: root, worktree: true };
   const [first] = await win.turns(threadId);
-  await expect(win.forking.fork({ ...request, afterTurnId: first.id })).rejects.toThrow(/Fork the whole thread/);
+  await expect(win.forking.fork({ ...request, afterTurnId: first.id })).rejects.toThrow(/currentFiles/);
   expect(repositoryAt((await win.forking.fork(request)).cwd).files()).toEqual({ a: '1' });
 });
 

@@ -113,7 +113,8 @@ export class AppServer {
     await this.request('thread/unsubscribe', { threadId }, Done);
   }
 
-  async fork(threadId: string, cut: ForkCut, settings: ThreadSettings): Promise<LoadedThread> {
+  /** With a `path`, the history is that file's. */
+  async fork(threadId: string, cut: ForkCut | { path: string }, settings: ThreadSettings): Promise<LoadedThread> {
     const fork = await this.load('thread/fork', { threadId, excludeTurns: true, ...cut, ...keepSettings(settings) });
     if (fork.id === threadId)
       throw new Error('Codex answered the fork with the id of its source, so no fork was made.');
@@ -122,14 +123,6 @@ export class AppServer {
 
   async loadedThreads(): Promise<string[]> {
     return (await this.request('thread/loaded/list', {}, z.object({ data: z.array(z.string()) }))).data;
-  }
-
-  /** The ids that Codex gives a thread's turns, which for an old rollout are not in the file. */
-  async turnIds(threadId: string): Promise<string[]> {
-    const schema = z.object({ thread: z.object({ turns: z.array(z.object({ id: z.string() })) }) });
-    return (await this.request('thread/read', { threadId, includeTurns: true }, schema)).thread.turns.map(
-      ({ id }) => id,
-    );
   }
 
   async updateSettings(threadId: string, settings: ThreadSettings, withSandbox: boolean): Promise<void> {

@@ -31,6 +31,7 @@ const Decision = z.union([
 ]);
 const Command = z.object({
   turnId: z.string(),
+  itemId: z.string(),
   command: text,
   cwd: text,
   reason: text,
@@ -124,6 +125,7 @@ export function toAsked(id: string, method: string, params: unknown): Asked | nu
         type: 'command',
         id,
         turnId: wire.turnId,
+        itemId: wire.itemId,
         command: withoutShell(wire.command ?? ''),
         cwd: wire.cwd ?? null,
         reason: wire.reason ?? null,

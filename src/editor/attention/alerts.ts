@@ -7,7 +7,10 @@ import { setting } from '../settings';
 import type { Attention } from './attention';
 
 const TOLD = 'toldAboutPrivateServer';
-const PRIVATE_SERVER = 'Closing or reloading this window interrupts its running turns. Queued messages are kept.';
+const PRIVATE_SERVER =
+  'Closing or reloading this window interrupts its running turns; queued messages are kept. The setting “Codex Threads: Start Daemon” lets turns go on.';
+/** A new thread's panel opens just after its turn starts. */
+const PANEL_OPENS_MS = 1000;
 
 const WANTS: Record<UserRequest['type'], string> = {
   command: 'needs your approval to run a command',
@@ -29,6 +32,11 @@ export function showAlerts(
     notify('warning', `“${threads.catalog.title(threadId)}” ${what}.`, { Show: () => panels.open(threadId) });
   }
 
+  function tellOfPrivateServer(threadId: string): void {
+    if (panels.isVisible(threadId)) panels.of(threadId)?.tip(PRIVATE_SERVER);
+    else notify('info', PRIVATE_SERVER);
+  }
+
   const requests = threads.sessions.onEvent.on(({ session, event }) => {
     const asks =
       event.type === 'item' &&
@@ -39,10 +47,7 @@ export function showAlerts(
       alert(session.threadId, WANTS[event.type === 'request' ? event.request.type : 'questions']);
     if (event.type === 'turnStarted' && session.server?.transport.kind === 'private' && !memento.get(TOLD)) {
       void memento.update(TOLD, true);
-      notify('info', PRIVATE_SERVER, {
-        'Keep Turns Running…': () =>
-          vscode.commands.executeCommand('workbench.action.openSettings', 'codexThreads.startDaemon'),
-      });
+      setTimeout(() => tellOfPrivateServer(session.threadId), PANEL_OPENS_MS);
     }
   });
   const failures = attention.onDidFinish.on(

@@ -61,7 +61,7 @@ export class Panels {
     for (const panel of this.panels) panel.dispose();
   }
 
-  private of(threadId: string): ThreadPanel | undefined {
+  of(threadId: string): ThreadPanel | undefined {
     return [...this.panels].find((panel) => panel.threadId === threadId);
   }
 

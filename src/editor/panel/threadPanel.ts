@@ -1,6 +1,4 @@
-import fs from 'node:fs/promises';
-import { homedir, tmpdir } from 'node:os';
-import path from 'node:path';
+import { homedir } from 'node:os';
 import * as vscode from 'vscode';
 import { type Item, itemText } from '../../model/item';
 import { messageOf } from '../../model/log';
@@ -13,6 +11,7 @@ import { notify } from '../notifications';
 import { plain } from '../plainText';
 import { onSettingChange, setting } from '../settings';
 import { Feed } from './feed';
+import { FileFinder } from './fileFinder';
 import { Inbound } from './inbound';
 import { loadPage } from './page';
 
@@ -31,6 +30,7 @@ export class ThreadPanel {
   private shown: Promise<void>;
   private pageLoaded: () => void = () => {};
   private generation = 0;
+  private readonly files = new FileFinder();
   private readonly owned = new Disposables();
 
   constructor(
@@ -71,6 +71,10 @@ export class ThreadPanel {
   compose(text: string): void {
     this.preview = false;
     void this.shown.then(() => this.post({ type: 'compose', text }));
+  }
+
+  tip(text: string): void {
+    void this.shown.then(() => this.post({ type: 'tip', text }));
   }
 
   dispose(): void {
@@ -119,6 +123,17 @@ export class ThreadPanel {
       case 'draft':
         if (message.text && message.threadId === this.threadId) this.preview = false;
         return this.threads.drafts.set(message.threadId, message.text);
+      case 'attach': {
+        this.preview = false;
+        const path = await this.threads.attachments.saveImage(message.mime, Buffer.from(message.base64, 'base64'));
+        return this.post({ type: 'attached', threadId: message.threadId, path });
+      }
+      case 'findFiles':
+        return this.post({
+          type: 'files',
+          query: message.query,
+          paths: cwd ? await this.files.find(cwd, message.query) : [],
+        });
       case 'page': {
         const history = this.feed?.thread.history;
         await (message.to === 'earlier'
@@ -183,10 +198,7 @@ export class ThreadPanel {
       message.itemId,
       message.index,
     );
-    const extension = /^image\/(png|jpeg|gif|webp)$/.exec(image?.mime ?? '')?.[1];
-    if (!image || !extension) throw new Error('The image is not in the thread, or is of a kind that cannot be shown.');
-    const copy = path.join(await fs.mkdtemp(path.join(tmpdir(), 'codex-threads-')), `image.${extension}`);
-    await fs.writeFile(copy, image.bytes);
-    await this.documents.openLink(copy, null);
+    if (!image) throw new Error('The image is not in the thread.');
+    await this.documents.openLink(await this.threads.attachments.saveImage(image.mime, image.bytes), null);
   }
 }

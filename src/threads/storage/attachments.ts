@@ -1,8 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { IMAGE_EXTENSIONS, MAX_ATTACHMENT_BYTES } from '../../model/attachment';
 import type { Outbox } from '../messages/outbox';
 
-const MAX_BYTES = 20 * 1024 * 1024;
 const KEPT_MS = 7 * 86_400_000;
 
 /** Files that a message names by path instead of carrying: untrusted data, and pasted images. */
@@ -21,7 +22,8 @@ export class Attachments {
     if (!/^[a-z0-9][\w-]{0,99}$/i.test(id)) {
       throw new Error('The id must be 1 to 100 letters, digits, "-" or "_", and start with a letter or digit.');
     }
-    if (content.length > MAX_BYTES) throw new Error('The content is over the limit of 20 MB, so nothing was sent.');
+    if (content.length > MAX_ATTACHMENT_BYTES)
+      throw new Error('The content is over the limit of 20 MB, so nothing was sent.');
     await this.prepare();
     const file = path.join(this.folder, `${id}.${extension}`);
     const existing = await fs.lstat(file).catch(() => null);
@@ -31,6 +33,12 @@ export class Attachments {
       throw new Error(`The id ${id} has already been used for other content, so nothing was sent.`);
     }
     return file;
+  }
+
+  async saveImage(mime: string, content: Uint8Array): Promise<string> {
+    const extension = IMAGE_EXTENSIONS.get(mime);
+    if (!extension) throw new Error('The image is not a PNG, JPEG, GIF or WebP.');
+    return this.save(`image-${randomUUID().slice(0, 8)}`, extension, content);
   }
 
   private async prepare(): Promise<void> {

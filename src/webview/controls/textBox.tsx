@@ -1,6 +1,6 @@
-import type { Ref, VNode } from 'preact';
+import type { AriaAttributes, Ref, VNode } from 'preact';
 
-interface TextBoxProps {
+interface TextBoxProps extends Pick<AriaAttributes, 'aria-controls' | 'aria-activedescendant' | 'aria-autocomplete'> {
   label: string;
   value: string;
   placeholder?: string;
@@ -8,6 +8,8 @@ interface TextBoxProps {
   secret?: boolean;
   boxRef?: Ref<HTMLTextAreaElement>;
   onText(text: string): void;
+  /** Gets each unmodified key first, and returns whether it took it. */
+  onKey?(key: string): boolean;
   /** Enter without Shift. */
   onEnter(event: KeyboardEvent): void;
   onEscape?(): void;
@@ -18,12 +20,15 @@ interface TextBoxProps {
 const IME_KEY_CODE = 229;
 
 /** Every text box in the panel, so that none of them acts on a key that belongs to an input method. */
-export function TextBox({ label, secret, boxRef, onText, onEnter, onEscape, ...native }: TextBoxProps): VNode {
+export function TextBox({ label, secret, boxRef, onText, onKey, onEnter, onEscape, ...native }: TextBoxProps): VNode {
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.isComposing || event.keyCode === IME_KEY_CODE) return;
-    if (event.key === 'Enter' && !event.shiftKey) onEnter(event);
-    else if (event.key === 'Escape' && onEscape) onEscape();
-    else return;
+    const modified = event.shiftKey || event.altKey || event.ctrlKey || event.metaKey;
+    if (modified || !onKey?.(event.key)) {
+      if (event.key === 'Enter' && !event.shiftKey) onEnter(event);
+      else if (event.key === 'Escape' && onEscape) onEscape();
+      else return;
+    }
     event.preventDefault();
     // VS Code replays in the workbench every key that reaches the window.
     event.stopPropagation();

@@ -7,9 +7,13 @@ import { TextBox } from '../controls/textBox';
 import { useCell } from '../state/cell';
 import { run } from '../state/commands';
 import { composerWanted, draft, flushDraft, typeDraft } from '../state/draft';
+import { images } from '../state/images';
+import { completeMention, mention, mentionKey, trackMention } from '../state/mention';
 import { isInQueue } from '../state/messageEdit';
+import { recall } from '../state/recall';
 import { shown } from '../state/shown';
 import { submitDraft, type Way } from '../state/submission';
+import { AttachedImages, FILE_LIST, FileList } from './attachments';
 
 const WAYS: Record<Way, { label: string; purpose: string }> = {
   send: { label: 'Send', purpose: 'Start a turn' },
@@ -21,6 +25,9 @@ const ALT = navigator.userAgent.includes('Mac') ? '⌥' : 'Alt';
 
 export function Composer({ view }: { view: ThreadView }): VNode {
   const text = useCell(draft);
+  const attached = useCell(images);
+  const completing = useCell(mention);
+  const listed = completing && completing.paths.length > 0;
   const { enterWhileBusy } = useCell(shown.options);
   const box = useRef<HTMLTextAreaElement>(null);
   const onEnter: Way = view.busy ? enterWhileBusy : 'send';
@@ -45,7 +52,7 @@ export function Composer({ view }: { view: ThreadView }): VNode {
     <Button
       look={way === onEnter ? 'primary' : 'secondary'}
       title={`${WAYS[way].purpose} (${keys})`}
-      aria-disabled={text.trim() === ''}
+      aria-disabled={text.trim() === '' && attached.length === 0}
       onClick={() => {
         submitDraft(way);
         box.current?.focus();
@@ -57,14 +64,26 @@ export function Composer({ view }: { view: ThreadView }): VNode {
 
   return (
     <div class="composer">
+      <FileList onChoose={(path) => box.current && completeMention(box.current, path)} />
+      <AttachedImages />
       <TextBox
         label="Message"
         placeholder={view.busy ? 'Steer this turn, or queue a follow-up' : 'Message Codex'}
         value={text}
         boxRef={box}
-        onText={typeDraft}
+        aria-autocomplete="list"
+        aria-controls={listed ? FILE_LIST : undefined}
+        aria-activedescendant={listed ? `${FILE_LIST}-${completing.active}` : undefined}
+        onText={(typed) => {
+          typeDraft(typed);
+          if (box.current) trackMention(box.current);
+        }}
+        onKey={(key) => (box.current && mentionKey(box.current, key)) || recall(key)}
         onEnter={(event) => submitDraft(event.altKey ? onAltEnter : onEnter)}
-        onBlur={flushDraft}
+        onBlur={() => {
+          flushDraft();
+          mention.set(null);
+        }}
       />
       <div class="composer-bar">
         <span class="hint">{hintFor(view, onEnter, onAltEnter)}</span>

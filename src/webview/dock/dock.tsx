@@ -13,6 +13,7 @@ import { RequestCard } from './requestCard';
 /** Everything under the transcript: what Codex waits for, what waits for Codex, and the composer. */
 export function Dock({ view }: { view: ThreadView }): VNode {
   const error = useCell(shown.error);
+  const tip = useCell(shown.tip);
   return (
     <div class="dock column">
       <div class="waiting">
@@ -22,6 +23,14 @@ export function Dock({ view }: { view: ThreadView }): VNode {
         <QueueBanner view={view} />
         {view.messages.length > 0 && <Queue view={view} />}
       </div>
+      {tip !== null && (
+        <Banner
+          tone="info"
+          actions={<IconButton icon="close" label="Dismiss tip" onClick={() => shown.tip.set(null)} />}
+        >
+          {tip}
+        </Banner>
+      )}
       {error !== null && (
         <Banner
           tone="error"

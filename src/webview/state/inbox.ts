@@ -3,6 +3,8 @@ import { host } from '../host';
 import type { ToPanel } from '../messages';
 import { settle } from './commands';
 import { appendToDraft, composerWanted, draft, flushDraft } from './draft';
+import { images } from './images';
+import { mention, offerFiles } from './mention';
 import { leaveEdit, rescueEdit } from './messageEdit';
 import { shown } from './shown';
 
@@ -28,6 +30,15 @@ export function receive(message: ToPanel): void {
     case 'result':
       settle(message);
       break;
+    case 'attached':
+      if (message.threadId === shown.threadId.get()) images.set([...images.get(), message.path]);
+      break;
+    case 'files':
+      offerFiles(message.query, message.paths);
+      break;
+    case 'tip':
+      shown.tip.set(message.text);
+      break;
     case 'reveal':
       shown.reveal.set(message);
       break;
@@ -42,10 +53,13 @@ function show({ threadId, options, draft: saved }: Extract<ToPanel, { type: 'sho
   leaveEdit();
   flushDraft();
   // On the same thread, what is in the box is at least as new as what the host has saved.
-  if (threadId !== shown.threadId.get()) draft.set(saved);
+  if (threadId !== shown.threadId.get()) {
+    draft.set(saved);
+    images.set([]);
+  }
   shown.threadId.set(threadId);
   shown.options.set(options);
   shown.turns.set([]);
-  for (const cell of [shown.view, shown.reveal, shown.problem, shown.error]) cell.set(null);
+  for (const cell of [shown.view, shown.reveal, shown.problem, shown.error, mention]) cell.set(null);
   host.setState({ threadId });
 }

@@ -17,6 +17,7 @@ export const shown = {
   reveal: new Cell<Reveal | null>(null),
   /** Why the thread could not be read. */
   problem: new Cell<string | null>(null),
+  tip: new Cell<string | null>(null),
   /** Why the user's last action failed. */
   error: new Cell<string | null>(null),
 };

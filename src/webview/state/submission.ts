@@ -2,6 +2,8 @@ import { MAX_MESSAGE_CHARACTERS } from '../../model/message';
 import { Signal } from '../../model/signal';
 import { run } from './commands';
 import { draft, writeDraft } from './draft';
+import { images } from './images';
+import { mention } from './mention';
 import { shown } from './shown';
 
 export type Way = 'send' | 'steer' | 'queue';
@@ -20,17 +22,23 @@ export function checkMessage(text: string): boolean {
   return false;
 }
 
-export function submit(way: Way, text: string): Promise<boolean> {
+export function submit(way: Way, text: string, attached: string[] = []): Promise<boolean> {
   submitted.fire();
-  return run({ name: way, args: { text, messageId: crypto.randomUUID() } }, ({ inOutbox }) => {
-    if (!inOutbox) writeDraft(text, draft.get());
+  const args = { text, messageId: crypto.randomUUID(), ...(attached.length > 0 ? { images: attached } : {}) };
+  return run({ name: way, args }, ({ inOutbox }) => {
+    if (inOutbox) return;
+    writeDraft(text, draft.get());
+    images.set([...attached, ...images.get()]);
   });
 }
 
 export function submitDraft(way: Way): void {
-  const text = draft.get();
-  if (!checkMessage(text)) return;
+  const [text, attached] = [draft.get(), images.get()];
+  const imagesOnly = text.trim() === '' && attached.length > 0;
+  if (!imagesOnly && !checkMessage(text)) return;
   // Emptied before Codex answers, so that a second press finds nothing to send.
   writeDraft();
-  void submit(way, text);
+  images.set([]);
+  mention.set(null);
+  void submit(way, text, attached);
 }

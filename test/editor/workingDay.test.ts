@@ -1,0 +1,149 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect } from 'vitest';
+import { TRY } from '../demo/script';
+import { gate } from '../support/scriptedModel';
+import { chord, panelOf, shoot, test } from './editorTest';
+
+test('three threads run at once; the counters, the unread mark and one key lead to what needs the user', async ({
+  demo,
+  editor,
+}) => {
+  const { model } = demo;
+  const panel = panelOf(editor);
+  const counter = (name: string) =>
+    editor.page.locator('.statusbar').getByRole('button', { name: `Codex Threads: ${name}` });
+  const start = async (prompt: string) => {
+    await editor.runCommand('Codex Threads: New Thread…');
+    await editor.answerInput('New thread in shop', prompt);
+    await editor.page.getByRole('tab', { name: prompt, selected: true }).waitFor();
+  };
+  const finishDocs = model.slow('Write the docs');
+  model.slow('Refactor the cart');
+  await editor.openView();
+  await start(TRY.approval);
+  await start('Write the docs');
+  await start('Refactor the cart');
+  await counter('2 running, 1 needs you').waitFor();
+  expect(
+    await editor.page
+      .locator('.activitybar')
+      .getByRole('tab', { name: /Codex Threads/ })
+      .locator('.badge-content')
+      .innerText(),
+  ).toBe('3');
+  finishDocs();
+  await editor.row(/^Write the docs, unread/).waitFor();
+  await shoot(editor, 'attention');
+
+  await chord(editor, 'n');
+  await panel.button('Decline').click();
+  await panel.shows('I did not tag the release.');
+  await chord(editor, 'n');
+  await panel.shows('Working on Write the docs. Done.');
+  await editor.row(/^Write the docs, (now|\d)/).waitFor();
+  await counter('1 running').waitFor();
+
+  await panel.getByRole('button', { name: /^Change model/ }).click();
+  await editor.pick(/^gpt-5\.5/);
+  await editor.pick(/^high/);
+  await panel.shows('gpt-5.5 high');
+
+  await panel.box.pressSequentially('See @carttest');
+  await panel.getByRole('option', { name: 'test/cart.test.js' }).waitFor();
+  await panel.box.evaluate(
+    (box, base64) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.items.add(
+        new File([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))], 'a.png', { type: 'image/png' }),
+      );
+      box.dispatchEvent(new ClipboardEvent('paste', { bubbles: true, clipboardData }));
+    },
+    fs.readFileSync('media/icon.png', 'base64'),
+  );
+  await panel.button('Remove image 1').waitFor();
+  await shoot(editor, 'composer');
+  await panel.box.press('Tab');
+  await panel.box.press('Enter');
+  await expect
+    .poll(() => model.requests.at(-1))
+    .toMatchObject({
+      model: 'gpt-5.5',
+      effort: 'high',
+      prompt: 'See test/cart.test.js ',
+      raw: expect.stringContaining('input_image'),
+    });
+
+  await editor.row(/^Refactor the cart/).click();
+  await editor.runCommand('Go to File...');
+  await editor.page.keyboard.type('src/cart.js:9');
+  await editor.pick(/cart\.js/);
+  await editor.page.locator('.statusbar').getByText('Ln 9,').waitFor();
+  await editor.runCommand('Codex Threads: Steer Codex with Selection…');
+  await editor.answerInput('With src/cart.js:9', 'Start here');
+  await expect
+    .poll(() => model.requests.at(-1)?.prompts)
+    .toEqual(['Refactor the cart', expect.stringMatching(/^Start here\n\nsrc\/cart.js:9\n```javascript\n.*reduce/)]);
+
+  await editor.runCommand('Terminal: Create New Terminal');
+  await editor.page.locator('.terminal-wrapper.active .xterm').waitFor();
+  await editor.runCommand('Terminal: Focus Terminal');
+  await editor.page.keyboard.type('echo 40$((1+1)) failed; touch typed\n');
+  await expect.poll(() => fs.existsSync(path.join(demo.folder, 'typed'))).toBe(true);
+  await editor.runCommand('Terminal: Select All');
+  await editor.runCommand('Codex Threads: Queue Terminal Selection for Codex…');
+  await editor.answerInput('With Terminal output', 'Why?');
+  await expect.poll(() => model.requests.at(-1)?.prompt).toMatch(/^Why\?\n\nTerminal output:\n```\n.*402 failed/s);
+});
+
+test('hostile titles, paths and model output stay text in the panel, tree, tooltip, pick, notification and log', async ({
+  demo,
+  editor,
+}) => {
+  const hostile = '[x](command:workbench.action.quit) $(bug) <img src=x>\u202e\u001b[31m';
+  const panel = panelOf(editor);
+  const page = editor.page;
+  const fetched: string[] = [];
+  page.on('request', (request) => request.url().includes('remote.png') && fetched.push(request.url()));
+  const remote = demo.model.url.replace('/v1', '/remote.png');
+  demo.model.on(/quit/, (_request, reply) =>
+    reply.say(`${hostile} [js](javascript:alert(1)) ![i](${remote}) <script>alert(1)</script> THE END`),
+  );
+  const { open: fail, opened } = gate();
+  demo.model.on('fail', (_request, reply) => opened.then(() => reply.fail(400, { message: hostile })));
+
+  await editor.openView();
+  await editor.runCommand('Codex Threads: New Thread…');
+  await editor.answerInput('New thread in shop', hostile);
+  await panel.shows('THE END');
+  expect(await panel.locator('img, #root script, a[href^="command:"], a[href^="javascript:"]').count()).toBe(0);
+  await panel.submit('fail');
+  await expect.poll(() => demo.model.requests.at(-1)?.prompt).toBe('fail');
+  await panel.submit(hostile, 'Alt+Enter');
+  await panel.shows('Queued · 1st');
+  await editor.row(/^Project tour/).click();
+  await panel.shows('There is no build step');
+  fail();
+
+  const inert = async (locator) => {
+    await locator
+      .filter({ hasText: /command:work/ })
+      .first()
+      .waitFor();
+    expect(await locator.locator('a[href^="command:"], a[data-href^="command:"], .codicon-bug, img').count()).toBe(0);
+    expect((await locator.allTextContents()).join()).not.toMatch(/\u202e|\[31m/);
+  };
+  await inert(editor.toast('has failed'));
+  await inert(editor.row(/command:work/));
+  await inert(page.getByRole('tab'));
+  await editor
+    .row(/command:work/)
+    .first()
+    .hover();
+  await inert(page.locator('.monaco-hover'));
+  await shoot(editor, 'hostile');
+  await editor.runCommand('Codex Threads: Go to Thread…');
+  await inert(editor.quickInput.getByRole('option'));
+  expect(editor.output()).not.toMatch(/\u202e|\[31m/);
+  expect(fetched).toEqual([]);
+});
