@@ -23,6 +23,8 @@ export function pickThread(
   Object.assign(pick, { placeholder, busy: true, sortByLabel: false });
   let all: ThreadSummary[] = [];
   let latest = 0;
+  /** The query that the rows answer. They trail the keys by a moment. */
+  let answered = '';
 
   function row(thread: ThreadSummary): Row {
     const { icon, words } = threadLook(threads, thread);
@@ -43,7 +45,12 @@ export function pickThread(
       await new Promise(setImmediate);
     }
     const best = found.sort((a, b) => b.score - a.score).map(({ obj }) => obj);
-    if (run === latest) pick.items = [...new Set(best)].slice(0, ROWS).map(row);
+    if (run !== latest) return;
+    answered = query;
+    const rows = [...new Set(best)].slice(0, ROWS);
+    // New rows would lose a click that is under way.
+    if (rows.length !== pick.items.length || rows.some(({ id }, index) => id !== pick.items[index]?.id))
+      pick.items = rows.map(row);
   }
 
   async function load(): Promise<void> {
@@ -61,7 +68,12 @@ export function pickThread(
   pick.show();
   return new Promise<string | undefined>((resolve, reject) => {
     load().catch(reject);
-    pick.onDidAccept(() => pick.selectedItems[0] && resolve(pick.selectedItems[0].id));
+    pick.onDidAccept(async () => {
+      const early = answered !== pick.value.trim();
+      if (early) await filter();
+      const chosen = early ? pick.items[0] : pick.selectedItems[0];
+      if (chosen) resolve(chosen.id);
+    });
     pick.onDidHide(() => resolve(undefined));
   }).finally(() => {
     latest++;

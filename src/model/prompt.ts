@@ -1,3 +1,5 @@
+import stripAnsi from 'strip-ansi';
+
 const PREAMBLE = /^\s*# (?:Context from my IDE setup|Files mentioned by the user):/;
 const REQUEST = /^## My request(?: for Codex)?:[ \t]*\r?\n?/gm;
 /** Any run of spaces and control characters but a single plain space. */
@@ -15,7 +17,7 @@ export function ownWords(text: string): string {
 /** The start of a text as one line, cut between characters. */
 export function oneLine(text: string): string {
   const start = text.trimStart().slice(0, TITLE_LENGTH * 4);
-  const line = start.replace(BREAKS, ' ').trim();
+  const line = stripAnsi(start).replace(BREAKS, ' ').trim();
   // By characters even when nothing is cut: a slice would keep the whole of a long prompt in memory.
   const characters = [...line.slice(0, TITLE_LENGTH * 2 + 1)];
   return characters.length > TITLE_LENGTH ? `${characters.slice(0, TITLE_LENGTH - 1).join('')}…` : characters.join('');

@@ -12,11 +12,10 @@ export async function writePrefix(chain: Chain, boundary: number, target: string
   await writeFile(target, chunks(chain.bytes, { start: 0, end }), { flag: 'wx', mode: 0o600 });
 }
 
-/** Up to 0.98 the model's copy of a prompt comes before the event that opens its turn, and migration leaves it there. */
+/** Up to 0.98 the model's copy of a prompt comes before the event that opens its turn. */
 async function withoutNextPrompt(chain: Chain, boundary: number): Promise<number> {
   if (boundary === chain.end) return boundary;
   for await (const record of records(chain.bytes, { start: 0, end: boundary }, 'backward')) {
-    if (record.kind === 'ended') continue;
     return record.kind === 'other' && userMessage.safeParse(await record.payload()).success ? record.start : boundary;
   }
   return boundary;

@@ -69,6 +69,9 @@ interface Made {
 }
 
 const UNCONFINED = "The fork has its source's access, which may let it write outside the worktree.";
+/** An id that `migrate-rollouts` made up. It leaves each prompt's copy for the model at the end of the turn before. */
+const MIGRATED_TURN = /^rollout-\d+$/;
+const NEXT_PROMPT = "Codex migrated this thread from an old format, so the model may also see the next turn's prompt.";
 const MID_TURN = 'The source was in the middle of a turn, so the fork starts from its last finished one.';
 
 function checkOpening<T extends Opening>(opening: T): T {
@@ -164,6 +167,8 @@ export class Forking {
     const settings = await this.settingsFor(sourceThreadId, request);
     const { cut, midTurn } = await this.cutFor(sourceThreadId, request);
     const notices = midTurn ? [MID_TURN] : [];
+    if (MIGRATED_TURN.test(momentOf(cut)?.turnId ?? '') && (request.afterTurnId ?? request.beforeTurnId))
+      notices.push(NEXT_PROMPT);
     if (!request.worktree) return { sourceThreadId, settings, cut, origin: null, notices };
     const named = request.afterTurnId !== undefined || request.beforeTurnId !== undefined;
     const moment = request.currentFiles || !(named || midTurn) ? 'now' : momentOf(cut);

@@ -93,7 +93,8 @@ test('links open files at their line, edits open as diffs, and threads are found
   await chord(editor, 'j');
   await editor.quickInput.getByRole('option', { name: /Fix the checkout/ }).waitFor();
   await editor.page.keyboard.type('chktot');
-  await editor.pick(/Fix the checkout/);
+  await expect.poll(() => editor.quickInput.getByRole('option').count()).toBe(1);
+  await editor.page.keyboard.press('Enter');
   await panel.getByRole('button', { name: /Open diff of/ }).click();
   await editor.page.locator('.monaco-diff-editor').getByText('DISCOUNTS').first().waitFor();
   await shoot(editor, 'diff');

@@ -45,6 +45,8 @@ test('three threads run at once; the counters, the unread mark and one key lead 
   await counter('1 running').waitFor();
 
   await panel.getByRole('button', { name: /^Change model/ }).click();
+  await editor.quickInput.getByText(/^Model of/).waitFor();
+  await editor.page.keyboard.type('gpt-5.5');
   await editor.pick(/^gpt-5\.5/);
   await editor.pick(/^high/);
   await panel.shows('gpt-5.5 high');

@@ -2,12 +2,20 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
 import { PROJECT_ROOT } from '../support/scratchCodex';
-import { test, type World } from '../support/world';
+import { onOldest, test, type World } from '../support/world';
 
 function rolloutOf(world: World, id: string) {
   const sessions = path.join(world.scratch.home, 'sessions');
   const file = fs.readdirSync(sessions, { recursive: true, encoding: 'utf8' }).find((name) => name.includes(id));
   return fs.readFileSync(path.join(sessions, String(file)), 'utf8');
+}
+
+function copyFromCorpus(world: World, id: string) {
+  const filter = (file: string) => !file.includes('rollout-') || file.includes(id);
+  fs.cpSync(path.join(PROJECT_ROOT, 'test/fixtures/corpus/sessions'), path.join(world.scratch.home, 'sessions'), {
+    recursive: true,
+    filter,
+  });
 }
 
 test('F2: a fork after ALPHA gives the model ALPHA only, and leaves the source as it was', async ({
@@ -105,13 +113,10 @@ test.for([
 test.for([
   ['0.98', '01a2ae38-068b-7690-905d-3ae8208cc2fc'],
   ['0.42', '01a2ae37-ef2c-7fc3-8c95-b403e70b36e1'],
-  ['0.98 and then migrated', '01a2ae38-5ef5-7710-bc24-aa999e67ab66'],
 ])(
   'a thread written by Codex %s, before turn ids were stored, can be forked at a turn',
   async ([, id], { world, model, win }) => {
-    const sessions = path.join(PROJECT_ROOT, 'test/fixtures/corpus/sessions');
-    const filter = (file: string) => !file.includes('rollout-') || file.includes(id);
-    fs.cpSync(sessions, path.join(world.scratch.home, 'sessions'), { recursive: true, filter });
+    copyFromCorpus(world, id);
     const [first, second] = await win.turns(id);
     for (const cut of [{ afterTurnId: first.id }, { beforeTurnId: second.id }]) {
       const { threadId } = await win.forking.fork({ threadId: id, ...cut, cwd: world.scratch.project });
@@ -135,3 +140,21 @@ test("a fork that comes back with its source's id is an error", async ({ world, 
   await expect(win.forking.fork({ threadId: id, text: 'two' })).rejects.toThrow(/id of its source/);
   expect(await win.turns(id)).toHaveLength(1);
 });
+
+test.skipIf(onOldest)(
+  "a fork of a migrated turn warns that Codex keeps the next turn's prompt",
+  async ({ world, model, win }) => {
+    const id = '01a2ae38-5ef5-7710-bc24-aa999e67ab66';
+    copyFromCorpus(world, id);
+    const [first] = await win.turns(id);
+    const fork = await win.forking.fork({
+      threadId: id,
+      afterTurnId: first.id,
+      cwd: world.scratch.project,
+      text: 'next',
+    });
+    await win.settled(fork.threadId);
+    expect(model.seen(fork.threadId)).toEqual(['Migrate the coupon table', 'Add an index', 'next']);
+    expect(fork.notice).toMatch(/next turn's prompt/);
+  },
+);

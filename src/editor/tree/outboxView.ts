@@ -91,7 +91,7 @@ export class OutboxView implements vscode.TreeDataProvider<Row>, vscode.TreeDrag
       const running = ['running', 'needsYou'].includes(catalog.status(threadId));
       return {
         id: `${threadId}/${shown.id}`,
-        label: plain(shown.text, 40) || 'Image',
+        label: plain(shown.text, 24) || 'Image',
         description: plain(shown.label),
         tooltip: inert(
           [shown.label, shown.note, '', shown.text.slice(0, 1000)].filter((line) => line !== null).join('\n'),

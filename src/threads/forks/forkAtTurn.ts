@@ -2,7 +2,6 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import type { AppServer, ForkCut, LoadedThread } from '../../codex/appServer/appServer';
-import { unlessRefused } from '../../codex/errors';
 import type { ThreadSettings } from '../../model/thread';
 import { isInventedTurnId } from '../../model/transcript';
 import type { RolloutHome } from '../../rollouts/rolloutHome';
@@ -21,10 +20,7 @@ export async function forkAtTurn(
   if (!cut) return server.fork(threadId, cut, settings);
   const [turnId, edge] =
     'lastTurnId' in cut ? ([cut.lastTurnId, 'end'] as const) : ([cut.beforeTurnId, 'start'] as const);
-  const direct = isInventedTurnId(turnId)
-    ? null
-    : await unlessRefused(server.fork(threadId, cut, settings), /not a persisted canonical turn/);
-  if (direct) return direct;
+  if (!isInventedTurnId(turnId)) return server.fork(threadId, cut, settings);
   const folder = await mkdtemp(path.join(tmpdir(), 'codex-threads-'));
   try {
     const copy = path.join(folder, `rollout-2000-01-01T00-00-00-${threadId}.jsonl`);
