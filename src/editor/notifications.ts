@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { messageOf } from '../model/log';
 import { plain } from './plainText';
 
 export type Buttons = Record<string, () => unknown>;
@@ -11,7 +12,8 @@ const SHOW = {
 
 /** Every notification goes through here, so that none renders a link. It never waits for the user. */
 export function notify(level: keyof typeof SHOW, text: string, buttons: Buttons = {}): void {
-  void SHOW[level](plain(text), ...Object.keys(buttons)).then((chosen) => chosen && buttons[chosen]?.());
+  const pressed = Promise.resolve(SHOW[level](plain(text), ...Object.keys(buttons)));
+  pressed.then((chosen) => chosen && buttons[chosen]?.()).catch((error: unknown) => notify('error', messageOf(error)));
 }
 
 export async function confirm(question: string, detail: string, button: string): Promise<boolean> {

@@ -12,6 +12,8 @@ export interface Evidence {
   promptAwaited: boolean;
   /** Its item is in the thread's history. */
   inHistory: boolean;
+  /** Why history could not be read, in which case its silence proves nothing. */
+  unreadable: string | null;
   /** The window or connection that its stage names is still there. */
   senderAlive: boolean;
 }
@@ -26,7 +28,14 @@ export type Verdict =
 const UNCHANGED: Verdict = { type: 'unchanged' };
 
 /** What the evidence proves about a message. It never sends anything. */
-export function settle({ stage, as }: OutboxMessage, evidence: Evidence): Verdict {
+export function settle(message: OutboxMessage, evidence: Evidence): Verdict {
+  const verdict = judge(message, evidence);
+  if (!evidence.unreadable || !('stage' in verdict) || verdict.stage.state !== 'notSent') return verdict;
+  const reason = `The thread's history cannot be read: ${evidence.unreadable}`;
+  return { ...verdict, stage: { state: 'unconfirmed', reason, channel: 'unseen' } };
+}
+
+function judge({ stage, as }: OutboxMessage, evidence: Evidence): Verdict {
   const { entry, lastTurn, senderAlive } = evidence;
   if (evidence.inHistory) return { type: 'delivered' };
   if (stage.state === 'sending' && senderAlive) return UNCHANGED;

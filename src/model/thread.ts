@@ -41,6 +41,10 @@ export interface TokenUsage {
 
 export type ThreadKind = 'interactive' | 'exec' | 'subagent';
 export type ThreadStatus = 'idle' | 'running' | 'needsYou' | 'failed';
+export function isBusy(status: ThreadStatus): boolean {
+  return status === 'running' || status === 'needsYou';
+}
+
 export const CLIENTS = ['terminal', 'editor', 'desktop', 'exec', 'other'] as const;
 export type Client = (typeof CLIENTS)[number];
 

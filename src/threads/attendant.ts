@@ -59,7 +59,7 @@ export class Attendant {
     }, pollMs).unref();
   }
 
-  /** While a panel shows a thread, its queue is read and a daemon's events for it are followed. */
+  /** While a panel shows a thread, its queue is read. */
   watch(threadId: string): { dispose(): void } {
     const count = (change: number): void => {
       const watchers = (this.watchers.get(threadId) ?? 0) + change;
@@ -135,13 +135,11 @@ export class Attendant {
   }
 
   private async attend(threadId: string, thorough: boolean): Promise<void> {
-    const on = this.servers.loaded.get(threadId);
-    const followed = on?.server.transport.kind === 'daemon' && this.watchers.has(threadId);
-    if (on && (on.active || followed)) await this.routing.find(threadId);
+    if (this.servers.loaded.get(threadId)?.active) await this.routing.find(threadId);
     const standing = await this.settlement.settle(threadId, await this.serverFor(threadId, thorough));
     await this.queues.proceed(threadId, standing);
     const session = this.sessions.live(threadId);
-    if (session && !followed && this.isIdle(session, standing)) await this.routing.release(session);
+    if (session && this.isIdle(session, standing)) await this.routing.release(session);
     if (!this.watchers.has(threadId) && this.lanes.length(threadId) === 1) this.sessions.forget(threadId);
   }
 

@@ -126,7 +126,8 @@ export class Catalog {
 
   async checkWriters(threadIds: string[]): Promise<void> {
     for (const id of threadIds) {
-      const writer = await this.home.writer(id);
+      // A lock that cannot be examined is no reason to fail: resuming finds out.
+      const writer = await this.home.writer(id).catch(() => null);
       const holder = writer && !this.servers.loaded.has(id) ? (writer.exec ? 'exec' : 'otherProcess') : undefined;
       if (holder === this.writers.get(id)) continue;
       if (holder) this.writers.set(id, holder);

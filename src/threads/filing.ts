@@ -1,16 +1,18 @@
 import { unlessRefused } from '../codex/errors';
 import type { RolloutHome } from '../rollouts/rolloutHome';
-import type { Catalog } from './catalog';
 import type { Lanes } from './lanes';
 import type { Servers } from './live/servers';
+import type { Holding } from './messages/holding';
+import type { Settlement } from './messages/settlement';
 
 /** Names and the archive. Both are Codex's, so they change only through it. */
 export class Filing {
   constructor(
     private readonly home: RolloutHome,
     private readonly servers: Servers,
-    private readonly catalog: Catalog,
     private readonly lanes: Lanes,
+    private readonly settlement: Settlement,
+    private readonly holding: Holding,
   ) {}
 
   async rename(threadId: string, typed: string): Promise<void> {
@@ -23,8 +25,10 @@ export class Filing {
   setArchived(threadId: string, archived: boolean): Promise<void> {
     return this.lanes.run(threadId, async () => {
       if ((await this.home.lookup(threadId))?.archived === archived) return;
-      if ((await this.catalog.lastTurn(threadId))?.status === 'running')
+      if ((await this.settlement.refresh(threadId)).running)
         throw new Error('The thread is running. Stop it before archiving it.');
+      // Codex refuses to list or change an archived thread's queue, which would strand what is in it.
+      if (archived) await this.holding.takeOut(threadId, { type: 'paused' });
       const server = await this.servers.for(threadId);
       if ((await unlessRefused(server.setArchived(threadId, archived), /active writer/)) === null) {
         throw new Error('Another Codex process holds the thread. Close it there before archiving it.');

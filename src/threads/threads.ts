@@ -101,17 +101,8 @@ export class Threads {
     const holding = new Holding(servers, sessions, routing, outbox, courier);
     this.transcripts = new Transcripts(home, sessions, catalog);
     this.forks = new Forks(options, home, catalog, this.transcripts, sessions, routing);
-    this.delivery = new Delivery(
-      servers,
-      catalog,
-      routing,
-      lanes,
-      outbox,
-      postings,
-      settlement,
-      courier,
-      holding,
-      (threadId) => this.forks.recorder.beforeTurn(threadId),
+    this.delivery = new Delivery(catalog, routing, lanes, outbox, postings, settlement, courier, holding, (threadId) =>
+      this.forks.recorder.beforeTurn(threadId),
     );
     this.messages = new MessageActions(
       servers,
@@ -143,7 +134,7 @@ export class Threads {
     );
     this.tuning = new Tuning(servers, routing, lanes, settlement, holding, timings.requestMs);
     this.setup = new Setup(home.path, runner, servers, catalog, desktop);
-    this.filing = new Filing(home, servers, catalog, lanes);
+    this.filing = new Filing(home, servers, lanes, settlement, holding);
     this.attachments = new Attachments(storage, outbox);
     this.drafts = new Drafts(storage, warn);
     this.timings = timings;

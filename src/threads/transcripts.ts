@@ -40,8 +40,4 @@ export class Transcripts {
     const live = seen?.turns.find(({ id }) => id === turnId);
     return (await this.home.readItem(threadId, turnId, itemId)) ?? live?.items.find(({ id }) => id === itemId) ?? null;
   }
-
-  inlineImage(threadId: string, turnId: string, itemId: string, index: number): ReturnType<RolloutHome['readImage']> {
-    return this.home.readImage(threadId, turnId, itemId, index);
-  }
 }

@@ -27,8 +27,9 @@ export class Tuning {
     const change = { ...typed, cwd: typed.cwd === undefined ? undefined : await checkPath(typed.cwd, 'folder') };
     return this.lanes.run(threadId, async () => {
       const { session, server } = await this.load(threadId, change.cwd);
-      const settings = withChange(await this.routing.settings(threadId), change);
-      await server.updateSettings(threadId, settings, change.access !== undefined);
+      const before = await this.routing.settings(threadId);
+      const settings = withChange(before, change);
+      await server.updateSettings(threadId, settings, settings.sandbox !== before.sandbox);
       session.configure(settings);
       return settings;
     });
@@ -47,7 +48,7 @@ export class Tuning {
   }
 
   private async load(threadId: string, cwd?: string): Promise<Extract<Route, { type: 'live' }>> {
-    const { stopped } = await this.settlement.settle(threadId, await this.servers.for(threadId));
+    const { stopped } = await this.settlement.refresh(threadId);
     // Resuming would run the waiting messages, which is not what was asked for.
     if (!stopped && !(await this.routing.find(threadId))) await this.holding.takeOut(threadId, { type: 'paused' });
     const route = await this.routing.load(threadId, cwd);

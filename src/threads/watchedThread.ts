@@ -1,6 +1,7 @@
 import type { DeliveryMark } from '../model/message';
 import { Signal, type Subscription } from '../model/signal';
 import type { ForkPoint, TokenUsage } from '../model/thread';
+import { isBusy } from '../model/thread';
 import type { ThreadView } from '../model/threadView';
 import type { Turn } from '../model/transcript';
 import type { History } from '../rollouts/history';
@@ -75,7 +76,7 @@ export class WatchedThread {
       id,
       title: catalog.title(id),
       status,
-      busy: status === 'running' || status === 'needsYou',
+      busy: isBusy(status),
       backgroundCommands: session.backgroundCommands.length,
       holder: catalog.holder(id),
       archived: catalog.threads.get(id)?.archived ?? false,

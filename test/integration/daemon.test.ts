@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
-import { codexVersion } from '../support/scratchCodex';
+import { CODEX, codexVersion } from '../support/scratchCodex';
 import { gate } from '../support/scriptedModel';
 import { onOldest, type TestWindow, test, type World } from '../support/world';
 
@@ -121,4 +121,41 @@ test('a daemon that is too old is left alone, and the window runs its own server
   await expect.poll(() => win.logged.join('\n')).toMatch(/daemon is running, but cannot be used.*0\.147\.0/);
   await win.converse(['one']);
   expect([win.faults.pids().length, daemon.alive()]).toEqual([1, true]);
+});
+
+test('a thread that goes idle in the daemon is let go, even with its panel open', async ({ world, win }) => {
+  const { terminal } = await daemonWithClient(world);
+  await attached(win);
+  const id = await terminal.converse(['one']);
+  await win.watch(id);
+  const finish = world.model.slow('two');
+  await terminal.send(id, 'two');
+  await expect.poll(() => win.sessions.live(id)?.running).toBeTruthy();
+  finish();
+  await expect.poll(() => win.sessions.live(id)).toBeNull();
+});
+
+test('with the setting on, the first action starts the daemon once, though a server was already running to look', async ({
+  world,
+  win,
+}) => {
+  const id = await win.converse(['one']);
+  await win.dispose();
+  // The real `daemon start` installs itself and leaves an updater, so this one only asks the test for its stand-in.
+  const [wrapper, asked, up] = ['codex-wrapper', 'asked', 'up'].map((name) => path.join(world.scratch.root, name));
+  const start = `echo asked >> ${asked}; until [ -e ${up} ]; do sleep 0.05; done`;
+  fs.writeFileSync(wrapper, `#!/bin/sh\nif [ "$2" = daemon ]; then ${start}; else exec "${CODEX}" "$@"; fi\n`, {
+    mode: 0o755,
+  });
+  const later = world.open({ executable: () => wrapper, startsDaemon: () => true });
+  await later.status(id);
+  expect([later.servers.current()?.transport.kind, fs.existsSync(asked)]).toEqual(['private', false]);
+
+  const actions = Promise.all([later.send(id, 'two'), later.start('other')]);
+  await expect.poll(() => fs.existsSync(asked)).toBe(true);
+  await world.daemon();
+  await attached(later);
+  fs.writeFileSync(up, '');
+  await actions;
+  expect([later.catalog.holder(id), fs.readFileSync(asked, 'utf8')]).toEqual(['daemon', 'asked\n']);
 });

@@ -153,3 +153,11 @@ test('data reaches the model as a path and a notice, never as prompt text, and o
   expect(JSON.parse(fs.readFileSync(file, 'utf8'))).toEqual(request.content);
   expect([file, path.dirname(file)].map((each) => fs.statSync(each).mode & 0o777)).toEqual([0o600, 0o700]);
 });
+
+test('Resume says so when the stopped thread stays with another process', async ({ world, win }) => {
+  const { other, threadId } = await elsewhere(world, 'theirs');
+  await win.queue(threadId, 'mine');
+  await other.request('turn/interrupt', { threadId, turnId: (await win.turns(threadId))[0].id });
+  await expect.poll(() => win.statusOf(threadId)).toBe('idle');
+  await expect(win.queues.resume(threadId)).rejects.toThrow(/Another Codex process holds this stopped thread/);
+});

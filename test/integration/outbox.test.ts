@@ -203,3 +203,25 @@ test('when the disk write fails, nothing is sent', async ({ world, model, win })
   expect(JSON.stringify(win.faults.written())).not.toContain('"two"');
   expect(model.requests).toHaveLength(1);
 });
+
+test('a corrupt line in the last turn does not block the thread, and nothing is called unsent on such a history', async ({
+  world,
+  model,
+  win,
+}) => {
+  const threadId = await win.converse(['one']);
+  await world.released(threadId);
+  const sessions = path.join(world.scratch.home, 'sessions');
+  const file = fs.readdirSync(sessions, { recursive: true, encoding: 'utf8' }).find((name) => name.includes(threadId));
+  fs.appendFileSync(path.join(sessions, String(file)), '\0\0\0\0\n');
+  await expect(win.home.deliveries(threadId, 0)).rejects.toThrow();
+
+  model.steps('work', (reply) => reply.run('sleep 60', { yield_time_ms: 30_000 }));
+  await win.send(threadId, 'work');
+  await win.item(threadId, { type: 'command', status: 'running' });
+  const { id: messageId } = await win.steer(threadId, 'left');
+  await win.stopping.stop(threadId);
+  await expect.poll(() => win.states(threadId)).toEqual(['left: unconfirmed']);
+  await win.messages.discard({ threadId, messageId });
+  await world.released(threadId);
+});

@@ -240,3 +240,52 @@ test.for([
   const { threadId } = await failing(world, win, ['a', 'b', 'c'], fail);
   expect((await win.messagesOf(threadId)).at(-1)).toMatchObject({ text: 'c', reason });
 });
+
+test('a Stop in one window is not overruled by another that queued during that turn', async ({ world, model, win }) => {
+  const other = world.open();
+  const { threadId } = await behind(world, win, []);
+  await other.queue(threadId, 'a');
+  await win.stopping.stop(threadId);
+  await world.released(threadId);
+  expect([await other.states(threadId), await other.states(threadId)]).toEqual([['a: queued'], ['a: queued']]);
+  expect(other.faults.written().map(({ method }) => method)).not.toContain('thread/resume');
+  expect(model.seen(threadId)).toEqual(['slow']);
+});
+
+test('Resume in a second window waits for the first to let the stopped thread go', async ({ world, model, win }) => {
+  const other = world.open();
+  const { threadId } = await behind(world, win, ['a']);
+  await win.stopping.stop(threadId);
+  await other.queues.resume(threadId);
+  await other.settled(threadId);
+  expect(model.seen(threadId)).toEqual(['slow', 'a']);
+});
+
+test('archiving holds the waiting messages, so that they can still be discarded', async ({ world, win }) => {
+  const { threadId, refs } = await behind(world, win, ['a', 'b']);
+  await win.stopping.stop(threadId);
+  await win.filing.setArchived(threadId, true);
+  await win.messages.discard(refs[0]);
+  expect(await win.states(threadId)).toEqual(['b: held']);
+});
+
+test('a message that is being queued as the turn fails does not overtake those before it', async ({ model, win }) => {
+  const { open, opened } = gate();
+  model.on(/(?:)/, (_request, reply) => opened.then(() => reply.usageLimit(Date.now() + 3_600_000)));
+  const threadId = await win.start('first');
+  for (const text of ['a', 'b']) await win.queue(threadId, text);
+  win.faults.next('thread/queue/add', { answer: 'delay' });
+  const last = win.queue(threadId, 'c');
+  await expect.poll(async () => (await win.servers.current()?.queue(threadId).list())?.length).toBe(3);
+  open();
+  await expect.poll(() => model.seen(threadId).length).toBeGreaterThan(1);
+  win.faults.go();
+  await last;
+  await expect.poll(() => win.sessions.live(threadId)).toBeNull();
+  expect([...model.seen(threadId), ...(await win.messagesOf(threadId)).map(({ text }) => text)]).toEqual([
+    'first',
+    'a',
+    'b',
+    'c',
+  ]);
+});

@@ -128,6 +128,7 @@ class Simulation {
         entry: seesQueue ? entry : undefined,
         lastTurn: this.turn,
         promptAwaited: this.prompt !== null,
+        unreadable: null,
         inHistory: this.history.includes(id),
         senderAlive: stage.state === 'sending' ? stage.window === this.window : channel === String(this.connection),
       });

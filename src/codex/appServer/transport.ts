@@ -32,7 +32,7 @@ export async function startPrivate(runner: CodexRunner): Promise<Transport> {
   };
 }
 
-export function daemonSocket(home: string): string {
+function daemonSocket(home: string): string {
   return path.join(home, 'app-server-control', 'app-server-control.sock');
 }
 

@@ -1,6 +1,6 @@
 import type * as vscode from 'vscode';
 import { Signal } from '../../model/signal';
-import type { ThreadStatus } from '../../model/thread';
+import { isBusy, type ThreadStatus } from '../../model/thread';
 import type { Threads } from '../../threads/threads';
 import { Disposables } from '../disposables';
 import type { Panels } from '../panel/panels';
@@ -18,7 +18,7 @@ export class Attention {
   readonly onDidFinish = new Signal<{ threadId: string; status: ThreadStatus }>();
   readonly unread: Set<string>;
   private readonly busy = new Set<string>();
-  /** Threads whose model has asked a question without waiting for the answer. */
+  /** Threads whose model has asked a question, out of sight, without waiting for the answer. */
   private readonly asking = new Set<string>();
   private readonly owned = new Disposables();
 
@@ -32,16 +32,18 @@ export class Attention {
     this.owned.add(threads.catalog.onDidChange.on((ids) => this.follow(ids)));
     this.owned.add(threads.outbox.onDidChange.on(() => this.onDidChange.fire([])));
     this.owned.add(
-      panels.onDidChange.on(() =>
+      panels.onDidChange.on(() => {
+        for (const id of this.asking) if (panels.isVisible(id)) this.asking.delete(id);
         this.mark(
           [...this.unread].filter((id) => panels.isVisible(id)),
           false,
-        ),
-      ),
+        );
+        this.onDidChange.fire([]);
+      }),
     );
     this.owned.add(
       threads.sessions.onEvent.on(({ session, event }) => {
-        if (event.type !== 'item') return;
+        if (event.type !== 'item' || panels.isVisible(session.threadId)) return;
         if (event.item.type === 'user') this.asking.delete(session.threadId);
         else if (event.item.type === 'agent' && event.item.questions.length > 0) this.asking.add(session.threadId);
         else return;
@@ -91,7 +93,7 @@ export class Attention {
     const { catalog } = this.threads;
     for (const threadId of threadIds) {
       const status = catalog.status(threadId);
-      if (status === 'running' || status === 'needsYou') this.busy.add(threadId);
+      if (isBusy(status)) this.busy.add(threadId);
       else if (this.busy.delete(threadId) && this.wentUnseen(threadId)) {
         this.mark([threadId], true);
         this.onDidFinish.fire({ threadId, status });

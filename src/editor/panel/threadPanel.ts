@@ -192,12 +192,7 @@ export class ThreadPanel {
     const item = await this.item(message);
     const file = item.type === 'user' ? item.images[message.index] : null;
     if (file) return this.documents.openLink(file, cwd);
-    const image = await this.threads.transcripts.inlineImage(
-      this.threadId,
-      message.turnId,
-      message.itemId,
-      message.index,
-    );
+    const image = await this.threads.home.readImage(this.threadId, message.turnId, message.itemId, message.index);
     if (!image) throw new Error('The image is not in the thread.');
     await this.documents.openLink(await this.threads.attachments.saveImage(image.mime, image.bytes), null);
   }

@@ -8,6 +8,7 @@ export class Readiness {
   private readonly owned = new Disposables();
   private latest = 0;
   private checking = false;
+  private explained = false;
   private problem: string | null = null;
 
   constructor(private readonly threads: Threads) {
@@ -23,7 +24,7 @@ export class Readiness {
         // A failed start is looked into once, as the look itself can start a server.
         starting.then(
           () => this.check(false),
-          () => (this.checking ? undefined : this.check(true)),
+          () => (this.checking || this.explained ? undefined : this.explain()),
         );
       }),
     );
@@ -38,6 +39,11 @@ export class Readiness {
     this.checking = false;
     this.problem = problem;
     await vscode.commands.executeCommand('setContext', 'codexThreads.problem', problem ?? '');
+  }
+
+  private explain(): Promise<void> {
+    this.explained = true;
+    return this.check(true);
   }
 
   /** A running server would not notice a new sign-in or version. */

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { clockTime, explainFailure } from '../../model/failure';
 import type { MessageState, ShownMessage } from '../../model/message';
+import { isBusy } from '../../model/thread';
 import type { QueueState } from '../../model/threadView';
 import type { Threads } from '../../threads/threads';
 import { Disposables } from '../disposables';
@@ -88,7 +89,7 @@ export class OutboxView implements vscode.TreeDataProvider<Row>, vscode.TreeDrag
       arguments: [{ threadId, via: 'tree', preview: true }],
     };
     if (shown) {
-      const running = ['running', 'needsYou'].includes(catalog.status(threadId));
+      const running = isBusy(catalog.status(threadId));
       return {
         id: `${threadId}/${shown.id}`,
         label: plain(shown.text, 24) || 'Image',

@@ -12,12 +12,14 @@ export interface ServerOptions {
   trusted(): boolean;
   /** The user has asked for the daemon to be started. */
   startsDaemon(): boolean;
+  warn(text: string): void;
   timings: Timings;
   log: Log;
 }
 
 /** After a daemon turned out to be unusable, or a server started only to look at a queue was lost. */
 const BACK_OFF_POLLS = 5;
+const MOST_DOUBLINGS = 8;
 /** The daemon's first start copies about 400 MB. */
 const DAEMON_INSTALL_MS = 120_000;
 
@@ -33,7 +35,8 @@ export class Servers {
   private starting: Promise<AppServer> | null = null;
   private attaching: Promise<AppServer | null> | null = null;
   private daemonRetryAt = 0;
-  private lookingRetryAt = 0;
+  private daemonStart: Promise<AppServer | null> | null = null;
+  private looking = { retryAt: 0, failures: 0 };
   private poll: NodeJS.Timeout | undefined;
   private disposed = false;
 
@@ -53,18 +56,26 @@ export class Servers {
 
   /** The server through which to act on a thread: the one that has it, else the daemon, else our own. */
   async for(threadId: string | null): Promise<AppServer> {
-    return this.loaded.get(threadId ?? '')?.server ?? (await this.daemon()) ?? this.current('private') ?? this.start();
+    this.looking = { retryAt: 0, failures: 0 };
+    const known = this.loaded.get(threadId ?? '')?.server ?? (await this.daemon());
+    return known ?? (await this.startDaemon()) ?? this.own();
   }
 
-  /** As `for`, in the background: null rather than an error, and never a loop of restarts. */
+  /** As `for`, in the background: null rather than an error, no daemon started, and ever longer between restarts. */
   async forLooking(threadId: string): Promise<AppServer | null> {
     const known = this.loaded.get(threadId)?.server ?? (await this.daemon()) ?? this.current();
-    if (known || (!this.starting && Date.now() < this.lookingRetryAt)) return known;
-    this.lookingRetryAt = this.afterBackOff();
-    return this.startOwn().catch((error: unknown) => {
+    const { looking } = this;
+    if (known || !this.options.trusted() || (!this.starting && Date.now() < looking.retryAt)) return known;
+    if (!this.starting) looking.retryAt = this.afterBackOff(2 ** looking.failures);
+    try {
+      const server = await this.own();
+      looking.failures = 0;
+      return server;
+    } catch (error) {
+      looking.failures = Math.min(looking.failures + 1, MOST_DOUBLINGS);
       this.options.log.warn(`Codex's queue cannot be read: ${messageOf(error)}`);
       return null;
-    });
+    }
   }
 
   async daemon(): Promise<AppServer | null> {
@@ -95,16 +106,29 @@ export class Servers {
     await Promise.all([...this.connected].map((server) => this.close(server)));
   }
 
-  private async start(): Promise<AppServer> {
-    if (!this.options.startsDaemon()) return this.startOwn();
-    const { code, description } = await this.runner.run(['app-server', 'daemon', 'start'], DAEMON_INSTALL_MS);
-    if (code !== 0)
-      this.options.log.warn(`The daemon did not start, so this window runs its own server. ${description}`);
-    return (await this.daemon()) ?? this.startOwn();
+  /** Only if the user has asked for it. After a failure this window does not try again. */
+  private async startDaemon(): Promise<AppServer | null> {
+    if (!this.options.startsDaemon() || Date.now() < this.daemonRetryAt) return null;
+    this.daemonStart ??= this.runner.run(['app-server', 'daemon', 'start'], DAEMON_INSTALL_MS).then(
+      async ({ description }) => {
+        // An attempt to attach that began before the daemon was up would answer for this one.
+        await this.attaching;
+        const daemon = await this.daemon();
+        if (daemon) this.daemonStart = null;
+        else this.options.warn(`The daemon did not start, so this window runs its own server. ${description}`);
+        return daemon;
+      },
+      (error: unknown) => {
+        this.daemonStart = null;
+        throw error;
+      },
+    );
+    return this.daemonStart;
   }
 
-  private startOwn(): Promise<AppServer> {
-    if (this.starting) return this.starting;
+  private async own(): Promise<AppServer> {
+    const known = this.current('private') ?? this.starting;
+    if (known) return known;
     this.starting = startPrivate(this.runner)
       .then((transport) => this.connect(transport).catch((error: unknown) => this.explain(error)))
       .finally(() => {
@@ -171,7 +195,7 @@ export class Servers {
     for (const [threadId, on] of this.loaded) if (on.server === server) this.loaded.delete(threadId);
   }
 
-  private afterBackOff(): number {
-    return Date.now() + BACK_OFF_POLLS * this.options.timings.pollMs;
+  private afterBackOff(factor = 1): number {
+    return Date.now() + factor * BACK_OFF_POLLS * this.options.timings.pollMs;
   }
 }

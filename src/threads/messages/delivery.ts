@@ -6,7 +6,6 @@ import { isWaiting, type OutboxMessage, type Stage } from '../../model/outboxMes
 import type { Catalog } from '../catalog';
 import type { Lanes } from '../lanes';
 import type { Routing } from '../live/routing';
-import type { Servers } from '../live/servers';
 import { checkPath } from '../userPath';
 import { type Courier, QUEUE_FULL } from './courier';
 import type { Holding } from './holding';
@@ -40,7 +39,6 @@ const ASKED_AS: Record<Intent, TakenAs> = { send: 'turn', steer: 'steer', queue:
 /** Send, steer and queue: to disk first, then to Codex by whichever way fits the thread at that moment. */
 export class Delivery {
   constructor(
-    private readonly servers: Servers,
     private readonly catalog: Catalog,
     private readonly routing: Routing,
     private readonly lanes: Lanes,
@@ -70,11 +68,13 @@ export class Delivery {
 
   /** Sends a message that this window has claimed. Run it in the thread's lane. */
   async dispatch(message: OutboxMessage, intent: Intent): Promise<void> {
+    // The message is already saved, so a disk that fails now must not make the caller offer its text a second time.
+    const record = (stage: Stage): Promise<unknown> => this.outbox.record(message.id, { stage }).catch(() => {});
     const stage = await this.place(message, intent).catch(async (error: unknown) => {
-      await this.outbox.record(message.id, { stage: { state: 'notSent', reason: messageOf(error) } });
+      await record({ state: 'notSent', reason: messageOf(error) });
       throw new NotSentError(message.threadId, message.id, error);
     });
-    await this.outbox.record(message.id, { stage });
+    await record(stage);
   }
 
   private async save(
@@ -99,7 +99,7 @@ export class Delivery {
       why = outcome.why;
     }
 
-    const standing = await this.settlement.settle(threadId, await this.servers.for(threadId));
+    const standing = await this.settlement.refresh(threadId);
     const moving =
       standing.running ||
       (standing.queueLength > 0 && !standing.stopped) ||
@@ -124,6 +124,6 @@ export class Delivery {
     if (hold) return { state: 'held', hold };
     if (!staysPaused) this.holding.want(threadId, standing);
     if (!staysPaused && !moving) await this.beforeTurn(threadId);
-    return this.courier.enqueue(message);
+    return this.holding.enqueue(message);
   }
 }

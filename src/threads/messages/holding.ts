@@ -1,15 +1,17 @@
-import type { Hold, OutboxMessage } from '../../model/outboxMessage';
+import type { Hold, OutboxMessage, Stage } from '../../model/outboxMessage';
 import type { Routing } from '../live/routing';
 import type { Servers } from '../live/servers';
 import type { Sessions } from '../live/sessions';
 import type { Courier } from './courier';
 import { type Outbox, sending } from './outbox';
-import { entryIdOf, type Standing } from './settlement';
+import type { Standing } from './settlement';
 
 /** Moves messages out of Codex's queue into Held, and back. */
 export class Holding {
-  /** Threads whose queue the user wants moving, with their last turn at that time. A later Stop overrules the wish. */
-  private readonly wanted = new Map<string, string | null>();
+  /** Threads whose queue the user wants moving, with the stopped turn, if any, that the wish came after. A later Stop overrules it. */
+  private readonly wanted = new Map<string, string | undefined>();
+  /** Each thread's latest write to Codex's queue, which the outbox learns of a little later. */
+  private readonly lastAdded = new Map<string, { id: string; stage: Promise<Stage> }>();
 
   constructor(
     private readonly servers: Servers,
@@ -34,17 +36,29 @@ export class Holding {
    */
   async takeOut(threadId: string, hold: Hold): Promise<void> {
     this.wanted.delete(threadId);
-    const queued = this.outbox.of(threadId, 'queued').reverse();
+    const queued = this.outbox.of(threadId, 'queued').map(({ id, stage }) => ({ id, stage }));
+    // One that is just being added goes first. Left behind, it would run ahead of those before it.
+    const adding = this.lastAdded.get(threadId);
+    if (adding && this.outbox.get(adding.id)?.stage.state === 'sending') {
+      const stage = await adding.stage.catch(() => null);
+      if (stage) queued.push({ id: adding.id, stage });
+    }
     if (queued.length === 0) return;
     const queue = (this.sessions.live(threadId)?.server ?? (await this.servers.for(threadId))).queue(threadId);
     const results = await Promise.allSettled(
-      queued.map(async (message) => {
-        if (await queue.delete(entryIdOf(message) ?? ''))
-          await this.outbox.record(message.id, { stage: { state: 'held', hold } });
+      queued.reverse().map(async ({ id, stage }) => {
+        if (stage.state === 'queued' && (await queue.delete(stage.entryId)))
+          await this.outbox.record(id, { stage: { state: 'held', hold } });
       }),
     );
     const failed = results.find((result) => result.status === 'rejected');
     if (failed) throw failed.reason;
+  }
+
+  enqueue(message: OutboxMessage): Promise<Stage> {
+    const stage = this.courier.enqueue(message);
+    this.lastAdded.set(message.threadId, { id: message.id, stage });
+    return stage;
   }
 
   /** Gives the messages that are already held a new reason. */
@@ -65,8 +79,8 @@ export class Holding {
     }
   }
 
-  want(threadId: string, { lastTurn }: Standing): void {
-    this.wanted.set(threadId, lastTurn?.id ?? null);
+  want(threadId: string, { lastTurn, stopped }: Standing): void {
+    this.wanted.set(threadId, stopped ? lastTurn?.id : undefined);
   }
 
   /** Starts the queue if the user asked for that, waiting for another process to let the thread go if need be. */
@@ -88,7 +102,7 @@ export class Holding {
     const failed = this.sessions.peek(message.threadId)?.failure;
     const stage = failed
       ? held.stage
-      : await this.courier.enqueue(message).catch(async (error: unknown) => {
+      : await this.enqueue(message).catch(async (error: unknown) => {
           await this.outbox.record(message.id, { stage: held.stage });
           throw error;
         });

@@ -1,6 +1,7 @@
 import type { CodexQueue } from '../../codex/appServer/queue';
 import { checkText, type Message } from '../../model/message';
 import { canEnter, isWaiting, type OutboxMessage, type Stage } from '../../model/outboxMessage';
+import { isBusy } from '../../model/thread';
 import type { Catalog } from '../catalog';
 import type { Lanes } from '../lanes';
 import type { Routing } from '../live/routing';
@@ -81,7 +82,7 @@ export class MessageActions {
       const { threadId } = message;
       const steers =
         message.as === 'steer' &&
-        this.catalog.status(threadId) !== 'idle' &&
+        isBusy(this.catalog.status(threadId)) &&
         (await this.routing.find(threadId))?.type === 'live';
       const changes = {
         stage: sending(),

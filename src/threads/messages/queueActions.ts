@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Failure } from '../../model/failure';
 import { isWaiting } from '../../model/outboxMessage';
 import type { Lanes } from '../lanes';
@@ -10,6 +11,7 @@ import type { Settlement, Standing } from './settlement';
 
 /** A limit that is still in force at its stated reset time is tried again no sooner than this. */
 const RETRY_FLOOR_MS = 60_000;
+const LET_GO_MS = 8000;
 const NO_AUTOMATIC_RESUME = { resumesAtReset: false, resumeAt: null };
 
 /** What can be done to a thread's queue as a whole: pause, resume, hold at a failure, retry, resume at a limit's reset. */
@@ -27,7 +29,7 @@ export class QueueActions {
   pause(threadId: string): Promise<void> {
     return this.lanes.run(threadId, async () => {
       await this.outbox.setOptions(threadId, { paused: true, ...NO_AUTOMATIC_RESUME });
-      await this.look(threadId);
+      await this.settlement.refresh(threadId);
       await this.holding.relabel(threadId, { type: 'paused' });
       await this.holding.takeOut(threadId, { type: 'paused' });
     });
@@ -37,14 +39,16 @@ export class QueueActions {
   resume(threadId: string): Promise<void> {
     return this.lanes.run(threadId, async () => {
       await this.outbox.setOptions(threadId, { paused: false, resumeAt: null });
-      await this.release(threadId, await this.look(threadId));
+      const standing = await this.settlement.refresh(threadId);
+      await this.release(threadId, standing);
+      if (standing.stopped) await this.awaitStart(threadId, standing);
     });
   }
 
   /** Asks the model again. The failed prompt is already in the history, so nothing is sent a second time. */
   retry(threadId: string): Promise<void> {
     return this.lanes.run(threadId, async () => {
-      const { lastTurn } = await this.look(threadId);
+      const { lastTurn } = await this.settlement.refresh(threadId);
       if (lastTurn?.status !== 'failed') throw new Error('The last turn did not fail, so there is nothing to retry.');
       await this.outbox.setOptions(threadId, { resumeAt: null });
       await this.startRetry(threadId);
@@ -55,7 +59,8 @@ export class QueueActions {
     return this.lanes.run(threadId, async () => {
       if (!enabled) return void (await this.outbox.setOptions(threadId, NO_AUTOMATIC_RESUME));
       const hold = this.holding.current(threadId);
-      const failure = hold?.type === 'failed' ? hold.failure : (await this.look(threadId)).lastTurn?.failure;
+      const failure =
+        hold?.type === 'failed' ? hold.failure : (await this.settlement.refresh(threadId)).lastTurn?.failure;
       if (!failure?.resetsAt) throw new Error('This thread is not waiting on a usage limit with a known reset time.');
       await this.outbox.setOptions(threadId, { resumesAtReset: true, resumeAt: failure.resetsAt });
     });
@@ -69,7 +74,7 @@ export class QueueActions {
     await this.lanes.run(threadId, async () => {
       try {
         await sweep;
-        await this.look(threadId);
+        await this.settlement.refresh(threadId);
         await this.holding.takeOut(threadId, hold);
         if (!this.outbox.options(threadId).paused) await this.holding.relabel(threadId, hold);
         const next = failure.resetsAt && { resumeAt: Math.max(failure.resetsAt, Date.now() + RETRY_FLOOR_MS) };
@@ -84,14 +89,14 @@ export class QueueActions {
   async proceed(threadId: string, standing: Standing): Promise<void> {
     const { resumesAtReset, resumeAt } = this.outbox.options(threadId);
     if (resumeAt !== null && resumeAt <= Date.now()) {
-      // Every window sees the time come. Of those that can run Codex, the one that clears it goes on.
-      if (!(await this.servers.forLooking(threadId))) return;
+      // Every window sees the time come. Of those that can run the thread, the one that clears it goes on.
+      if (!(await this.servers.forLooking(threadId)) || (await this.routing.load(threadId)).type !== 'live') return;
       if (!(await this.outbox.setOptions(threadId, { resumeAt: null }, (now) => now.resumeAt === resumeAt))) return;
       if (standing.lastTurn?.status === 'failed') await this.startRetry(threadId);
       await this.release(threadId, standing);
     } else if (this.holding.current(threadId)?.type === 'exec') {
-      const exited = (await this.routing.find(threadId))?.type !== 'exec';
-      if (exited && (await this.servers.forLooking(threadId))) await this.release(threadId, standing);
+      if (!(await this.servers.forLooking(threadId))) return;
+      if ((await this.routing.load(threadId)).type !== 'exec') await this.release(threadId, standing);
     } else {
       const over =
         standing.lastTurn?.status !== 'failed' && !standing.running && !this.outbox.of(threadId).some(isWaiting);
@@ -112,6 +117,24 @@ export class QueueActions {
     await this.holding.startIfWanted(threadId, { ...standing, queueLength });
   }
 
+  /** Only the process that holds a stopped thread can start its queue. Another window of ours lets go within seconds. */
+  private async awaitStart(threadId: string, { lastTurn }: Standing): Promise<void> {
+    for (
+      const deadline = Date.now() + LET_GO_MS;
+      (await this.routing.find(threadId))?.type !== 'live';
+      await sleep(200)
+    ) {
+      const now = await this.settlement.refresh(threadId);
+      if (now.queueLength === 0 || now.lastTurn?.id !== lastTurn?.id) return;
+      if (Date.now() > deadline) {
+        throw new Error(
+          'Another Codex process holds this stopped thread. The queue starts after its next turn there, or once it lets go.',
+        );
+      }
+      await this.holding.startIfWanted(threadId, now);
+    }
+  }
+
   private async startRetry(threadId: string): Promise<void> {
     const route = await this.routing.load(threadId);
     if (route.type !== 'live') throw new Error('Another Codex process holds this thread, so retry it there.');
@@ -119,9 +142,5 @@ export class QueueActions {
     if (session.running) return;
     const turnId = await server.startTurn(threadId, { text: '', images: [], otherInput: [] }, null);
     await session.until(() => session.knows(turnId) || !session.server, this.deadlineMs);
-  }
-
-  private async look(threadId: string): Promise<Standing> {
-    return this.settlement.settle(threadId, await this.servers.for(threadId));
   }
 }

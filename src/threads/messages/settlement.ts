@@ -1,4 +1,5 @@
 import type { AppServer } from '../../codex/appServer/appServer';
+import { messageOf } from '../../model/log';
 import type { QueueEntry } from '../../model/message';
 import type { OutboxMessage, Stage } from '../../model/outboxMessage';
 import { settle } from '../../model/settle';
@@ -8,8 +9,6 @@ import type { Servers } from '../live/servers';
 import type { Sessions } from '../live/sessions';
 import type { Outbox } from './outbox';
 
-/** Allows for a clock that was set back between a message and its item. */
-const CLOCK_SLACK_MS = 60_000;
 /** No write takes this long, so a process with that id is not the window any more. */
 const SENDING_LIMIT_MS = 10 * 60_000;
 
@@ -37,6 +36,11 @@ export class Settlement {
     private readonly missingMs: number,
   ) {}
 
+  /** For an action: starts a server if need be. */
+  async refresh(threadId: string): Promise<Standing> {
+    return this.settle(threadId, await this.servers.for(threadId));
+  }
+
   /** With no server the queue is unknown, and only what history proves is settled. */
   async settle(threadId: string, server: AppServer | null): Promise<Standing> {
     // A message moves from its sender to the queue to a turn to history. Looking in that order cannot miss it.
@@ -49,8 +53,9 @@ export class Settlement {
       ...messages.map(({ message }) => message.since),
       ...(listed?.length ? [lastTurn?.startedAt ?? began] : []),
     ];
-    const history: Deliveries =
-      times.length > 0 ? await this.home.deliveries(threadId, Math.min(...times) - CLOCK_SLACK_MS) : new Map();
+    const read = times.length > 0 ? await this.home.deliveries(threadId, Math.min(...times)).catch(messageOf) : null;
+    const unreadable = typeof read === 'string' ? read : null;
+    const history: Deliveries = read instanceof Map ? read : new Map();
     const entries = server && listed ? await this.withoutRun(server, threadId, listed, history) : undefined;
 
     const running = lastTurn?.status === 'running';
@@ -63,7 +68,7 @@ export class Settlement {
       // An item seen live may not be in the file yet, and a kill would lose it. The end of its turn settles that.
       if (!found && liveTurn?.status === 'running') continue;
       const inHistory = found !== undefined || (liveTurn !== undefined && liveTurn.status !== 'unfinished');
-      const verdict = settle(message, { entry, lastTurn, promptAwaited, inHistory, senderAlive });
+      const verdict = settle(message, { entry, lastTurn, promptAwaited, inHistory, senderAlive, unreadable });
       if (verdict.type !== 'missing') this.missingSince.delete(message.id);
       if (verdict.type === 'delivered') await this.retire(message, found);
       else if (verdict.type === 'moved' || (verdict.type === 'missing' && this.hasLasted(message))) {

@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Attempt } from '../../model/comparison';
 import { plural } from '../../model/plural';
+import { isBusy } from '../../model/thread';
 import { Button, IconButton } from '../controls/button';
 import { Icon } from '../controls/icon';
 import { LinkOwner, ThreadLink } from '../controls/link';
@@ -28,7 +29,7 @@ export function AttemptCard({ attempt, all }: { attempt: Attempt; all: Attempt[]
   const { id, title, model, prompt, answer, failure, tokens, turns, worktree } = attempt;
   const [icon, state] = stateOf(attempt);
   const number = all.indexOf(attempt) + 1;
-  const busy = attempt.status === 'running' || attempt.status === 'needsYou';
+  const busy = isBusy(attempt.status);
   return (
     <section class={worktree?.kept ? 'attempt kept' : 'attempt'} aria-label={`Fork ${number}: ${title}`}>
       <header>

@@ -25,7 +25,7 @@ export function QueueBanner({ view }: { view: ThreadView }): VNode | null {
     case 'paused':
       return (
         <Banner tone="info" icon="debug-pause" actions={<Release label="Resume" />}>
-          {queue.by === 'stop' ? 'The queue is paused because the turn was stopped.' : 'You paused the queue.'} Its
+          {queue.by === 'stop' ? 'The queue is paused because the turn was stopped.' : 'The queue is paused.'} Its
           messages wait until you resume it.
         </Banner>
       );
