@@ -5,6 +5,7 @@ import { breathe } from './timeSlice';
 const NEWLINE = 0x0a;
 /** Most reads want only a few lines, so chunks start small and double. */
 const FIRST_CHUNK = 24 * 1024;
+const FIRST_STEP_BACK = 16 * 1024;
 /** Also the longest line that is held in passing. Whoever wants a longer one reads it again. */
 const LARGEST_CHUNK = 256 * 1024;
 
@@ -41,20 +42,28 @@ export async function* linesForward(bytes: Bytes, range: Range): AsyncGenerator<
 export async function* linesBackward(bytes: Bytes, range: Range): AsyncGenerator<Line[]> {
   const buffer = spareBuffers.pop() ?? Buffer.allocUnsafe(LARGEST_CHUNK);
   try {
-    for (let end = range.end, size = FIRST_CHUNK; end > range.start; size = Math.min(size * 2, LARGEST_CHUNK)) {
+    // The buffer's last `held` bytes are the end of a line whose start has not been read yet. Copying from the page
+    // cache is half the cost of a listing, so nothing is read twice and the steps grow slowly.
+    let held = 0;
+    for (let end = range.end, step = FIRST_STEP_BACK; end > range.start; step += step >> 2) {
       await breathe();
-      const start = Math.max(range.start, end - size);
-      const chunk = buffer.subarray(0, end - start);
-      bytes.fill(chunk, start);
+      step = Math.min(step, LARGEST_CHUNK);
+      const size = Math.min(held + step, LARGEST_CHUNK, end - range.start);
+      const start = end - size;
+      const chunk = buffer.subarray(LARGEST_CHUNK - size);
+      bytes.fill(chunk.subarray(0, size - held), start);
       const first = start === range.start ? 0 : chunk.indexOf(NEWLINE) + 1;
-      if (first < chunk.length) {
+      held = first;
+      if (first < size) {
         yield new LineSplitter(LARGEST_CHUNK, start + first).push(chunk.subarray(first)).reverse();
+        chunk.copyWithin(size - first, 0, first);
         end = start + first;
       } else if (size === LARGEST_CHUNK) {
         const offset = await lineStart(bytes, start, range.start);
         const head = readRange(bytes, { start: offset, end: offset + 4096 });
         yield [{ type: 'oversized', head, length: end - offset - 1, offset }];
         end = offset;
+        held = 0;
       }
     }
   } finally {

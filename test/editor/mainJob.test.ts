@@ -10,6 +10,8 @@ test('a user opens a thread, sends, steers, queues, approves, forks and carries 
   const { model, threads } = demo;
   const panel = panelOf(editor);
   await editor.openView();
+  await editor.row(/^Fix the checkout/).waitFor();
+  expect(editor.output()).not.toContain('Connected to Codex');
   await editor.row(/^Fix the checkout/).click();
   await panel.shows('Both tests pass');
   expect(await editor.row(/integer cents/i).getAttribute('aria-level')).toBe('3');

@@ -4,12 +4,6 @@ import { expect } from 'vitest';
 import { PROJECT_ROOT } from '../support/scratchCodex';
 import { onOldest, test, type World } from '../support/world';
 
-function rolloutOf(world: World, id: string) {
-  const sessions = path.join(world.scratch.home, 'sessions');
-  const file = fs.readdirSync(sessions, { recursive: true, encoding: 'utf8' }).find((name) => name.includes(id));
-  return fs.readFileSync(path.join(sessions, String(file)), 'utf8');
-}
-
 function copyFromCorpus(world: World, id: string) {
   const filter = (file: string) => !file.includes('rollout-') || file.includes(id);
   fs.cpSync(path.join(PROJECT_ROOT, 'test/fixtures/corpus/sessions'), path.join(world.scratch.home, 'sessions'), {
@@ -25,13 +19,13 @@ test('F2: a fork after ALPHA gives the model ALPHA only, and leaves the source a
 }) => {
   const id = await win.converse(['ALPHA', 'BETA', 'GAMMA']);
   await world.released(id);
-  const before = rolloutOf(world, id);
+  const before = fs.readFileSync(world.rolloutOf(id), 'utf8');
   const [alpha] = await win.turns(id);
   const fork = await win.forking.fork({ threadId: id, afterTurnId: alpha.id, text: 'DELTA', name: 'Other way' });
   expect(fork).toEqual({ threadId: expect.not.stringMatching(id), sourceThreadId: id, cwd: world.scratch.project });
   await win.settled(fork.threadId);
   expect(model.seen(fork.threadId)).toEqual(['ALPHA', 'DELTA']);
-  expect(rolloutOf(world, id)).toBe(before);
+  expect(fs.readFileSync(world.rolloutOf(id), 'utf8')).toBe(before);
   expect(await win.catalog.list()).toContainEqual(
     expect.objectContaining({ id: fork.threadId, title: 'Other way', forkedFromId: id }),
   );

@@ -211,9 +211,7 @@ test('a corrupt line in the last turn does not block the thread, and nothing is 
 }) => {
   const threadId = await win.converse(['one']);
   await world.released(threadId);
-  const sessions = path.join(world.scratch.home, 'sessions');
-  const file = fs.readdirSync(sessions, { recursive: true, encoding: 'utf8' }).find((name) => name.includes(threadId));
-  fs.appendFileSync(path.join(sessions, String(file)), '\0\0\0\0\n');
+  fs.appendFileSync(world.rolloutOf(threadId), '\0\0\0\0\n');
   await expect(win.home.deliveries(threadId, 0)).rejects.toThrow();
 
   model.steps('work', (reply) => reply.run('sleep 60', { yield_time_ms: 30_000 }));
@@ -224,4 +222,26 @@ test('a corrupt line in the last turn does not block the thread, and nothing is 
   await expect.poll(() => win.states(threadId)).toEqual(['left: unconfirmed']);
   await win.messages.discard({ threadId, messageId });
   await world.released(threadId);
+});
+
+test('a steer that was recorded as its turn ended, as Codex 0.149 can do, is marked as read in the next turn', async ({
+  world,
+  model,
+  win,
+}) => {
+  const finish = model.slow('slow');
+  const id = await win.start('slow');
+  const message = await win.steer(id, 'late');
+  finish();
+  await win.settled(id);
+  await win.dispose();
+  // The race cannot be forced, so the answer to the steer is taken out of the file.
+  const file = world.rolloutOf(id);
+  const lines = fs.readFileSync(file, 'utf8').split('\n');
+  fs.writeFileSync(
+    file,
+    lines.filter((line) => !line.includes('Reply to late') || line.includes('task_complete')).join('\n'),
+  );
+  const { view } = await (await world.open().watch(id)).snapshot();
+  expect(view.marks[message.id]).toEqual({ as: 'steer', edited: false, readNextTurn: true });
 });

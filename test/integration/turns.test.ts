@@ -244,3 +244,29 @@ test('a thread whose folder is gone asks for one, and then runs there', async ({
   await win.settled(id);
   expect(await win.catalog.list()).toMatchObject([{ cwd: world.scratch.project }]);
 });
+
+test("a sub-agent's events and approval stay with its own thread, which is listed under its parent and let go", async ({
+  world,
+  model,
+  win,
+}) => {
+  world.scratch.configure('approval_policy = "on-request"');
+  model.steps('delegate', (reply) =>
+    reply.call('spawn_agent', { message: 'child task' }, { namespace: 'multi_agent_v1' }),
+  );
+  model.steps('child task', (reply) => reply.runEscalated('touch made', 'The child writes'));
+  const id = await win.converse(['delegate']);
+  await win.reached('child task');
+  const child = String(model.requests.find(({ prompt }) => prompt === 'child task')?.threadId);
+  const request = await win.request(child);
+  expect(await win.catalog.list()).toContainEqual(
+    expect.objectContaining({ id: child, kind: 'subagent', parentThreadId: id, status: 'needsYou' }),
+  );
+  await expect.poll(() => win.sessions.live(id)).toBeNull();
+  win.answer(child, request.id, { choice: 'accept' });
+  await win.item(child, { text: 'Finished child task' });
+  expect(JSON.stringify((await win.turns(id))[0].items.filter(({ type }) => type !== 'tool'))).not.toContain(
+    'touch made',
+  );
+  await world.released(child);
+});

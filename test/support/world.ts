@@ -100,6 +100,11 @@ export async function createWorld() {
     storage,
     open,
     lockOf,
+    rolloutOf(threadId: string) {
+      const sessions = path.join(scratch.home, 'sessions');
+      const names = fs.readdirSync(sessions, { recursive: true, encoding: 'utf8' });
+      return path.join(sessions, String(names.find((name) => name.includes(threadId))));
+    },
     onClose: (cleanup: () => unknown) => cleanups.push(cleanup),
     /** Runs the real CLI, as a user would in a terminal. */
     cli(...args: string[]) {
