@@ -1,5 +1,6 @@
 import type * as vscode from 'vscode';
 import { Threads } from '../threads/threads';
+import { trackActiveThread } from './activeThreadKey';
 import { showAlerts } from './attention/alerts';
 import { Attention } from './attention/attention';
 import { showCounters } from './attention/counters';
@@ -72,6 +73,7 @@ export class Workbench {
     owned.add(registerCommands(commands, () => threads.wake()));
     owned.add(registerProblemActions());
     owned.add(trackOpenAiExtension());
+    owned.add(trackActiveThread(threads, panels));
     owned.add(showAlerts(threads, panels, attention, context.globalState));
     owned.add(showCounters(attention, tree.view));
     owned.add(panels.onDidChange.on(() => tree.select(panels.activeThreadId)));

@@ -18,7 +18,8 @@ function causeOf(message: string, info: unknown): Failure['cause'] {
     .toLowerCase();
   if (text.includes('usagelimitexceeded')) return 'usageLimit';
   if (text.includes('contextwindowexceeded')) return 'contextFull';
-  if (/unauthorized|"httpstatuscode":401/.test(text)) return 'signIn';
+  // Codex 0.149 has the status only in the message.
+  if (/unauthorized|"httpstatuscode":401/.test(text) || message.startsWith('unexpected status 401')) return 'signIn';
   if (/"httpstatuscode":null|streamdisconnected/.test(text) || message.startsWith('stream disconnected')) {
     return 'network';
   }

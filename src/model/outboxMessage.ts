@@ -32,6 +32,9 @@ export interface OutboxMessage extends MessageContent {
   stage: Stage;
 }
 
+/** The reason of a message that the user took out of the queue. */
+export const CANCELLED = 'cancelled';
+
 type State = Stage['state'];
 
 /**

@@ -3,11 +3,11 @@
 import { spawn } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
 import readline from 'node:readline';
-import { CODEX } from '../support/scratchCodex';
+import { PINNED_CODEX } from '../support/scratchCodex';
 import { SAMPLE } from './script';
 
 export async function connect(env: NodeJS.ProcessEnv) {
-  const server = spawn(process.execPath, [CODEX, 'app-server'], { env: { ...process.env, ...env } });
+  const server = spawn(process.execPath, [PINNED_CODEX, 'app-server'], { env: { ...process.env, ...env } });
   const messages = new EventEmitter();
   const gone = new AbortController();
   let stderr = '';

@@ -103,8 +103,8 @@ test('links open files at their line, edits open as diffs, and threads are found
 
   await editor.runCommand('Codex Threads: Search Threads…');
   await editor.quickInput.getByText('Search Threads').waitFor();
-  await editor.page.keyboard.type('TEN PERCENT');
-  await editor.quickInput.getByText('1 result').waitFor();
+  await editor.quickInput.getByPlaceholder(/^Text in a prompt/).fill('TEN PERCENT');
+  await editor.quickInput.getByText('Search Threads: 1 result').waitFor();
   await shoot(editor, 'search');
   await editor.page.keyboard.press('Enter');
   await panel.shows('Ten percent off');

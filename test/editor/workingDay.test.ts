@@ -77,8 +77,9 @@ test('three threads run at once; the counters, the unread mark and one key lead 
     });
 
   await editor.row(/^Refactor the cart/).click();
+  await panel.shows('Working on Refactor the cart.');
   await editor.runCommand('Go to File...');
-  await editor.page.keyboard.type('src/cart.js:9');
+  await editor.quickInput.getByPlaceholder(/^Search files by name/).fill('src/cart.js:9');
   await editor.pick(/cart\.js/);
   await editor.page.locator('.statusbar').getByText('Ln 9,').waitFor();
   await editor.runCommand('Codex Threads: Steer Codex with Selection…');

@@ -289,3 +289,19 @@ test('a message that is being queued as the turn fails does not overtake those b
     'c',
   ]);
 });
+
+test('Resume by hand tries the failed turn first, and spends no held message while the limit lasts', async ({
+  world,
+  model,
+  win,
+}) => {
+  const { threadId, mend } = await failing(world, win, FIVE, (reply) => reply.usageLimit(Date.now() + 3_600_000));
+  const [ran, held] = [model.seen(threadId), await win.states(threadId)];
+  await win.queues.resume(threadId, true);
+  expect([model.seen(threadId), await win.states(threadId)]).toEqual([ran, held]);
+  mend();
+  const before = model.requests.length;
+  await win.queues.resume(threadId, true);
+  await win.settled(threadId);
+  expect(model.requests.slice(before).map(({ prompt }) => prompt)).toEqual(['first', ...FIVE].slice(ran.length - 1));
+});

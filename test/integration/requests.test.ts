@@ -63,6 +63,7 @@ test("the answer to the model's question reaches it", async ({ world, model, win
   const request = await win.request(id);
   expect(request).toMatchObject({ type: 'questions', questions: [{ text: 'Which?', options }] });
   win.answer(id, request.id, { answers: { c: 'Grün' } });
+  expect(win.sessions.of(id).running?.items.at(-1)).toMatchObject({ input: 'Which?', output: 'Grün' });
   await win.settled(id);
   expect(model.requests.at(-1)?.toolOutputs[0]).toContain('Grün');
 });

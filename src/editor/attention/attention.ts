@@ -1,4 +1,5 @@
 import type * as vscode from 'vscode';
+import { CANCELLED } from '../../model/outboxMessage';
 import { Signal } from '../../model/signal';
 import { isBusy, type ThreadStatus } from '../../model/thread';
 import type { Threads } from '../../threads/threads';
@@ -65,7 +66,10 @@ export class Attention {
       const still = type !== 'flowing' && type !== 'waitingForExec' && postings.resumeAt(id) === null;
       return postings
         .undelivered(id)
-        .some(({ stage }) => still || stage.state === 'notSent' || stage.state === 'unconfirmed');
+        .some(
+          ({ stage }) =>
+            still || (stage.state === 'notSent' && stage.reason !== CANCELLED) || stage.state === 'unconfirmed',
+        );
     };
     return [
       ...new Set([

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { messageOf } from '../../model/log';
 import { ownWords } from '../../model/prompt';
+import type { Turn } from '../../model/transcript';
 import type { ForkFailure, ForkRequest, ForkResult, Variant } from '../../threads/forking';
 import type { Threads } from '../../threads/threads';
 import type { Comparisons } from '../forks/comparisons';
@@ -27,6 +28,26 @@ const variants = z.optional(z.array(z.object({ text: z.string(), name: detail, m
 function reportFailure(why: string, lost: Variant[]): void {
   const copy = (): unknown => vscode.env.clipboard.writeText(lost.map((variant) => variant.text).join('\n\n'));
   notify('error', why, { [lost.length > 1 ? 'Copy Prompts' : 'Copy Prompt']: copy });
+}
+
+/** How far back a prompt's turn is looked for. */
+const RECENT_TURNS = 200;
+
+/** Another try at a fork's first prompt is that fork's sibling, so that the two can be compared and either kept. */
+async function placeBefore(
+  threads: Threads,
+  id: string,
+  turns: Turn[],
+  turnId: string,
+): Promise<Pick<ForkRequest, 'threadId' | 'afterTurnId' | 'beforeTurnId'>> {
+  const at = turns.findIndex((turn) => turn.id === turnId);
+  const previous = turns[at - 1];
+  const source = await threads.home.lookup(threads.catalog.threads.get(id)?.forkedFromId ?? id);
+  if (previous?.inherited && !turns[at]?.inherited && source && !source.archived) {
+    const theirs = await threads.transcripts.read(source.id, RECENT_TURNS);
+    if (theirs.some((turn) => turn.id === previous.id)) return { threadId: source.id, afterTurnId: previous.id };
+  }
+  return { threadId: id, beforeTurnId: turnId };
 }
 
 export function forkCommands(
@@ -72,18 +93,24 @@ export function forkCommands(
         const id = await choice.resolve(args.threadId);
         const title = `Edit & Fork ${choice.describe(id)}`;
         const turnId = args.turnId ?? (await pickTurn(threads, id, title, 'The prompt to edit')).id;
-        const turn = args.itemId ? null : (await threads.transcripts.read(id)).find((each) => each.id === turnId);
-        const itemId = args.itemId ?? turn?.items.find((item) => item.type === 'user')?.id;
+        const turns = await threads.transcripts.read(id, args.itemId ? RECENT_TURNS : undefined);
+        const opening = turns.find((each) => each.id === turnId)?.items.find((item) => item.type === 'user');
+        const itemId = args.itemId ?? opening?.id;
         const prompt = itemId ? await threads.transcripts.wholeItem(id, turnId, itemId) : null;
         if (prompt?.type !== 'user')
           throw new Error(`The thread has no prompt in turn ${turnId}, so no fork was made.`);
         const hasChoice = byHand && Boolean((await threads.forks.recorder.filesOf(id, turnId))?.start);
         const worktree = args.worktree ?? (hasChoice && (await askForWorktree(title)));
         const made = await make(
-          { threadId: id, beforeTurnId: turnId, worktree, currentFiles: args.currentFiles },
+          { ...(await placeBefore(threads, id, turns, turnId)), worktree, currentFiles: args.currentFiles },
           byHand,
         );
         show(made, ownWords(prompt.text));
+        if (opening && opening.id !== prompt.id)
+          notify(
+            'info',
+            'That was a steer. The fork starts before its whole turn, without the prompt that it steered.',
+          );
         if (prompt.images.length > 0) notify('info', "The prompt's images were not copied to the fork's composer.");
         return made;
       },

@@ -61,7 +61,7 @@ export function messageCommands(threads: Threads, choice: ThreadChoice, panels: 
       return messages.move(message, Math.max(0, index + by));
     });
   const resuming = (name: string): Command =>
-    command(name, { threadId }, async (args) => queues.resume(await choice.resolve(args.threadId)));
+    command(name, { threadId }, async (args, byHand) => queues.resume(await choice.resolve(args.threadId), byHand));
 
   return [
     command('editMessage', { ...ref, text }, async (args) => {

@@ -34,7 +34,10 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
     const keep = {
       label: '$(check) Keep',
       description: plain(`change ${plural(plan.writes.length, 'file')} in ${withTilde(plan.root)}, uncommitted`),
-      detail: plan.conflicts.length > 0 ? plain(conflictsIn(plan)) : undefined,
+      detail:
+        plan.conflicts.length > 0
+          ? plain(conflictsIn(plan))
+          : 'What was changed there after the fork point stays, by you or by later turns.',
     };
     const options = { title: `Keep ${titleOf(id)}?`, placeHolder: 'Nothing has changed yet', ignoreFocusOut: true };
     const answer = await vscode.window.showQuickPick([keep, { label: '$(close) Cancel' }], options);

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { clockTime, explainFailure } from '../../model/failure';
 import type { MessageState, ShownMessage } from '../../model/message';
+import { isWaiting } from '../../model/outboxMessage';
 import { isBusy } from '../../model/thread';
 import type { QueueState } from '../../model/threadView';
 import type { Threads } from '../../threads/threads';
@@ -110,7 +111,7 @@ export class OutboxView implements vscode.TreeDataProvider<Row>, vscode.TreeDrag
       label: plain(catalog.title(threadId), 60),
       description: plain(describe(queue, resumeAt)),
       iconPath: new vscode.ThemeIcon('comment-discussion'),
-      contextValue: `outbox ${queue.type}${resets ? ' resets' : ''}`,
+      contextValue: `outbox ${postings.undelivered(threadId).some(isWaiting) ? queue.type : 'empty'}${resets ? ' resets' : ''}`,
       collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
       command,
     };

@@ -68,7 +68,12 @@ export function threadLook(threads: Threads, thread: ThreadSummary, unread = fal
     HOLDERS[threads.catalog.holder(thread.id)].short ?? client,
     busy ? undefined : age(thread.updatedAt, Date.now()),
   ];
-  const flags = [thread.archived ? 'archived' : busy ? 'busy' : 'idle', ...(word === 'failed' ? ['failed'] : [])];
+  const flags = [
+    thread.archived ? 'archived' : busy ? 'busy' : 'idle',
+    ...(word === 'failed' ? ['failed'] : []),
+    ...(thread.forkedFromId ? ['kin'] : []),
+    ...(thread.forkedFromId && threads.forks.worktreeForks.get(thread.id)?.worktree ? ['worktree'] : []),
+  ];
   return { icon, color, words: words.filter((each) => each !== undefined), flags };
 }
 

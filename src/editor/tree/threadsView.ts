@@ -229,7 +229,9 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
       label: plain(thread.title, TITLE_CHARACTERS),
       description: [...(pinned ? ['pinned'] : []), ...look.words, ...(turn ? [`after turn ${turn}`] : [])].join(' · '),
       iconPath: threadIcon(look),
-      contextValue: ['thread', ...look.flags, pinned ? 'pinned' : 'loose'].join(' '),
+      contextValue: ['thread', ...look.flags, ...(branch.hasForks ? ['kin'] : []), pinned ? 'pinned' : 'loose'].join(
+        ' ',
+      ),
       command: {
         command: 'codexThreads.open',
         title: 'Open',

@@ -145,6 +145,18 @@ export class Session {
     const asked = this.asked.get(requestId);
     if (!asked) throw new Error('Codex is no longer waiting for that answer.');
     asked.answer(answer);
+    const { request } = asked;
+    // Codex makes no item of a question, which would then vanish with its answer.
+    if (request.type === 'questions' && 'answers' in answer) {
+      const input = request.questions.map(({ text }) => text).join('\n');
+      const output = request.questions.map(({ id, secret }) => (secret ? '(hidden)' : answer.answers[id])).join('\n');
+      const name = `Answered: ${request.questions.map(({ header }) => header).join(', ')}`;
+      this.write({
+        type: 'item',
+        turnId: request.turnId,
+        item: { type: 'tool', id: `answer-${requestId}`, status: 'completed', name, input, output },
+      });
+    }
     this.asked.delete(requestId);
     this.onDidChange.fire();
   }

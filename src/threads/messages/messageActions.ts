@@ -1,6 +1,6 @@
 import type { CodexQueue } from '../../codex/appServer/queue';
 import { checkText, type Message } from '../../model/message';
-import { canEnter, isWaiting, type OutboxMessage, type Stage } from '../../model/outboxMessage';
+import { CANCELLED, canEnter, isWaiting, type OutboxMessage, type Stage } from '../../model/outboxMessage';
 import { isBusy } from '../../model/thread';
 import type { Catalog } from '../catalog';
 import type { Lanes } from '../lanes';
@@ -61,15 +61,13 @@ export class MessageActions {
     return this.act(ref, 'cancelled', async (message) => {
       if (message.stage.state === 'notSent') return null;
       if (!isWaiting(message)) return 'The message may already have been sent';
-      return this.withdraw(message, { state: 'notSent', reason: 'cancelled' });
+      return this.withdraw(message, { state: 'notSent', reason: CANCELLED });
     });
   }
 
   discard(ref: MessageRef): Promise<Message> {
     return this.act(ref, 'discarded', async (message) => {
-      const refusal = isWaiting(message)
-        ? await this.withdraw(message, { state: 'notSent', reason: 'cancelled' })
-        : null;
+      const refusal = isWaiting(message) ? await this.withdraw(message, { state: 'notSent', reason: CANCELLED }) : null;
       const latest = isWaiting(message) ? this.outbox.get(message.id) : message;
       return refusal ?? (latest && (await this.outbox.discard(latest)) ? null : CHANGED);
     });

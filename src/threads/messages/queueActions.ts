@@ -35,12 +35,14 @@ export class QueueActions {
     });
   }
 
-  /** Also Run Now, for messages that wait on a thread that nothing is running. */
-  resume(threadId: string): Promise<void> {
+  /** Also Run Now, for messages that wait on a thread that nothing is running. `retryFirst`: after a failure, go on only if the failed turn now works. */
+  resume(threadId: string, retryFirst = false): Promise<void> {
     return this.lanes.run(threadId, async () => {
       await this.outbox.setOptions(threadId, { paused: false, resumeAt: null });
       const standing = await this.settlement.refresh(threadId);
-      await this.release(threadId, standing);
+      if (retryFirst && this.holding.current(threadId)?.type === 'failed')
+        await this.retryAndRelease(threadId, standing);
+      else await this.release(threadId, standing);
       if (standing.stopped) await this.awaitStart(threadId, standing);
     });
   }
@@ -92,8 +94,7 @@ export class QueueActions {
       // Every window sees the time come. Of those that can run the thread, the one that clears it goes on.
       if (!(await this.servers.forLooking(threadId)) || (await this.routing.load(threadId)).type !== 'live') return;
       if (!(await this.outbox.setOptions(threadId, { resumeAt: null }, (now) => now.resumeAt === resumeAt))) return;
-      if (standing.lastTurn?.status === 'failed') await this.startRetry(threadId);
-      await this.release(threadId, standing);
+      await this.retryAndRelease(threadId, standing);
     } else if (this.holding.current(threadId)?.type === 'exec') {
       if (!(await this.servers.forLooking(threadId))) return;
       if ((await this.routing.load(threadId)).type !== 'exec') await this.release(threadId, standing);
@@ -103,6 +104,16 @@ export class QueueActions {
       if (resumesAtReset && resumeAt === null && over) await this.outbox.setOptions(threadId, NO_AUTOMATIC_RESUME);
       await this.holding.startIfWanted(threadId, standing);
     }
+  }
+
+  /** Waits for the retry's first output, so that a failure which is still there costs no held message. */
+  private async retryAndRelease(threadId: string, standing: Standing): Promise<void> {
+    if (standing.lastTurn?.status === 'failed') {
+      const session = await this.startRetry(threadId);
+      await session.until(() => session.running?.items.some(({ type }) => type !== 'retry') ?? true, this.deadlineMs);
+      if (session.latest?.status === 'interrupted') return;
+    }
+    await this.release(threadId, standing);
   }
 
   private async release(threadId: string, standing: Standing): Promise<void> {
@@ -135,12 +146,13 @@ export class QueueActions {
     }
   }
 
-  private async startRetry(threadId: string): Promise<void> {
+  private async startRetry(threadId: string): Promise<Session> {
     const route = await this.routing.load(threadId);
     if (route.type !== 'live') throw new Error('Another Codex process holds this thread, so retry it there.');
     const { session, server } = route;
-    if (session.running) return;
+    if (session.running) return session;
     const turnId = await server.startTurn(threadId, { text: '', images: [], otherInput: [] }, null);
     await session.until(() => session.knows(turnId) || !session.server, this.deadlineMs);
+    return session;
   }
 }
