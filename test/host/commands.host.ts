@@ -209,3 +209,18 @@ test('every command in the manifest is registered', async () => {
     [],
   );
 });
+
+test("Edit & Fork on a fork's first prompt makes a sibling of that fork", async (context) => {
+  const { threadId, finish } = await slowThread(context, 'sibling source');
+  finish();
+  await eventually(async () => (await lastStatus(threadId)) === 'completed');
+  const first = await run('fork', { threadId, text: 'way A' });
+  await eventually(
+    async () => context.model.seen(first.threadId).length === 2 && (await lastStatus(first.threadId)) === 'completed',
+  );
+  const { turns } = await run('read', { threadId: first.threadId });
+  const second = await run('editAndFork', { threadId: first.threadId, turnId: turns[1].id });
+  assert.equal(second.sourceThreadId, threadId);
+  assert.equal((await run('read', { threadId: second.threadId })).turns.length, 1);
+  await vscode.commands.executeCommand('workbench.action.closeAllEditors');
+});

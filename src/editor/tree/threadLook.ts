@@ -72,7 +72,7 @@ export function threadLook(threads: Threads, thread: ThreadSummary, unread = fal
     thread.archived ? 'archived' : busy ? 'busy' : 'idle',
     ...(word === 'failed' ? ['failed'] : []),
     ...(thread.forkedFromId ? ['kin'] : []),
-    ...(thread.forkedFromId && threads.forks.worktreeForks.get(thread.id)?.worktree ? ['worktree'] : []),
+    ...(thread.forkedFromId && threads.forks.worktreeForks.get(thread.id)?.last === null ? ['worktree'] : []),
   ];
   return { icon, color, words: words.filter((each) => each !== undefined), flags };
 }
