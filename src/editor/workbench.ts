@@ -76,7 +76,7 @@ export class Workbench {
     owned.add(trackActiveThread(threads, panels));
     owned.add(showAlerts(threads, panels, attention, context.globalState));
     owned.add(showCounters(attention, tree.view));
-    owned.add(panels.onDidChange.on(() => tree.select(panels.activeThreadId)));
+    owned.add(panels.onDidActivate.on((threadId) => tree.select(threadId)));
     owned.add(tree.onDidList.on(() => void readiness.check(threads.catalog.threads.size === 0)));
     threads.restore();
     this.threads = threads;

@@ -37,7 +37,13 @@ export function browsingCommands(
     command('openById', { query: text }, async (args) => {
       const typed =
         args.query ??
-        chosen(await vscode.window.showInputBox({ title: 'Open a thread', prompt: 'Its session id or its name' }));
+        chosen(
+          await vscode.window.showInputBox({
+            title: 'Open a thread',
+            prompt: 'Its session id or its name',
+            ignoreFocusOut: true,
+          }),
+        );
       const id = await choice.byIdOrName(typed, args.query === undefined);
       panels.open(id);
       return { threadId: id };

@@ -15,7 +15,10 @@ export function filingCommands(threads: Threads, choice: ThreadChoice, pins: Pin
         prompt: 'Other Codex clients show this name too.',
         value: threads.catalog.title(id),
       };
-      await threads.filing.rename(id, args.name ?? chosen(await vscode.window.showInputBox(box)));
+      await threads.filing.rename(
+        id,
+        args.name ?? chosen(await vscode.window.showInputBox({ ...box, ignoreFocusOut: true })),
+      );
     }),
     toggling('archive', (id) => threads.filing.setArchived(id, true)),
     toggling('unarchive', (id) => threads.filing.setArchived(id, false)),

@@ -75,7 +75,9 @@ export function forkCommands(
         request.afterTurnId = await pickForkPoint(threads, request.threadId, title);
       const files = args.worktree ? 'It gets its own branch and folder.' : 'It shares its files with the source.';
       const prompt = `Name the fork, or leave this empty. ${files}`;
-      request.name = chosen(await vscode.window.showInputBox({ title, prompt, placeHolder: 'Name (optional)' }));
+      request.name = chosen(
+        await vscode.window.showInputBox({ title, prompt, placeHolder: 'Name (optional)', ignoreFocusOut: true }),
+      );
     }
     const made = await make(request, byHand);
     if (byHand || args.threadId === undefined) show(made, '');

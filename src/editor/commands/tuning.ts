@@ -37,7 +37,9 @@ async function pickValue<T extends string>(
     detail: plain(detail),
     description: value === current ? 'current' : undefined,
   }));
-  return chosen(await vscode.window.showQuickPick(items, { title, placeHolder: 'For later turns' })).value;
+  return chosen(
+    await vscode.window.showQuickPick(items, { title, placeHolder: 'For later turns', ignoreFocusOut: true }),
+  ).value;
 }
 
 function pickFrom<T extends string>(title: string, options: Record<T, string>, current: unknown): Promise<T> {
@@ -103,7 +105,7 @@ export function tuningCommands(threads: Threads, choice: ThreadChoice): Command[
           value: withTilde(now.cwd ?? ''),
           validateInput,
         };
-        return { cwd: chosen(await vscode.window.showInputBox(box)) };
+        return { cwd: chosen(await vscode.window.showInputBox({ ...box, ignoreFocusOut: true })) };
       }
     }
   }

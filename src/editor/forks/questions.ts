@@ -49,7 +49,9 @@ export async function askForWorktree(title: string): Promise<boolean> {
     },
     { label: '$(folder) In the same folder', detail: "Sharing today's files with the source", worktree: false },
   ];
-  return chosen(await vscode.window.showQuickPick(items, { title, placeHolder: 'Where the fork works' })).worktree;
+  return chosen(
+    await vscode.window.showQuickPick(items, { title, placeHolder: 'Where the fork works', ignoreFocusOut: true }),
+  ).worktree;
 }
 
 /** Builds the list a prompt at a time. It stays open when the focus leaves, so that nothing typed is lost. */

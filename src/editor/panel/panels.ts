@@ -12,6 +12,8 @@ const Memory = z.object({ threadId: z.string() });
 export class Panels {
   /** Fires when a tab opens, closes, comes into view or changes thread. */
   readonly onDidChange = new Signal();
+  /** Fires with the thread that the user has turned to. A tab's own `active` lags behind `open`. */
+  readonly onDidActivate = new Signal<string>();
   private readonly panels = new Set<ThreadPanel>();
   private readonly serializer = vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
     deserializeWebviewPanel: async (tab, state: unknown) => {
@@ -48,6 +50,7 @@ export class Panels {
     const panel = reused ?? this.create(threadId, preview);
     panel.preview = preview && (known?.preview ?? true);
     this.onDidChange.fire();
+    this.onDidActivate.fire(threadId);
     return panel;
   }
 
@@ -77,7 +80,10 @@ export class Panels {
     this.threads.wake();
     const panel = new ThreadPanel(tab, threadId, this.threads, this.documents, this.extensionUri);
     this.panels.add(panel);
-    tab.onDidChangeViewState(() => this.onDidChange.fire());
+    tab.onDidChangeViewState(() => {
+      this.onDidChange.fire();
+      if (tab.active) this.onDidActivate.fire(panel.threadId);
+    });
     tab.onDidDispose(() => {
       panel.dispose();
       this.panels.delete(panel);

@@ -103,10 +103,10 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
   }
 
   /** Moves the selection to a thread that is in view, as the Explorer follows the active file. */
-  select(threadId: string | undefined): void {
-    const row = this.threadRows.get(threadId ?? '');
+  select(threadId: string): void {
+    const row = this.threadRows.get(threadId);
     // A row that is being replaced cannot be revealed, which does no harm.
-    if (row && this.view.visible && this.view.selection[0] !== row) this.view.reveal(row).then(undefined, () => {});
+    if (row && this.view.visible) this.view.reveal(row).then(undefined, () => {});
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
