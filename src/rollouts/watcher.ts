@@ -59,7 +59,8 @@ export class Watcher {
   private locks = new Set<string>();
   /** Of the files that a writer holds or that someone is showing. */
   private stamps = new Map<string, string>();
-  private queueStamp = '';
+  /** Null until the first survey, which has nothing to compare with. */
+  private queueStamp: string | null = null;
   private warned = false;
   private disposed = false;
 
@@ -144,7 +145,7 @@ export class Watcher {
     this.stamps = stamps;
 
     const queueStamp = (await queueFiles(this.home)).map((name) => stampOf(path.join(this.home, name))).join();
-    this.queuesTouched ||= queueStamp !== this.queueStamp;
+    this.queuesTouched ||= this.queueStamp !== null && queueStamp !== this.queueStamp;
     this.queueStamp = queueStamp;
   }
 

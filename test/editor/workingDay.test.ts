@@ -79,14 +79,14 @@ test('three threads run at once; the counters, the unread mark and one key lead 
   await editor.row(/^Refactor the cart/).click();
   await panel.shows('Working on Refactor the cart.');
   await editor.runCommand('Go to File...');
-  await editor.quickInput.getByPlaceholder(/^Search files by name/).fill('src/cart.js:9');
+  await editor.quickInput.getByPlaceholder(/^Search files by name/).fill('src/cart.js:8');
   await editor.pick(/cart\.js/);
-  await editor.page.locator('.statusbar').getByText('Ln 9,').waitFor();
+  await editor.page.locator('.statusbar').getByText('Ln 8,').waitFor();
   await editor.runCommand('Codex Threads: Steer Codex with Selection…');
-  await editor.answerInput('With src/cart.js:9', 'Start here');
+  await editor.answerInput('With src/cart.js:8', 'Start here');
   await expect
     .poll(() => model.requests.at(-1)?.prompts)
-    .toEqual(['Refactor the cart', expect.stringMatching(/^Start here\n\nsrc\/cart.js:9\n```javascript\n.*reduce/)]);
+    .toEqual(['Refactor the cart', expect.stringMatching(/^Start here\n\nsrc\/cart.js:8\n```javascript\n.*reduce/)]);
 
   await editor.runCommand('Terminal: Create New Terminal');
   await editor.page.locator('.terminal-wrapper.active .xterm').waitFor();

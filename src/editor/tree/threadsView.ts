@@ -55,6 +55,8 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
   private readonly threadRows = new Map<string, Row>();
   private readonly forkTurns = new Map<string, number | null>();
   private laidOut: ReadonlyMap<string, ThreadSummary> = new Map();
+  /** VS Code 1.99 can drop the selection when rows are redrawn. */
+  private lastSelected: string | undefined;
   private pinned = new Set<string>();
   private stale = { layout: false, threadIds: new Set<string>() };
   private timer: NodeJS.Timeout | undefined;
@@ -76,7 +78,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
   }
 
   get selectedThreadId(): string | undefined {
-    return this.view.visible ? this.view.selection[0]?.threadId : undefined;
+    return this.view.visible ? (this.view.selection[0]?.threadId ?? this.lastSelected) : undefined;
   }
 
   async refresh(): Promise<void> {
@@ -104,6 +106,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
 
   /** Moves the selection to a thread that is in view, as the Explorer follows the active file. */
   select(threadId: string): void {
+    this.lastSelected = threadId;
     const row = this.threadRows.get(threadId);
     // A row that is being replaced cannot be revealed, which does no harm.
     if (row && this.view.visible) this.view.reveal(row).then(undefined, () => {});
