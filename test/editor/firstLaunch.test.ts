@@ -77,7 +77,9 @@ test('an untrusted workspace can be browsed, and starts no Codex', async () => {
   await editor.dialog.getByRole('button', { name: /^No, I don't trust/ }).click();
   await editor.openView();
   await button('Manage Workspace Trust').waitFor();
-  await editor.row(/^Other projects/).click();
+  // A click is lost if the first scan redraws the roots under it.
+  await editor.row(/^Archived, 1/).waitFor();
+  await editor.row(/^Other projects, 32/).click();
   await editor.row(/^shop, \d/).click();
   await editor.page.locator('.part.sidebar [role=treeitem][aria-level="3"]').first().click();
   await panelOf(editor).submit('Run this');
