@@ -25,13 +25,11 @@ test('three threads run at once; the counters, the unread mark and one key lead 
   await start('Write the docs');
   await start('Refactor the cart');
   await counter('2 running, 1 needs you').waitFor();
-  expect(
-    await editor.page
-      .locator('.activitybar')
-      .getByRole('tab', { name: /Codex Threads/ })
-      .locator('.badge-content')
-      .innerText(),
-  ).toBe('3');
+  const badge = editor.page
+    .locator('.activitybar')
+    .getByRole('tab', { name: /Codex Threads/ })
+    .locator('.badge-content');
+  await expect.poll(() => badge.innerText()).toBe('3');
   finishDocs();
   await editor.row(/^Write the docs, unread/).waitFor();
   await shoot(editor, 'attention');
