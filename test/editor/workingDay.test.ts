@@ -137,6 +137,8 @@ test('hostile titles, paths and model output stay text in the panel, tree, toolt
   await inert(editor.toast('has failed'));
   await inert(editor.row(/command:work/));
   await inert(page.getByRole('tab'));
+  // Redrawing a row cancels its tooltip, and this one changes until the thread has been let go.
+  await expect.poll(() => editor.output()).toContain('thread/closed');
   await editor
     .row(/command:work/)
     .first()
