@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import { Lane, Lanes } from '../model/lanes';
 import { type Log, messageOf } from '../model/log';
 import { oneLine } from '../model/prompt';
 import { Signal } from '../model/signal';
@@ -8,9 +9,9 @@ import type { Chains } from './chain';
 import { type Digest, readDigest, type Sighting } from './digest';
 import { loadDigests, saveDigests } from './digestCache';
 import type { Folders } from './folders';
-import { Lane } from './lane';
 import { Names } from './names';
 import type { Problems } from './problems';
+import { TerminalHistory } from './terminalHistory';
 import { breathe } from './timeSlice';
 
 /** A scan reports its first screenful at once, and the rest in batches that grow, as each one redraws the tree. */
@@ -22,9 +23,10 @@ export class Catalog {
   readonly onDidChange = new Signal<string[]>();
   private readonly digests = new Map<string, Digest>();
   private readonly names: Names;
+  private readonly terminalHistory: TerminalHistory;
   private readonly scans = new Lane();
   /** Reads take turns, so that an older one never replaces the digest of a newer one. */
-  private readonly reads = new Map<string, Promise<void>>();
+  private readonly reads = new Lanes();
   private readonly nameReads = new Lane();
   private readonly changed = new Set<string>();
   private cacheLoaded = false;
@@ -38,6 +40,7 @@ export class Catalog {
     private readonly problems: Problems,
   ) {
     this.names = new Names(options.path, problems);
+    this.terminalHistory = new TerminalHistory(options.path);
   }
 
   async refresh(): Promise<void> {
@@ -108,21 +111,16 @@ export class Catalog {
   }
 
   private async read(sighting: Sighting): Promise<void> {
-    const { id } = sighting;
-    const read = this.digest(sighting, this.reads.get(id));
-    this.reads.set(id, read);
-    await read;
-    if (this.reads.get(id) === read) this.reads.delete(id);
-    this.summarise(id);
+    await this.reads.run(sighting.id, () => this.digest(sighting));
+    this.summarise(sighting.id);
   }
 
-  private async digest(sighting: Sighting, earlierRead: Promise<void> | undefined): Promise<void> {
-    await earlierRead;
+  private async digest(sighting: Sighting): Promise<void> {
     if (this.isCurrent(sighting)) return;
     const { id } = sighting;
     const old = this.digests.get(id);
     const digest = await this.chains.read(id, 'own', (chain) =>
-      readDigest(chain, sighting, old).catch((error: unknown) => {
+      readDigest(chain, sighting, this.terminalHistory, old).catch((error: unknown) => {
         this.problems.report(chain.file.path, error);
         return old;
       }),

@@ -7,6 +7,7 @@ import { isOutdatedByHeader } from './latestSettings';
 import { Outline, type TurnSpan } from './outline';
 import { records } from './record';
 import { parseFolder } from './settings';
+import type { TerminalHistory } from './terminalHistory';
 import { isStructural } from './turnIndex';
 
 /** How much of each end of a file a listing may read. Beyond it, the title or folder falls back on the header. */
@@ -42,22 +43,31 @@ export type Digest = z.infer<typeof digestSchema>;
 export type Sighting = Pick<Digest, 'id' | 'size' | 'modifiedAt'>;
 
 /** Given the digest from before an append, it reads little more than the new lines. */
-export async function readDigest(chain: Chain, { size, modifiedAt }: Sighting, old?: Digest): Promise<Digest> {
+export async function readDigest(
+  chain: Chain,
+  { size, modifiedAt }: Sighting,
+  typed: TerminalHistory,
+  old?: Digest,
+): Promise<Digest> {
   const { header, file } = chain;
   const known = old?.rolloutId === file.rolloutId && stillHolds(chain.bytes, old) ? old : undefined;
   const tail = await readTail(chain, known);
+  const prompt = known?.prompt ?? (await readPrompt(chain, known?.offset ?? 0));
+  // An exec run always has a prompt, and the TypeScript CLI kept no such history.
+  const mayBeExec = header.terminalOrExec && prompt !== null && file.encoding !== 'json';
+  const exec = mayBeExec && (await typed.lacks(file.threadId));
   return {
     id: file.threadId,
     size,
     modifiedAt,
     rolloutId: file.rolloutId,
     ...bookmarkAt(chain.bytes, chain.end),
-    kind: header.kind,
-    client: header.client,
+    kind: exec ? 'exec' : header.kind,
+    client: exec ? 'exec' : header.client,
     forkedFromId: header.kind === 'subagent' ? null : header.forkedFromId,
     parentThreadId: header.parentThreadId,
     nickname: header.nickname,
-    prompt: known?.prompt ?? (await readPrompt(chain, known?.offset ?? 0)),
+    prompt,
     cwd: tail.cwd,
     createdAt: header.createdAt ?? modifiedAt,
     // The last line's time survives copying and compression, which the file's own does not.

@@ -9,7 +9,7 @@ import { asBuffer } from './lines';
 import { breathe } from './timeSlice';
 
 /** Raise this whenever a digest's fields, or the rules that fill them, change. */
-const VERSION = 2;
+const VERSION = 3;
 /** The file is JSON Lines, so that it can be parsed and written a little at a time. */
 const DIGESTS_PER_LINE = 250;
 

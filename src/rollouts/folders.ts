@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { Lane } from '../model/lanes';
 import { Signal } from '../model/signal';
-import { Lane } from './lane';
 import { isMissing, type Problems } from './problems';
 import { byCurrency, parseRolloutName, type RolloutFile } from './rolloutFile';
 import { breathe } from './timeSlice';

@@ -35,6 +35,8 @@ export interface Header {
   modelProvider: string | null;
   kind: ThreadKind;
   client: Client;
+  /** Up to 0.42, `codex exec` and the terminal UI write the very same lines. */
+  terminalOrExec: boolean;
   /** Sub-agents can have one too. */
   forkedFromId: string | null;
   parentThreadId: string | null;
@@ -71,6 +73,7 @@ function toHeader(fields: z.infer<typeof meta>, end: number): Header {
     modelProvider: fields.model_provider ?? null,
     kind: isSubagent ? 'subagent' : client === 'exec' ? 'exec' : 'interactive',
     client,
+    terminalOrExec: !fields.source && (fields.cli_version ? fields.originator === 'codex_cli_rs' : !fields.cwd),
     forkedFromId: fields.forked_from_id ?? null,
     parentThreadId,
     nickname: fields.agent_nickname ?? spawned?.agent_nickname ?? fields.agent_path ?? null,

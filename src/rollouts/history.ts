@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
+import { Lane } from '../model/lanes';
 import { Signal } from '../model/signal';
 import type { ThreadSettings, TokenUsage } from '../model/thread';
 import type { Turn } from '../model/transcript';
 import type { Chain, Chains } from './chain';
 import type { Folders } from './folders';
-import { Lane } from './lane';
 import { type LatestSettings, LOOK_BACK, readLatestSettings } from './latestSettings';
 import { NO_SETTINGS } from './settings';
 import { TurnIndex } from './turnIndex';

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import * as z from 'zod/mini';
 import { type Bookmark, type Bytes, bookmarkAt, openBytes, stillHolds } from './bytes';
-import { parseJson } from './envelope';
-import { asBuffer, lineStart, linesForward } from './lines';
+import { jsonLines } from './jsonLines';
+import { lineStart } from './lines';
 import { isMissing, type Problems } from './problems';
 
 export const NAMES_FILE = 'session_index.jsonl';
@@ -57,13 +57,9 @@ export class Names {
     const end = await lineStart(bytes, bytes.size);
     const names = start > 0 ? this.byThread : new Map<string, string[]>();
     const changed: string[] = [];
-    for await (const lines of linesForward(bytes, { start, end })) {
-      for (const line of lines) {
-        const found = line.type === 'line' && entry.safeParse(parseJson(asBuffer(line.bytes).toString())).data;
-        if (!found) continue;
-        names.set(found.id, [...(names.get(found.id) ?? []), found.thread_name ?? '']);
-        changed.push(found.id);
-      }
+    for await (const { id, thread_name } of jsonLines(bytes, { start, end }, entry)) {
+      names.set(id, [...(names.get(id) ?? []), thread_name ?? '']);
+      changed.push(id);
     }
     this.bookmark = bookmarkAt(bytes, end);
     return start > 0 ? changed : [...changed, ...this.replace(names)];

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { Lane } from '../model/lanes';
 import { type Log, messageOf } from '../model/log';
 import type { Folders } from './folders';
-import { Lane } from './lane';
 import { NAMES_FILE } from './names';
 import { isMissing } from './problems';
 import { LOCKS_FOLDER, lockedThread } from './writerLocks';
@@ -78,7 +78,7 @@ export class Watcher {
     this.disposed = true;
     clearInterval(this.poll);
     clearTimeout(this.timer);
-    await this.lane.run(() => {});
+    await this.lane.passed;
     for (const watch of this.watches.values()) watch?.close();
   }
 

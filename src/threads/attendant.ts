@@ -1,9 +1,9 @@
 import type { AppServer, ServerEvent } from '../codex/appServer/appServer';
+import type { Lanes } from '../model/lanes';
 import { type Log, messageOf } from '../model/log';
 import { byRecency } from '../model/thread';
 import type { RolloutHome } from '../rollouts/rolloutHome';
 import type { Catalog } from './catalog';
-import type { Lanes } from './lanes';
 import type { Routing } from './live/routing';
 import type { Servers } from './live/servers';
 import type { Session } from './live/session';

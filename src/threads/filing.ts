@@ -1,6 +1,6 @@
 import { unlessRefused } from '../codex/errors';
+import type { Lanes } from '../model/lanes';
 import type { RolloutHome } from '../rollouts/rolloutHome';
-import type { Lanes } from './lanes';
 import type { Servers } from './live/servers';
 import type { Holding } from './messages/holding';
 import type { Settlement } from './messages/settlement';

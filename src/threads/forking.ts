@@ -1,6 +1,7 @@
 import type { AppServer, ForkCut, LoadedThread } from '../codex/appServer/appServer';
 import { MAX_FORKS, MIN_FORKS } from '../model/comparison';
 import { checkId } from '../model/id';
+import { Lane } from '../model/lanes';
 import { messageOf } from '../model/log';
 import { checkText } from '../model/message';
 import { type Access, type ThreadSettings, withAccess } from '../model/thread';
@@ -10,7 +11,6 @@ import type { Catalog } from './catalog';
 import { forkAtTurn } from './forks/forkAtTurn';
 import type { Forks } from './forks/forks';
 import type { Moment, Origin } from './forks/worktrees';
-import { Lanes } from './lanes';
 import type { Routing } from './live/routing';
 import type { Servers } from './live/servers';
 import type { Opening, Starting } from './starting';
@@ -113,11 +113,11 @@ export class Forking {
     const checked = variants.map(checkOpening);
     const plan = await this.plan({ ...request, worktree: true });
     // They are made in order, so that every list numbers them alike. Each starts as soon as it is made.
-    const line = new Lanes();
+    const line = new Lane();
     const results = await Promise.all(
       checked.map((variant) =>
         line
-          .run('', () => this.make({ ...plan, settings: withModel(plan.settings, variant) }, variant))
+          .run(() => this.make({ ...plan, settings: withModel(plan.settings, variant) }, variant))
           .then((made) => this.begin(plan, made, variant))
           .catch((error: unknown): ForkFailure => ({ sourceThreadId: plan.sourceThreadId, error: messageOf(error) })),
       ),

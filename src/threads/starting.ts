@@ -1,8 +1,8 @@
 import type { AppServer, LoadedThread, NewThread } from '../codex/appServer/appServer';
+import type { Lanes } from '../model/lanes';
 import { messageOf } from '../model/log';
 import { checkText } from '../model/message';
 import type { RolloutHome } from '../rollouts/rolloutHome';
-import type { Lanes } from './lanes';
 import type { Servers } from './live/servers';
 import type { Sessions } from './live/sessions';
 import type { Delivery } from './messages/delivery';

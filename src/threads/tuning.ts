@@ -1,6 +1,6 @@
 import { listModels, type ModelChoice } from '../codex/appServer/account';
+import type { Lanes } from '../model/lanes';
 import { type SettingsChange, type ThreadSettings, withChange } from '../model/thread';
-import type { Lanes } from './lanes';
 import type { Route, Routing } from './live/routing';
 import type { Servers } from './live/servers';
 import type { Holding } from './messages/holding';

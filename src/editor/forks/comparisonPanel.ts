@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
+import { Lane } from '../../model/lanes';
 import { messageOf } from '../../model/log';
 import type { Comparison } from '../../threads/forks/comparison';
 import type { Threads } from '../../threads/threads';
@@ -41,7 +42,7 @@ const Inbound = z.discriminatedUnion('type', [
 export class ComparisonPanel {
   private comparison: Comparison | null = null;
   private timer: NodeJS.Timeout | undefined;
-  private sending: Promise<void> = Promise.resolve();
+  private readonly sending = new Lane();
   private disposed = false;
   private readonly owned = new Disposables();
 
@@ -62,7 +63,7 @@ export class ComparisonPanel {
     this.disposed = true;
     clearTimeout(this.timer);
     this.owned.dispose();
-    void this.sending.then(() => this.comparison?.dispose());
+    void this.sending.run(() => this.comparison?.dispose());
   }
 
   private post(message: ToComparison): void {
@@ -73,8 +74,8 @@ export class ComparisonPanel {
     clearTimeout(this.timer);
     this.timer = undefined;
     if (this.disposed) return;
-    this.sending = this.sending
-      .then(async () => {
+    this.sending
+      .run(async () => {
         this.comparison ??= await this.follow();
         this.post({ type: 'comparison', view: await this.comparison.view() });
       })

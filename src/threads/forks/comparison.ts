@@ -1,10 +1,10 @@
 import { type Attempt, type ChangedFile, type ComparisonView, outcomeOf } from '../../model/comparison';
+import { Lanes } from '../../model/lanes';
 import { messageOf } from '../../model/log';
 import { Signal } from '../../model/signal';
 import type { CountedChange } from '../../model/snapshot';
 import type { ThreadView } from '../../model/threadView';
 import type { Turn } from '../../model/transcript';
-import { Lanes } from '../lanes';
 import type { WatchedThread } from '../watchedThread';
 import type { Forks } from './forks';
 

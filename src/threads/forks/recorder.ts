@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NoRepositoryError } from '../../git/git';
+import { Lanes } from '../../model/lanes';
 import { type Log, messageOf } from '../../model/log';
 import type { Subscription } from '../../model/signal';
 import { type Snapshot, someOf } from '../../model/snapshot';
 import { isInventedTurnId, type Turn } from '../../model/transcript';
 import type { Catalog } from '../catalog';
-import { Lanes } from '../lanes';
 import type { Routing } from '../live/routing';
 import type { Sessions } from '../live/sessions';
 import type { RecordStore } from '../storage/recordStore';

@@ -5,8 +5,8 @@ import { findCheckout } from '../../git/checkout';
 import { unlessMissing } from '../../git/disk';
 import { type Git, GitError } from '../../git/git';
 import { nameFor, Store } from '../../git/store';
+import { Lanes } from '../../model/lanes';
 import type { Difference, Snapshot, Tree } from '../../model/snapshot';
-import { Lanes } from '../lanes';
 
 const STORE_NAME = /^[0-9a-f]{16}$/;
 const OBJECT_ID = /^[0-9a-f]{40}$/;

@@ -14,11 +14,11 @@ import {
   startingCommit,
   type Worktree,
 } from '../../git/worktree';
+import { Lanes } from '../../model/lanes';
 import { messageOf } from '../../model/log';
 import { isWithin, pathKey } from '../../model/pathKey';
 import { MAX_FILE_MEGABYTES, type Snapshot, someOf } from '../../model/snapshot';
 import type { ThreadSettings } from '../../model/thread';
-import { Lanes } from '../lanes';
 import type { Recorder } from './recorder';
 import type { ForkSettings } from './settings';
 import type { Snapshots } from './snapshots';

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AppServer } from '../../codex/appServer/appServer';
 import { UNLOAD_DELAY_SECONDS } from '../../codex/appServer/transport';
+import type { Lanes } from '../../model/lanes';
 import type { ThreadSettings } from '../../model/thread';
 import type { RolloutHome } from '../../rollouts/rolloutHome';
 import type { Catalog } from '../catalog';
-import type { Lanes } from '../lanes';
 import { exists } from '../userPath';
 import type { Servers } from './servers';
 import type { Session } from './session';

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { checkId } from '../../model/id';
+import type { Lanes } from '../../model/lanes';
 import { messageOf } from '../../model/log';
 import { checkText, MAX_QUEUE_LENGTH, type Message, type TakenAs } from '../../model/message';
 import { isWaiting, type OutboxMessage, type Stage } from '../../model/outboxMessage';
 import type { Catalog } from '../catalog';
-import type { Lanes } from '../lanes';
 import type { Routing } from '../live/routing';
 import { checkPath } from '../userPath';
 import { type Courier, QUEUE_FULL } from './courier';

@@ -1,9 +1,9 @@
 import type { CodexQueue } from '../../codex/appServer/queue';
+import type { Lanes } from '../../model/lanes';
 import { checkText, type Message } from '../../model/message';
 import { CANCELLED, canEnter, isWaiting, type OutboxMessage, type Stage } from '../../model/outboxMessage';
 import { isBusy } from '../../model/thread';
 import type { Catalog } from '../catalog';
-import type { Lanes } from '../lanes';
 import type { Routing } from '../live/routing';
 import type { Servers } from '../live/servers';
 import type { Courier } from './courier';

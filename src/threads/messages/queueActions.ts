@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Failure } from '../../model/failure';
+import type { Lanes } from '../../model/lanes';
 import { isWaiting } from '../../model/outboxMessage';
-import type { Lanes } from '../lanes';
 import type { Routing } from '../live/routing';
 import type { Servers } from '../live/servers';
 import type { Session } from '../live/session';

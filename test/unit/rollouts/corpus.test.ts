@@ -7,10 +7,6 @@ import { openHome } from './scratchHome';
 const recordedStatus = (turn: ExpectedThread['turns'][number]) =>
   turn.failureNotRecorded ? 'completed' : turn.status === 'unfinished' ? 'running' : turn.status;
 
-/** These versions write the same header for `codex exec` as for the terminal. */
-const recordedKind = (thread: ExpectedThread) =>
-  ['0.20.0', '0.42.0'].includes(thread.writerVersion) ? 'interactive' : thread.kind;
-
 test('the corpus lists one row for each thread, and nothing is unreadable', async () => {
   const { home, warnings } = openHome(CORPUS);
   await home.refresh();
@@ -28,7 +24,7 @@ describe.each(expectedThreads)('$writerVersion $scenario', (thread) => {
       name,
       title: ownName ?? thread.firstOwnPrompt?.replaceAll('\n', ' ') ?? untitled,
       cwd: lastCwd,
-      kind: recordedKind(thread),
+      kind,
       forkedFromId,
       parentThreadId,
       archived,

@@ -77,6 +77,21 @@ test('a 0.29 file takes its folder from the context that Codex injected, and its
   expect(await home.lookup(ID)).toMatchObject({ title: 'Hello', cwd: '/shop' });
 });
 
+test.each(['0.20.0', '0.42.0'])(
+  "a thread by %s is an exec run unless the terminal's history names it",
+  async (version) => {
+    const { id } = corpusThread('exec run', version);
+    const listedWith = async (typedIn: string) => {
+      const { home, append } = scratchHome('corpus');
+      append('history.jsonl', `not JSON\n${JSON.stringify({ session_id: typedIn, ts: 1, text: 'Hello' })}\n`);
+      await home.refresh();
+      return home.threads.get(id);
+    };
+    expect(await listedWith(id)).toMatchObject({ kind: 'interactive', client: 'terminal' });
+    expect(await listedWith(ID)).toMatchObject({ kind: 'exec', client: 'exec' });
+  },
+);
+
 test('lines whose keys come in another order read the same', async () => {
   const { home, append } = scratchHome();
   const { id, file } = corpusThread('chat');
