@@ -1,11 +1,5 @@
-import { byRecency, type ThreadSummary } from './thread';
-
-export interface Project {
-  key: string;
-  name: string;
-  folder: string | null;
-  inWorkspace: boolean;
-}
+import type { ThreadKind, ThreadSummary } from './thread';
+import { type Family, inSlices, type Project, rootFamilies, type TreeInput } from './threadFamilies';
 
 /** A row. Children are laid out only when asked for, as most of a large history is never unfolded. */
 export type Branch = { id: string; children(): Branch[] } & (
@@ -14,148 +8,105 @@ export type Branch = { id: string; children(): Branch[] } & (
   | { type: 'group'; label: string; count: number; icon?: string }
 );
 
-export interface TreeInput {
-  threads: ReadonlyMap<string, ThreadSummary>;
-  workspace: Project[];
-  projectOf(cwd: string | null): Project;
-  pinned: ReadonlySet<string>;
-  now: number;
-}
-
-/** A thread with all that is nested under it. */
-interface Family {
-  thread: ThreadSummary;
-  id: string;
-  updatedAt: number;
-  size: number;
-  pinned: boolean;
-  members: Family[];
-}
+/** One or more threads that share a row. */
+type Bundle = Pick<Family, 'size' | 'updatedAt'>;
+type Shelf = Bundle & Record<ThreadKind, Family[]> & { project: Project };
 
 const DAY = 86_400_000;
 /** However old they are, this many threads stay out of the date groups. */
 const ALWAYS_SHOWN = 8;
 const MOST_SHOWN = 50;
+/** VS Code takes all of a row's children in one go, so more than this are split into groups. */
+const MOST_CHILDREN = 250;
+const RECENT_PERIODS = [
+  { label: 'Last 24 hours', days: 1 },
+  { label: 'Last 7 days', days: 7 },
+  { label: 'Last 30 days', days: 30 },
+];
 
 /** The sidebar: this workspace's projects, then the others, then the archive. Every thread is in it exactly once. */
-export function layOut(input: TreeInput): Branch[] {
-  const byProject = new Map(input.workspace.map((project) => [project.key, { project, families: [] as Family[] }]));
+export async function layOut(input: TreeInput): Promise<Branch[]> {
+  const { workspace, projectOf, pause, now } = input;
+  const shelves = new Map(workspace.map((project) => [project.key, emptyShelf(project)]));
   const archived: Family[] = [];
-  for (const family of families(input)) {
-    const project = input.projectOf(family.thread.cwd);
-    if (!byProject.has(project.key)) byProject.set(project.key, { project, families: [] });
-    (family.thread.archived ? archived : byProject.get(project.key)?.families)?.push(family);
-  }
-  const projects = [...byProject.values()];
-  const row = ({ project, families }: (typeof projects)[number]): Branch => {
-    const id = `project:${project.key}`;
-    return { type: 'project', id, project, count: count(families), children: () => sections(id, families, input.now) };
-  };
-  const latest = ({ families }: (typeof projects)[number]): number =>
-    families.reduce((time, f) => Math.max(time, f.updatedAt), 0);
-  const others = projects.filter(({ project, families }) => !project.inWorkspace && families.length > 0);
-  const otherRows = (): Branch[] =>
-    others
-      .map((each) => ({ each, at: latest(each) }))
-      .sort((a, b) => b.at - a.at)
-      .map(({ each }) => row(each));
-  const otherCount = count(others.flatMap(({ families }) => families));
+  await inSlices(await rootFamilies(input), pause, (family) => {
+    if (family.thread.archived) return void archived.push(family);
+    const project = projectOf(family.thread.cwd);
+    const shelf = shelves.get(project.key) ?? emptyShelf(project);
+    shelves.set(project.key, shelf);
+    shelf[family.pinned ? 'interactive' : family.thread.kind].push(family);
+    shelf.size += family.size;
+    shelf.updatedAt = Math.max(shelf.updatedAt, family.updatedAt);
+  });
+  await pause();
+  const row = (shelf: Shelf): Branch => projectRow(shelf, now);
+  const all = [...shelves.values()];
+  const others = all.filter(({ project }) => !project.inWorkspace).sort((a, b) => b.updatedAt - a.updatedAt);
+  const otherRows = (): Branch[] => paged('others', others, row);
   return [
-    ...projects.filter(({ project }) => project.inWorkspace).map(row),
-    ...(input.workspace.length === 0
-      ? otherRows()
-      : group('others', 'Other projects', otherCount, otherRows, 'folder-library')),
-    ...group('archived', 'Archived', count(archived), () => dated('archived', archived, input.now), 'archive'),
+    ...all.filter(({ project }) => project.inWorkspace).map(row),
+    ...(workspace.length === 0 ? otherRows() : group('others', 'Other projects', others, otherRows, 'folder-library')),
+    ...group('archived', 'Archived', archived, () => dated('archived', archived, now), 'archive'),
   ];
 }
 
-function families({ threads, projectOf, pinned }: TreeInput): Family[] {
-  const all = new Map<string, Family>();
-  for (const thread of threads.values()) {
-    all.set(thread.id, {
-      thread,
-      id: thread.id,
-      updatedAt: thread.updatedAt,
-      size: 1,
-      pinned: pinned.has(thread.id),
-      members: [],
-    });
-  }
-  const roots: Family[] = [];
-  const above = new Map<Family, Family>();
-  for (const family of all.values()) {
-    const { thread } = family;
-    const parent = all.get(thread.parentThreadId ?? thread.forkedFromId ?? '');
-    // A thread of this workspace is never tucked away under another project or in the archive.
-    const apart = (source: ThreadSummary): boolean => {
-      if (thread.kind === 'subagent') return thread.archived && !source.archived;
-      const project = projectOf(thread.cwd);
-      return source.archived !== thread.archived || (project.inWorkspace && project.key !== projectOf(source.cwd).key);
-    };
-    const ancestors: Family[] = [];
-    for (let next = parent; next; next = above.get(next)) ancestors.push(next);
-    if (!parent || apart(parent.thread) || ancestors.includes(family)) {
-      roots.push(family);
-      continue;
-    }
-    above.set(family, parent);
-    parent.members.push(family);
-    for (const ancestor of ancestors) {
-      ancestor.size += family.size;
-      ancestor.updatedAt = Math.max(ancestor.updatedAt, family.updatedAt);
-      ancestor.pinned ||= family.pinned;
-    }
-  }
-  return roots;
+function emptyShelf(project: Project): Shelf {
+  return { project, size: 0, updatedAt: 0, interactive: [], exec: [], subagent: [] };
 }
 
-function count(families: Family[]): number {
-  return families.reduce((total, family) => total + family.size, 0);
-}
-
-function group(id: string, label: string, count: number, children: () => Branch[], icon?: string): Branch[] {
+function group(id: string, label: string, members: Bundle[], children: () => Branch[], icon?: string): Branch[] {
+  const count = members.reduce((total, { size }) => total + size, 0);
   return count === 0 ? [] : [{ type: 'group', id, label, count, children, icon }];
 }
 
-function sections(id: string, families: Family[], now: number): Branch[] {
-  const ofKind = (kind: ThreadSummary['kind']): Family[] =>
-    families.filter((f) => (f.pinned ? 'interactive' : f.thread.kind) === kind);
-  const folded = (kind: ThreadSummary['kind'], label: string, icon: string): Branch[] =>
-    group(`${id}/${kind}`, label, count(ofKind(kind)), () => dated(`${id}/${kind}`, ofKind(kind), now), icon);
-  return [
-    ...dated(id, ofKind('interactive'), now),
+function projectRow(shelf: Shelf, now: number): Branch {
+  const id = `project:${shelf.project.key}`;
+  const folded = (kind: ThreadKind, label: string, icon: string): Branch[] =>
+    group(`${id}/${kind}`, label, shelf[kind], () => dated(`${id}/${kind}`, shelf[kind], now), icon);
+  const children = (): Branch[] => [
+    ...dated(id, shelf.interactive, now),
     ...folded('exec', 'Exec runs', 'terminal'),
     ...folded('subagent', 'Sub-agents', 'hubot'),
   ];
+  return { type: 'project', id, project: shelf.project, count: shelf.size, children };
 }
 
+/** `families` are in the order of `rootFamilies`. */
 function dated(id: string, families: Family[], now: number): Branch[] {
   const shown: Branch[] = [];
-  const periods = new Map<string, Family[]>();
-  const months = new Intl.DateTimeFormat('en', { month: 'long', year: 'numeric' });
-  const monthNames = new Map<number, string>();
-  const periodOf = (time: number): string => {
-    if (now - time < 30 * DAY)
-      return now - time < DAY ? 'Last 24 hours' : now - time < 7 * DAY ? 'Last 7 days' : 'Last 30 days';
-    const date = new Date(time);
-    const month = date.getFullYear() * 12 + date.getMonth();
-    if (!monthNames.has(month)) monthNames.set(month, months.format(date));
-    return monthNames.get(month) ?? '';
-  };
-  for (const family of families.toSorted((a, b) => Number(b.pinned) - Number(a.pinned) || byRecency(a, b))) {
+  const periods: { label: string; after: number; members: Family[] }[] = [];
+  for (const family of families) {
+    const period = periods.at(-1);
     if (family.pinned || shown.length < (now - family.updatedAt < DAY ? MOST_SHOWN : ALWAYS_SHOWN))
       shown.push(threadRow(family));
-    else {
-      const period = periodOf(family.updatedAt);
-      if (!periods.get(period)?.push(family)) periods.set(period, [family]);
-    }
+    else if (period && family.updatedAt > period.after) period.members.push(family);
+    else periods.push({ ...periodOf(family.updatedAt, now), members: [family] });
   }
-  return [
-    ...shown,
-    ...[...periods].flatMap(([label, members]) =>
-      group(`${id}/${label}`, label, count(members), () => members.map(threadRow)),
-    ),
-  ];
+  const groups = periods.flatMap(({ label, members }) =>
+    group(`${id}/${label}`, label, members, () => paged(`${id}/${label}`, members, threadRow)),
+  );
+  return [...shown, ...groups];
+}
+
+/** The date group of a time, and the time after which that group begins. */
+function periodOf(time: number, now: number): { label: string; after: number } {
+  const recent = RECENT_PERIODS.find(({ days }) => now - time < days * DAY);
+  if (recent) return { label: recent.label, after: now - recent.days * DAY };
+  const date = new Date(time);
+  const label = date.toLocaleDateString('en', { month: 'long', year: 'numeric' });
+  return { label, after: new Date(date.getFullYear(), date.getMonth()).getTime() - 1 };
+}
+
+/** The rows, or if there are too many, groups of them named for when they were last active. */
+function paged<T extends Bundle>(id: string, members: T[], row: (member: T) => Branch): Branch[] {
+  if (members.length <= MOST_CHILDREN) return members.map(row);
+  const dates = new Intl.DateTimeFormat('en', { dateStyle: 'medium', timeStyle: 'short' });
+  return Array.from({ length: Math.ceil(members.length / MOST_CHILDREN) }).flatMap((_, index) => {
+    const page = members.slice(index * MOST_CHILDREN, (index + 1) * MOST_CHILDREN);
+    const times = page.map(({ updatedAt }) => updatedAt);
+    const label = dates.formatRange(Math.min(...times), Math.max(...times));
+    return group(`${id}/${index}`, label, page, () => page.map(row));
+  });
 }
 
 function threadRow({ id, thread, members }: Family): Branch {
@@ -163,8 +114,17 @@ function threadRow({ id, thread, members }: Family): Branch {
   const forks = oldestFirst.filter((member) => member.thread.kind !== 'subagent');
   const subagents = oldestFirst.filter((member) => member.thread.kind === 'subagent');
   const children = (): Branch[] => [
-    ...forks.map(threadRow),
-    ...group(`${id}/subagents`, 'Sub-agents', count(subagents), () => subagents.map(threadRow), 'hubot'),
+    ...paged(id, forks, threadRow),
+    ...group(`${id}/subagents`, 'Sub-agents', subagents, () => paged(`${id}/subagents`, subagents, threadRow), 'hubot'),
   ];
-  return { type: 'thread', id, thread, hasForks: forks.length > 0, hasSubagents: subagents.length > 0, children };
+  // VS Code keeps a row folded when it gains its first child, unless it takes it for a new row.
+  const rowId = forks.length > 0 ? `${id}/forks` : id;
+  return {
+    type: 'thread',
+    id: rowId,
+    thread,
+    hasForks: forks.length > 0,
+    hasSubagents: subagents.length > 0,
+    children,
+  };
 }

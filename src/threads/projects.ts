@@ -1,9 +1,10 @@
 import { readFile, realpath, stat } from 'node:fs/promises';
 import path from 'node:path';
+import { Lane } from '../model/lanes';
 import { baseName, isWithin, pathKey } from '../model/pathKey';
 import { Signal } from '../model/signal';
 import { byRecency, type ThreadSummary } from '../model/thread';
-import type { Project } from '../model/threadTree';
+import type { Project } from '../model/threadFamilies';
 
 /** What the disk says about a folder. All are keys. */
 interface Place {
@@ -20,7 +21,7 @@ export class Projects {
   readonly workspace: Project[];
   private readonly places = new Map<string, Place>();
   private readonly projects = new Map<string, Project>();
-  private learning: Promise<void> = Promise.resolve();
+  private readonly learning = new Lane();
 
   constructor(folders: { path: string; name: string }[]) {
     this.workspace = folders.map(({ path, name }) => ({ key: pathKey(path), name, folder: path, inWorkspace: true }));
@@ -42,12 +43,12 @@ export class Projects {
   async newest(threads: Iterable<ThreadSummary>): Promise<ThreadSummary | null> {
     const started = [...threads].filter(({ kind, archived }) => kind === 'interactive' && !archived);
     for (const { cwd } of started) this.of(cwd);
-    await this.learning;
+    await this.learning.passed;
     return started.filter(({ cwd }) => this.of(cwd).inWorkspace).sort(byRecency)[0] ?? null;
   }
 
   private learn(folder: string): void {
-    this.learning = this.learning.then(async () => {
+    void this.learning.run(async () => {
       if (!this.places.has(folder)) this.places.set(folder, await placeOf(folder));
       const project = this.decide(folder);
       if (this.projects.get(folder)?.key === project.key) return;

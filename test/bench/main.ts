@@ -6,7 +6,6 @@ import { forkFiles } from './forkFiles';
 import { hugeThread } from './hugeThread';
 import { manyThreads } from './manyThreads';
 import { steerLatency } from './steerLatency';
-import { treeLayout } from './treeLayout';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -24,7 +23,10 @@ const groups: Record<string, (bench: Bench) => Promise<void>> = {
   huge: (bench) => hugeThread(bench, numbers(values.megabytes)),
   forks: forkFiles,
   steer: steerLatency,
-  tree: async (bench) => treeLayout(bench, numbers(values.threads)),
+  tree: async (bench) => {
+    for (const count of [...numbers(values.threads), 50_000])
+      bench.row(`Laying out the tree, ${count.toLocaleString('en')} threads`, bench.probe('tree', { home: '', count }));
+  },
 };
 
 async function main() {

@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { RolloutHome } from '../../src/rollouts/rolloutHome';
+import { treeLayout } from './treeLayout';
 
 export interface ProbeInput {
   home: string;
@@ -100,6 +101,12 @@ const probes = {
     });
   },
 
+  async tree(input: ProbeInput, restart: () => void) {
+    const layOut = treeLayout(input.count ?? 0);
+    restart();
+    return timed(layOut);
+  },
+
   ripgrep: ({ ripgrep = '', word = '', home }: ProbeInput) =>
     timed(() => execFileSync(ripgrep, ['-liF', word, 'sessions', 'archived_sessions'], { cwd: home })),
 
@@ -132,15 +139,20 @@ const probes = {
 };
 
 async function main(name: ProbeName, input: ProbeInput) {
-  const memoryBefore = process.memoryUsage.rss();
+  let memoryBefore = process.memoryUsage.rss();
   let longestBlockMs = 0;
   let lastTick = performance.now();
   const tick = () => {
     longestBlockMs = Math.max(longestBlockMs, performance.now() - lastTick);
     lastTick = performance.now();
   };
+  /** For a probe whose preparation is no part of the product's work. */
+  const restart = () => {
+    memoryBefore = process.memoryUsage.rss();
+    lastTick = performance.now();
+  };
   setInterval(tick, 5);
-  const times = await probes[name](input);
+  const times = await probes[name](input, restart);
   tick();
   const addedMb = (process.resourceUsage().maxRSS * 1024 - memoryBefore) / 1e6;
   process.stdout.write(JSON.stringify({ ...times, longestBlockMs, addedMb } satisfies Figures), () => process.exit());

@@ -1,36 +1,49 @@
-import { layOut } from '../../src/model/threadTree';
-import { RolloutHome } from '../../src/rollouts/rolloutHome';
+import assert from 'node:assert';
+import { setImmediate } from 'node:timers/promises';
+import type { ThreadSummary } from '../../src/model/thread';
+import { type Branch, layOut } from '../../src/model/threadTree';
 import { Projects } from '../../src/threads/projects';
-import type { Bench } from './bench';
-import { SyntheticHome } from './syntheticHome';
+import { Dice } from './dice';
 
-/** Laying out the sidebar with its largest project unfolded, which is done in one piece. */
-export async function treeLayout(bench: Bench, counts: number[]) {
-  for (const count of counts) {
-    await bench.withHome(async (scratch) => {
-      new SyntheticHome(scratch.home).addThreads(count);
-      const home = new RolloutHome({ path: scratch.home, cacheFile: null, ripgrep: null, log: console });
-      await home.refresh();
-      const projects = new Projects([{ path: '/home/dev/project-0', name: 'project-0' }]);
-      const times: number[] = [];
-      const ms = await bench.repeat(async () => {
-        const start = performance.now();
-        const threads = new Map(home.threads);
-        layOut({
-          threads,
-          workspace: projects.workspace,
-          projectOf: (cwd) => projects.of(cwd),
-          pinned: new Set(),
-          now: Date.now(),
-        })[0]?.children();
-        times.push(performance.now() - start);
-        return performance.now() - start;
-      });
-      await home.dispose();
-      bench.row(`Laying out the tree, ${count.toLocaleString('en')} threads`, {
-        ms,
-        longestBlockMs: Math.max(...times),
-      });
+/** A year of threads, newest first as a scan lists them: 20% forks, and 90% in the open project. */
+function summaries(count: number) {
+  const dice = new Dice();
+  const threads: ThreadSummary[] = [];
+  for (let index = 0; index < count; index++) {
+    const time = Date.now() - Math.floor((365 * 86_400_000 * (count - index)) / count);
+    threads.push({
+      id: dice.uuid(time),
+      name: null,
+      title: dice.words(8),
+      cwd: `/home/dev/project-${dice.next() < 0.9 ? 0 : dice.below(40)}`,
+      kind: 'interactive',
+      client: 'terminal',
+      archived: false,
+      forkedFromId: index > 0 && dice.next() < 0.2 ? dice.pick(threads.slice(-30)).id : null,
+      parentThreadId: null,
+      createdAt: time,
+      updatedAt: time,
+      lastTurnStatus: 'completed',
     });
   }
+  return new Map(threads.reverse().map((thread) => [thread.id, thread]));
+}
+
+/** Makes the threads, and returns the work: laying out the sidebar, and unfolding its project down to the oldest. */
+export function treeLayout(count: number) {
+  const threads = summaries(count);
+  const projects = new Projects([{ path: '/home/dev/project-0', name: 'project-0' }]);
+  return async () => {
+    const [project] = await layOut({
+      threads: new Map(threads).values(),
+      workspace: projects.workspace,
+      projectOf: (cwd) => projects.of(cwd),
+      pinned: new Set(),
+      now: Date.now(),
+      pause: setImmediate,
+    });
+    let row: Branch | undefined = project;
+    while (row && row.type !== 'thread') row = (await setImmediate(row)).children().at(-1);
+    assert(row);
+  };
 }

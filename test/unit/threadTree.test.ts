@@ -29,24 +29,24 @@ function thread(id: string, fields: Partial<ThreadSummary> = {}): ThreadSummary 
 
 function tree(threads: ThreadSummary[], pinned: string[] = []) {
   const projects = new Projects([{ path: '/repos/a', name: 'a' }]);
-  const all = new Map(threads.map((each) => [each.id, each]));
   return layOut({
-    threads: all,
+    threads,
     workspace: projects.workspace,
     projectOf: (cwd) => projects.of(cwd),
     pinned: new Set(pinned),
     now: NOW,
+    pause: async () => {},
   });
 }
 
 const label = (row: Branch) =>
-  row.type === 'thread' ? row.id : `${row.type === 'group' ? row.label : row.project.name} (${row.count})`;
+  row.type === 'thread' ? row.thread.id : `${row.type === 'group' ? row.label : row.project.name} (${row.count})`;
 const outline = (rows: Branch[], indent = ''): string[] =>
   rows.flatMap((row) => [indent + label(row), ...outline(row.children(), `${indent}  `)]);
 const threadIds = (rows: Branch[]): string[] =>
-  rows.flatMap((row) => [...(row.type === 'thread' ? [row.id] : []), ...threadIds(row.children())]);
+  rows.flatMap((row) => [...(row.type === 'thread' ? [row.thread.id] : []), ...threadIds(row.children())]);
 
-test('H1: among 800 threads each has one row, and exec runs and sub-agents are folded and counted', () => {
+test('H1: among 800 threads each has one row, and exec runs and sub-agents are folded and counted', async () => {
   const threads = Array.from({ length: 800 }, (_, n) =>
     thread(`t${n}`, {
       updatedAt: NOW - n * DAY * 0.2,
@@ -57,7 +57,7 @@ test('H1: among 800 threads each has one row, and exec runs and sub-agents are f
           : {}),
     }),
   );
-  const rows = tree(threads);
+  const rows = await tree(threads);
   expect(threadIds(rows).sort()).toEqual(threads.map(({ id }) => id).sort());
   const top = rows[0].children().map(label);
   expect([label(rows[0]), top[0], top[8], ...top.slice(-2)]).toEqual([
@@ -70,14 +70,29 @@ test('H1: among 800 threads each has one row, and exec runs and sub-agents are f
   expect(rows[0].children()[0].children().map(label)).toEqual(['Sub-agents (100)']);
 });
 
-test("H2: this workspace's threads come first, subfolders included, whatever is newer elsewhere", () => {
+test('no row has more than 250 children, whether they are runs of one day, forks of one thread or projects', async () => {
+  const many = (name: string, fields: (n: number) => Partial<ThreadSummary>) =>
+    Array.from({ length: 2100 }, (_, n) => thread(`${name}${n}`, { updatedAt: NOW - 40 * DAY - n, ...fields(n) }));
+  const threads = [
+    ...many('run', () => ({ kind: 'exec' })),
+    ...many('fork', () => ({ forkedFromId: 'run0' })),
+    ...many('job', (n) => ({ cwd: `/jobs/${n}` })),
+  ];
+  const rows = await tree(threads);
+  const everyRow = (level: Branch[]): Branch[] => level.flatMap((row) => [row, ...everyRow(row.children())]);
+  expect(Math.max(...everyRow(rows).map((row) => row.children().length))).toBe(250);
+  expect(new Set(everyRow(rows).map(({ id }) => id)).size).toBe(everyRow(rows).length);
+  expect(threadIds(rows).sort()).toEqual(threads.map(({ id }) => id).sort());
+});
+
+test("H2: this workspace's threads come first, subfolders included, whatever is newer elsewhere", async () => {
   const threads = [
     thread('b', { cwd: '/repos/ab' }),
     thread('a', { updatedAt: 1 }),
     thread('sub', { cwd: '/repos/a/api/', updatedAt: 2 }),
     thread('none', { cwd: null, updatedAt: 3 }),
   ];
-  expect(outline(tree(threads))).toEqual([
+  expect(outline(await tree(threads))).toEqual([
     'a (2)',
     '  sub',
     '  a',
@@ -99,12 +114,12 @@ test('H3: spellings of one folder are one project, and folders that differ by ca
   expect(distinct('/home/.a', '/home/a')).toBe(2);
 });
 
-test('F1: forks nest under their source, and stay in view when it is archived', () => {
+test('F1: forks nest under their source, and stay in view when it is archived', async () => {
   const forks = [
     ...['f1', 'f2', 'f3'].map((id) => thread(id, { forkedFromId: 'source' })),
     thread('grandchild', { forkedFromId: 'f2', cwd: '/elsewhere' }),
   ];
-  expect(outline(tree([...forks, thread('source')]))).toEqual([
+  expect(outline(await tree([...forks, thread('source')]))).toEqual([
     'a (5)',
     '  source',
     '    f1',
@@ -112,7 +127,7 @@ test('F1: forks nest under their source, and stay in view when it is archived', 
     '      grandchild',
     '    f3',
   ]);
-  expect(outline(tree([...forks, thread('source', { archived: true })]))).toEqual([
+  expect(outline(await tree([...forks, thread('source', { archived: true })]))).toEqual([
     'a (4)',
     '  f3',
     '  f2',
@@ -123,14 +138,14 @@ test('F1: forks nest under their source, and stay in view when it is archived', 
   ]);
 });
 
-test('a lineage cycle hides nothing, and a pinned thread leads however old it is', () => {
+test('a lineage cycle hides nothing, and a pinned thread leads however old it is', async () => {
   const threads = [
     thread('x', { forkedFromId: 'y' }),
     thread('y', { forkedFromId: 'x' }),
     thread('self', { forkedFromId: 'self' }),
     thread('old', { updatedAt: 1 }),
   ];
-  expect(threadIds(tree(threads, ['old']))).toEqual(['old', 'y', 'x', 'self']);
+  expect(threadIds(await tree(threads, ['old']))).toEqual(['old', 'y', 'x', 'self']);
 });
 
 test("a link to the workspace and a Git worktree of it are the workspace's project, and a tie goes to the greater id", async () => {

@@ -7,7 +7,7 @@ import type { QueueState } from '../../model/threadView';
 import type { Threads } from '../../threads/threads';
 import { Disposables } from '../disposables';
 import { inert, plain } from '../plainText';
-import { spoken } from './spoken';
+import { openCommand, spoken } from './treeItem';
 
 const REDRAW_MS = 100;
 const DRAGGED = 'application/vnd.code.tree.codexthreads.outbox';
@@ -33,7 +33,7 @@ function describe(queue: QueueState, resumeAt: number | null): string {
     case 'unattended':
       return 'waiting: nothing is running this thread';
     case 'paused':
-      return queue.by === 'stop' ? 'paused by Stop' : 'paused';
+      return queue.by === 'stop' ? 'paused: the last turn was interrupted' : 'paused';
     case 'waitingForExec':
       return 'waiting for codex exec to finish';
     case 'failed':
@@ -84,11 +84,7 @@ export class OutboxView implements vscode.TreeDataProvider<Row>, vscode.TreeDrag
 
   private itemOf({ threadId, shown }: Row): vscode.TreeItem {
     const { catalog, postings } = this.threads;
-    const command = {
-      command: 'codexThreads.open',
-      title: 'Open',
-      arguments: [{ threadId, via: 'tree', preview: true }],
-    };
+    const command = openCommand(threadId);
     if (shown) {
       const running = isBusy(catalog.status(threadId));
       return {

@@ -1,5 +1,8 @@
+import { setImmediate } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { Lane } from '../../model/lanes';
 import { messageOf } from '../../model/log';
+import { plural } from '../../model/plural';
 import { Signal } from '../../model/signal';
 import type { ThreadSummary } from '../../model/thread';
 import { type Branch, layOut } from '../../model/threadTree';
@@ -8,15 +11,12 @@ import type { Attention } from '../attention/attention';
 import { Disposables } from '../disposables';
 import type { Pins } from '../pins';
 import { plain } from '../plainText';
-import { withTilde } from '../settings';
 import type { Workspace } from '../workspace';
-import { spoken } from './spoken';
-import { threadIcon, threadLook, threadTooltip } from './threadLook';
+import { threadLook, threadTooltip } from './threadLook';
+import { groupItem, projectItem, spoken, threadItem } from './treeItem';
 
 const VIEW_ID = 'codexThreads.threads';
 const REDRAW_MS = 100;
-/** A row is cut at its end, so a longer title would push the state out of sight. */
-const TITLE_CHARACTERS = 40;
 const MINUTE = 60_000;
 
 /** A row that VS Code has been given. It is also a command's argument, hence `via`, `threadId` and `cwd`. */
@@ -59,6 +59,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
   private lastSelected: string | undefined;
   private pinned = new Set<string>();
   private stale = { layout: false, threadIds: new Set<string>() };
+  private readonly drawing = new Lane();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -74,6 +75,11 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     this.owned.add(threads.outbox.onDidChange.on((id) => this.redraw([id])));
     this.owned.add(workspace.onDidChange.on(() => this.redraw([], true)));
     this.owned.add(attention.onDidChange.on((ids) => ids.length > 0 && this.redraw(ids)));
+    this.owned.add(
+      this.view.onDidChangeSelection(({ selection }) => {
+        this.lastSelected = selection[0]?.threadId ?? this.lastSelected;
+      }),
+    );
     this.owned.add(pins.onDidChange.on(() => this.redraw([], true)));
   }
 
@@ -89,14 +95,17 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     this.redraw([], true);
   }
 
-  getChildren(row?: Row): Row[] {
+  async getChildren(row?: Row): Promise<Row[]> {
     if (row) {
-      row.children = this.rowsFor(row, row.children);
+      row.children = this.rowsFor(row.branch.children(), row, row.children);
       return row.children;
     }
-    // Nothing is read until the view is first shown.
-    if (!this.roots) this.refresh().catch((error: unknown) => this.say(messageOf(error)));
-    this.roots ??= this.rowsFor(undefined, []);
+    if (!this.roots) {
+      // Nothing is read until the view is first shown.
+      this.roots = [];
+      this.refresh().catch((error: unknown) => this.say(messageOf(error)));
+      await this.drawing.run(async () => this.replaceRoots(await this.layOut()));
+    }
     return this.roots;
   }
 
@@ -113,6 +122,8 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
+    // A new thread's panel opens before its row is drawn.
+    if (!row.drawn && row.threadId && row.threadId === this.lastSelected) void this.selectWhenDrawn(row.threadId);
     const item = this.itemOf(row.branch);
     row.drawn = JSON.stringify(item);
     return spoken(item);
@@ -128,37 +139,38 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     this.owned.dispose();
   }
 
+  private async selectWhenDrawn(threadId: string): Promise<void> {
+    await setImmediate();
+    if (this.lastSelected === threadId) this.select(threadId);
+  }
+
   private say(message: string): void {
     this.view.message = plain(message) || undefined;
   }
 
-  private layOut(): Branch[] {
+  private async layOut(): Promise<Branch[]> {
     const { projects } = this.workspace;
     const { threads, unreadable } = this.threads.catalog;
     this.laidOut = new Map(threads);
     this.pinned = this.pins.ids;
-    this.say(
-      unreadable > 0 ? `${unreadable} ${unreadable === 1 ? 'file' : 'files'} could not be read. The log says why.` : '',
-    );
+    this.say(unreadable > 0 ? `${plural(unreadable, 'file')} could not be read. The log says why.` : '');
     if (threads.size === 0) return [];
     return layOut({
-      threads,
+      threads: threads.values(),
       workspace: projects.workspace,
       projectOf: (cwd) => projects.of(cwd),
       pinned: this.pinned,
       now: Date.now(),
+      pause: setImmediate,
     });
   }
 
-  private rowsFor(parent: Row | undefined, before: Row[] = []): Row[] {
+  private rowsFor(branches: Branch[], parent: Row | undefined, before: Row[] = []): Row[] {
     const known = new Map(before.map((row) => [row.branch.id, row]));
-    return (parent?.branch.children() ?? this.layOut()).map((branch) => {
-      const row = Object.assign(
-        known.get(branch.id) ?? { via: 'tree' as const },
-        { branch, parent },
-        argumentOf(branch),
-      );
-      if (branch.type === 'thread') this.threadRows.set(branch.id, row);
+    return branches.map((branch) => {
+      const fields = { via: 'tree' as const, branch, parent, ...argumentOf(branch) };
+      const row: Row = Object.assign(known.get(branch.id) ?? {}, fields);
+      if (row.threadId) this.threadRows.set(row.threadId, row);
       return row;
     });
   }
@@ -168,31 +180,32 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     for (const id of threadIds) this.stale.threadIds.add(id);
     this.stale.layout ||=
       layout || threadIds.some((id) => moves(this.laidOut.get(id), this.threads.catalog.threads.get(id)));
-    this.timer ??= setTimeout(() => this.draw(), REDRAW_MS);
+    this.timer ??= setTimeout(() => void this.drawing.run(() => this.draw()), REDRAW_MS);
   }
 
-  private draw(): void {
+  private async draw(): Promise<void> {
     const { layout, threadIds } = this.stale;
     this.stale = { layout: false, threadIds: new Set() };
     this.timer = undefined;
     const rows = layout
-      ? []
+      ? this.replaceRoots(await this.layOut())
       : [...threadIds].flatMap((id) => this.threadRows.get(id) ?? []).filter((row) => this.looksDifferent(row));
-    if (layout) {
-      const before = this.roots ?? [];
-      this.threadRows.clear();
-      this.roots = this.rowsFor(undefined, before);
-      const below = this.roots.flatMap((row) => this.update(row));
-      if (sameRows(before, this.roots)) rows.push(...below);
-      else this.changed.fire(undefined);
-    }
-    if (rows.length > 0) this.changed.fire(rows);
+    if (rows?.length !== 0) this.changed.fire(rows);
+  }
+
+  /** Returns the rows that changed, or undefined if the roots themselves did. */
+  private replaceRoots(branches: Branch[]): Row[] | undefined {
+    const before = this.roots;
+    this.threadRows.clear();
+    this.roots = this.rowsFor(branches, undefined, before);
+    const below = this.roots.flatMap((row) => this.update(row));
+    return sameRows(before, this.roots) ? below : undefined;
   }
 
   /** Brings a row's unfolded children up to date, and returns the highest rows that changed. */
   private update(row: Row): Row[] {
     const before = row.children;
-    row.children = before && this.rowsFor(row, before);
+    row.children = before && this.rowsFor(row.branch.children(), row, before);
     const below = row.children?.flatMap((child) => this.update(child)) ?? [];
     return this.looksDifferent(row) || !sameRows(before, row.children) ? [row] : below;
   }
@@ -202,46 +215,14 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
   }
 
   private itemOf(branch: Branch): vscode.TreeItem {
-    const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
-    const { id } = branch;
-    if (branch.type === 'group') {
-      const iconPath = new vscode.ThemeIcon(branch.icon ?? 'history');
-      return { id, label: branch.label, description: String(branch.count), iconPath, collapsibleState: Collapsed };
-    }
-    if (branch.type === 'project') {
-      const { name, folder, inWorkspace } = branch.project;
-      const place = folder ? plain(withTilde(folder)) : '';
-      return {
-        id,
-        label: plain(name),
-        description: inWorkspace
-          ? String(branch.count || 'no threads yet')
-          : [branch.count, place].filter(Boolean).join(' · '),
-        tooltip: place,
-        iconPath: new vscode.ThemeIcon(inWorkspace ? 'root-folder' : 'repo'),
-        contextValue: folder ? 'project' : undefined,
-        collapsibleState: inWorkspace ? Expanded : Collapsed,
-      };
-    }
-    const thread = this.threads.catalog.threads.get(id) ?? branch.thread;
-    const look = threadLook(this.threads, thread, this.attention.unread.has(id));
-    const pinned = this.pinned.has(id);
-    const turn = this.forkTurn(thread);
-    return {
-      id,
-      label: plain(thread.title, TITLE_CHARACTERS),
-      description: [...(pinned ? ['pinned'] : []), ...look.words, ...(turn ? [`after turn ${turn}`] : [])].join(' · '),
-      iconPath: threadIcon(look),
-      contextValue: ['thread', ...look.flags, ...(branch.hasForks ? ['kin'] : []), pinned ? 'pinned' : 'loose'].join(
-        ' ',
-      ),
-      command: {
-        command: 'codexThreads.open',
-        title: 'Open',
-        arguments: [{ threadId: id, via: 'tree', preview: true }],
-      },
-      collapsibleState: branch.hasForks ? Expanded : branch.hasSubagents ? Collapsed : None,
-    };
+    if (branch.type === 'group') return groupItem(branch);
+    if (branch.type === 'project') return projectItem(branch);
+    const thread = this.threads.catalog.threads.get(branch.thread.id) ?? branch.thread;
+    const look = threadLook(this.threads, thread, this.attention.unread.has(thread.id));
+    return threadItem({ ...branch, thread }, look, {
+      pinned: this.pinned.has(thread.id),
+      forkTurn: this.forkTurn(thread),
+    });
   }
 
   /** Found only for rows that are drawn, as it can mean reading the source. */
@@ -262,7 +243,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
 }
 
 function argumentOf(branch: Branch): Pick<Row, 'threadId' | 'cwd'> {
-  if (branch.type === 'thread') return { threadId: branch.id };
+  if (branch.type === 'thread') return { threadId: branch.thread.id };
   return branch.type === 'project' && branch.project.folder ? { cwd: branch.project.folder } : {};
 }
 

@@ -1,0 +1,55 @@
+import * as vscode from 'vscode';
+import type { Branch } from '../../model/threadTree';
+import { plain } from '../plainText';
+import { withTilde } from '../settings';
+import { type ThreadLook, threadIcon } from './threadLook';
+
+/** A row is cut at its end, so a longer title would push the state out of sight. */
+const TITLE_CHARACTERS = 40;
+
+const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
+
+type Of<Type extends Branch['type']> = Extract<Branch, { type: Type }>;
+
+export function groupItem({ id, label, count, icon = 'history' }: Of<'group'>): vscode.TreeItem {
+  return { id, label, description: String(count), iconPath: new vscode.ThemeIcon(icon), collapsibleState: Collapsed };
+}
+
+export function projectItem({ id, project, count }: Of<'project'>): vscode.TreeItem {
+  const { name, folder, inWorkspace } = project;
+  const place = folder ? plain(withTilde(folder)) : '';
+  return {
+    id,
+    label: plain(name),
+    description: inWorkspace ? String(count || 'no threads yet') : [count, place].filter(Boolean).join(' · '),
+    tooltip: place,
+    iconPath: new vscode.ThemeIcon(inWorkspace ? 'root-folder' : 'repo'),
+    contextValue: folder ? 'project' : undefined,
+    collapsibleState: inWorkspace ? Expanded : Collapsed,
+  };
+}
+
+export function threadItem(
+  { id, thread, hasForks, hasSubagents }: Of<'thread'>,
+  look: ThreadLook,
+  { pinned, forkTurn }: { pinned: boolean; forkTurn: number | null },
+): vscode.TreeItem {
+  return {
+    id,
+    label: plain(thread.title, TITLE_CHARACTERS),
+    description: [pinned && 'pinned', ...look.words, forkTurn && `after turn ${forkTurn}`].filter(Boolean).join(' · '),
+    iconPath: threadIcon(look),
+    contextValue: ['thread', ...look.flags, ...(hasForks ? ['kin'] : []), pinned ? 'pinned' : 'loose'].join(' '),
+    command: openCommand(thread.id),
+    collapsibleState: hasForks ? Expanded : hasSubagents ? Collapsed : None,
+  };
+}
+
+export function openCommand(threadId: string): vscode.Command {
+  return { command: 'codexThreads.open', title: 'Open', arguments: [{ threadId, via: 'tree', preview: true }] };
+}
+
+/** Has a screen reader say a row's label and description. Left alone, it says the tooltip. */
+export function spoken(item: vscode.TreeItem): vscode.TreeItem {
+  return { ...item, accessibilityInformation: { label: [item.label, item.description].filter(Boolean).join(', ') } };
+}
