@@ -1,9 +1,14 @@
 // Measures typing while 2,000 deltas a second stream into a 1,000-turn thread: npx tsx test/webview/typingLatency.ts
+import { randomUUID } from 'node:crypto';
+import { diffTurns } from '../../src/model/turnsPatch';
 import { bundlePanel, launchChromium, PanelPage } from './panelPage';
-import { agent, BUSY, FULL_TURN, turn } from './samples';
+import { agent, BUSY, FULL_TURN, threadView, turn } from './samples';
 
+/** As `Feed` sends them: 80 deltas of four characters an update. */
 const BATCH_MS = 40;
 const BATCH_CHARACTERS = 80 * 4;
+/** The view comes whole whenever part of it changes, as the context used does. */
+const BATCHES_PER_VIEW = 25;
 const KEYS = 150;
 
 /** From each key press to the end of the frame that shows it. */
@@ -26,23 +31,41 @@ async function main() {
   await panel.show(BUSY);
   await measure(panel, 'Empty thread');
 
-  const history = Array.from({ length: 999 }, (_, index) => ({ ...FULL_TURN, id: `t${index}` }));
-  const live = turn('live', [{ ...agent(''), status: 'running' }], { status: 'running' });
+  const history = Array.from({ length: 999 }, () => ({ ...FULL_TURN, id: randomUUID() }));
+  const withReply = (text: string) => [
+    ...history,
+    turn('live', [{ ...agent(text), status: 'running' }], { status: 'running' }),
+  ];
   const started = performance.now();
-  await panel.show(BUSY, [...history, live]);
+  await panel.show(BUSY, withReply(''));
   console.log(`Drawing 1,000 turns at once: ${(performance.now() - started).toFixed(0)} ms`);
   await measure(panel, '1,000 turns');
 
   const reply = FULL_TURN.items.find((item) => item.type === 'agent')?.text;
   await panel.page.evaluate(
-    ({ ids, live, reply, ms, characters }) => {
+    ({ patch, view, reply, ms, characters, perView }) => {
       const start = performance.now();
+      let sent = 0;
       setInterval(() => {
-        const text = ''.padEnd(((performance.now() - start) / ms) * characters, `${reply}\n\n`);
-        window.postMessage({ type: 'update', turns: [...ids, { ...live, items: [{ ...live.items[0], text }] }] });
+        // The host does not wait for a busy page, so a late timer sends every update that is due.
+        while (sent < Math.floor((performance.now() - start) / ms)) {
+          const text = ''.padEnd(++sent * characters, `${reply}\n\n`);
+          window.postMessage({
+            type: 'update',
+            view: sent % perView === 0 ? { ...view, contextUsed: sent / 2500 } : undefined,
+            turns: JSON.parse(patch, (_, value) => (value === 'TEXT' ? text : value)),
+          });
+        }
       }, ms);
     },
-    { ids: history.map(({ id }) => id), live, reply, ms: BATCH_MS, characters: BATCH_CHARACTERS },
+    {
+      patch: JSON.stringify(diffTurns(withReply(''), withReply('TEXT'))),
+      view: threadView(BUSY),
+      reply,
+      ms: BATCH_MS,
+      characters: BATCH_CHARACTERS,
+      perView: BATCHES_PER_VIEW,
+    },
   );
   await measure(panel, '1,000 turns, streaming');
   await browser.close();

@@ -13,6 +13,8 @@ interface Settled {
 const NOTHING: Settled = { source: '', nodes: [] };
 /** The last block is still growing, and may yet turn out to continue the one before, as a list item does. */
 const OPEN_BLOCKS = 2;
+/** A long text's blocks are grouped for the same reason as turns are: see `TurnList`. */
+const GROUP_SIZE = 40;
 
 export const Markdown = memo(({ text, streaming = false }: { text: string; streaming?: boolean }): VNode => {
   const settled = useRef(NOTHING);
@@ -27,5 +29,18 @@ export const Markdown = memo(({ text, streaming = false }: { text: string; strea
   settled.current = firstOpen
     ? { source: `${known.source}${rest.split('\n', firstOpen.line).join('\n')}\n`, nodes: nodes.slice(0, -OPEN_BLOCKS) }
     : known;
-  return <div class="markdown">{nodes}</div>;
+  const groups = Map.groupBy(nodes, (_, index) => Math.floor(index / GROUP_SIZE));
+  return (
+    <div class={streaming ? 'markdown streaming' : 'markdown'}>
+      {[...groups].map(([key, members]) => (
+        <BlockGroup key={key} nodes={members} />
+      ))}
+    </div>
+  );
 });
+
+const BlockGroup = memo(
+  ({ nodes }: { nodes: ComponentChild[] }): VNode => <div class="block-group">{nodes}</div>,
+  ({ nodes: before }, { nodes: after }) =>
+    before.length === after.length && before.every((node, index) => node === after[index]),
+);

@@ -1,3 +1,4 @@
+import { useSyncExternalStore } from 'preact/compat';
 import type { ThreadView } from '../../model/threadView';
 import type { Turn } from '../../model/transcript';
 import type { PanelOptions } from '../messages';
@@ -21,3 +22,13 @@ export const shown = {
   /** Why the user's last action failed. */
   error: new Cell<string | null>(null),
 };
+
+/** One fact from the view, for what is drawn once a turn: only a change in that fact draws it again. */
+export function useViewFact<Fact extends string | number | boolean | null | undefined>(
+  read: (view: ThreadView) => Fact,
+): Fact | undefined {
+  return useSyncExternalStore(shown.view.subscribe, () => {
+    const view = shown.view.get();
+    return view ? read(view) : undefined;
+  });
+}

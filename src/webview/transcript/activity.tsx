@@ -1,5 +1,4 @@
 import type { VNode } from 'preact';
-import { useSyncExternalStore } from 'preact/compat';
 import stripAnsi from 'strip-ansi';
 import type { Item, ItemStatus, PlanStep } from '../../model/item';
 import { CopyButton } from '../controls/button';
@@ -9,7 +8,7 @@ import { Literal } from '../controls/literal';
 import { Pane } from '../controls/pane';
 import { duration, firstLine } from '../format';
 import { Markdown } from '../markdown/markdown';
-import { shown } from '../state/shown';
+import { useViewFact } from '../state/shown';
 
 /** What Codex does between a prompt and its reply: a row each. */
 type RowProps<Type extends Item['type']> = { item: Extract<Item, { type: Type }>; open: boolean };
@@ -59,8 +58,8 @@ export function Reasoning({ item, open }: RowProps<'reasoning'>): VNode | null {
 
 export function Command({ item, open }: RowProps<'command'>): VNode {
   // Codex starts the item before it asks.
-  const asked = useSyncExternalStore(shown.view.subscribe, () =>
-    shown.view.get()?.requests.some((request) => 'itemId' in request && request.itemId === item.id),
+  const asked = useViewFact(({ requests }) =>
+    requests.some((request) => 'itemId' in request && request.itemId === item.id),
   );
   const outcome = asked ? 'not run yet' : item.exitCode === null ? OUTCOMES[item.status] : `exit ${item.exitCode}`;
   const detail = [outcome, item.durationMs && duration(item.durationMs)].filter(Boolean).join(' · ');

@@ -10,7 +10,7 @@ import { Pane } from '../controls/pane';
 import { shortPath } from '../format';
 import { host } from '../host';
 import { useCell } from '../state/cell';
-import { shown } from '../state/shown';
+import { shown, useViewFact } from '../state/shown';
 
 const KINDS: Record<FileChange['kind'], { icon: string; note: string | null }> = {
   add: { icon: 'new-file', note: 'new' },
@@ -29,7 +29,7 @@ interface ChangeProps {
 
 export function Change({ change, turnId, itemId, open }: ChangeProps): VNode {
   const { userHome } = useCell(shown.options);
-  const cwd = useCell(shown.view)?.cwd;
+  const cwd = useViewFact((view) => view.cwd);
   const paths = [change.path, change.movedTo].flatMap((path) => (path ? shortPath(path, userHome, cwd) : []));
   const { icon, note } = KINDS[change.kind];
   return (

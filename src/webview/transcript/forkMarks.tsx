@@ -1,20 +1,29 @@
 import type { VNode } from 'preact';
 import { MAX_FORKS, MIN_FORKS } from '../../model/comparison';
 import { plural } from '../../model/plural';
+import type { ForkMark, ThreadView } from '../../model/threadView';
 import { Button } from '../controls/button';
 import { Icon } from '../controls/icon';
 import { STATUSES } from '../controls/statuses';
 import { host } from '../host';
 import { useCell } from '../state/cell';
 import { run } from '../state/commands';
-import { shown } from '../state/shown';
+import { shown, useViewFact } from '../state/shown';
 
 /** The forks made after a turn, or with null those made before the first. */
 export function ForkMarks({ turnId }: { turnId: string | null }): VNode | null {
-  const forks = (useCell(shown.view)?.forks ?? []).filter(({ point }) =>
+  const forked = useViewFact((view) => forksAfter(turnId, view).length > 0);
+  return forked ? <Forks turnId={turnId} /> : null;
+}
+
+function forksAfter(turnId: string | null, view: ThreadView | null): ForkMark[] {
+  return (view?.forks ?? []).filter(({ point }) =>
     turnId === null ? point?.inheritedTurns === 0 : point?.lastInheritedTurnId === turnId,
   );
-  if (forks.length === 0) return null;
+}
+
+function Forks({ turnId }: { turnId: string | null }): VNode {
+  const forks = forksAfter(turnId, useCell(shown.view));
   const threadIds = forks.slice(-MAX_FORKS).map(({ id }) => id);
   return (
     <div class="note fork-marks">

@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
 import type { Item } from '../../model/item';
+import type { DeliveryMark } from '../../model/message';
 import { ownWords } from '../../model/prompt';
 import { Fold } from '../controls/fold';
 import { Icon } from '../controls/icon';
 import { Pane } from '../controls/pane';
 import { baseName } from '../format';
 import { host } from '../host';
-import { useCell } from '../state/cell';
-import { shown } from '../state/shown';
+import { useViewFact } from '../state/shown';
 
 interface PromptProps {
   item: Extract<Item, { type: 'user' }>;
@@ -51,12 +51,16 @@ export function Prompt({ item, turnId, open }: PromptProps): VNode {
 }
 
 function Marks({ clientId }: { clientId: string }): VNode | null {
-  const mark = useCell(shown.view)?.marks[clientId];
+  const words = useViewFact(({ marks }) => describe(marks[clientId]));
+  return words ? <div class="marks">{words}</div> : null;
+}
+
+function describe(mark: DeliveryMark | undefined): string {
   const words = [
     mark?.as === 'steer' && 'steered',
     mark?.as === 'queue' && 'queued',
     mark?.edited && 'edited',
     mark?.readNextTurn && 'arrived as the turn ended, so Codex reads it in the next turn',
-  ].filter(Boolean);
-  return words.length > 0 ? <div class="marks">{words.join(' · ')}</div> : null;
+  ];
+  return words.filter(Boolean).join(' · ');
 }

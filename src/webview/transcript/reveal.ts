@@ -4,7 +4,9 @@ const HIGHLIGHT = 'found';
 export function revealTurn(turn: HTMLElement, text: string | undefined): void {
   const ranges = text ? rangesOf(turn, text) : [];
   CSS.highlights.set(HIGHLIGHT, new Highlight(...ranges));
-  turn.scrollIntoView({ block: 'start' });
+  // `scrollIntoView` would also scroll the frames that VS Code puts around the page.
+  const scroller = turn.closest('.scroller');
+  scroller?.scrollBy(0, turn.getBoundingClientRect().top - scroller.getBoundingClientRect().top);
   turn.animate({ backgroundColor: ['var(--vscode-editor-rangeHighlightBackground)', 'transparent'] }, 2000);
   if (document.hasFocus()) turn.focus({ preventScroll: true });
 

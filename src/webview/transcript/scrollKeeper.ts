@@ -29,8 +29,8 @@ export class ScrollKeeper {
     else if (scrolled < 0) this.following = false;
 
     if (this.following && this.showsEnd) scroller.scrollTop = scroller.scrollHeight;
-    else if (anchor?.turn.isConnected && anchor.turn.offsetTop !== anchor.offset) {
-      scroller.scrollTop += anchor.turn.offsetTop - anchor.offset;
+    else if (anchor?.turn.isConnected && topOf(anchor.turn) !== anchor.offset) {
+      scroller.scrollTop += topOf(anchor.turn) - anchor.offset;
     }
     // A turn that has just been loaded above is only an estimate of its height, so it would make a bad anchor.
     this.remember(scrolled === 0 && anchor?.turn.isConnected ? anchor.turn : undefined);
@@ -41,20 +41,32 @@ export class ScrollKeeper {
     this.remember();
   }
 
-  /** Stays where it is now, until the user scrolls to the end. */
-  hold(): void {
+  /** Stays where it is now, until the user scrolls to the end. `turn` is the one to keep still, if not the top one. */
+  hold(turn?: HTMLElement): void {
     this.following = false;
-    this.remember();
+    this.remember(turn);
   }
 
-  private remember(turn = this.topTurn()): void {
-    this.anchor = turn ? { turn, offset: turn.offsetTop } : null;
+  private remember(turn = this.turnBeingRead()): void {
+    this.anchor = turn ? { turn, offset: topOf(turn) } : null;
     this.lastTop = this.scroller.scrollTop;
   }
 
-  private topTurn(): HTMLElement | undefined {
-    const top = this.scroller.scrollTop;
-    const turns = this.following ? [] : [...this.scroller.querySelectorAll<HTMLElement>('.turn')];
-    return turns.find((turn) => turn.offsetTop + turn.offsetHeight > top);
+  /** One that has just come into view is still an estimate of its height, and would push the rest as it is laid out. */
+  private turnBeingRead(): HTMLElement | undefined {
+    if (this.following) return undefined;
+    const { scrollTop, clientHeight } = this.scroller;
+    const inView = (parent: HTMLElement, selector: string): HTMLElement[] =>
+      [...parent.querySelectorAll<HTMLElement>(selector)].filter(
+        (box) => topOf(box) + box.offsetHeight > scrollTop && topOf(box) < scrollTop + clientHeight,
+      );
+    // Groups first, because measuring a turn in one that is out of view would lay it out.
+    const turns = inView(this.scroller, '.turn-group').flatMap((group) => inView(group, '.turn'));
+    return turns.find((turn) => turn.firstElementChild?.checkVisibility({ contentVisibilityAuto: true })) ?? turns[0];
   }
+}
+
+/** How far down the transcript a turn or a group starts. */
+function topOf(box: HTMLElement): number {
+  return box.offsetTop + (box.parentElement?.closest<HTMLElement>('.turn-group')?.offsetTop ?? 0);
 }

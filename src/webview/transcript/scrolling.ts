@@ -60,11 +60,11 @@ export function useScrolling(hasLater: boolean, reveal: Reveal | null, earlierTh
     keeper.current.showsEnd = !hasLater;
     if (!reveal || reveal === revealed.current) return;
     // The turn can arrive in a later update than the request to reveal it.
-    const turn = ref.current?.querySelector<HTMLElement>(`[data-turn="${CSS.escape(reveal.turnId)}"]`);
+    const turn = ref.current?.querySelector<HTMLElement>('.turn.revealed');
     if (!turn) return;
     revealed.current = reveal;
     revealTurn(turn, reveal.highlight);
-    keeper.current.hold();
+    keeper.current.hold(turn);
     update();
   });
 

@@ -10,7 +10,7 @@ import { useCell } from '../state/cell';
 import { shown } from '../state/shown';
 import { ForkMarks } from './forkMarks';
 import { useScrolling } from './scrolling';
-import { TurnView } from './turnView';
+import { TurnList } from './turnList';
 
 export function Transcript({ view }: { view: ThreadView }): VNode {
   const turns = useCell(shown.turns);
@@ -18,9 +18,9 @@ export function Transcript({ view }: { view: ThreadView }): VNode {
   const [unfolded, toggle] = useFold(turns.some((turn) => turn.inherited && turn.id === reveal?.turnId) && reveal);
 
   const own = turns.filter((turn) => !turn.inherited);
-  const inherits = own.length < turns.length;
+  const lastInherited = turns.findLast((turn) => turn.inherited);
   const whenFolded = own.length > 0 ? own : turns.slice(-1);
-  const pagesBack = view.hasEarlier && (unfolded || !inherits);
+  const pagesBack = view.hasEarlier && (unfolded || !lastInherited);
   const current = view.hasLater || view.archived ? undefined : own.at(-1);
   const { scroller, following, toLatest } = useScrolling(view.hasLater, reveal, pagesBack ? turns[0]?.id : undefined);
 
@@ -35,7 +35,7 @@ export function Transcript({ view }: { view: ThreadView }): VNode {
             </Banner>
           ))}
           {!view.hasEarlier && <ForkMarks turnId={null} />}
-          {inherits && (
+          {lastInherited && (
             <div class="note inherited">
               <FoldButton open={unfolded} onClick={toggle}>
                 {view.source?.afterTurn ? plural(view.source.afterTurn, 'inherited turn') : 'Inherited turns'}
@@ -48,16 +48,12 @@ export function Transcript({ view }: { view: ThreadView }): VNode {
             </div>
           )}
           {pagesBack && <PageButton to="earlier" />}
-          {(unfolded ? turns : whenFolded).flatMap((turn) => [
-            ...(inherits && unfolded && turn === own[0] ? [<ForkLine key="fork line" />] : []),
-            <TurnView
-              key={turn.id}
-              turn={turn}
-              current={turn === current}
-              highlight={turn.id === reveal?.turnId ? reveal.highlight : undefined}
-            />,
-          ])}
-          {inherits && own.length === 0 && !view.hasLater && <ForkLine />}
+          <TurnList
+            turns={unfolded ? turns : whenFolded}
+            currentId={current?.id}
+            lastInheritedId={own.length === 0 && view.hasLater ? undefined : lastInherited?.id}
+            reveal={reveal}
+          />
           {view.hasLater && <PageButton to="later" />}
           {turns.length === 0 && <p class="placeholder">No messages yet.</p>}
         </div>
@@ -65,10 +61,6 @@ export function Transcript({ view }: { view: ThreadView }): VNode {
       {(!following || view.hasLater) && <IconButton icon="arrow-down" label="Go to latest" onClick={toLatest} />}
     </div>
   );
-}
-
-function ForkLine(): VNode {
-  return <p class="fork-line">This fork starts here</p>;
 }
 
 function PageButton({ to }: { to: 'earlier' | 'later' }): VNode {

@@ -6,9 +6,8 @@ import { Banner } from '../controls/banner';
 import { Button, CopyButton } from '../controls/button';
 import { Icon } from '../controls/icon';
 import { turnTime } from '../format';
-import { useCell } from '../state/cell';
 import { run } from '../state/commands';
-import { shown } from '../state/shown';
+import { type Reveal, useViewFact } from '../state/shown';
 import { ForkMarks } from './forkMarks';
 import { ItemView } from './itemView';
 
@@ -16,20 +15,21 @@ interface TurnProps {
   turn: Turn;
   /** It is the thread's last turn, and the thread can be acted on. */
   current: boolean;
-  highlight: string | undefined;
+  /** Set if this is the turn that was asked for. */
+  reveal: Reveal | null;
 }
 
-export const TurnView = memo(({ turn, current, highlight }: TurnProps): VNode => {
+export const TurnView = memo(({ turn, current, reveal }: TurnProps): VNode => {
   const lastPrompt = turn.items.findLastIndex((item) => item.type === 'user');
   return (
-    <article class="turn" data-turn={turn.id} tabIndex={-1}>
+    <article class={reveal ? 'turn revealed' : 'turn'} data-turn={turn.id} tabIndex={-1}>
       {turn.items.map((item, index) => (
         <ItemView
           key={item.id}
           item={item}
           turnId={turn.id}
           answerable={current && index > lastPrompt}
-          highlight={highlight}
+          highlight={reveal?.highlight}
         />
       ))}
       {turn.status === 'failed' && <TurnFailure failure={turn.failure} retryable={current} />}
@@ -40,7 +40,7 @@ export const TurnView = memo(({ turn, current, highlight }: TurnProps): VNode =>
 });
 
 function Progress(): VNode {
-  const waits = useCell(shown.view)?.requests.length;
+  const waits = useViewFact(({ requests }) => requests.length > 0);
   return (
     <p class="note turn-end">
       <Icon name={waits ? 'bell-dot' : 'loading'} />
@@ -66,12 +66,12 @@ function TurnFailure({ failure, retryable }: { failure: Failure | null; retryabl
 }
 
 function ShowChanges({ turnId }: { turnId: string }): VNode | null {
-  const changed = useCell(shown.view)?.changedTurns[turnId];
-  if (!changed) return null;
+  const approximate = useViewFact(({ changedTurns }) => changedTurns[turnId]?.approximate);
+  if (approximate === undefined) return null;
   return (
     <Button look="quiet" onClick={() => run({ name: 'showChanges', args: { turnId } })}>
       <Icon name="diff-multiple" />
-      Show Changes{changed.approximate && ' (approximate)'}
+      Show Changes{approximate && ' (approximate)'}
     </Button>
   );
 }
