@@ -1,6 +1,8 @@
 import { run } from './state/commands';
 
-const PRIMARY = navigator.userAgent.includes('Mac') ? 'metaKey' : 'ctrlKey';
+const MAC = navigator.userAgent.includes('Mac');
+export const ALT = MAC ? '⌥' : 'Alt';
+const PRIMARY = MAC ? 'metaKey' : 'ctrlKey';
 /** How long VS Code waits for a chord's second key. */
 const CHORD_MS = 5000;
 

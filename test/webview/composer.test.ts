@@ -79,6 +79,34 @@ test('refused text returns ahead of what was typed since, unless the outbox has 
   expect(await panel.box.inputValue()).toBe('');
 });
 
+test.for(['before', 'after'])(
+  'a failed send is reported once, in view, when its row comes %s the error',
+  async (when, { panel }) => {
+    const waiting = Array.from({ length: 30 }, (_, index) => message(`m${index}`));
+    await panel.show({ messages: waiting }, [], 'Fix it');
+    await panel.button('30 waiting').click();
+    await panel.box.press('Enter');
+    const [{ args }] = await panel.commands();
+    const id = 'messageId' in args ? args.messageId : '';
+    const steps = [
+      () =>
+        panel.update({
+          messages: [...waiting, message(id, { text: 'Fix it', state: 'notSent', label: 'Not sent: Timed out.' })],
+        }),
+      () => panel.finish({ text: 'Timed out. The message was not sent; its text is in the Outbox.', inOutbox: true }),
+    ];
+    for (const step of when === 'before' ? steps : steps.toReversed()) await step();
+
+    const alert = panel.page.getByRole('alert');
+    expect(await alert.allInnerTexts()).toEqual(['Not sent: Timed out.']);
+    const [said, box] = [await alert.boundingBox(), await panel.box.boundingBox()];
+    expect(said?.y).toBeLessThan(Number(box?.y));
+    expect(await panel.box.inputValue()).toBe('');
+    await panel.update({ messages: waiting });
+    expect(await alert.count()).toBe(0);
+  },
+);
+
 test('drafts and refused text never cross to another thread', async ({ panel }) => {
   await panel.show({}, [], 'sent');
   await panel.box.press('Enter');

@@ -1,14 +1,34 @@
 import { expect } from 'vitest';
+import type { PanelPage } from './panelPage';
 import { test } from './panelTest';
 import { BUSY, message, USAGE_LIMIT } from './samples';
 
 const [a, b, c] = [message('a'), message('b'), message('c', { state: 'held' })];
 const lost = message('lost', { state: 'notSent', label: 'Not sent: the turn was stopped' });
 
+const rows = (panel: PanelPage) => panel.page.locator('.message-text').allTextContents();
+const texts = (...messages: { text: string }[]) => messages.map(({ text }) => text);
+const row = (panel: PanelPage, { text }: { text: string }) => panel.page.getByRole('row').filter({ hasText: text });
+
+/** A row's text, or the name of a control. */
+const focused = (panel: PanelPage) =>
+  panel.page
+    .locator(':focus')
+    .evaluateAll(([one]) => one?.ariaLabel ?? (one?.querySelector('.message-text') ?? one)?.textContent);
+
+async function focusAfter(panel: PanelPage, ...keys: string[]) {
+  const names = [];
+  for (const key of keys) {
+    await panel.page.keyboard.press(key);
+    names.push(await focused(panel));
+  }
+  return names;
+}
+
 test('all 100 entries are there, and the composer stays in view', async ({ panel }) => {
   await panel.page.setViewportSize({ width: 400, height: 500 });
   await panel.show({ ...BUSY, messages: Array.from({ length: 100 }, (_, index) => message(`m${index}`)) });
-  expect(await panel.page.getByRole('listitem').count()).toBe(100);
+  expect(await panel.page.getByRole('row').count()).toBe(100);
   await panel.button('Cancel').last().click();
   expect(await panel.commands()).toEqual([{ name: 'cancelMessage', args: { messageId: 'm99' } }]);
   const composer = await panel.page.locator('.composer').evaluate((box) => box.getBoundingClientRect().bottom);
@@ -27,6 +47,86 @@ test('the arrow keys move a message among the queued and held ones, and it keeps
   expect(await panel.commands()).toEqual(
     [1, 2, 1].map((index) => ({ name: 'moveMessage', args: { messageId: 'a', index } })),
   );
+});
+
+test('quick presses all count, and the row does not jump back as the host catches up', async ({ panel }) => {
+  const d = message('d');
+  await panel.show({ messages: [a, b, c, d] });
+  await row(panel, a).focus();
+  await focusAfter(panel, 'Alt+ArrowDown', 'Alt+ArrowDown', 'Alt+ArrowDown', 'Alt+ArrowDown');
+  expect((await panel.commands()).map(({ args }) => args)).toEqual(
+    [1, 2, 3].map((index) => ({ messageId: 'a', index })),
+  );
+
+  await panel.update({ messages: [b, a, c, d, lost] });
+  await panel.send({ type: 'result', callId: 1 });
+  expect(await rows(panel)).toEqual(texts(b, c, d, a, lost));
+  expect(await focused(panel)).toBe(a.text);
+});
+
+test.for([undefined, { text: 'The queue has just changed.', inOutbox: false }])(
+  "the host's order stands once it has answered the last move, with the error %o",
+  async (error, { panel }) => {
+    await panel.show({ messages: [a, b, c] });
+    await row(panel, c).press('Alt+ArrowUp');
+    expect(await rows(panel)).toEqual(texts(a, c, b));
+    await panel.finish(error);
+    expect(await rows(panel)).toEqual(texts(a, b, c));
+    expect(await focused(panel)).toBe(c.text);
+  },
+);
+
+test('the list is one tab stop, and the arrows reach every row and action', async ({ panel }) => {
+  await panel.show({ ...BUSY, messages: [a, b, lost] });
+  await panel.button('Pause').focus();
+  expect(await focusAfter(panel, 'Tab', 'ArrowUp', 'End', 'Home', 'ArrowDown', 'Tab', 'Shift+Tab')).toEqual([
+    ...texts(a, a, lost, a, b),
+    'Message',
+    b.text,
+  ]);
+  expect(await focusAfter(panel, 'ArrowLeft', ...Array(5).fill('ArrowRight'), 'ArrowDown', 'ArrowRight')).toEqual([
+    'Reorder',
+    b.text,
+    'Steer now',
+    'Edit',
+    'Cancel',
+    'Cancel',
+    lost.text,
+    'Submit Again',
+  ]);
+  expect(await focusAfter(panel, 'Enter', 'Tab')).toEqual(['Submit Again', 'Message']);
+  expect(await panel.commands()).toEqual([{ name: 'resubmitMessage', args: { messageId: 'lost' } }]);
+});
+
+test('Enter and F2 edit a row, and however the edit ends the row has the focus', async ({ panel }) => {
+  await panel.show({ messages: [a, b] }, [], 'draft');
+  await row(panel, b).focus();
+  expect(await focusAfter(panel, 'Enter', 'Escape', 'F2', 'Enter', 'F2', 'Tab', 'Tab', 'Enter')).toEqual([
+    ...['Edited text', b.text, 'Edited text', b.text],
+    ...['Edited text', 'Save', 'Cancel Edit', b.text],
+  ]);
+  expect(await panel.commands()).toEqual([]);
+});
+
+test('Delete cancels a waiting message, and never discards one', async ({ panel }) => {
+  await panel.show({ messages: [a, lost] });
+  await row(panel, a).press('Delete');
+  await row(panel, lost).press('Delete');
+  expect(await panel.commands()).toEqual([{ name: 'cancelMessage', args: { messageId: 'a' } }]);
+});
+
+test.for([
+  { draft: '', last: 'Message' },
+  { draft: 'half typed', last: 'Transcript' },
+])('the focus passes from a button to its row, to the next row, and at last to $last', async (after, { panel }) => {
+  await panel.show({ messages: [a, b, c] }, [], after.draft);
+  await row(panel, b).getByRole('button', { name: 'Cancel' }).press('Enter');
+  const names = [];
+  for (const messages of [[a, { ...b, state: 'notSent' as const }, c], [a, c], [a], []]) {
+    await panel.update({ messages });
+    names.push(await focused(panel));
+  }
+  expect(names).toEqual([...texts(b, c, a), after.last]);
 });
 
 test('dragging a message onto another takes its place', async ({ panel }) => {

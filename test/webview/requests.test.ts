@@ -46,6 +46,22 @@ test('questions are answered together, once each has an answer', async ({ panel 
   ]);
 });
 
+test('while a question waits, the composer says that a message does not answer it', async ({ panel }) => {
+  await panel.show({ ...BUSY, requests: [QUESTIONS] });
+  expect(await panel.box.getAttribute('placeholder')).toContain('not an answer');
+  await panel.box.fill('Cents');
+  expect(await panel.text('.composer [role=status]')).toContain('This does not answer the question');
+  await panel.update({ requests: [approval('ls')] });
+  expect(await panel.text('.composer')).not.toContain('answer');
+});
+
+test('answering leaves the focus on the page, but not where Enter would send the draft', async ({ panel }) => {
+  await panel.show({ ...BUSY, requests: [approval('ls')] }, [], 'half typed');
+  await panel.button('Allow').press('Enter');
+  await panel.update({ requests: [] });
+  expect(await panel.page.evaluate('document.activeElement.ariaLabel')).toBe('Transcript');
+});
+
 const asking = { ...agent('Meanwhile:'), questions: [{ title: 'Which unit?', options: ['Cents', 'Decimals'] }] };
 
 test.for([

@@ -38,11 +38,11 @@ export function useCopied(): [boolean, () => void] {
   return [copied, () => setCopied(true)];
 }
 
-export function CopyButton({ label, text }: { label: string; text: string }): VNode {
+export function CopyButton({ text, ...props }: Pick<ButtonProps, 'tabIndex'> & { label: string; text: string }): VNode {
   const [copied, markCopied] = useCopied();
   const copy = (): void => {
     host.postMessage({ type: 'copy', text });
     markCopied();
   };
-  return <IconButton icon={copied ? 'check' : 'copy'} label={label} onClick={copy} />;
+  return <IconButton icon={copied ? 'check' : 'copy'} {...props} onClick={copy} />;
 }

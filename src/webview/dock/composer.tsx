@@ -3,13 +3,15 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import { plural } from '../../model/plural';
 import type { ThreadView } from '../../model/threadView';
 import { Button } from '../controls/button';
+import { Icon } from '../controls/icon';
 import { TextBox } from '../controls/textBox';
+import { ALT } from '../keys';
 import { useCell } from '../state/cell';
 import { run } from '../state/commands';
 import { composerWanted, draft, flushDraft, typeDraft } from '../state/draft';
 import { images } from '../state/images';
 import { completeMention, mention, mentionKey, trackMention } from '../state/mention';
-import { isInQueue } from '../state/messageEdit';
+import { isInQueue } from '../state/queue';
 import { recall } from '../state/recall';
 import { shown } from '../state/shown';
 import { submitDraft, type Way } from '../state/submission';
@@ -21,14 +23,13 @@ const WAYS: Record<Way, { label: string; purpose: string }> = {
   queue: { label: 'Queue', purpose: 'Run after this turn' },
 };
 
-const ALT = navigator.userAgent.includes('Mac') ? '⌥' : 'Alt';
-
 export function Composer({ view }: { view: ThreadView }): VNode {
   const text = useCell(draft);
   const attached = useCell(images);
   const completing = useCell(mention);
   const listed = completing && completing.paths.length > 0;
   const { enterWhileBusy } = useCell(shown.options);
+  const asked = view.requests.some(({ type }) => type === 'questions');
   const box = useRef<HTMLTextAreaElement>(null);
   const onEnter: Way = view.busy ? enterWhileBusy : 'send';
   const onAltEnter: Way = onEnter === 'queue' ? 'steer' : 'queue';
@@ -66,9 +67,15 @@ export function Composer({ view }: { view: ThreadView }): VNode {
     <div class="composer">
       <FileList onChoose={(path) => box.current && completeMention(box.current, path)} />
       <AttachedImages />
+      {asked && text !== '' && (
+        <p class="note" role="status">
+          <Icon name="warning" />
+          This does not answer the question. Codex reads it only after you answer above.
+        </p>
+      )}
       <TextBox
         label="Message"
-        placeholder={view.busy ? 'Steer this turn, or queue a follow-up' : 'Message Codex'}
+        placeholder={placeholderFor(view, asked)}
         value={text}
         boxRef={box}
         aria-autocomplete="list"
@@ -95,6 +102,11 @@ export function Composer({ view }: { view: ThreadView }): VNode {
       </div>
     </div>
   );
+}
+
+function placeholderFor({ busy }: ThreadView, asked: boolean): string {
+  if (asked) return 'Answer above: a message here is not an answer';
+  return busy ? 'Steer this turn, or queue a follow-up' : 'Message Codex';
 }
 
 function hintFor(view: ThreadView, onEnter: Way, onAltEnter: Way): string {

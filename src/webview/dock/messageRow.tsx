@@ -4,17 +4,12 @@ import type { MessageState, ShownMessage } from '../../model/message';
 import { plural } from '../../model/plural';
 import { Button, CopyButton, IconButton } from '../controls/button';
 import { Icon } from '../controls/icon';
-import { TextBox } from '../controls/textBox';
+import { ALT } from '../keys';
+import { useCell } from '../state/cell';
 import { run } from '../state/commands';
-import {
-  beginEdit,
-  cancelEdit,
-  isInQueue,
-  isStranded,
-  type MessageEdit,
-  messageEdit,
-  saveEdit,
-} from '../state/messageEdit';
+import { beginEdit } from '../state/messageEdit';
+import { isInQueue, isStranded } from '../state/queue';
+import { refusal } from '../state/refusal';
 
 const ICONS: Record<MessageState, string> = {
   sending: 'loading',
@@ -29,72 +24,78 @@ const ICONS: Record<MessageState, string> = {
 /** More than a row's two lines can show. A message can be a megabyte, and there can be a hundred. */
 const PREVIEW_CHARACTERS = 1000;
 
-export function MessageRow({
-  message,
-  busy,
-  grip,
-}: {
+interface MessageRowProps {
   message: ShownMessage;
   busy: boolean;
-  grip: VNode | null;
-}): VNode {
+  movable: boolean;
+}
+
+/** Its buttons are not tab stops: the arrow keys reach them from the row. */
+export function MessageRow({ message, busy, movable }: MessageRowProps): VNode {
   const preview = message.text.slice(0, PREVIEW_CHARACTERS);
   const act = (name: 'steerMessage' | 'cancelMessage' | 'resubmitMessage' | 'discardMessage') => (): void =>
     void run({ name, args: { messageId: message.id } });
-  const edit = <IconButton icon="edit" label="Edit" onClick={() => beginEdit(message)} />;
+  const edit = (
+    <IconButton icon="edit" label="Edit" title="Edit (Enter)" tabIndex={-1} onClick={() => beginEdit(message)} />
+  );
   return (
     <>
-      {grip ?? <Icon name={ICONS[message.state]} />}
+      {movable ? (
+        <IconButton
+          class="icon-button grip"
+          icon="gripper"
+          label="Reorder"
+          title={`Drag to reorder, or press ${ALT}+Up or ${ALT}+Down`}
+          tabIndex={-1}
+        />
+      ) : (
+        <Icon name={ICONS[message.state]} />
+      )}
       <div class="message-body">
         <div class="message-text" dir="auto" title={preview}>
           {preview}
         </div>
-        <div class="message-state">
-          {message.label}
-          {message.images.length > 0 && ` · ${plural(message.images.length, 'image')}`}
-        </div>
+        <State message={message} />
         {message.note && <div class="message-note">{message.note}</div>}
       </div>
       {isInQueue(message) && (
-        <div class="message-actions">
-          {busy && <IconButton icon="debug-step-into" label="Steer now" onClick={act('steerMessage')} />}
+        <div key="queued" class="message-actions">
+          {busy && <IconButton icon="debug-step-into" label="Steer now" tabIndex={-1} onClick={act('steerMessage')} />}
           {edit}
-          <IconButton icon="close" label="Cancel" onClick={act('cancelMessage')} />
+          <IconButton
+            icon="close"
+            label="Cancel"
+            title="Cancel (Delete)"
+            tabIndex={-1}
+            onClick={act('cancelMessage')}
+          />
         </div>
       )}
       {isStranded(message) && (
-        <div class="message-actions">
-          <Button look="link" onClick={act('resubmitMessage')}>
+        <div key="stranded" class="message-actions">
+          <Button look="link" tabIndex={-1} onClick={act('resubmitMessage')}>
             Submit Again
           </Button>
           {edit}
-          <CopyButton label="Copy" text={message.text} />
-          <IconButton icon="trash" label="Discard" onClick={act('discardMessage')} />
+          <CopyButton label="Copy" text={message.text} tabIndex={-1} />
+          <IconButton icon="trash" label="Discard" tabIndex={-1} onClick={act('discardMessage')} />
         </div>
       )}
     </>
   );
 }
 
-export function MessageEditor({ edit }: { edit: MessageEdit }): VNode {
-  const box = useRef<HTMLTextAreaElement>(null);
-  useLayoutEffect(() => box.current?.focus(), []);
+/** For a message that has just been refused, this stands in for the error banner. */
+function State({ message: { id, state, label, images } }: { message: ShownMessage }): VNode {
+  const refused = useCell(refusal)?.messageId === id && state === 'notSent';
+  const element = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (refused) element.current?.closest('.message')?.scrollIntoView({ block: 'nearest' });
+  }, [refused]);
   return (
-    <div class="message-editor">
-      <TextBox
-        label="Edited text"
-        value={edit.text}
-        boxRef={box}
-        onText={(text) => messageEdit.set({ ...edit, text })}
-        onEnter={() => saveEdit(edit)}
-        onEscape={cancelEdit}
-      />
-      <div class="buttons">
-        <Button look="primary" aria-disabled={edit.text.trim() === ''} onClick={() => saveEdit(edit)}>
-          Save
-        </Button>
-        <Button onClick={cancelEdit}>Cancel Edit</Button>
-      </div>
+    <div ref={element} class="message-state" role={refused ? 'alert' : undefined}>
+      {label}
+      {images.length > 0 && ` · ${plural(images.length, 'image')}`}
     </div>
   );
 }

@@ -4,7 +4,7 @@ import type { ThreadView } from '../../model/threadView';
 import { Banner } from '../controls/banner';
 import { Button } from '../controls/button';
 import { run } from '../state/commands';
-import { isInQueue } from '../state/messageEdit';
+import { isInQueue } from '../state/queue';
 
 function Release({ label }: { label: 'Resume' | 'Run Now' }): VNode {
   return <Button onClick={() => run({ name: 'resumeQueue', args: {} })}>{label}</Button>;

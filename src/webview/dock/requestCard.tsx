@@ -5,10 +5,10 @@ import { Button } from '../controls/button';
 import { Icon } from '../controls/icon';
 import { Literal } from '../controls/literal';
 import { QuestionForm } from '../controls/questionForm';
+import { releaseFocus } from '../focus';
 import { shortPath } from '../format';
 import { useCell } from '../state/cell';
 import { run } from '../state/commands';
-import { focusEmptyComposer } from '../state/draft';
 import { shown } from '../state/shown';
 import { Change } from '../transcript/change';
 
@@ -22,7 +22,7 @@ const HEADINGS: Record<UserRequest['type'], { icon: string; text: string }> = {
 export function RequestCard({ request }: { request: UserRequest }): VNode {
   const { icon, text } = HEADINGS[request.type];
   const answer = async (reply: Answer): Promise<void> => {
-    focusEmptyComposer();
+    releaseFocus();
     await run({ name: 'answer', args: { requestId: request.id, ...reply } });
   };
   return (

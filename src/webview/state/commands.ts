@@ -1,5 +1,6 @@
 import { host } from '../host';
 import type { PanelCommand, ToPanel } from '../messages';
+import { dropRepeatedError, refusal } from './refusal';
 import { shown } from './shown';
 
 type Result = Extract<ToPanel, { type: 'result' }>;
@@ -19,6 +20,10 @@ export async function run(command: PanelCommand, recover?: (failure: { inOutbox:
   const error = await new Promise<Result['error']>((resolve) => waiting.set(callId, resolve));
   if (error && shown.threadId.get() === threadId) {
     shown.error.set(error.text);
+    if (error.inOutbox && 'messageId' in command.args) {
+      refusal.set({ messageId: command.args.messageId, error: error.text });
+      dropRepeatedError();
+    }
     recover?.(error);
   }
   return !error;

@@ -28,11 +28,6 @@ export function writeDraft(...texts: string[]): void {
   flushDraft();
 }
 
-/** For when the focused control goes away. With a draft there, one Enter too many would send it. */
-export function focusEmptyComposer(): void {
-  if (draft.get() === '') composerWanted.fire();
-}
-
 export function appendToDraft(text: string): void {
   writeDraft(draft.get(), text);
 }

@@ -6,6 +6,7 @@ import { appendToDraft, composerWanted, draft, flushDraft } from './draft';
 import { images } from './images';
 import { mention, offerFiles } from './mention';
 import { leaveEdit, rescueEdit } from './messageEdit';
+import { dropRepeatedError, refusal } from './refusal';
 import { shown } from './shown';
 
 export function receive(message: ToPanel): void {
@@ -21,6 +22,7 @@ export function receive(message: ToPanel): void {
       shown.turns.set(applyPatch(shown.turns.get(), message.turns));
       if (message.view) {
         shown.view.set(message.view);
+        dropRepeatedError();
         rescueEdit(message.view.messages);
       }
       break;
@@ -60,6 +62,6 @@ function show({ threadId, options, draft: saved }: Extract<ToPanel, { type: 'sho
   shown.threadId.set(threadId);
   shown.options.set(options);
   shown.turns.set([]);
-  for (const cell of [shown.view, shown.reveal, shown.problem, shown.error, mention]) cell.set(null);
+  for (const cell of [shown.view, shown.reveal, shown.problem, shown.error, refusal, mention]) cell.set(null);
   host.setState({ threadId });
 }

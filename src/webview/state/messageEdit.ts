@@ -1,7 +1,8 @@
 import type { Message } from '../../model/message';
 import { Cell } from './cell';
 import { run } from './commands';
-import { appendToDraft, focusEmptyComposer } from './draft';
+import { appendToDraft } from './draft';
+import { isInQueue, isStranded } from './queue';
 import { shown } from './shown';
 import { checkMessage } from './submission';
 
@@ -13,14 +14,6 @@ export interface MessageEdit {
 /** The waiting message that is being edited. It is kept here because its row can vanish at any moment. */
 export const messageEdit = new Cell<MessageEdit | null>(null);
 
-export function isInQueue({ state }: Message): boolean {
-  return state === 'queued' || state === 'held';
-}
-
-export function isStranded({ state }: Message): boolean {
-  return state === 'notSent' || state === 'unconfirmed';
-}
-
 export function beginEdit(message: Message): void {
   leaveEdit();
   messageEdit.set({ message, text: message.text });
@@ -28,7 +21,6 @@ export function beginEdit(message: Message): void {
 
 export function cancelEdit(): void {
   messageEdit.set(null);
-  focusEmptyComposer();
 }
 
 export function saveEdit({ message, text }: MessageEdit): void {

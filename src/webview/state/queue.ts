@@ -1,0 +1,39 @@
+import type { Message } from '../../model/message';
+import { Cell } from './cell';
+import { run } from './commands';
+import { shown } from './shown';
+
+export function isInQueue({ state }: Message): boolean {
+  return state === 'queued' || state === 'held';
+}
+
+export function isStranded({ state }: Message): boolean {
+  return state === 'notSent' || state === 'unconfirmed';
+}
+
+/** The queue's ids in the order last asked for, until the host has answered. Then its order stands, whatever it is. */
+export const askedOrder = new Cell<readonly string[] | null>(null);
+
+/** Only the messages in `order` change places, so one that has come or gone since is where the host has it. */
+export function arranged<T extends Message>(messages: readonly T[], order: readonly string[] | null): T[] {
+  const moving = (order ?? []).flatMap((id) => messages.filter((message) => message.id === id && isInQueue(message)));
+  const next = moving.values();
+  return messages.map((message) => (moving.includes(message) ? (next.next().value ?? message) : message));
+}
+
+function queueIds(): string[] {
+  return arranged(shown.view.get()?.messages ?? [], askedOrder.get())
+    .filter(isInQueue)
+    .map(({ id }) => id);
+}
+
+/** Moves a message into the place of `targetId`, or of the one `step` places from that. */
+export async function moveMessage(messageId: string, targetId: string, step = 0): Promise<void> {
+  const ids = queueIds();
+  const [from, index] = [ids.indexOf(messageId), ids.indexOf(targetId) + step];
+  if (from < 0 || index === from || ids[index] === undefined) return;
+  const order = ids.toSpliced(from, 1).toSpliced(index, 0, messageId);
+  askedOrder.set(order);
+  await run({ name: 'moveMessage', args: { messageId, index } });
+  if (askedOrder.get() === order) askedOrder.set(null);
+}
