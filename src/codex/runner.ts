@@ -67,6 +67,12 @@ export class CodexRunner {
     return { ...exit, stdout: lines.join('\n') };
   }
 
+  /** A CLI that lacks the subcommand takes it for a prompt, and prints other help with exit code 0. */
+  async lookForSubcommand(...words: string[]): Promise<Exit & { found: boolean }> {
+    const { stdout, ...exit } = await this.run([...words, '--help']);
+    return { ...exit, found: new RegExp(`^Usage: \\S+ ${words.join(' ')}\\b`, 'm').test(stdout) };
+  }
+
   async dispose(): Promise<void> {
     this.disposed = true;
     await Promise.all([...this.running].map((child) => child.end()));

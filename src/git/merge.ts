@@ -18,7 +18,10 @@ export function sameEntry(a: Entry | null, b: Entry | null): boolean {
   return a?.id === b?.id && a?.mode === b?.mode;
 }
 
-/** Works out how to make these changes in `root`, and writes nothing there. */
+/**
+ * Works out how to make these changes in `root`, and writes nothing there. Changes to one file are made in order, and
+ * all or none of them.
+ */
 export async function planMerge(
   store: Store,
   root: string,
@@ -27,11 +30,11 @@ export async function planMerge(
 ): Promise<MergePlan> {
   const plan: MergePlan = { writes: [], conflicts: [] };
   const deleted = new Set<string>();
-  for (const change of changes.toSorted((a, b) => Number(a.after !== null) - Number(b.after !== null))) {
-    const { path: name, before, after } = change;
+  const deletionsFirst = byFile(changes).sort((a, b) => Number(a.after !== null) - Number(b.after !== null));
+  for (const { path: name, before, after, steps } of deletionsFirst) {
     const ours = await readAfter(deleted, root, name);
     if (typeof ours !== 'string' && sameEntry(ours, after)) continue;
-    const outcome = typeof ours === 'string' ? ours : isUnsaved(name) ? 'unsaved' : await merge(store, change, ours);
+    const outcome = typeof ours === 'string' ? ours : isUnsaved(name) ? 'unsaved' : await mergeAll(store, steps, ours);
     if (typeof outcome === 'string') plan.conflicts.push({ path: name, before, after, reason: outcome });
     else if (typeof ours !== 'string' && !sameEntry(ours, outcome)) {
       // Undoing needs what was there, which may be in no snapshot.
@@ -41,6 +44,16 @@ export async function planMerge(
     }
   }
   return plan;
+}
+
+/** Each file's changes, and where they start and end. */
+function byFile(changes: Change[]): (Change & { steps: Change[] })[] {
+  const files = new Map<string, Change & { steps: Change[] }>();
+  for (const change of changes) {
+    const { before, steps } = files.get(change.path) ?? { before: change.before, steps: [] };
+    files.set(change.path, { ...change, before, steps: [...steps, change] });
+  }
+  return [...files.values()];
 }
 
 /** Looks at each file again just before writing it, and gives those that were not written. */
@@ -86,14 +99,26 @@ async function filesIn(root: string, folder: string): Promise<string[]> {
     .map((entry) => path.relative(root, path.join(entry.parentPath, entry.name)).replaceAll(path.sep, '/'));
 }
 
-async function merge(store: Store, { before: base, after: theirs }: Change, ours: File | null): Promise<Outcome> {
-  if (sameEntry(ours, base)) return theirs;
+async function mergeAll(store: Store, steps: Change[], onDisk: File | null): Promise<Outcome> {
+  const read = async ({ id }: Entry): Promise<Buffer> => (id === onDisk?.id ? onDisk.content : store.read(id));
+  let outcome: Outcome = onDisk;
+  for (const step of steps) if (typeof outcome !== 'string') outcome = await merge(store, step, outcome, read);
+  return outcome;
+}
+
+async function merge(
+  store: Store,
+  { before: base, after: theirs }: Change,
+  ours: Entry | null,
+  read: (entry: Entry) => Promise<Buffer>,
+): Promise<Outcome> {
+  if (sameEntry(ours, base) || sameEntry(ours, theirs)) return theirs;
   if (!ours || !theirs) return 'deleted';
   if ([base, ours, theirs].some((entry) => entry?.mode === LINK)) return 'unmergeable';
   const mode = ours.mode === base?.mode ? theirs.mode : ours.mode;
   if (theirs.id === base?.id || theirs.id === ours.id) return { mode, id: ours.id };
   if (ours.id === base?.id) return { mode, id: theirs.id };
-  const texts = [ours.content, base ? await store.read(base.id) : Buffer.alloc(0), await store.read(theirs.id)];
+  const texts = [await read(ours), base ? await read(base) : Buffer.alloc(0), await read(theirs)];
   if (texts.some((text) => text.includes(0))) return 'unmergeable';
   const merged = await mergeText(store, texts);
   return merged ? { mode, id: await store.write(merged) } : 'overlap';

@@ -1,5 +1,10 @@
 export type MessageState = 'sending' | 'accepted' | 'queued' | 'held' | 'delivered' | 'notSent' | 'unconfirmed';
 
+/** A message in one of these will run without being submitted again. */
+export const WAITING: readonly MessageState[] = ['queued', 'held'];
+
+export type Intent = 'send' | 'steer' | 'queue';
+
 /** How Codex really took a message, which is not always how it was asked to. */
 export type TakenAs = 'turn' | 'steer' | 'queue';
 
@@ -44,18 +49,22 @@ export interface QueueEntry extends MessageContent {
   clientId: string;
 }
 
+/** Why Codex would refuse the text for its length, if it would. */
+export function lengthProblem(text: string): string | undefined {
+  // Codex counts code points, of which a UTF-16 string has at least half as many as its length.
+  const over =
+    text.length > 2 * MAX_MESSAGE_CHARACTERS ||
+    (text.length > MAX_MESSAGE_CHARACTERS && [...text].length > MAX_MESSAGE_CHARACTERS);
+  return over
+    ? 'The message is over the limit of 1,048,576 characters, so nothing was sent. Shorten it, or name a file instead.'
+    : undefined;
+}
+
 /** Throws when Codex would refuse the text. Line ends become LF, so that text pasted from Windows is the same text. */
 export function checkText(typed: string, hasImages = false): string {
   const text = typed.replaceAll('\r\n', '\n');
   if (text.trim() === '' && !hasImages) throw new Error('The message is empty, so nothing was sent.');
-  // Codex counts code points, of which a UTF-16 string has at least half as many as its length.
-  if (
-    text.length > 2 * MAX_MESSAGE_CHARACTERS ||
-    (text.length > MAX_MESSAGE_CHARACTERS && [...text].length > MAX_MESSAGE_CHARACTERS)
-  ) {
-    throw new Error(
-      'The message is over the limit of 1,048,576 characters, so nothing was sent. Shorten it, or name a file instead.',
-    );
-  }
+  const problem = lengthProblem(text);
+  if (problem) throw new Error(problem);
   return text;
 }

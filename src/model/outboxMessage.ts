@@ -1,5 +1,5 @@
 import { explainFailure, type Failure } from './failure';
-import type { Message, MessageContent, ShownMessage, TakenAs } from './message';
+import { type Message, type MessageContent, type ShownMessage, type TakenAs, WAITING } from './message';
 
 export type Hold = { type: 'paused' } | { type: 'exec' } | { type: 'failed'; failure: Failure };
 
@@ -55,9 +55,8 @@ export function canEnter(from: State, to: State): boolean {
   return ENTERED_FROM[to].includes(from);
 }
 
-/** It will run without being submitted again. */
 export function isWaiting({ stage }: OutboxMessage): boolean {
-  return stage.state === 'queued' || stage.state === 'held';
+  return WAITING.includes(stage.state);
 }
 
 function group({ stage, as }: OutboxMessage): number {

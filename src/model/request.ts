@@ -1,4 +1,4 @@
-import type { FileChange } from './item';
+import type { FileChange, ItemContent } from './item';
 
 /** One answer that Codex offers for an approval. */
 export interface Choice {
@@ -34,3 +34,16 @@ export type UserRequest = { id: string; turnId: string } & (
 
 /** A choice's id for an approval; the text for each question's id otherwise. */
 export type Answer = { choice: string } | { answers: Record<string, string> };
+
+/** Codex makes no item of a question, so this is what a transcript shows of one. `answers` is null until there are any. */
+export function questionItem(
+  questions: Omit<Question, 'options'>[],
+  answers: Record<string, string | undefined> | null,
+): ItemContent {
+  return {
+    type: 'tool',
+    name: `${answers ? 'Answered' : 'Asked'}: ${questions.map(({ header }) => header).join(', ')}`,
+    input: questions.map(({ text }) => text).join('\n'),
+    output: answers ? questions.map(({ id, secret }) => (secret ? '(hidden)' : answers[id])).join('\n') : '',
+  };
+}

@@ -57,6 +57,7 @@ export const CONFLICT_REASONS = {
   obstructed: 'a file, link or folder is in its way',
   oversized: `over ${MAX_FILE_MEGABYTES} MB`,
   nested: 'a submodule or nested repository',
+  unignored: 'may have been there before, ignored by Git',
   unwritable: 'could not be written',
 };
 

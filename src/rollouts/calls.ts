@@ -1,9 +1,11 @@
 // Tool calls as the model saw them: `response_item` lines. Legacy and migrated files record commands nowhere else.
 import * as z from 'zod/mini';
 import type { Item, ItemContent, PlanStep } from '../model/item';
+import { questionItem } from '../model/request';
 import { parseJson } from './envelope';
 import { itemIdAt, joinText } from './items';
 import { parsePatch } from './patch';
+import { type AskedQuestion, parseAnswers, parseQuestions } from './questions';
 import { scriptOf } from './shellCommand';
 
 const text = z.nullish(z.string());
@@ -61,6 +63,7 @@ export class Calls {
   private readonly open = new Map<string, Item>();
   private readonly sessions = new Map<number, string>();
   private readonly scripts = new Set<string>();
+  private readonly questions = new Map<string, AskedQuestion[]>();
 
   /** Codex wrote an item of its own, which says more than the call with the same id. */
   supersede({ id, type }: Item): void {
@@ -84,8 +87,11 @@ export class Calls {
         return null;
       }
     }
+    const questions = found.name === 'request_user_input' ? parseQuestions(argumentsOf(found)) : undefined;
+    if (questions) this.questions.set(id, questions);
+    const content = questions ? questionItem(questions, null) : contentOf(found);
     // Only a call with a call id has a result to wait for.
-    const item: Item = { ...contentOf(found), id, status: found.call_id ? 'running' : 'completed' };
+    const item: Item = { ...content, id, status: found.call_id ? 'running' : 'completed' };
     this.open.set(id, item);
     if (found.type !== 'custom_tool_call' || found.name !== 'exec') return item;
     this.scripts.add(id);
@@ -99,6 +105,9 @@ export class Calls {
     this.open.delete(id);
     if (!call) return null;
     const status = exitCode ? 'failed' : 'completed';
+    const questions = this.questions.get(id);
+    const answers = questions && parseAnswers(output);
+    if (answers) return { ...questionItem(questions, answers), id, status };
     if (call.type === 'tool') return { ...call, output, status };
     if (call.type === 'edit')
       return { ...call, status: output.startsWith('Success') || exitCode === 0 ? status : 'failed' };

@@ -114,7 +114,7 @@ export class Attendant {
   private react(session: Session, event: ServerEvent): void {
     const { threadId } = session;
     if (event.type === 'failing')
-      this.queues.holdAfter(session, event.failure).catch((error: unknown) => this.report(threadId, error));
+      this.queues.holdAfter(threadId, event.failure).catch((error: unknown) => this.report(threadId, error));
     const ofInterest = event.type === 'item' ? event.item.type === 'user' || !session.running : event.type !== 'usage';
     if (ofInterest) void this.look(threadId);
   }

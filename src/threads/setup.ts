@@ -96,9 +96,8 @@ export class Setup {
     return version;
   }
 
-  /** Codex exits with 0 for the help of a subcommand that it lacks, so the usage line is the proof. */
   private async subcommand(...words: string[]): Promise<Omit<Finding, 'subject'>> {
-    const ok = (await this.runner.run([...words, '--help'])).stdout.includes(`Usage: codex ${words.join(' ')}`);
+    const { found: ok } = await this.runner.lookForSubcommand(...words);
     return { ok, text: ok ? 'Available' : 'Not in this version' };
   }
 }

@@ -26,8 +26,10 @@ import { Stopping } from './live/stopping';
 import { Courier } from './messages/courier';
 import { Delivery } from './messages/delivery';
 import { Holding } from './messages/holding';
+import { Holds } from './messages/holds';
 import { MessageActions } from './messages/messageActions';
 import { Outbox } from './messages/outbox';
+import { Placing } from './messages/placing';
 import { Postings } from './messages/postings';
 import { QueueActions } from './messages/queueActions';
 import { Settlement } from './messages/settlement';
@@ -95,15 +97,15 @@ export class Threads {
       options.usesDesktopSocket() && options.trusted() ? desktopSocketPaths(options.home, env.TMPDIR ?? tmpdir()) : [];
     const desktop = new Desktop(sockets, timings.desktopMs);
     const outbox = new Outbox(storage, warn);
-    const postings = new Postings(sessions, catalog, outbox);
+    const holds = new Holds(outbox);
+    const postings = new Postings(sessions, catalog, outbox, holds);
     const settlement = new Settlement(home, servers, sessions, catalog, outbox, timings.missingMs);
     const courier = new Courier(servers, catalog, desktop, timings.requestMs);
-    const holding = new Holding(servers, sessions, routing, outbox, courier);
+    const holding = new Holding(servers, sessions, routing, outbox, holds, courier);
     this.transcripts = new Transcripts(home, sessions, catalog);
     this.forks = new Forks(options, home, catalog, this.transcripts, sessions, routing);
-    this.delivery = new Delivery(catalog, routing, lanes, outbox, postings, settlement, courier, holding, (threadId) =>
-      this.forks.recorder.beforeTurn(threadId),
-    );
+    const placing = new Placing(catalog, routing, outbox, settlement, courier, holds, holding, this.forks.recorder);
+    this.delivery = new Delivery(catalog, lanes, outbox, postings, placing);
     this.messages = new MessageActions(
       servers,
       catalog,
@@ -115,7 +117,7 @@ export class Threads {
       courier,
       this.delivery,
     );
-    this.queues = new QueueActions(servers, routing, lanes, outbox, settlement, holding, timings.requestMs);
+    this.queues = new QueueActions(servers, routing, lanes, outbox, settlement, holds, holding, timings.requestMs);
     this.starting = new Starting(home, servers, sessions, lanes, this.delivery, warn);
     this.forking = new Forking(home, servers, catalog, routing, this.starting, this.forks);
     this.headless = new Headless(runner, home, catalog, this.forking, log);
@@ -185,17 +187,14 @@ export class Threads {
     const history = this.catalog.ephemeral.get(threadId) ?? (await this.home.openHistory(threadId));
     const sourceId = this.catalog.threads.get(threadId)?.forkedFromId;
     await Promise.all([sourceId && this.home.lookup(sourceId), this.catalog.checkWriters([threadId])]);
-    const watched: WatchedThread = new WatchedThread(
+    const watched = new WatchedThread(
       history,
       this.sessions.of(threadId),
       this.catalog,
       this.postings,
       this.transcripts,
       this.forks,
-      [
-        this.attendant.watch(threadId),
-        this.outbox.onDidChange.on((id) => id === threadId && watched.onDidChange.fire()),
-      ],
+      this.attendant.watch(threadId),
     );
     void this.home.forkPoint(threadId).then(
       (point) => {

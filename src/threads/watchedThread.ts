@@ -27,17 +27,18 @@ export class WatchedThread {
     private readonly postings: Postings,
     private readonly transcripts: Transcripts,
     private readonly forks: Forks,
-    subscriptions: Subscription[],
+    attendance: Subscription,
   ) {
     const changed = (): void => this.onDidChange.fire();
     const concerns = (id: string): boolean => id === this.id || id === catalog.threads.get(this.id)?.forkedFromId;
     this.family = forks.family(this.id);
     this.subscriptions = [
-      ...subscriptions,
+      attendance,
       history,
       history.onDidChange.on(changed),
       session.onDidChange.on(changed),
       catalog.onDidChange.on((ids) => ids.some(concerns) && changed()),
+      postings.onDidChange.on((id) => id === this.id && changed()),
       this.family,
       this.family.onDidChange.on(changed),
       forks.recorder.watch(this.id),

@@ -305,3 +305,23 @@ test('Resume by hand tries the failed turn first, and spends no held message whi
   await win.settled(threadId);
   expect(model.requests.slice(before).map(({ prompt }) => prompt)).toEqual(['first', ...FIVE].slice(ran.length - 1));
 });
+
+test('a hold is not shown while Resume is lifting it, and comes back if the retry fails', async ({
+  world,
+  model,
+  win,
+}) => {
+  const limit = (reply) => reply.usageLimit(Date.now() + 3_600_000);
+  const { threadId } = await failing(world, win, FIVE, limit);
+  const { open, opened } = gate();
+  model.on(/(?:)/, (_request, reply) => opened.then(() => limit(reply)));
+  const told: string[] = [];
+  win.postings.onDidChange.on(() => told.push(win.postings.queueState(threadId).type));
+  const before = model.requests.length;
+  const resuming = win.queues.resume(threadId, true);
+  await expect.poll(() => model.requests.length).toBe(before + 1);
+  expect(told.at(-1)).toBe('flowing');
+  open();
+  await resuming;
+  expect(told.at(-1)).toBe('failed');
+});

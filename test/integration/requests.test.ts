@@ -53,7 +53,11 @@ test.for(['accept', 'decline'])(
   },
 );
 
-test("the answer to the model's question reaches it", async ({ world, model, win }) => {
+test("the answer to the model's question reaches it, and reads the same from the file", async ({
+  world,
+  model,
+  win,
+}) => {
   world.scratch.configure('', 'default_mode_request_user_input = true');
   const options = ['Red', 'Blue'].map((label) => ({ label, description: label }));
   model.steps('go', (reply) =>
@@ -66,6 +70,7 @@ test("the answer to the model's question reaches it", async ({ world, model, win
   expect(win.sessions.of(id).running?.items.at(-1)).toMatchObject({ input: 'Which?', output: 'Grün' });
   await win.settled(id);
   expect(model.requests.at(-1)?.toolOutputs[0]).toContain('Grün');
+  await world.open().item(id, { type: 'tool', name: 'Answered: Colour', input: 'Which?', output: 'Grün' });
 });
 
 test.skipIf(onOldest)(

@@ -231,6 +231,59 @@ test('Keep can be repeated and undone, and only kept work is removed without for
   expect(source.files().notes).toBe('mine');
 });
 
+test("Keep can take the source's later turns out, sparing the user's edits between and after them, and be undone", async ({
+  world,
+  win,
+}) => {
+  obey(world);
+  const lines = (...all: string[]) => all.map((line) => `${line}\n`).join('-\n');
+  const source = newRepository(world.scratch.project, { a: lines('A', 'B', 'C', 'D'), gone: 'old', clash: 'old' });
+  const id = await win.converse(
+    ['$ touch early', '$ sed -i s/A/wrong/ a; rm gone; touch junk; echo x > clash'],
+    WRITES,
+  );
+  const [first, wrong] = await win.turns(id);
+  await win.forks.turnChanges(id, wrong.id);
+  source.write({ a: lines('wrong', 'between', 'C', 'D') });
+  await win.send(id, '$ sed -i s/C/worse/ a');
+  await win.settled(id);
+  const text = '$ sed -i s/A/right/ a; touch new';
+  const { threadId } = await win.forking.fork({ threadId: id, afterTurnId: first.id, worktree: true, text });
+  await win.settled(threadId);
+  source.write({ a: lines('wrong', 'between', 'worse', 'after'), clash: 'mine' });
+  const before = source.files();
+
+  const { keeping } = win.forks;
+  expect((await keeping.preview(threadId, [])).conflicts).toMatchObject([{ path: 'a', reason: 'overlap' }]);
+  const reversal = await win.forks.reversalFor(threadId);
+  expect(reversal.turns).toBe(2);
+  expect((await keeping.keep(threadId, [], { reversal })).conflicts).toMatchObject([{ path: 'clash' }]);
+  expect(source.files()).toEqual({
+    a: lines('right', 'between', 'C', 'after'),
+    early: '',
+    gone: 'old',
+    clash: 'mine',
+    new: '',
+  });
+  await keeping.undo(threadId, []);
+  expect(source.files()).toEqual(before);
+});
+
+test('taking out a turn that stopped ignoring a file does not delete that file', async ({ world, win }) => {
+  obey(world);
+  const source = newRepository(world.scratch.project, { '.gitignore': '.env\n' });
+  source.write({ '.env': 'KEY=1' });
+  const id = await win.converse(['$ : > .gitignore'], WRITES);
+  const { threadId } = await win.forking.fork({
+    threadId: id,
+    beforeTurnId: (await win.turns(id))[0].id,
+    worktree: true,
+  });
+  const { conflicts } = await win.forks.keeping.keep(threadId, [], { reversal: await win.forks.reversalFor(threadId) });
+  expect(conflicts).toMatchObject([{ path: '.env', reason: 'unignored' }]);
+  expect(source.files()).toEqual({ '.gitignore': '.env\n', '.env': 'KEY=1' });
+});
+
 test('a snapshot that fails does not fail the send', async ({ world }) => {
   const win = world.open({ env: gitAfter(world, 'case "$*" in *write-tree*) echo "disk full" >&2; exit 1;; esac') });
   newRepository(world.scratch.project, { a: '1' });

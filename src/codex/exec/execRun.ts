@@ -67,11 +67,10 @@ export class ExecRun {
     this.onStop();
   }
 
-  /** A CLI with no `exec fork` takes "fork" for a prompt, and prints the help of `exec` with exit code 0. */
   private async checkSupport(): Promise<void> {
-    const { code, stdout, description } = await this.runner.run(['exec', 'fork', '--help']);
+    const { code, found, description } = await this.runner.lookForSubcommand('exec', 'fork');
     if (code !== 0) throw this.error('failed', `The headless fork could not start. ${description}`, code);
-    if (/^Usage: \S+ exec fork\b/m.test(stdout)) return;
+    if (found) return;
     const remedy = `Update it to ${OLDEST_VERSION} or newer with "npm install -g @openai/codex".`;
     throw this.error('unsupported', `This Codex CLI has no "exec fork", so nothing ran. ${remedy}`);
   }

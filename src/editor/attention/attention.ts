@@ -31,7 +31,7 @@ export class Attention {
   ) {
     this.unread = new Set(memento.get<string[]>(UNREAD, []));
     this.owned.add(threads.catalog.onDidChange.on((ids) => this.follow(ids)));
-    this.owned.add(threads.outbox.onDidChange.on(() => this.onDidChange.fire([])));
+    this.owned.add(threads.postings.onDidChange.on(() => this.onDidChange.fire([])));
     this.owned.add(
       panels.onDidChange.on(() => {
         for (const id of this.asking) if (panels.isVisible(id)) this.asking.delete(id);

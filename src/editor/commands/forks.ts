@@ -2,11 +2,12 @@ import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { messageOf } from '../../model/log';
 import { ownWords } from '../../model/prompt';
+import type { Access } from '../../model/thread';
 import type { Turn } from '../../model/transcript';
 import type { ForkFailure, ForkRequest, ForkResult, Variant } from '../../threads/forking';
 import type { Threads } from '../../threads/threads';
 import type { Comparisons } from '../forks/comparisons';
-import { askForVariants, askForWorktree, pickForkPoint, pickTurn, withOffers } from '../forks/questions';
+import { askForAccess, askForVariants, askForWorktree, pickForkPoint, pickTurn, withOffers } from '../forks/questions';
 import { notify } from '../notifications';
 import type { Panels } from '../panel/panels';
 import { chosen, type ThreadChoice } from '../threadChoice';
@@ -58,8 +59,14 @@ export function forkCommands(
 ): Command[] {
   const { forking } = threads;
 
-  function make(request: ForkRequest, byHand: boolean): Promise<ForkResult> {
-    return byHand ? withOffers((change) => forking.fork({ ...request, ...change }), true) : forking.fork(request);
+  async function make(request: ForkRequest, byHand: boolean): Promise<ForkResult> {
+    if (!byHand) return forking.fork(request);
+    const title = `Fork ${choice.describe(request.threadId)}`;
+    const asked =
+      request.worktree && !request.access ? await askForAccess(threads, request.threadId, title) : undefined;
+    // Without a worktree, writing would mean writing to the source's files.
+    const accessWith = (worktree = true): Access | undefined => request.access ?? (worktree ? asked : undefined);
+    return withOffers((change) => forking.fork({ ...request, ...change, access: accessWith(change.worktree) }), true);
   }
 
   function show(fork: ForkResult, draft: string): void {
@@ -132,10 +139,11 @@ export function forkCommands(
         await forking.check({ ...point, ...change, worktree: true });
         return { ...point, ...change };
       }, false);
+      const access = args.access ?? (await askForAccess(threads, id, title));
       const asked = args.variants ?? (await askForVariants(title));
       const progress = { location: vscode.ProgressLocation.Window, title: 'Forking…' };
       const fanOut = (): Promise<(ForkResult | ForkFailure)[]> =>
-        forking.fanOut({ ...settled, variants: asked }).catch((error: unknown) => {
+        forking.fanOut({ ...settled, access, variants: asked }).catch((error: unknown) => {
           reportFailure(messageOf(error), asked);
           return [];
         });

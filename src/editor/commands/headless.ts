@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
-import { messageOf } from '../../model/log';
-import { checkText } from '../../model/message';
+import { lengthProblem } from '../../model/message';
 import { ExecError, type Headless } from '../../threads/headless';
 import type { HeadlessRequest } from '../../threads/headlessRequest';
 import type { Threads } from '../../threads/threads';
@@ -57,14 +56,6 @@ async function confirmDangers(request: HeadlessRequest, source: string): Promise
     throw new Error("Bypassing Codex's safeguards was not confirmed, so nothing ran.");
 }
 
-function validateInput(typed: string): string | undefined {
-  try {
-    return void checkText(typed, true);
-  } catch (error) {
-    return messageOf(error);
-  }
-}
-
 export function headlessCommands(threads: Threads, choice: ThreadChoice, panels: Panels): Command[] {
   async function withProgress(request: HeadlessRequest): Result {
     const title = `Running a headless fork of ${choice.describe(request.threadId)}`;
@@ -95,7 +86,9 @@ export function headlessCommands(threads: Threads, choice: ThreadChoice, panels:
       prompt: 'What should the fork do? It shares its files with the source. Leave this empty to only fork.',
       value: threads.drafts.get(draft),
     };
-    const typed = chosen(await vscode.window.showInputBox({ ...box, validateInput, ignoreFocusOut: true }));
+    const typed = chosen(
+      await vscode.window.showInputBox({ ...box, validateInput: lengthProblem, ignoreFocusOut: true }),
+    );
     if (typed.trim() === '') return offeringToSkipGit(request);
     // Kept until the run succeeds, so that the box offers it again.
     await threads.drafts.set(draft, typed);

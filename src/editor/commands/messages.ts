@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { checkId } from '../../model/id';
 import { messageOf } from '../../model/log';
-import type { MessageState } from '../../model/message';
+import { type MessageState, WAITING } from '../../model/message';
 import { isWaiting } from '../../model/outboxMessage';
 import type { MessageRef } from '../../threads/messages/messageActions';
 import type { Threads } from '../../threads/threads';
@@ -14,7 +14,6 @@ import { type Command, command, flag, text, threadId } from './command';
 import { askForMessage } from './prompts';
 
 const ref = { threadId, messageId: text };
-const WAITING: MessageState[] = ['queued', 'held'];
 const RETURNED: MessageState[] = ['notSent', 'unconfirmed'];
 const EDITABLE = [...WAITING, ...RETURNED];
 const PREVIEW_CHARACTERS = 1500;
@@ -24,7 +23,10 @@ export function messageCommands(threads: Threads, choice: ThreadChoice, panels: 
   const { messages, queues, outbox, postings } = threads;
 
   /** The message given, or the user's pick among those in these states. Its thread need not exist any more. */
-  async function which(args: { threadId?: string; messageId?: string }, states: MessageState[]): Promise<MessageRef> {
+  async function which(
+    args: { threadId?: string; messageId?: string },
+    states: readonly MessageState[],
+  ): Promise<MessageRef> {
     if (args.threadId !== undefined && args.messageId !== undefined) {
       return { threadId: checkId(args.threadId).toLowerCase(), messageId: args.messageId.trim() };
     }

@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../../model/log';
-import { checkText } from '../../model/message';
+import { lengthProblem } from '../../model/message';
 import { ownWords } from '../../model/prompt';
 import type { Turn } from '../../model/transcript';
 import { plain } from '../plainText';
@@ -8,13 +7,8 @@ import { chosen } from '../threadChoice';
 
 /** Asks for a message. Text that Codex would refuse stays in the box, with the reason. */
 export async function askForMessage(title: string, prompt: string, value = ''): Promise<string> {
-  const validateInput = (typed: string): string | undefined => {
-    try {
-      return void checkText(typed);
-    } catch (error) {
-      return typed.trim() === '' ? 'Type a message first.' : messageOf(error);
-    }
-  };
+  const validateInput = (typed: string): string | undefined =>
+    typed.trim() === '' ? 'Type a message first.' : lengthProblem(typed);
   return chosen(await vscode.window.showInputBox({ title, prompt, value, validateInput, ignoreFocusOut: true }));
 }
 

@@ -1,8 +1,9 @@
 import * as z from 'zod/mini';
 import { messageOf } from '../../model/log';
+import type { Intent } from '../../model/message';
 import { baseName } from '../../model/pathKey';
 import { ACCESS_MODES } from '../../model/thread';
-import { type Intent, NotSentError } from '../../threads/messages/delivery';
+import { NotSentError } from '../../threads/messages/delivery';
 import type { Threads } from '../../threads/threads';
 import { mention } from '../notifications';
 import type { Panels } from '../panel/panels';

@@ -2,12 +2,13 @@ import * as vscode from 'vscode';
 import { plural } from '../../model/plural';
 import { CONFLICT_REASONS, type Snapshot, someOf } from '../../model/snapshot';
 import type { Merge } from '../../threads/forks/keeping';
+import type { Reversal } from '../../threads/forks/reversal';
 import type { Threads } from '../../threads/threads';
-import { type Command, command, runByHand, threadId } from '../commands/command';
+import { type Command, command, flag, runByHand, threadId } from '../commands/command';
 import { type Buttons, notify } from '../notifications';
 import { plain } from '../plainText';
 import { withTilde } from '../settings';
-import type { ThreadChoice } from '../threadChoice';
+import { chosen, type ThreadChoice } from '../threadChoice';
 import type { Diffs } from './diffs';
 import { unsavedFiles } from './unsavedFiles';
 
@@ -25,9 +26,27 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
   const { keeping } = threads.forks;
   const titleOf = (id: string): string => `“${plain(threads.catalog.title(id), 40)}”`;
 
+  /** Asks only if the source has changed files since the fork point, as it has after a wrong turn. */
+  async function askForReversal(id: string): Promise<Reversal | undefined> {
+    const reversal = await threads.forks.reversalFor(id);
+    if (reversal.turns === 0) return undefined;
+    const files = new Set([...reversal.changes, ...reversal.conflicts].map(({ path }) => path));
+    const items = [
+      {
+        label: '$(replace) Replace the Later Turns',
+        detail: plain(`Reverts their changes to ${someOf([...files], 3)}`),
+        reversal,
+      },
+      { label: '$(add) Add to the Later Turns', detail: "Merges the fork's changes with theirs", reversal: undefined },
+    ];
+    const placeHolder = `The source has changed files in ${plural(reversal.turns, 'turn')} since the fork point`;
+    const options = { title: `Keep ${titleOf(id)}`, placeHolder, ignoreFocusOut: true };
+    return chosen(await vscode.window.showQuickPick(items, options)).reversal;
+  }
+
   /** The question is a pick and not a dialog, which would keep the user from scrolling the diff behind it. */
-  async function preview(id: string): Promise<Snapshot> {
-    const plan = await keeping.preview(id, unsavedFiles());
+  async function preview(id: string, reversal: Reversal | undefined): Promise<Snapshot> {
+    const plan = await keeping.preview(id, unsavedFiles(), reversal);
     if (plan.writes.length === 0) return plan.files;
     const title = `Keep ${titleOf(id)}: preview`;
     await diffs.showChanges(title, plan.store, plan.writes);
@@ -37,7 +56,9 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
       detail:
         plan.conflicts.length > 0
           ? plain(conflictsIn(plan))
-          : 'What was changed there after the fork point stays, by you or by later turns.',
+          : reversal
+            ? "The source's later turns are taken out. Undo Keep puts them back."
+            : 'What was changed there after the fork point stays.',
     };
     const options = { title: `Keep ${titleOf(id)}?`, placeHolder: 'Nothing has changed yet', ignoreFocusOut: true };
     const answer = await vscode.window.showQuickPick([keep, { label: '$(close) Cancel' }], options);
@@ -68,10 +89,12 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
   }
 
   return [
-    command('keep', { threadId }, async (args, byHand) => {
+    command('keep', { threadId, revertLaterTurns: flag }, async (args, byHand) => {
       const id = await choice.resolve(args.threadId);
-      const previewed = byHand ? await preview(id) : undefined;
-      const merge = await keeping.keep(id, unsavedFiles(), previewed);
+      const given = args.revertLaterTurns ? await threads.forks.reversalFor(id) : undefined;
+      const reversal = byHand && args.revertLaterTurns === undefined ? await askForReversal(id) : given;
+      const previewed = byHand ? await preview(id, reversal) : undefined;
+      const merge = await keeping.keep(id, unsavedFiles(), { previewed, reversal });
       if (!byHand) return resultOf(merge);
       const { siblings } = await threads.forks.relativesOf(id);
       const folder = withTilde(merge.root);

@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import { MAX_FORKS, MIN_FORKS } from '../../model/comparison';
 import { oneLine } from '../../model/prompt';
+import type { Access } from '../../model/thread';
 import type { Turn } from '../../model/transcript';
 import type { Variant } from '../../threads/forking';
 import { NoRepositoryError, NoSnapshotError } from '../../threads/forks/worktrees';
@@ -52,6 +53,22 @@ export async function askForWorktree(title: string): Promise<boolean> {
   return chosen(
     await vscode.window.showQuickPick(items, { title, placeHolder: 'Where the fork works', ignoreFocusOut: true }),
   ).worktree;
+}
+
+/** A worktree is there to be written in, which a fork of a read-only thread could not do unasked. */
+export async function askForAccess(threads: Threads, id: string, title: string): Promise<Access | undefined> {
+  const { sandbox, permissionProfile } = await threads.routing.settings(id);
+  if (sandbox?.mode !== 'read-only' || permissionProfile) return undefined;
+  const items = [
+    {
+      label: '$(edit) Allow Writing in the Worktree',
+      detail: "The source's files stay out of reach",
+      access: 'workspace-write',
+    },
+    { label: '$(lock) Stay Read-Only', detail: 'No file changes without approval', access: undefined },
+  ] as const;
+  const options = { title, placeHolder: 'The source thread is read-only', ignoreFocusOut: true };
+  return chosen(await vscode.window.showQuickPick(items, options)).access;
 }
 
 /** Builds the list a prompt at a time. It stays open when the focus leaves, so that nothing typed is lost. */

@@ -1,12 +1,18 @@
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { Signal } from '../../model/signal';
+import type { ThreadSummary } from '../../model/thread';
 import type { Threads } from '../../threads/threads';
 import type { Documents } from '../documents';
-import { ThreadPanel } from './threadPanel';
+import { ThreadPanel, tabTitle } from './threadPanel';
 
 const VIEW_TYPE = 'codexThreads.thread';
 const Memory = z.object({ threadId: z.string() });
+
+/** VS Code puts a prefix before the view type. */
+function isThreadTab({ input }: vscode.Tab): boolean {
+  return input instanceof vscode.TabInputWebview && input.viewType.endsWith(VIEW_TYPE);
+}
 
 /** The open thread tabs: one a thread, one of them reused while browsing, all restored after a reload. */
 export class Panels {
@@ -44,11 +50,13 @@ export class Panels {
   /** A preview leaves the focus where it is, as a click in the Explorer does. */
   open(threadId: string, preview = false): ThreadPanel {
     const known = this.of(threadId);
-    const reused = known ?? (preview ? [...this.panels].find((panel) => panel.preview) : undefined);
+    const dormant = known ? undefined : this.dormantTab(threadId);
+    const browsing = preview && !dormant;
+    const reused = known ?? (browsing ? [...this.panels].find((panel) => panel.preview) : undefined);
     if (reused && !known) reused.switchTo(threadId);
     reused?.tab.reveal(undefined, preview);
-    const panel = reused ?? this.create(threadId, preview);
-    panel.preview = preview && (known?.preview ?? true);
+    const panel = reused ?? this.create(threadId, preview, dormant);
+    panel.preview = browsing && (known?.preview ?? true);
     this.onDidChange.fire();
     this.onDidActivate.fire(threadId);
     return panel;
@@ -68,12 +76,25 @@ export class Panels {
     return [...this.panels].find((panel) => panel.threadId === threadId);
   }
 
-  private create(threadId: string, preserveFocus: boolean): ThreadPanel {
-    const place = { viewColumn: vscode.ViewColumn.Active, preserveFocus };
-    return this.adopt(
-      vscode.window.createWebviewPanel(VIEW_TYPE, 'Codex', place, { retainContextWhenHidden: true }),
-      threadId,
-    );
+  private create(threadId: string, preserveFocus: boolean, dormant: vscode.Tab | undefined): ThreadPanel {
+    const place = { viewColumn: dormant?.group.viewColumn ?? vscode.ViewColumn.Active, preserveFocus };
+    const tab = vscode.window.createWebviewPanel(VIEW_TYPE, 'Codex', place, { retainContextWhenHidden: true });
+    if (dormant) void vscode.window.tabGroups.close(dormant, true);
+    return this.adopt(tab, threadId);
+  }
+
+  /**
+   * After a reload, a tab in the background has no panel until it is shown, and the API cannot show it. Its label is all
+   * that tells its thread, so it is taken for this one's only if no other thread would have that label.
+   */
+  private dormantTab(threadId: string): vscode.Tab | undefined {
+    const { catalog } = this.threads;
+    const label = tabTitle(catalog.title(threadId));
+    const tab = vscode.window.tabGroups.all
+      .flatMap(({ tabs }) => tabs)
+      .find((each) => each.label === label && isThreadTab(each));
+    const shares = ({ id, title }: ThreadSummary): boolean => id !== threadId && tabTitle(title) === label;
+    return tab && catalog.threads.has(threadId) && ![...catalog.threads.values()].some(shares) ? tab : undefined;
   }
 
   private adopt(tab: vscode.WebviewPanel, threadId: string): ThreadPanel {

@@ -21,6 +21,10 @@ function options(): PanelOptions {
   return { enterWhileBusy: setting('enterWhileBusy') === 'queue' ? 'queue' : 'steer', userHome: homedir() };
 }
 
+export function tabTitle(threadTitle: string): string {
+  return plain(threadTitle, 40);
+}
+
 /** One editor tab that shows a thread, and carries out what its page asks for. */
 export class ThreadPanel {
   /** The next thread that is browsed may take this tab. Any use of it makes it stay. */
@@ -89,7 +93,7 @@ export class ThreadPanel {
   private post = (message: ToPanel): void => void this.tab.webview.postMessage(message);
 
   private retitle(): void {
-    this.tab.title = plain(this.threads.catalog.title(this.threadId), 40);
+    this.tab.title = tabTitle(this.threads.catalog.title(this.threadId));
   }
 
   private async show(): Promise<void> {

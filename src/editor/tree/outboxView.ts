@@ -57,7 +57,7 @@ export class OutboxView implements vscode.TreeDataProvider<Row>, vscode.TreeDrag
 
   constructor(private readonly threads: Threads) {
     this.owned.add(this.view);
-    this.owned.add(threads.outbox.onDidChange.on(() => this.redraw()));
+    this.owned.add(threads.postings.onDidChange.on(() => this.redraw()));
     this.owned.add(
       threads.catalog.onDidChange.on(
         (ids) => threads.outbox.threadIds().some((id) => ids.includes(id)) && this.redraw(),
@@ -120,7 +120,7 @@ export class OutboxView implements vscode.TreeDataProvider<Row>, vscode.TreeDrag
   async handleDrop(target: Row | undefined): Promise<void> {
     const { threadId, messageId } = this.dragged ?? {};
     if (!messageId || !target || target.threadId !== threadId) return;
-    const waiting = this.threads.postings.shown(threadId).filter(({ state }) => state === 'queued' || state === 'held');
+    const waiting = this.threads.postings.undelivered(threadId).filter(isWaiting);
     const index = Math.max(
       0,
       waiting.findIndex(({ id }) => id === target.messageId),

@@ -11,7 +11,7 @@ export class Family {
   private readonly subscription: Subscription;
 
   constructor(
-    private readonly threadId: string,
+    readonly threadId: string,
     private readonly home: RolloutHome,
     private readonly catalog: Catalog,
   ) {

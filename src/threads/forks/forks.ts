@@ -15,6 +15,7 @@ import { Family } from './family';
 import { Keeping } from './keeping';
 import { Recorder } from './recorder';
 import type { TurnFiles, WorktreeFork } from './records';
+import { type Reversal, reversalOf } from './reversal';
 import { DEFAULT_FORK_SETTINGS, type ForkSettings } from './settings';
 import { Snapshots } from './snapshots';
 import { Worktrees } from './worktrees';
@@ -29,6 +30,7 @@ export interface ForksOptions {
   log: Log;
 }
 
+const TURNS_REVERTED = 200;
 const DAY_MS = 86_400_000;
 /** Pruning waits until the window has settled. */
 const PRUNE_DELAY_MS = 120_000;
@@ -96,6 +98,20 @@ export class Forks {
   async forkChanges(threadId: string, againstId?: string): Promise<Difference> {
     const { base, latest } = await this.span(threadId);
     return this.snapshots.difference(againstId ? (await this.span(againstId)).latest : base, latest);
+  }
+
+  /** Of what a worktree fork's source has changed in its own turns since the fork point. */
+  async reversalFor(threadId: string): Promise<Reversal> {
+    const fork = this.keeping.require(threadId);
+    const sourceId = (await this.home.lookup(threadId))?.forkedFromId;
+    if (!sourceId) return reversalOf(this.snapshots, fork, []);
+    const turns = await this.transcripts.read(sourceId, TURNS_REVERTED);
+    const files = await Promise.all(turns.map(({ id }) => this.recorder.filesOf(sourceId, id)));
+    return reversalOf(
+      this.snapshots,
+      fork,
+      files.filter((each) => each !== null),
+    );
   }
 
   /** Forgets what is older than the setting allows, but never the fork point of a worktree that still exists. */

@@ -9,6 +9,7 @@ import type { Catalog } from '../catalog';
 import type { RecordStore } from '../storage/recordStore';
 import { exists } from '../userPath';
 import type { WorktreeFork } from './records';
+import type { Reversal } from './reversal';
 import type { Snapshots } from './snapshots';
 import type { Worktrees } from './worktrees';
 
@@ -16,6 +17,13 @@ import type { Worktrees } from './worktrees';
 export interface Merge extends MergePlan {
   root: string;
   store: string;
+}
+
+export interface KeepOptions {
+  /** The `files` of a preview: those are kept, and nothing that the fork has written since. */
+  previewed?: Snapshot;
+  /** Made first, in the same merge. */
+  reversal?: Reversal;
 }
 
 export class UnkeptWorkError extends Error {
@@ -60,20 +68,19 @@ export class Keeping {
   }
 
   /** What Keep would do. `unsaved` holds the paths of files with unsaved changes. */
-  async preview(threadId: string, unsaved: string[]): Promise<Merge & { files: Snapshot }> {
+  async preview(threadId: string, unsaved: string[], reversal?: Reversal): Promise<Merge & { files: Snapshot }> {
     const fork = this.require(threadId);
     await this.requireIdle(threadId, 'keeping it');
     const files = await this.filesOf(fork);
-    return { ...(await this.planKeep(fork, files, unsaved)), files };
+    return { ...(await this.planKeep(fork, files, unsaved, reversal)), files };
   }
 
-  /** Given the `files` of a preview, it keeps those, and nothing that the fork has written since. */
-  async keep(threadId: string, unsaved: string[], previewed?: Snapshot): Promise<Merge> {
+  async keep(threadId: string, unsaved: string[], { previewed, reversal }: KeepOptions = {}): Promise<Merge> {
     return this.lanes.run(this.require(threadId).sourceRoot, async () => {
       const fork = this.require(threadId);
       if (!previewed) await this.requireIdle(threadId, 'keeping it');
       const files = previewed ?? (await this.filesOf(fork));
-      const plan = await this.planKeep(fork, files, unsaved);
+      const plan = await this.planKeep(fork, files, unsaved, reversal);
       if (plan.writes.length === 0 && plan.conflicts.length > 0) return plan;
       const store = this.snapshots.store(plan.store);
       const side = (which: 'before' | 'after'): Promise<string> =>
@@ -139,7 +146,7 @@ export class Keeping {
       throw new Error(`“${this.catalog.title(threadId)}” is running. Let it finish, or stop it, before ${action}.`);
   }
 
-  private async planKeep(fork: WorktreeFork, files: Snapshot, unsaved: string[]): Promise<Merge> {
+  private async planKeep(fork: WorktreeFork, files: Snapshot, unsaved: string[], reversal?: Reversal): Promise<Merge> {
     const { base, kept, sourceRoot, worktree } = fork;
     const store = this.snapshots.store(base.store);
     const changes = new Map<string, Change>((await store.diff(base.tree, files.tree)).map((each) => [each.path, each]));
@@ -150,11 +157,12 @@ export class Keeping {
     }
     for (const name of fork.last?.unlisted ?? (await unlistedIn(worktree.folder, [...changes.values()])))
       changes.delete(name);
-    const plan = await this.plan(fork, [...changes.values()], unsaved);
+    const plan = await this.plan(fork, [...(reversal?.changes ?? []), ...changes.values()], unsaved);
+    const doubtful = reversal?.conflicts.filter(({ path }) => !changes.has(path)) ?? [];
     const leftOut = (['oversized', 'nested'] as const).flatMap((reason) =>
       files[reason].map((path): Conflict => ({ path, before: null, after: null, reason })),
     );
-    return { ...plan, conflicts: [...plan.conflicts, ...leftOut] };
+    return { ...plan, conflicts: [...plan.conflicts, ...doubtful, ...leftOut] };
   }
 
   private async plan({ sourceRoot: root, base }: WorktreeFork, changes: Change[], unsaved: string[]): Promise<Merge> {

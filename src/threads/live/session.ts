@@ -1,7 +1,6 @@
 import type { AppServer, LoadedThread, ServerEvent } from '../../codex/appServer/appServer';
-import type { Failure } from '../../model/failure';
 import type { Item } from '../../model/item';
-import type { Answer, UserRequest } from '../../model/request';
+import { type Answer, questionItem, type UserRequest } from '../../model/request';
 import { Signal } from '../../model/signal';
 import type { ThreadSettings, TokenUsage } from '../../model/thread';
 import { endTurn, reduce, type TranscriptEvent, type Turn } from '../../model/transcript';
@@ -19,8 +18,6 @@ export class Session {
   turns: readonly Turn[] = [];
   settings: ThreadSettings | null = null;
   usage: TokenUsage | null = null;
-  /** Set from a turn's failure until its queue has been held. */
-  failure: Failure | null = null;
   /** The turns seen from their start. We joined the others late. */
   readonly whole = new Set<string>();
   private readonly asked = new Map<string, { request: UserRequest; answer(answer: Answer): void }>();
@@ -122,9 +119,6 @@ export class Session {
       case 'requestResolved':
         this.asked.delete(event.requestId);
         break;
-      case 'failing':
-        this.failure = event.failure;
-        break;
       case 'usage':
         this.usage = event.usage;
         break;
@@ -135,6 +129,7 @@ export class Session {
         this.detach(false);
         return;
       case 'activity':
+      case 'failing':
       case 'queueChanged':
         return;
     }
@@ -146,16 +141,10 @@ export class Session {
     if (!asked) throw new Error('Codex is no longer waiting for that answer.');
     asked.answer(answer);
     const { request } = asked;
-    // Codex makes no item of a question, which would then vanish with its answer.
     if (request.type === 'questions' && 'answers' in answer) {
-      const input = request.questions.map(({ text }) => text).join('\n');
-      const output = request.questions.map(({ id, secret }) => (secret ? '(hidden)' : answer.answers[id])).join('\n');
-      const name = `Answered: ${request.questions.map(({ header }) => header).join(', ')}`;
-      this.write({
-        type: 'item',
-        turnId: request.turnId,
-        item: { type: 'tool', id: `answer-${requestId}`, status: 'completed', name, input, output },
-      });
+      const content = questionItem(request.questions, answer.answers);
+      const item: Item = { ...content, id: `answer-${requestId}`, status: 'completed' };
+      this.write({ type: 'item', turnId: request.turnId, item });
     }
     this.asked.delete(requestId);
     this.onDidChange.fire();

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import type { Message } from '../../model/message';
+import type { Intent, Message } from '../../model/message';
 import type { Attachments } from '../storage/attachments';
-import type { Delivery, Intent } from './delivery';
+import type { Delivery } from './delivery';
 
 export interface DataRequest {
   threadId: string;

@@ -3,6 +3,7 @@ import type { Routing } from '../live/routing';
 import type { Servers } from '../live/servers';
 import type { Sessions } from '../live/sessions';
 import type { Courier } from './courier';
+import type { Holds } from './holds';
 import { type Outbox, sending } from './outbox';
 import type { Standing } from './settlement';
 
@@ -18,17 +19,9 @@ export class Holding {
     private readonly sessions: Sessions,
     private readonly routing: Routing,
     private readonly outbox: Outbox,
+    private readonly holds: Holds,
     private readonly courier: Courier,
   ) {}
-
-  /** Why a message queued now would have to wait outside Codex's queue. */
-  current(threadId: string): Hold | null {
-    const failure = this.sessions.peek(threadId)?.failure;
-    if (failure) return { type: 'failed', failure };
-    const stage = this.outbox.of(threadId, 'held')[0]?.stage;
-    if (stage?.state === 'held') return stage.hold;
-    return this.outbox.options(threadId).paused ? { type: 'paused' } : null;
-  }
 
   /**
    * After a failed turn Codex starts the next entry within milliseconds, so every delete is written before any answer
@@ -75,7 +68,7 @@ export class Holding {
       const rival = this.outbox
         .of(threadId, 'sending')
         .some(({ stage }) => stage.state === 'sending' && stage.window !== process.pid);
-      if (!next || rival || this.sessions.peek(threadId)?.failure || !(await this.putBack(next))) return;
+      if (!next || rival || this.holds.isFailing(threadId) || !(await this.putBack(next))) return;
     }
   }
 
@@ -91,7 +84,7 @@ export class Holding {
     if (found && found.type !== 'live') return;
     this.wanted.delete(threadId);
     const route = found === null ? await this.routing.load(threadId) : found;
-    if (route?.type === 'live' && !route.session.running && !route.session.failure)
+    if (route?.type === 'live' && !route.session.running && !this.holds.isFailing(threadId))
       await route.server.queue(threadId).start();
   }
 
@@ -99,8 +92,7 @@ export class Holding {
     const message = await this.outbox.replace(held, { stage: sending() });
     if (!message) return false;
     // A failure can have come while the claim was being written.
-    const failed = this.sessions.peek(message.threadId)?.failure;
-    const stage = failed
+    const stage = this.holds.isFailing(message.threadId)
       ? held.stage
       : await this.enqueue(message).catch(async (error: unknown) => {
           await this.outbox.record(message.id, { stage: held.stage });

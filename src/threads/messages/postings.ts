@@ -1,17 +1,25 @@
 import type { DeliveryMark, Message, ShownMessage } from '../../model/message';
 import { type OutboxMessage, showMessages, toMessage } from '../../model/outboxMessage';
+import { Signal } from '../../model/signal';
 import type { QueueState } from '../../model/threadView';
 import type { Catalog } from '../catalog';
 import type { Sessions } from '../live/sessions';
+import type { Holds } from './holds';
 import type { Outbox } from './outbox';
 
 /** What the user is told about a thread's messages. One whose item has been seen live reads as delivered at once. */
 export class Postings {
+  /** Fires with the thread's id. */
+  readonly onDidChange = new Signal<string>();
+
   constructor(
     private readonly sessions: Sessions,
     private readonly catalog: Catalog,
     private readonly outbox: Outbox,
-  ) {}
+    private readonly holds: Holds,
+  ) {
+    for (const source of [outbox, holds]) source.onDidChange.on((threadId) => this.onDidChange.fire(threadId));
+  }
 
   /** All but the delivered ones, in the order they would run. */
   undelivered(threadId: string): OutboxMessage[] {
@@ -38,12 +46,10 @@ export class Postings {
   }
 
   queueState(threadId: string): QueueState {
-    const stages = this.undelivered(threadId).map(({ stage }) => stage);
-    const hold = stages.find((stage) => stage.state === 'held')?.hold;
+    const hold = this.holds.shown(threadId);
     if (hold?.type === 'failed') return hold;
-    if (hold?.type === 'exec') return { type: 'waitingForExec' };
-    if (hold || this.outbox.options(threadId).paused) return { type: 'paused', by: 'user' };
-    if (!stages.some((stage) => stage.state === 'queued')) return { type: 'flowing' };
+    if (hold) return hold.type === 'exec' ? { type: 'waitingForExec' } : { type: 'paused', by: 'user' };
+    if (!this.undelivered(threadId).some(({ stage }) => stage.state === 'queued')) return { type: 'flowing' };
     if (this.catalog.lastTurnStatus(threadId) === 'interrupted') return { type: 'paused', by: 'stop' };
     return this.catalog.holder(threadId) === 'nobody' ? { type: 'unattended' } : { type: 'flowing' };
   }

@@ -6,6 +6,7 @@ import type { Routing } from '../live/routing';
 import type { Servers } from '../live/servers';
 import type { Session } from '../live/session';
 import type { Holding } from './holding';
+import type { Holds } from './holds';
 import type { Outbox } from './outbox';
 import type { Settlement, Standing } from './settlement';
 
@@ -22,6 +23,7 @@ export class QueueActions {
     private readonly lanes: Lanes,
     private readonly outbox: Outbox,
     private readonly settlement: Settlement,
+    private readonly holds: Holds,
     private readonly holding: Holding,
     private readonly deadlineMs: number,
   ) {}
@@ -40,9 +42,7 @@ export class QueueActions {
     return this.lanes.run(threadId, async () => {
       await this.outbox.setOptions(threadId, { paused: false, resumeAt: null });
       const standing = await this.settlement.refresh(threadId);
-      if (retryFirst && this.holding.current(threadId)?.type === 'failed')
-        await this.retryAndRelease(threadId, standing);
-      else await this.release(threadId, standing);
+      await this.lift(threadId, standing, retryFirst && this.holds.current(threadId)?.type === 'failed');
       if (standing.stopped) await this.awaitStart(threadId, standing);
     });
   }
@@ -60,7 +60,7 @@ export class QueueActions {
   resumeAtReset(threadId: string, enabled: boolean): Promise<void> {
     return this.lanes.run(threadId, async () => {
       if (!enabled) return void (await this.outbox.setOptions(threadId, NO_AUTOMATIC_RESUME));
-      const hold = this.holding.current(threadId);
+      const hold = this.holds.current(threadId);
       const failure =
         hold?.type === 'failed' ? hold.failure : (await this.settlement.refresh(threadId)).lastTurn?.failure;
       if (!failure?.resetsAt) throw new Error('This thread is not waiting on a usage limit with a known reset time.');
@@ -69,21 +69,18 @@ export class QueueActions {
   }
 
   /** Codex would run every waiting message into the same failure. The first sweep skips the line to get there first. */
-  async holdAfter(session: Session, failure: Failure): Promise<void> {
-    const { threadId } = session;
+  holdAfter(threadId: string, failure: Failure): Promise<void> {
     const hold = { type: 'failed', failure } as const;
-    const sweep = this.holding.takeOut(threadId, hold).catch(() => {});
-    await this.lanes.run(threadId, async () => {
-      try {
+    return this.holds.whileFailing(threadId, failure, () => {
+      const sweep = this.holding.takeOut(threadId, hold).catch(() => {});
+      return this.lanes.run(threadId, async () => {
         await sweep;
         await this.settlement.refresh(threadId);
         await this.holding.takeOut(threadId, hold);
         if (!this.outbox.options(threadId).paused) await this.holding.relabel(threadId, hold);
         const next = failure.resetsAt && { resumeAt: Math.max(failure.resetsAt, Date.now() + RETRY_FLOOR_MS) };
         await this.outbox.setOptions(threadId, next || NO_AUTOMATIC_RESUME, (options) => options.resumesAtReset);
-      } finally {
-        if (session.failure === failure) session.failure = null;
-      }
+      });
     });
   }
 
@@ -94,10 +91,10 @@ export class QueueActions {
       // Every window sees the time come. Of those that can run the thread, the one that clears it goes on.
       if (!(await this.servers.forLooking(threadId)) || (await this.routing.load(threadId)).type !== 'live') return;
       if (!(await this.outbox.setOptions(threadId, { resumeAt: null }, (now) => now.resumeAt === resumeAt))) return;
-      await this.retryAndRelease(threadId, standing);
-    } else if (this.holding.current(threadId)?.type === 'exec') {
+      await this.lift(threadId, standing, true);
+    } else if (this.holds.current(threadId)?.type === 'exec') {
       if (!(await this.servers.forLooking(threadId))) return;
-      if ((await this.routing.load(threadId)).type !== 'exec') await this.release(threadId, standing);
+      if ((await this.routing.load(threadId)).type !== 'exec') await this.lift(threadId, standing, false);
     } else {
       const over =
         standing.lastTurn?.status !== 'failed' && !standing.running && !this.outbox.of(threadId).some(isWaiting);
@@ -106,14 +103,16 @@ export class QueueActions {
     }
   }
 
-  /** Waits for the retry's first output, so that a failure which is still there costs no held message. */
-  private async retryAndRelease(threadId: string, standing: Standing): Promise<void> {
-    if (standing.lastTurn?.status === 'failed') {
-      const session = await this.startRetry(threadId);
-      await session.until(() => session.running?.items.some(({ type }) => type !== 'retry') ?? true, this.deadlineMs);
-      if (session.latest?.status === 'interrupted') return;
-    }
-    await this.release(threadId, standing);
+  /** A retry's first output is waited for, so that a failure which is still there costs no held message. */
+  private lift(threadId: string, standing: Standing, retryFirst: boolean): Promise<void> {
+    return this.holds.whileLifting(threadId, async () => {
+      if (retryFirst && standing.lastTurn?.status === 'failed') {
+        const session = await this.startRetry(threadId);
+        await session.until(() => session.running?.items.some(({ type }) => type !== 'retry') ?? true, this.deadlineMs);
+        if (session.latest?.status === 'interrupted') return;
+      }
+      await this.release(threadId, standing);
+    });
   }
 
   private async release(threadId: string, standing: Standing): Promise<void> {
