@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
 import type { Access, Holder } from '../model/thread';
 import type { ThreadView } from '../model/threadView';
-import { IconButton, useCopied } from './controls/button';
+import { IconButton } from './controls/button';
+import { useCopied } from './controls/copyButton';
 import { Icon } from './controls/icon';
 import { ThreadLink } from './controls/link';
 import { STATUSES } from './controls/statuses';

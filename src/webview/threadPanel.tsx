@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { Banner } from './controls/banner';
-import { Icon } from './controls/icon';
+import { Loading } from './controls/loading';
 import { Dock } from './dock/dock';
 import { Header } from './header';
 import { useCell } from './state/cell';
@@ -20,11 +20,7 @@ export function ThreadPanel(): VNode {
       )}
       {view && <Transcript view={view} />}
       {view && <Dock view={view} />}
-      {!view && problem === null && (
-        <p class="placeholder" role="status">
-          <Icon name="loading" /> Reading the thread…
-        </p>
-      )}
+      {!view && problem === null && <Loading>Reading the thread…</Loading>}
     </main>
   );
 }

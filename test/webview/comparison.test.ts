@@ -56,7 +56,7 @@ test("each fork shows what it came to, and its buttons and links are that fork's
     /Done.*42\.0 s.*24,100 tokens.*gpt-5\.5.*Fix the total.*src\/cart\.js.*\+4 −2.*npm test.*exit 0.*Fixed in/s,
   );
   expect(await card(panel, 2).innerText()).toContain(`<b>${LONG}</b>`);
-  expect(await card(panel, 3).innerText()).toContain('11 files, 3 not listed');
+  expect(await card(panel, 3).innerText()).toMatch(/11 files, 3 not listed\s+Diff against/);
   expect(await panel.page.getByRole('button', { name: /^Keep/ }).count()).toBe(1);
   for (const name of ['fork point', 'fork 3', 'src/cart.js', 'Keep…'])
     await card(panel, 1).getByRole('button', { name }).click();

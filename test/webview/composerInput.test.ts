@@ -1,18 +1,9 @@
 import { expect } from 'vitest';
 import type { PanelPage } from './panelPage';
 import { test } from './panelTest';
-import { THREAD_ID } from './samples';
+import { THREAD_ID, turn, user } from './samples';
 
-const prompts = (...texts: string[]) =>
-  texts.map((text, index) => ({
-    id: `t${index}`,
-    status: 'completed' as const,
-    items: [{ id: 'u', type: 'user' as const, status: 'completed' as const, text, clientId: null, images: [] }],
-    failure: null,
-    inherited: false,
-    startedAt: null,
-    endedAt: null,
-  }));
+const prompts = (...texts: string[]) => texts.map((text, index) => turn(`t${index}`, [user(text)]));
 
 function give(panel: PanelPage, how: 'paste' | 'drop', type: string) {
   return panel.box.evaluate(

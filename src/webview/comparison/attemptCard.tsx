@@ -7,27 +7,27 @@ import { Button, IconButton } from '../controls/button';
 import { Icon } from '../controls/icon';
 import { LinkOwner, ThreadLink } from '../controls/link';
 import { Literal } from '../controls/literal';
+import { STATUSES } from '../controls/statuses';
 import { firstLine, turnTime } from '../format';
 import { host } from '../host';
 import { Markdown } from '../markdown/markdown';
 import { act } from './act';
 import { ChangedFiles } from './changedFiles';
 
-function stateOf({ status, lastTurn, archived, worktree }: Attempt): [icon: string, text: string] {
-  if (status === 'needsYou') return ['bell-dot', 'Needs you'];
-  if (status === 'running') return ['loading', 'Running'];
-  if (worktree?.kept) return ['pass-filled', 'Kept'];
-  if (archived) return ['archive', 'Archived'];
-  if (lastTurn === 'failed') return ['error', 'Failed'];
-  if (lastTurn === 'interrupted') return ['stop-circle', 'Stopped'];
-  if (lastTurn === 'unfinished') return ['warning', 'Unfinished'];
-  return lastTurn ? ['check', 'Done'] : ['circle-large-outline', 'Not started'];
+function stateOf({ status, lastTurn, archived, worktree }: Attempt): { icon: string; text: string } {
+  if (isBusy(status)) return STATUSES[status];
+  if (worktree?.kept) return { icon: 'pass-filled', text: 'Kept' };
+  if (archived) return { icon: 'archive', text: 'Archived' };
+  if (lastTurn === 'failed') return STATUSES.failed;
+  if (lastTurn === 'interrupted') return { icon: 'stop-circle', text: 'Stopped' };
+  if (lastTurn === 'unfinished') return { icon: 'warning', text: 'Unfinished' };
+  return lastTurn ? { icon: 'check', text: 'Done' } : { icon: 'circle-large-outline', text: 'Not started' };
 }
 
 /** Each child is one row of the comparison's grid, so that the same facts line up across forks. */
 export function AttemptCard({ attempt, all }: { attempt: Attempt; all: Attempt[] }): VNode {
   const { id, title, model, prompt, answer, failure, tokens, turns, worktree } = attempt;
-  const [icon, state] = stateOf(attempt);
+  const state = stateOf(attempt);
   const number = all.indexOf(attempt) + 1;
   const busy = isBusy(attempt.status);
   return (
@@ -41,7 +41,7 @@ export function AttemptCard({ attempt, all }: { attempt: Attempt; all: Attempt[]
         </h2>
         <div class="facts">
           <span class="fact state" role="status">
-            <Icon name={icon} /> {state}
+            <Icon name={state.icon} /> {state.text}
           </span>
           {turns > 0 && <Elapsed attempt={attempt} />}
           {tokens && (

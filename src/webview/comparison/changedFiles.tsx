@@ -35,7 +35,7 @@ export function ChangedFiles({ attempt, all }: { attempt: Attempt; all: Attempt[
           <li class="total muted">
             {files.length === 0 ? 'None' : plural(files.length, 'file')}
             {files.length > FILES_SHOWN && `, ${files.length - FILES_SHOWN} not listed`}
-            {files.length > 0 && <LineCounts added={sum('added')} removed={sum('removed')} />}
+            {files.some(({ lines }) => lines) && <LineCounts added={sum('added')} removed={sum('removed')} />}
           </li>
         )}
       </ul>

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import type { ComparisonView } from '../../model/comparison';
 import { Banner } from '../controls/banner';
-import { Icon } from '../controls/icon';
 import { ThreadLink } from '../controls/link';
+import { Loading } from '../controls/loading';
 import type { ToComparison } from '../messages';
 import { AttemptCard } from './attemptCard';
 
@@ -11,11 +11,7 @@ export function ComparisonPage({ latest }: { latest: ToComparison | null }): VNo
     <main class="comparison">
       {latest?.type === 'comparison' && <Attempts view={latest.view} />}
       {latest?.type === 'problem' && <Banner tone="error">{latest.text}</Banner>}
-      {!latest && (
-        <p class="placeholder" role="status">
-          <Icon name="loading" /> Reading the forks…
-        </p>
-      )}
+      {!latest && <Loading>Reading the forks…</Loading>}
     </main>
   );
 }

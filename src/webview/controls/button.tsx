@@ -1,6 +1,4 @@
 import type { ComponentProps, VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
-import { host } from '../host';
 import { Icon } from './icon';
 
 type ButtonProps = Omit<ComponentProps<'button'>, 'onClick'> & { onClick?(): void };
@@ -26,23 +24,4 @@ export function IconButton({ icon, label, ...props }: ButtonProps & { icon: stri
       <Icon name={icon} />
     </SingleClickButton>
   );
-}
-
-/** True for a moment after the returned function is called. */
-export function useCopied(): [boolean, () => void] {
-  const [copied, setCopied] = useState(false);
-  useEffect(() => {
-    const timer = copied ? setTimeout(() => setCopied(false), 1500) : undefined;
-    return () => clearTimeout(timer);
-  }, [copied]);
-  return [copied, () => setCopied(true)];
-}
-
-export function CopyButton({ text, ...props }: Pick<ButtonProps, 'tabIndex'> & { label: string; text: string }): VNode {
-  const [copied, markCopied] = useCopied();
-  const copy = (): void => {
-    host.postMessage({ type: 'copy', text });
-    markCopied();
-  };
-  return <IconButton icon={copied ? 'check' : 'copy'} {...props} onClick={copy} />;
 }

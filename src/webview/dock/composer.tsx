@@ -15,7 +15,8 @@ import { isInQueue } from '../state/queue';
 import { recall } from '../state/recall';
 import { shown } from '../state/shown';
 import { submitDraft, type Way } from '../state/submission';
-import { AttachedImages, FILE_LIST, FileList } from './attachments';
+import { AttachedImages } from './attachedImages';
+import { FILE_LIST, FileList } from './fileList';
 
 const WAYS: Record<Way, { label: string; purpose: string }> = {
   send: { label: 'Send', purpose: 'Start a turn' },

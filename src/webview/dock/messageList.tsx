@@ -5,7 +5,7 @@ import type { Message, ShownMessage } from '../../model/message';
 import { useCell } from '../state/cell';
 import { run } from '../state/commands';
 import { beginEdit, messageEdit } from '../state/messageEdit';
-import { arranged, askedOrder, isInQueue, isStranded, moveMessage } from '../state/queue';
+import { arranged, askedOrder, isInQueue, isStranded, moveMessage, placeInQueue } from '../state/queue';
 import { MessageEditor } from './messageEditor';
 import { MessageRow } from './messageRow';
 import { focusTarget, useFocusKept } from './rowFocus';
@@ -50,7 +50,7 @@ export function MessageList(props: { messages: ShownMessage[]; busy: boolean; hi
               event.preventDefault();
               if (drag.over !== id) setDrag({ ...drag, over: id });
             }}
-            onDrop={() => drag && moveMessage(drag.id, id)}
+            onDrop={() => drag && moveMessage(drag.id, placeInQueue(id))}
           >
             {/* biome-ignore lint/a11y/useFocusableInteractive: its row takes the focus */}
             <div role="gridcell">
@@ -70,15 +70,16 @@ export function MessageList(props: { messages: ShownMessage[]; busy: boolean; hi
 function onRowKey(event: TargetedKeyboardEvent<HTMLElement>, message: Message): void {
   const { key, altKey, currentTarget: row } = event;
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const { id } = message;
   const step = STEPS[key];
   const target = altKey ? undefined : focusTarget(row, key);
   const edits = key === 'F2' || (key === 'Enter' && event.target === row);
 
-  if (step && (altKey || row.querySelector('.grip:focus'))) void moveMessage(message.id, message.id, step);
+  if (step && (altKey || row.querySelector('.grip:focus'))) void moveMessage(id, placeInQueue(id) + step);
   else if (target) target.focus();
   else if (edits && (isInQueue(message) || isStranded(message))) beginEdit(message);
   // Delete never discards, which cannot be undone: the focus can pass to a row just as the key goes down.
-  else if (key === 'Delete' && isInQueue(message)) void run({ name: 'cancelMessage', args: { messageId: message.id } });
+  else if (key === 'Delete' && isInQueue(message)) void run({ name: 'cancelMessage', args: { messageId: id } });
   else return;
   event.preventDefault();
   // VS Code replays in the workbench every key that reaches the window.

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { memo } from 'preact/compat';
-import { CopyButton } from '../controls/button';
+import { CopyButton } from '../controls/copyButton';
 import { highlight } from './highlight';
 
 interface CodeBlockProps {

@@ -2,6 +2,7 @@ import type { ComponentChild, VNode } from 'preact';
 import { memo } from 'preact/compat';
 import { useRef } from 'preact/hooks';
 import stripAnsi from 'strip-ansi';
+import { sameMembers } from '../sameMembers';
 import { parseBlocks } from './blocks';
 
 /** The start of a streaming text, whose blocks no later text can change. */
@@ -41,6 +42,5 @@ export const Markdown = memo(({ text, streaming = false }: { text: string; strea
 
 const BlockGroup = memo(
   ({ nodes }: { nodes: ComponentChild[] }): VNode => <div class="block-group">{nodes}</div>,
-  ({ nodes: before }, { nodes: after }) =>
-    before.length === after.length && before.every((node, index) => node === after[index]),
+  (before, after) => sameMembers(before.nodes, after.nodes),
 );

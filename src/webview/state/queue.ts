@@ -27,10 +27,14 @@ function queueIds(): string[] {
     .map(({ id }) => id);
 }
 
-/** Moves a message into the place of `targetId`, or of the one `step` places from that. */
-export async function moveMessage(messageId: string, targetId: string, step = 0): Promise<void> {
+/** As of the last move, which the screen may not show yet. */
+export function placeInQueue(messageId: string): number {
+  return queueIds().indexOf(messageId);
+}
+
+export async function moveMessage(messageId: string, index: number): Promise<void> {
   const ids = queueIds();
-  const [from, index] = [ids.indexOf(messageId), ids.indexOf(targetId) + step];
+  const from = ids.indexOf(messageId);
   if (from < 0 || index === from || ids[index] === undefined) return;
   const order = ids.toSpliced(from, 1).toSpliced(index, 0, messageId);
   askedOrder.set(order);

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import stripAnsi from 'strip-ansi';
 import type { Item, ItemStatus, PlanStep } from '../../model/item';
-import { CopyButton } from '../controls/button';
+import { CopyButton } from '../controls/copyButton';
 import { Fold } from '../controls/fold';
 import { Icon } from '../controls/icon';
 import { Literal } from '../controls/literal';

@@ -41,7 +41,7 @@ function Forks({ turnId }: { turnId: string | null }): VNode {
         >
           {status !== 'idle' && <Icon name={STATUSES[status].icon} />}
           <bdi class="clipped">{title}</bdi>
-          {status !== 'idle' && <span class="detail">{STATUSES[status].text.toLowerCase()}</span>}
+          {status !== 'idle' && <span class="detail muted">{STATUSES[status].text.toLowerCase()}</span>}
         </button>
       ))}
       {forks.length >= MIN_FORKS && (

@@ -2,6 +2,7 @@ import { Fragment, type VNode } from 'preact';
 import { memo } from 'preact/compat';
 import { useRef } from 'preact/hooks';
 import type { Turn } from '../../model/transcript';
+import { sameMembers } from '../sameMembers';
 import type { Reveal } from '../state/shown';
 import { TurnView } from './turnView';
 
@@ -61,6 +62,5 @@ const TurnGroup = memo(
     before.currentId === after.currentId &&
     before.lastInheritedId === after.lastInheritedId &&
     before.reveal === after.reveal &&
-    before.turns.length === after.turns.length &&
-    before.turns.every((turn, index) => turn === after.turns[index]),
+    sameMembers(before.turns, after.turns),
 );

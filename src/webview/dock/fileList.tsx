@@ -1,9 +1,7 @@
 import type { VNode } from 'preact';
-import { IconButton } from '../controls/button';
 import { Icon } from '../controls/icon';
 import { Literal } from '../controls/literal';
 import { useCell } from '../state/cell';
-import { images } from '../state/images';
 import { mention } from '../state/mention';
 
 export const FILE_LIST = 'file-list';
@@ -31,26 +29,6 @@ export function FileList({ onChoose }: { onChoose(path: string): void }): VNode 
             <Literal text={path} />
           </span>
         </div>
-      ))}
-    </div>
-  );
-}
-
-export function AttachedImages(): VNode | null {
-  const paths = useCell(images);
-  if (paths.length === 0) return null;
-  return (
-    <div class="chips">
-      {paths.map((path, index) => (
-        <span key={path} class="chip">
-          <Icon name="file-media" />
-          Image {index + 1}
-          <IconButton
-            icon="close"
-            label={`Remove image ${index + 1}`}
-            onClick={() => images.set(paths.toSpliced(index, 1))}
-          />
-        </span>
       ))}
     </div>
   );
