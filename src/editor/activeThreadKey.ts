@@ -5,7 +5,10 @@ import type { Panels } from './panel/panels';
 import { threadLook } from './tree/threadLook';
 
 /** Gives a panel's menus what a row's menus go by, so that both show only what applies. */
-export function trackActiveThread(threads: Threads, panels: Panels): vscode.Disposable {
+export function trackActiveThread(
+  threads: Pick<Threads, 'catalog' | 'forks' | 'postings'>,
+  panels: Panels,
+): vscode.Disposable {
   let current = '';
   let family: Family | undefined;
 

@@ -11,7 +11,7 @@ import type { Workspace } from './workspace';
 /** Which thread a command is about. */
 export class ThreadChoice {
   constructor(
-    private readonly threads: Threads,
+    private readonly threads: Pick<Threads, 'catalog' | 'forks' | 'postings'>,
     private readonly panels: Panels,
     private readonly tree: ThreadsView,
     private readonly workspace: Workspace,

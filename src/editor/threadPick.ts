@@ -14,7 +14,7 @@ type Row = vscode.QuickPickItem & { id: string };
 
 /** VS Code's own filter is not fuzzy, and would need a row for each of tens of thousands of threads. */
 export function pickThread(
-  threads: Threads,
+  threads: Pick<Threads, 'catalog' | 'forks' | 'postings'>,
   projects: Projects,
   placeholder: string,
   among?: ThreadSummary[],

@@ -46,13 +46,13 @@ export class Workbench {
     const pins = new Pins(context.globalState);
     const documents = owned.add(new Documents());
     const panels = owned.add(new Panels(threads, documents, context.extensionUri));
-    const attention = owned.add(new Attention(threads, panels, workspace, context.workspaceState));
+    const comparisons = owned.add(new Comparisons(threads, documents, context.extensionUri));
+    const attention = owned.add(new Attention(threads, panels, comparisons, workspace, context.workspaceState));
     owned.add(onSettingChange('executable', () => threads.routing.retirePrivateServer()));
     const readiness = owned.add(new Readiness(threads));
     const tree = owned.add(new ThreadsView(threads, workspace, pins, attention));
     const choice = new ThreadChoice(threads, panels, tree, workspace);
     const diffs = owned.add(new Diffs(threads.forks.snapshots, documents));
-    const comparisons = owned.add(new Comparisons(threads, documents, context.extensionUri));
     const commands = [
       ...browsingCommands(threads, choice, panels, tree, attention, () => channel.show()),
       ...searchCommands(threads, choice, panels),

@@ -120,6 +120,7 @@ test('a user fans out from a middle turn, compares the forks, keeps one and arch
   shop.write({ 'src/cart.js': `// My own edit\n${SHOP['src/cart.js']}` });
   const before = shop.files();
   await forks[1].getByRole('button', { name: 'Keep…' }).click();
+  await editor.pick(/Add to the Later Turns/);
   await expect.poll(() => diffed(editor)).toEqual(['cart.js', 'money.js']);
   await shoot(editor, 'keep preview');
   expect(shop.files()).toEqual(before);
@@ -147,6 +148,56 @@ test('a user fans out from a middle turn, compares the forks, keeps one and arch
   await forks[1].getByRole('button', { name: 'Undo Keep' }).click();
   await expect.poll(() => shop.files()).toEqual(before);
   await shoot(editor, 'compare narrow');
+});
+
+test('a wrong turn is forked two ways, and the one that is kept takes its place', async ({ demo, editor }) => {
+  scriptWays(demo, Promise.resolve());
+  const shop = repositoryAt(demo.folder);
+  shop.git('restore', '.');
+  const before = shop.files();
+  const wrong = 'Make the tests pass';
+  demo.model.steps(wrong, (reply) =>
+    reply.run("rm test/cart.test.js; sed -i 's/discounted(sum, cart.code)/0/' src/cart.js"),
+  );
+  const panel = panelOf(editor);
+  await editor.openView();
+  await editor.runCommand('Codex Threads: New Thread…');
+  await editor.answerInput('New thread in shop', 'Read the cart');
+  await panel.button('Fan out').waitFor();
+  await panel.submit(wrong);
+  await panel.button('Show Changes').waitFor();
+  await panel.getByRole('button', { name: /^Change access/ }).click();
+  await editor.pick(/^read-only/);
+  await panel.shows('read-only');
+
+  await panel.button('Fan out').first().click();
+  await editor.quickInput.getByPlaceholder('The source thread is read-only').waitFor();
+  await shoot(editor, 'read-only source');
+  await editor.pick(/Allow Writing/);
+  await editor.answerInput('The prompt for fork 1', WAYS[0]);
+  await editor.pick(/Add Another Prompt/);
+  await editor.answerInput('The prompt for fork 2', WAYS[1]);
+  await editor.pick(/Start 2 Forks/);
+  const fork = editor.webview().getByRole('region', { name: 'Fork 1' });
+  await expect.poll(() => fork.innerText()).toMatch(/Done.*src\/cart\.js/s);
+  await editor.row(/^Apply the discount only in total\(\), (now|\d)/).waitFor();
+
+  await fork.getByRole('button', { name: 'Keep…' }).click();
+  await editor.quickInput.getByText('Reverts their changes to src/cart.js, test/cart.test.js').waitFor();
+  await shoot(editor, 'replace or add');
+  await editor.pick(/Replace the Later Turns/);
+  await expect.poll(() => diffed(editor)).toEqual(['cart.js', 'cart.test.js']);
+  await editor.pick(/change 2 files/);
+  await editor.toast(/Kept “Apply the discount/).waitFor();
+  const mended = SHOP['src/cart.js'].replace('discounted(sum, cart.code)', 'sum');
+  expect(shop.files()).toEqual({ ...before, 'src/cart.js': mended });
+
+  await editor.page.getByRole('tab', { name: 'Read the cart' }).click();
+  await editor.page.locator('.part.editor').getByRole('button', { name: 'More Actions' }).click();
+  await editor.page
+    .locator('.monaco-menu')
+    .getByRole('menuitem', { name: /Compare/ })
+    .waitFor();
 });
 
 test('a user edits and forks a prompt, moves between forks, and resolves a conflict with an unsaved editor', async ({
@@ -192,6 +243,7 @@ test('a user edits and forks a prompt, moves between forks, and resolves a confl
   await editor.page.keyboard.insertText('/* Not saved */ ');
   await editor.page.getByRole('tab', { name: WAYS[0] }).click();
   await panel.button('Keep…').click();
+  await editor.pick(/Add to the Later Turns/);
   await editor.toast('src/cart.js (has unsaved changes in an editor)').waitFor();
   expect(shop.files()['src/cart.js']).toBe(SHOP['src/cart.js']);
   await press(editor, '1 conflict', 'Resolve…');

@@ -21,7 +21,12 @@ test('a queue meets a usage limit and a reload, and every message and the draft 
   await panel.button('Stop').waitFor();
   for (const text of ['Task 2', 'Task 3', 'Task 4', 'Task 5']) await panel.submit(text, 'Alt+Enter');
   await panel.shows('Queued · 4th');
-  await panel.button('Reorder').last().press('ArrowUp');
+  await editor.row(/^Task 5.*Queued · 4th/).dragTo(editor.row(/^Task 3/));
+  await editor.row(/^Task 5.*Queued · 2nd/).waitFor();
+  await panel
+    .getByRole('row')
+    .filter({ hasText: /Task 5.*Queued · 2nd/ })
+    .press('Alt+ArrowDown');
   await editor.row(/^Task 5.*Queued · 3rd/).waitFor();
   await panel.box.fill('Half a thought');
 

@@ -21,15 +21,18 @@ const WANTS: Record<UserRequest['type'], string> = {
 
 /** The notifications that come unasked: a hidden thread is waiting or has failed, and, once, that turns end with the window. */
 export function showAlerts(
-  threads: Threads,
+  threads: Pick<Threads, 'catalog' | 'sessions'>,
   panels: Panels,
   attention: Attention,
   memento: vscode.Memento,
 ): vscode.Disposable {
   /** There is no Allow button: an answer is given with the command or diff in view. */
-  function alert(threadId: string, what: string): void {
+  function alert(threadId: string, what: string, stillSo = (): boolean => true): void {
     if (panels.isVisible(threadId) || !setting('notifications')) return;
-    notify('warning', `“${threads.catalog.title(threadId)}” ${what}.`, { Show: () => panels.open(threadId) });
+    setTimeout(() => {
+      if (panels.isVisible(threadId) || !stillSo()) return;
+      notify('warning', `“${threads.catalog.title(threadId)}” ${what}.`, { Show: () => panels.open(threadId) });
+    }, PANEL_OPENS_MS);
   }
 
   function tellOfPrivateServer(threadId: string): void {
@@ -43,8 +46,11 @@ export function showAlerts(
       event.item.type === 'agent' &&
       event.item.status === 'completed' &&
       event.item.questions.length > 0;
-    if (event.type === 'request' || asks)
-      alert(session.threadId, WANTS[event.type === 'request' ? event.request.type : 'questions']);
+    if (asks) alert(session.threadId, WANTS.questions);
+    if (event.type === 'request') {
+      const { id, type } = event.request;
+      alert(session.threadId, WANTS[type], () => session.requests.some((request) => request.id === id));
+    }
     if (event.type === 'turnStarted' && session.server?.transport.kind === 'private' && !memento.get(TOLD)) {
       void memento.update(TOLD, true);
       setTimeout(() => tellOfPrivateServer(session.threadId), PANEL_OPENS_MS);

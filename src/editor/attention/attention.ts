@@ -4,8 +4,11 @@ import { Signal } from '../../model/signal';
 import { isBusy, type ThreadStatus } from '../../model/thread';
 import type { Threads } from '../../threads/threads';
 import { Disposables } from '../disposables';
+import type { Comparisons } from '../forks/comparisons';
 import type { Panels } from '../panel/panels';
 import type { Workspace } from '../workspace';
+
+type Parts = Pick<Threads, 'catalog' | 'outbox' | 'postings' | 'sessions'>;
 
 /** The key carries the format's version. */
 const UNREAD = 'unread.v1';
@@ -24,8 +27,9 @@ export class Attention {
   private readonly owned = new Disposables();
 
   constructor(
-    private readonly threads: Threads,
+    private readonly threads: Parts,
     private readonly panels: Panels,
+    private readonly comparisons: Comparisons,
     private readonly workspace: Workspace,
     private readonly memento: vscode.Memento,
   ) {
@@ -114,7 +118,7 @@ export class Attention {
       catalog.holder(threadId) === 'thisWindow' || this.workspace.projects.of(thread?.cwd ?? null).inWorkspace;
     const news =
       (thread?.kind ?? 'interactive') === 'interactive' && catalog.lastTurnStatus(threadId) !== 'interrupted';
-    return ours && news && !this.panels.isVisible(threadId);
+    return ours && news && !this.panels.isVisible(threadId) && !this.comparisons.isVisible(threadId);
   }
 
   private mark(threadIds: string[], unread: boolean): void {

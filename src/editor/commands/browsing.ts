@@ -11,9 +11,11 @@ import { chosen, type ThreadChoice } from '../threadChoice';
 import type { ThreadsView } from '../tree/threadsView';
 import { type Command, command, flag, text, threadId } from './command';
 
+type Parts = Pick<Threads, 'attendant' | 'catalog' | 'status' | 'transcripts'>;
+
 /** Finding, opening and reading threads. None of these resumes one. */
 export function browsingCommands(
-  threads: Threads,
+  threads: Parts,
   choice: ThreadChoice,
   panels: Panels,
   tree: ThreadsView,

@@ -4,7 +4,11 @@ import type { Pins } from '../pins';
 import { chosen, type ThreadChoice } from '../threadChoice';
 import { type Command, command, text, threadId } from './command';
 
-export function filingCommands(threads: Threads, choice: ThreadChoice, pins: Pins): Command[] {
+export function filingCommands(
+  threads: Pick<Threads, 'catalog' | 'filing'>,
+  choice: ThreadChoice,
+  pins: Pins,
+): Command[] {
   const toggling = (name: string, set: (id: string) => Promise<void>): Command =>
     command(name, { threadId }, async (args) => set(await choice.resolve(args.threadId)));
   return [

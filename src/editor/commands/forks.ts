@@ -14,6 +14,8 @@ import { chosen, type ThreadChoice } from '../threadChoice';
 import { type Command, command, flag, text, threadId } from './command';
 import { access, images } from './turns';
 
+type Parts = Pick<Threads, 'catalog' | 'forking' | 'forks' | 'home' | 'routing' | 'transcripts'>;
+
 const POINT = { threadId, afterTurnId: text, beforeTurnId: text, currentFiles: flag, access };
 const FORK = { ...POINT, text, images, name: text, cwd: text, model: text, effort: text, worktree: flag };
 /** As at the top level, a null counts as left out. */
@@ -36,7 +38,7 @@ const RECENT_TURNS = 200;
 
 /** Another try at a fork's first prompt is that fork's sibling, so that the two can be compared and either kept. */
 async function placeBefore(
-  threads: Threads,
+  threads: Parts,
   id: string,
   turns: Turn[],
   turnId: string,
@@ -52,7 +54,7 @@ async function placeBefore(
 }
 
 export function forkCommands(
-  threads: Threads,
+  threads: Parts,
   choice: ThreadChoice,
   panels: Panels,
   comparisons: Comparisons,

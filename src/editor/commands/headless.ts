@@ -56,7 +56,11 @@ async function confirmDangers(request: HeadlessRequest, source: string): Promise
     throw new Error("Bypassing Codex's safeguards was not confirmed, so nothing ran.");
 }
 
-export function headlessCommands(threads: Threads, choice: ThreadChoice, panels: Panels): Command[] {
+export function headlessCommands(
+  threads: Pick<Threads, 'drafts' | 'headless'>,
+  choice: ThreadChoice,
+  panels: Panels,
+): Command[] {
   async function withProgress(request: HeadlessRequest): Result {
     const title = `Running a headless fork of ${choice.describe(request.threadId)}`;
     const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };

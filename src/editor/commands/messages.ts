@@ -13,13 +13,15 @@ import { chosen, type ThreadChoice } from '../threadChoice';
 import { type Command, command, flag, text, threadId } from './command';
 import { askForMessage } from './prompts';
 
+type Parts = Pick<Threads, 'messages' | 'outbox' | 'postings' | 'queues' | 'status'>;
+
 const ref = { threadId, messageId: text };
 const RETURNED: MessageState[] = ['notSent', 'unconfirmed'];
 const EDITABLE = [...WAITING, ...RETURNED];
 const PREVIEW_CHARACTERS = 1500;
 
 /** Managing the queue, and the messages that did not get through. */
-export function messageCommands(threads: Threads, choice: ThreadChoice, panels: Panels): Command[] {
+export function messageCommands(threads: Parts, choice: ThreadChoice, panels: Panels): Command[] {
   const { messages, queues, outbox, postings } = threads;
 
   /** The message given, or the user's pick among those in these states. Its thread need not exist any more. */

@@ -13,6 +13,8 @@ import { editorSelection, terminalSelection } from '../selections';
 import { chosen, type ThreadChoice } from '../threadChoice';
 import { type Command, command, text, threadId } from './command';
 
+type Parts = Pick<Threads, 'attachments' | 'catalog' | 'delivery' | 'desktop' | 'routing' | 'runner'>;
+
 const OPENAI_EXTENSION = 'openai.chatgpt';
 
 const SOURCES = {
@@ -22,7 +24,7 @@ const SOURCES = {
 };
 
 /** Handing a thread to another Codex client, and taking input from other programs. */
-export function otherClientCommands(threads: Threads, choice: ThreadChoice): Command[] {
+export function otherClientCommands(threads: Parts, choice: ThreadChoice): Command[] {
   async function handOver(given: string | undefined): Promise<string> {
     const id = await choice.resolve(given);
     const progress = { location: vscode.ProgressLocation.Window, title: 'Letting go of the thread' };

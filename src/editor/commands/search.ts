@@ -2,11 +2,14 @@ import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { age } from '../../model/age';
 import { messageOf } from '../../model/log';
+import { plural } from '../../model/plural';
 import type { Threads } from '../../threads/threads';
 import type { Panels } from '../panel/panels';
 import { plain } from '../plainText';
 import { chosen, type ThreadChoice } from '../threadChoice';
 import { type Command, command, threadId } from './command';
+
+type Parts = Pick<Threads, 'catalog' | 'home'>;
 
 const HITS_SHOWN = 200;
 const TYPING_MS = 120;
@@ -15,7 +18,7 @@ const REDRAW_MS = 80;
 type Hit = vscode.QuickPickItem & { threadId: string; turnId: string | null; query: string };
 
 /** A pick whose results stream in, newest first. Each keystroke cancels the search before it. */
-function pickHit(threads: Threads, title: string, within?: string): Promise<Hit | undefined> {
+function pickHit(threads: Parts, title: string, within?: string): Promise<Hit | undefined> {
   const pick = vscode.window.createQuickPick<Hit>();
   // VS Code would otherwise sort the rows by how well their label matches.
   Object.assign(pick, {
@@ -49,10 +52,7 @@ function pickHit(threads: Threads, title: string, within?: string): Promise<Hit 
     }
     show();
     if (signal.aborted) return;
-    const count =
-      hits.length === HITS_SHOWN
-        ? `the newest ${HITS_SHOWN} results`
-        : `${hits.length || 'no'} ${hits.length === 1 ? 'result' : 'results'}`;
+    const count = hits.length === HITS_SHOWN ? `the newest ${HITS_SHOWN} results` : plural(hits.length, 'result');
     Object.assign(pick, { busy: false, title: query ? `${title}: ${count}` : title });
   }
 
@@ -74,7 +74,7 @@ function pickHit(threads: Threads, title: string, within?: string): Promise<Hit 
   });
 }
 
-export function searchCommands(threads: Threads, choice: ThreadChoice, panels: Panels): Command[] {
+export function searchCommands(threads: Parts, choice: ThreadChoice, panels: Panels): Command[] {
   async function open(hit: Hit): Promise<void> {
     const panel = panels.open(hit.threadId);
     if (hit.turnId) await panel.reveal(hit.turnId, hit.query);

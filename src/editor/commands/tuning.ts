@@ -64,7 +64,7 @@ async function pickSubject(
   return chosen(await vscode.window.showQuickPick(items, { title })).subject;
 }
 
-export function tuningCommands(threads: Threads, choice: ThreadChoice): Command[] {
+export function tuningCommands(threads: Pick<Threads, 'routing' | 'tuning'>, choice: ThreadChoice): Command[] {
   async function pickModel(title: string, now: ThreadSettings): Promise<SettingsChange> {
     const models = await threads.tuning.models();
     const unlisted: [string, string][] =

@@ -13,6 +13,11 @@ import type { Workspace } from '../workspace';
 import { type Command, command, text, threadId } from './command';
 import { askForMessage } from './prompts';
 
+type Parts = Pick<
+  Threads,
+  'answer' | 'delivery' | 'drafts' | 'postings' | 'queues' | 'sessions' | 'starting' | 'stopping'
+>;
+
 export const access = z.optional(z.enum(ACCESS_MODES));
 export const images = z.optional(z.array(z.string()));
 
@@ -26,7 +31,7 @@ const PROMPTS: Record<Intent, { verb: string; prompt: string }> = {
 };
 
 /** Starting threads and turns, and acting on a running one. */
-export function turnCommands(threads: Threads, choice: ThreadChoice, panels: Panels, workspace: Workspace): Command[] {
+export function turnCommands(threads: Parts, choice: ThreadChoice, panels: Panels, workspace: Workspace): Command[] {
   const submitting = (intent: Intent): Command =>
     command(intent, { threadId, text, images, messageId: text, context: text, suggestion: text }, async (args) => {
       const withContext = (typed: string): string => (args.context ? `${typed}\n\n${args.context}` : typed);

@@ -10,8 +10,10 @@ import type { Comparisons } from './comparisons';
 import type { Diffs } from './diffs';
 import { pickTurn } from './questions';
 
+type Parts = Pick<Threads, 'catalog' | 'forks' | 'routing' | 'transcripts'>;
+
 /** The thread and its siblings, else its forks. */
-async function relativesOf(threads: Threads, id: string): Promise<string[]> {
+async function relativesOf(threads: Parts, id: string): Promise<string[]> {
   const { siblings, forks } = await threads.forks.relativesOf(id);
   const marks = siblings.length >= MIN_FORKS ? siblings : forks;
   if (marks.length < MIN_FORKS)
@@ -33,7 +35,7 @@ function resultOf({ changes, approximate }: Difference): { files: string[]; appr
 
 /** The commands that show what turns and forks changed. */
 export function changeCommands(
-  threads: Threads,
+  threads: Parts,
   choice: ThreadChoice,
   diffs: Diffs,
   comparisons: Comparisons,

@@ -49,7 +49,7 @@ export class ComparisonPanel {
   constructor(
     readonly tab: vscode.WebviewPanel,
     readonly threadIds: string[],
-    private readonly threads: Threads,
+    private readonly threads: Pick<Threads, 'catalog' | 'compare'>,
     private readonly documents: Documents,
     extensionUri: vscode.Uri,
   ) {

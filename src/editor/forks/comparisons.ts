@@ -19,7 +19,7 @@ export class Comparisons {
   });
 
   constructor(
-    private readonly threads: Threads,
+    private readonly threads: Pick<Threads, 'catalog' | 'compare' | 'wake'>,
     private readonly documents: Documents,
     private readonly extensionUri: vscode.Uri,
   ) {}
@@ -33,6 +33,10 @@ export class Comparisons {
       const options = { retainContextWhenHidden: true };
       this.adopt(vscode.window.createWebviewPanel(VIEW_TYPE, title, vscode.ViewColumn.Active, options), threadIds);
     }
+  }
+
+  isVisible(threadId: string): boolean {
+    return [...this.panels].some(({ tab, threadIds }) => tab.visible && threadIds.includes(threadId));
   }
 
   /** Leaves the tabs, so that VS Code restores them. */

@@ -22,7 +22,11 @@ function conflictsIn({ conflicts }: Merge): string {
   return `${plural(conflicts.length, 'conflict')}, left untouched: ${someOf(named, 3)}.`;
 }
 
-export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diffs): Command[] {
+export function keepCommands(
+  threads: Pick<Threads, 'catalog' | 'forks'>,
+  choice: ThreadChoice,
+  diffs: Diffs,
+): Command[] {
   const { keeping } = threads.forks;
   const titleOf = (id: string): string => `“${plain(threads.catalog.title(id), 40)}”`;
 
@@ -39,8 +43,8 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
       },
       { label: '$(add) Add to the Later Turns', detail: "Merges the fork's changes with theirs", reversal: undefined },
     ];
-    const placeHolder = `The source has changed files in ${plural(reversal.turns, 'turn')} since the fork point`;
-    const options = { title: `Keep ${titleOf(id)}`, placeHolder, ignoreFocusOut: true };
+    const title = `Keep ${titleOf(id)}: its source changed files in ${plural(reversal.turns, 'later turn')}`;
+    const options = { title, placeHolder: 'A preview follows', ignoreFocusOut: true };
     return chosen(await vscode.window.showQuickPick(items, options)).reversal;
   }
 

@@ -12,25 +12,27 @@ import { confirm } from '../notifications';
 import { plain } from '../plainText';
 import { chosen } from '../threadChoice';
 
+type Parts = Pick<Threads, 'routing' | 'transcripts'>;
+
 /** Earlier turns are reached from the panel, which pages back as far as the thread goes. */
 const TURNS_OFFERED = 200;
 
 /** Newest first. */
-async function turnItems(threads: Threads, id: string): Promise<(vscode.QuickPickItem & { turn: Turn })[]> {
+async function turnItems(threads: Parts, id: string): Promise<(vscode.QuickPickItem & { turn: Turn })[]> {
   const turns = await threads.transcripts.read(id, TURNS_OFFERED);
   const place = (index: number): string =>
     turns.length < TURNS_OFFERED ? `turn ${index + 1}` : `${turns.length - index - 1} back`;
   return turns.map((turn, index) => ({ label: turnLabel(turn), description: place(index), turn })).reverse();
 }
 
-export async function pickTurn(threads: Threads, id: string, title: string, placeHolder: string): Promise<Turn> {
+export async function pickTurn(threads: Parts, id: string, title: string, placeHolder: string): Promise<Turn> {
   const items = await turnItems(threads, id);
   if (items.length === 0) throw new Error('The thread has no turns yet.');
   return chosen(await vscode.window.showQuickPick(items, { title, placeHolder })).turn;
 }
 
 /** The last turn that a fork keeps. Undefined stands for the whole thread. */
-export async function pickForkPoint(threads: Threads, id: string, title: string): Promise<string | undefined> {
+export async function pickForkPoint(threads: Parts, id: string, title: string): Promise<string | undefined> {
   const [, ...earlier] = (await turnItems(threads, id)).filter(({ turn }) => turn.status !== 'running');
   if (earlier.length === 0) return undefined;
   const items = [
@@ -56,7 +58,7 @@ export async function askForWorktree(title: string): Promise<boolean> {
 }
 
 /** A worktree is there to be written in, which a fork of a read-only thread could not do unasked. */
-export async function askForAccess(threads: Threads, id: string, title: string): Promise<Access | undefined> {
+export async function askForAccess(threads: Parts, id: string, title: string): Promise<Access | undefined> {
   const { sandbox, permissionProfile } = await threads.routing.settings(id);
   if (sandbox?.mode !== 'read-only' || permissionProfile) return undefined;
   const items = [

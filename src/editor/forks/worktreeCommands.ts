@@ -14,7 +14,10 @@ const PLACES = [
   { label: '$(terminal) In a Terminal', place: 'terminal' },
 ] as const;
 
-export function worktreeCommands(threads: Threads, choice: ThreadChoice): Command[] {
+export function worktreeCommands(
+  threads: Pick<Threads, 'catalog' | 'filing' | 'forks'>,
+  choice: ThreadChoice,
+): Command[] {
   const { catalog, filing, forks } = threads;
   const { keeping } = forks;
   const titlesOf = (ids: string[]): string =>

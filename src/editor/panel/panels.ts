@@ -6,6 +6,8 @@ import type { Threads } from '../../threads/threads';
 import type { Documents } from '../documents';
 import { ThreadPanel, tabTitle } from './threadPanel';
 
+type Parts = Pick<Threads, 'attachments' | 'catalog' | 'drafts' | 'home' | 'transcripts' | 'wake' | 'watch'>;
+
 const VIEW_TYPE = 'codexThreads.thread';
 const Memory = z.object({ threadId: z.string() });
 
@@ -33,7 +35,7 @@ export class Panels {
   });
 
   constructor(
-    private readonly threads: Threads,
+    private readonly threads: Parts,
     private readonly documents: Documents,
     private readonly extensionUri: vscode.Uri,
   ) {}

@@ -15,6 +15,8 @@ import { FileFinder } from './fileFinder';
 import { Inbound } from './inbound';
 import { loadPage } from './page';
 
+type Parts = Pick<Threads, 'attachments' | 'catalog' | 'drafts' | 'home' | 'transcripts' | 'watch'>;
+
 type Of<Type extends Inbound['type']> = Extract<Inbound, { type: Type }>;
 
 function options(): PanelOptions {
@@ -40,7 +42,7 @@ export class ThreadPanel {
   constructor(
     readonly tab: vscode.WebviewPanel,
     public threadId: string,
-    private readonly threads: Threads,
+    private readonly threads: Parts,
     private readonly documents: Documents,
     extensionUri: vscode.Uri,
   ) {

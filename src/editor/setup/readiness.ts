@@ -11,7 +11,7 @@ export class Readiness {
   private explained = false;
   private problem: string | null = null;
 
-  constructor(private readonly threads: Threads) {
+  constructor(private readonly threads: Pick<Threads, 'routing' | 'servers' | 'setup'>) {
     const recheck = (): void => void this.check(this.problem !== null);
     this.owned.add(onSettingChange('executable', recheck));
     this.owned.add(vscode.workspace.onDidGrantWorkspaceTrust(recheck));

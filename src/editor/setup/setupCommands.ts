@@ -20,7 +20,11 @@ async function runVisibly(name: string, file: string, args: string[], env: NodeJ
   }).finally(() => subscription?.dispose());
 }
 
-export function setupCommands(threads: Threads, readiness: Readiness, documents: Documents): Command[] {
+export function setupCommands(
+  threads: Pick<Threads, 'runner' | 'setup'>,
+  readiness: Readiness,
+  documents: Documents,
+): Command[] {
   return [
     command('checkSetup', {}, async (_args, byHand) => {
       const findings = await cancellable('Checking the Codex setup', (signal) => threads.setup.report(signal));

@@ -55,7 +55,7 @@ export class OutboxView implements vscode.TreeDataProvider<Row>, vscode.TreeDrag
   private dragged: Row | undefined;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly threads: Threads) {
+  constructor(private readonly threads: Pick<Threads, 'catalog' | 'outbox' | 'postings'>) {
     this.owned.add(this.view);
     this.owned.add(threads.postings.onDidChange.on(() => this.redraw()));
     this.owned.add(

@@ -5,6 +5,8 @@ import type { Threads } from '../../threads/threads';
 import { plain } from '../plainText';
 import { withTilde } from '../settings';
 
+type Parts = Pick<Threads, 'catalog' | 'forks' | 'postings'>;
+
 /** How a thread reads in a row or a pick. Its state is always in words too, never in colour alone. */
 export interface ThreadLook {
   icon: string;
@@ -31,7 +33,7 @@ const CLIENTS: Record<Client, string> = {
   other: 'another client',
 };
 
-function stateOf(threads: Threads, thread: ThreadSummary): { icon: string; color?: string; word?: string } {
+function stateOf(threads: Parts, thread: ThreadSummary): { icon: string; color?: string; word?: string } {
   switch (threads.catalog.status(thread.id)) {
     case 'needsYou':
       return { icon: 'bell-dot', color: 'list.warningForeground', word: 'needs you' };
@@ -48,7 +50,7 @@ function stateOf(threads: Threads, thread: ThreadSummary): { icon: string; color
   return { icon: thread.kind === 'subagent' ? 'hubot' : thread.forkedFromId ? 'repo-forked' : 'comment-discussion' };
 }
 
-export function threadLook(threads: Threads, thread: ThreadSummary, unread = false): ThreadLook {
+export function threadLook(threads: Parts, thread: ThreadSummary, unread = false): ThreadLook {
   const state = stateOf(threads, thread);
   const { icon, color, word } =
     unread && !state.word ? { icon: 'circle-filled', color: 'textLink.foreground', word: 'unread' } : state;
@@ -82,7 +84,7 @@ export function threadIcon({ icon, color }: ThreadLook): vscode.ThemeIcon {
 }
 
 /** Plain text, so that nothing in it renders. */
-export function threadTooltip(threads: Threads, thread: ThreadSummary): string {
+export function threadTooltip(threads: Parts, thread: ThreadSummary): string {
   const lines = [
     thread.title,
     thread.cwd && withTilde(thread.cwd),

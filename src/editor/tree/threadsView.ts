@@ -15,6 +15,8 @@ import type { Workspace } from '../workspace';
 import { threadLook, threadTooltip } from './threadLook';
 import { groupItem, projectItem, spoken, threadItem } from './treeItem';
 
+type Parts = Pick<Threads, 'catalog' | 'forks' | 'home' | 'postings' | 'wake'>;
+
 const VIEW_ID = 'codexThreads.threads';
 const REDRAW_MS = 100;
 const MINUTE = 60_000;
@@ -63,7 +65,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly threads: Threads,
+    private readonly threads: Parts,
     private readonly workspace: Workspace,
     private readonly pins: Pins,
     private readonly attention: Attention,
