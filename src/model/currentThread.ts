@@ -1,3 +1,4 @@
+import { nameKey } from './nameKey';
 import { baseName, isWithin, pathKey } from './pathKey';
 import { byRecency, type Client, type ThreadSummary } from './thread';
 
@@ -7,15 +8,11 @@ export type WorkspaceQuery = ({ folders: string[] } | { name: string }) & { clie
 /** What file managers add to a copy: " 2", " (2)", " copy", " copy 2", " - Copy". */
 const COPY_SUFFIX = /( -)? (copy( \d+| \(\d+\))?|\d+|\((\d+|copy)\))$/;
 
-function fold(name: string): string {
-  return name.trim().normalize().toLowerCase();
-}
-
 /** The newest unarchived thread that a user started in the workspace. */
 export function currentThread(threads: Iterable<ThreadSummary>, query: WorkspaceQuery): ThreadSummary | null {
   const belongs = (cwd: string): boolean => {
     if ('folders' in query) return query.folders.some((folder) => isWithin(pathKey(cwd), pathKey(folder)));
-    const [wanted, actual] = [fold(query.name), fold(baseName(cwd))];
+    const [wanted, actual] = [nameKey(query.name), nameKey(baseName(cwd))];
     return (
       actual === wanted || actual.replace(COPY_SUFFIX, '') === wanted || actual === wanted.replace(COPY_SUFFIX, '')
     );

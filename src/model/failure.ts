@@ -9,7 +9,7 @@ export interface Failure {
 
 /** `info` is Codex's error class as JSON: camelCase from the app-server, snake_case in a rollout. */
 export function classifyFailure(message: string, info: unknown): Failure {
-  return { cause: causeOf(message, info), message: ownWords(message), resetsAt: null };
+  return { cause: causeOf(message, info), message: serverWords(message), resetsAt: null };
 }
 
 function causeOf(message: string, info: unknown): Failure['cause'] {
@@ -27,7 +27,7 @@ function causeOf(message: string, info: unknown): Failure['cause'] {
 }
 
 /** For an HTTP 400 Codex passes on the raw JSON body. */
-function ownWords(message: string): string {
+function serverWords(message: string): string {
   try {
     const inner: unknown = JSON.parse(message)?.error?.message;
     return typeof inner === 'string' ? inner : message;

@@ -1,8 +1,8 @@
 // Tool calls as the model saw them: `response_item` lines. Legacy and migrated files record commands nowhere else.
 import * as z from 'zod/mini';
 import type { Item, ItemContent, PlanStep } from '../model/item';
+import { parseJson } from '../model/json';
 import { questionItem } from '../model/request';
-import { parseJson } from './envelope';
 import { itemIdAt, joinText } from './items';
 import { parsePatch } from './patch';
 import { type AskedQuestion, parseAnswers, parseQuestions } from './questions';

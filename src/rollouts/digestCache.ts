@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod/mini';
+import { parseJson } from '../model/json';
 import { type Line, LineSplitter } from '../model/lineSplitter';
 import { type Digest, digestSchema } from './digest';
-import { parseJson } from './envelope';
 import { asBuffer } from './lines';
 import { breathe } from './timeSlice';
 

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { parseJson } from '../model/json';
 
 const envelope = z.compile(
   z.object({
@@ -25,14 +26,6 @@ export const BACKSLASH = 0x5c;
 const INSTRUCTIONS = Buffer.from('"base_instructions":{"text":"');
 const INJECTED = /^\s*(<(environment_context|user_instructions|turn_aborted)>|# AGENTS\.md instructions)/;
 const FOLDER = /^\s*<environment_context>[\s\S]*?(?:<cwd>(.*)<\/cwd>|Current working directory: (.*))/;
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** A header's text but for Codex's instructions, which are 22 KB of it and a fifth of the cost of a listing. */
 export function withoutInstructions(header: Buffer): string {

@@ -1,6 +1,6 @@
 import type * as z from 'zod/mini';
+import { parseJson } from '../model/json';
 import type { Bytes, Range } from './bytes';
-import { parseJson } from './envelope';
 import { asBuffer, linesForward } from './lines';
 
 /** The lines of one of Codex's side files that fit a schema. */

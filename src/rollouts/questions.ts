@@ -1,7 +1,7 @@
 // The `request_user_input` tool, whose call and result are all that a rollout keeps of a question.
 import * as z from 'zod/mini';
+import { parseJson } from '../model/json';
 import type { Question } from '../model/request';
-import { parseJson } from './envelope';
 
 export type AskedQuestion = Omit<Question, 'options'>;
 

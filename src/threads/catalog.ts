@@ -1,4 +1,5 @@
 import { checkId } from '../model/id';
+import { nameKey } from '../model/nameKey';
 import { Signal } from '../model/signal';
 import { byRecency, type Holder, type Thread, type ThreadStatus, type ThreadSummary } from '../model/thread';
 import type { Turn, TurnStatus } from '../model/transcript';
@@ -76,13 +77,12 @@ export class Catalog {
 
   /** The threads that an id, the start of one, or a name could mean, newest first. */
   async matching(typed: string): Promise<ThreadSummary[]> {
-    const fold = (text: string): string => text.trim().normalize().toLowerCase();
-    const wanted = fold(typed);
+    const wanted = nameKey(typed);
     await this.home.refresh();
     const all = [...this.threads.values()].sort(byRecency);
     const tests: ((thread: ThreadSummary) => boolean)[] = [
       ({ id }) => id === wanted,
-      ({ name, title }) => fold(name ?? title) === wanted,
+      ({ name, title }) => nameKey(name ?? title) === wanted,
       ({ id }) => wanted.length >= 8 && id.startsWith(wanted),
     ];
     return tests.map((test) => all.filter(test)).find((found) => found.length > 0) ?? [];

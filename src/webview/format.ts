@@ -14,10 +14,6 @@ export function firstLine(text: string): string {
   return text.trimStart().slice(0, 300).split('\n', 1)[0] ?? '';
 }
 
-export function baseName(path: string): string {
-  return path.split(/[\\/]/).at(-1) ?? path;
-}
-
 /** The rest of `path` from the separator after `folder`, or null if it is not in that folder. */
 function below(path: string, folder: string | null): string | null {
   const rest = folder && path.startsWith(folder) ? path.slice(folder.length) : null;

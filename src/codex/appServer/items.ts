@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import type { Item, ItemContent, ItemStatus } from '../../model/item';
+import { showJson } from '../../model/json';
 import { fromInput, Input } from '../input';
 import { withoutShell } from '../shellCommand';
 
@@ -50,12 +51,8 @@ const Known = z.discriminatedUnion('type', [
   z.object({ type: z.literal('contextCompaction') }),
 ]);
 
-function show(value: unknown): string {
-  return typeof value === 'string' ? value : value == null ? '' : JSON.stringify(value, null, 2);
-}
-
 function tool(name: string, input: unknown, output?: unknown): ItemContent {
-  return { type: 'tool', name, input: show(input), output: show(output) };
+  return { type: 'tool', name, input: showJson(input), output: showJson(output) };
 }
 
 function contentOf(item: z.infer<typeof Known>): ItemContent {
@@ -111,7 +108,7 @@ export function toItem(wire: z.infer<typeof WireItem>, completed: boolean): Item
   const known = Known.safeParse(wire);
   const content: ItemContent = known.success
     ? contentOf(known.data)
-    : { type: 'unknown', name: type, text: show(fields).slice(0, 2000) };
+    : { type: 'unknown', name: type, text: showJson(fields).slice(0, 2000) };
   const ended: ItemStatus = wire.status === 'failed' || wire.status === 'declined' ? wire.status : 'completed';
   return { ...content, id, status: completed || content.type === 'user' ? ended : 'running' };
 }

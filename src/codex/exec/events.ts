@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { classifyFailure, type Failure } from '../../model/failure';
 import type { Item, ItemContent, ItemStatus } from '../../model/item';
+import { parseJson, showJson } from '../../model/json';
 import { withoutShell } from '../shellCommand';
 
 export type ExecEvent =
@@ -50,27 +51,15 @@ export function parseEvent(text: string): { summary: string; event: ExecEvent | 
   return { summary: words.filter(Boolean).join(' '), event: eventOf(line) };
 }
 
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return null;
-  }
-}
-
 function eventOf({ type, thread_id: threadId, error, item }: Line): ExecEvent | null {
   if (type === 'thread.started' && threadId) return { type: 'started', threadId };
   if (type === 'turn.failed' && error) return { type: 'failed', failure: classifyFailure(error.message, null) };
   // An item of type "error" is a mere warning, which the log has.
   if (!item || item.type === 'error') return null;
   const known = KnownItem.safeParse(item).data;
-  const content: ItemContent = known ? contentOf(known) : { type: 'unknown', name: item.type, text: show(item) };
+  const content: ItemContent = known ? contentOf(known) : { type: 'unknown', name: item.type, text: showJson(item) };
   const ended: ItemStatus = item.status === 'failed' || item.status === 'declined' ? item.status : 'completed';
   return { type: 'item', item: { ...content, id: item.id, status: type === 'item.completed' ? ended : 'running' } };
-}
-
-function show(value: unknown): string {
-  return value == null ? '' : JSON.stringify(value, null, 2);
 }
 
 function contentOf(item: z.infer<typeof KnownItem>): ItemContent {
@@ -95,8 +84,8 @@ function contentOf(item: z.infer<typeof KnownItem>): ItemContent {
         steps: item.items.map(({ text, completed }) => ({ text, status: completed ? 'completed' : 'pending' })),
       };
     case 'mcp_tool_call': {
-      const output = show(item.error ?? item.result);
-      return { type: 'tool', name: `${item.server}.${item.tool}`, input: show(item.arguments), output };
+      const output = showJson(item.error ?? item.result);
+      return { type: 'tool', name: `${item.server}.${item.tool}`, input: showJson(item.arguments), output };
     }
     case 'web_search':
       return { type: 'tool', name: 'Web search', input: item.query, output: '' };

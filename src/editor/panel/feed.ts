@@ -1,3 +1,4 @@
+import { Lane } from '../../model/lanes';
 import { messageOf } from '../../model/log';
 import type { ThreadView } from '../../model/threadView';
 import type { Turn } from '../../model/transcript';
@@ -15,7 +16,7 @@ export class Feed {
   turns: readonly Turn[] = [];
   private viewJson = '';
   private timer: NodeJS.Timeout | undefined;
-  private sending: Promise<void> = Promise.resolve();
+  private readonly sends = new Lane();
   private disposed = false;
 
   constructor(
@@ -30,10 +31,9 @@ export class Feed {
   flush(): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
-    this.sending = this.sending
-      .then(() => this.send())
+    return this.sends
+      .run(() => this.send())
       .catch((error: unknown) => this.post({ type: 'problem', text: messageOf(error) }));
-    return this.sending;
   }
 
   dispose(): void {

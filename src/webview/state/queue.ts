@@ -1,10 +1,10 @@
-import type { Message } from '../../model/message';
+import { type Message, WAITING } from '../../model/message';
 import { Cell } from './cell';
 import { run } from './commands';
 import { shown } from './shown';
 
 export function isInQueue({ state }: Message): boolean {
-  return state === 'queued' || state === 'held';
+  return WAITING.includes(state);
 }
 
 export function isStranded({ state }: Message): boolean {

@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import type { Item } from '../../model/item';
 import type { DeliveryMark } from '../../model/message';
+import { baseName } from '../../model/pathKey';
 import { ownWords } from '../../model/prompt';
 import { Fold } from '../controls/fold';
 import { Icon } from '../controls/icon';
 import { Pane } from '../controls/pane';
-import { baseName } from '../format';
 import { host } from '../host';
 import { useViewFact } from '../state/shown';
 
