@@ -30,7 +30,8 @@ async function readItem(record: RolloutRecord, calls: Calls, limit: number): Pro
 export async function* wholeItems(bytes: Bytes, span: TurnSpan): AsyncGenerator<Item> {
   const calls = new Calls();
   for await (const record of itemRecords(bytes, span)) {
-    const item = await readItem(record, calls, HARD_LIMIT);
+    // In a prompt only an inline image can be over the usual limit, and that is no part of its text.
+    const item = await readItem(record, calls, record.kind === 'user' ? STRING_LIMIT : HARD_LIMIT);
     if (item) yield item;
   }
 }

@@ -2,7 +2,7 @@ import assert from 'node:assert';
 import { PINNED_CODEX, type ScratchCodex } from '../support/scratchCodex';
 import { type BareClient, startBareClient } from './bareClient';
 import type { Bench } from './bench';
-import { SyntheticHome } from './syntheticHome';
+import { RARE_WORD, SyntheticHome } from './syntheticHome';
 
 /** Codex has to resume a thread once to index it. */
 async function codexLastTurns(bench: Bench, scratch: ScratchCodex, threadId: string) {
@@ -55,4 +55,14 @@ export async function hugeThread(bench: Bench, megabytes: number[]) {
       smaller = { label: `ours at ${size}`, open: open.ms, append: append.ms };
     });
   }
+}
+
+/** Opening and searching a turn with the longest lines that users have reported. */
+export async function longLines(bench: Bench) {
+  await bench.withHome(async (scratch) => {
+    const input = { home: scratch.home, threadId: new SyntheticHome(scratch.home).addLongLines().id, word: RARE_WORD };
+    const reads = bench.probe('lastTurns', input);
+    bench.row('Opening a turn with lines of 27 and 79 MB', { ...reads, ms: reads.firstMs });
+    bench.row('Finding a word in that turn', bench.probe('search', input));
+  });
 }

@@ -3,7 +3,7 @@ import os from 'node:os';
 import { parseArgs } from 'node:util';
 import { type Bench, startBench } from './bench';
 import { forkFiles } from './forkFiles';
-import { hugeThread } from './hugeThread';
+import { hugeThread, longLines } from './hugeThread';
 import { manyThreads } from './manyThreads';
 import { steerLatency } from './steerLatency';
 
@@ -21,6 +21,7 @@ const numbers = (list: string) => list.split(',').map(Number);
 const groups: Record<string, (bench: Bench) => Promise<void>> = {
   many: (bench) => manyThreads(bench, numbers(values.threads)),
   huge: (bench) => hugeThread(bench, numbers(values.megabytes)),
+  lines: longLines,
   forks: forkFiles,
   steer: steerLatency,
   tree: async (bench) => {

@@ -81,6 +81,23 @@ export class SyntheticHome {
     return this.addThread({ createdAt: YEAR_START + YEAR_MS, format: 'paginated', size, firstOutput: 5e6 });
   }
 
+  /** A thread whose last turn has the rare word, a 79 MB `compacted` line and a prompt with a 27 MB inline image. */
+  addLongLines() {
+    const thread = this.addThread({ createdAt: YEAR_START, format: 'paginated', size: 1e6 });
+    const image = (size: number) => ({ type: 'image', image_url: `data:image/png;base64,${'A'.repeat(size)}` });
+    const turn_id = this.dice.uuid(YEAR_START);
+    const item = { type: 'UserMessage', id: 'long', content: [image(27e6), { type: 'text', text: RARE_WORD }] };
+    for (const [type, payload] of [
+      ['event_msg', { type: 'task_started', turn_id }],
+      ['event_msg', { type: 'item_completed', thread_id: thread.id, turn_id, item }],
+      ['compacted', { message: '', replacement_history: [{ type: 'message', content: [image(79e6)] }] }],
+      ['event_msg', { type: 'task_complete', turn_id }],
+    ]) {
+      fs.appendFileSync(thread.file, `${JSON.stringify({ timestamp: iso(YEAR_START), type, payload })}\n`);
+    }
+    return thread;
+  }
+
   private addThread(plan: {
     createdAt: number;
     format: Format;
