@@ -14,6 +14,7 @@ export function filesMatching(
 ): Promise<string[]> {
   const args = [
     '--no-config',
+    '--no-ignore',
     '--text',
     '--no-unicode',
     '--files-with-matches',

@@ -53,10 +53,12 @@ export class Search {
     let batch = batches.next().value;
     let sifting = this.sift(batch);
     while (batch) {
-      const verdicts = await sifting;
-      const threads = batch;
+      await breathe();
+      const [threads, sifted] = [batch, sifting];
+      // Two runs overlap, so that no core is idle while one starts or finishes its largest file.
       batch = batches.next().value;
       sifting = this.sift(batch);
+      const verdicts = await sifted;
       for (const thread of threads) {
         await breathe();
         if (this.signal.aborted) return;
