@@ -17,6 +17,8 @@ test('three threads run at once; the counters, the unread mark and one key lead 
     await editor.runCommand('Codex Threads: New Thread…');
     await editor.answerInput('New thread in shop', prompt);
     await editor.page.getByRole('tab', { name: prompt, selected: true }).waitFor();
+    await panel.getByRole('heading', { name: prompt }).waitFor();
+    await expect.poll(() => panel.box.evaluate((box) => box.matches(':focus') && document.hasFocus())).toBe(true);
   };
   const finishDocs = model.slow('Write the docs');
   model.slow('Refactor the cart');

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
+import pidtree from 'pidtree';
 import { createProfile } from './editorProfile';
 import { ensureCodeServer } from './editorPrograms';
 
@@ -40,6 +41,14 @@ function listeningAddress(server: ChildProcess) {
   });
 }
 
+function kill(pid: number) {
+  try {
+    process.kill(pid, 'SIGKILL');
+  } catch {
+    // It has already gone.
+  }
+}
+
 export async function startCodeServer({ vsix, env, settings, trusted = true, password }: ServerOptions) {
   const [command, ...entry] = commandLine(ensureCodeServer());
   const profile = createProfile(settings);
@@ -55,11 +64,7 @@ export async function startCodeServer({ vsix, env, settings, trusted = true, pas
   let server: ChildProcess | undefined;
   const destroy = () => {
     process.off('exit', destroy);
-    try {
-      if (server?.pid) process.kill(-server.pid, 'SIGKILL');
-    } catch {
-      // The whole group has already gone.
-    }
+    if (server?.pid) kill(-server.pid);
     profile.remove();
   };
   // First, so that the editor is gone before anyone removes the folders it writes to.
@@ -72,12 +77,16 @@ export async function startCodeServer({ vsix, env, settings, trusted = true, pas
     server = spawn(command, args, { env: serverEnv, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
     const address = await listeningAddress(server);
     const exited = once(server, 'exit');
+    const pid = server.pid as number;
     return {
       dataDir: profile.dataDir,
       exited,
       urlOf: (folder: string) => new URL(`/?${new URLSearchParams({ folder })}`, address),
       async close() {
+        // Codex has a process group of its own, and would go on writing to its home while that is being removed.
+        const descendants = await pidtree(pid).catch(() => []);
         destroy();
+        for (const each of descendants) kill(each);
         await exited;
       },
     };

@@ -134,6 +134,26 @@ test('a draft is saved while typing and on blur, and the host can add to it', as
   expect(await panel.box.inputValue()).toBe('ab\n\nquoted!');
 });
 
+test('a panel that loads late leaves the focus where the user has taken it, and has it in the composer on their return', async ({
+  panel,
+}) => {
+  const { page } = panel;
+  const body = '<input aria-label="Palette"><iframe src="/" width="700" height="600"></iframe>';
+  await page.route('**/workbench', (route) => route.fulfill({ body, contentType: 'text/html' }));
+  await page.goto(new URL('workbench', page.url()).href);
+  await panel.show();
+  const frame = page.frameLocator('iframe');
+  await frame.getByRole('button', { name: 'Fork thread' }).focus();
+  await page.getByLabel('Palette').focus();
+  await panel.send({ type: 'compose', text: '' });
+  await page.keyboard.type('command');
+  expect(await page.getByLabel('Palette').inputValue()).toBe('command');
+
+  await page.evaluate('frames[0].focus()');
+  await page.keyboard.type('prompt');
+  expect(await frame.getByRole('textbox', { name: 'Message', exact: true }).inputValue()).toBe('prompt');
+});
+
 test('Enter that belongs to an input method sends nothing from any text box', async ({ panel }) => {
   await panel.show({ ...BUSY, requests: [QUESTIONS], messages: [message('a')] });
   await panel.button('Edit').click();

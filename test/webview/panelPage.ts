@@ -101,7 +101,8 @@ export class PanelPage {
   /** Resolves once the panel has drawn the result. */
   async send(...messages: (ToPanel | ToComparison)[]) {
     await this.page.evaluate((json) => {
-      for (const data of JSON.parse(json)) window.dispatchEvent(new MessageEvent('message', { data }));
+      // The panel is in a frame when a test needs a workbench round it.
+      for (const data of JSON.parse(json)) (window[0] ?? window).dispatchEvent(new MessageEvent('message', { data }));
     }, JSON.stringify(messages));
     await this.drawn();
   }

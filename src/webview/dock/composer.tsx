@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useRef } from 'preact/hooks';
 import { plural } from '../../model/plural';
 import type { ThreadView } from '../../model/threadView';
 import { Button } from '../controls/button';
@@ -8,7 +8,7 @@ import { TextBox } from '../controls/textBox';
 import { ALT } from '../keys';
 import { useCell } from '../state/cell';
 import { run } from '../state/commands';
-import { composerWanted, draft, flushDraft, typeDraft } from '../state/draft';
+import { draft, flushDraft, typeDraft } from '../state/draft';
 import { images } from '../state/images';
 import { completeMention, mention, mentionKey, trackMention } from '../state/mention';
 import { isInQueue } from '../state/queue';
@@ -16,6 +16,7 @@ import { recall } from '../state/recall';
 import { shown } from '../state/shown';
 import { submitDraft, type Way } from '../state/submission';
 import { AttachedImages } from './attachedImages';
+import { useComposerFocus } from './composerFocus';
 import { FILE_LIST, FileList } from './fileList';
 
 const WAYS: Record<Way, { label: string; purpose: string }> = {
@@ -35,20 +36,7 @@ export function Composer({ view }: { view: ThreadView }): VNode {
   const onEnter: Way = view.busy ? enterWhileBusy : 'send';
   const onAltEnter: Way = onEnter === 'queue' ? 'steer' : 'queue';
 
-  useLayoutEffect(() => {
-    const focus = (): void => box.current?.focus();
-    const focusIfFree = (): void => {
-      // A preview opened from the tree must leave the focus in the tree.
-      if (document.hasFocus() && document.activeElement === document.body) focus();
-    };
-    focusIfFree();
-    window.addEventListener('focus', focusIfFree);
-    const requests = composerWanted.on(focus);
-    return () => {
-      window.removeEventListener('focus', focusIfFree);
-      requests.dispose();
-    };
-  }, []);
+  useComposerFocus(box);
 
   const wayButton = (way: Way, keys: string): VNode => (
     <Button
