@@ -12,6 +12,11 @@ export function median(values: number[]) {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
 }
 
+function medians(all: Figures[]): Required<Figures> {
+  const of = (key: keyof Figures) => median(all.map((each) => each[key] ?? Number.NaN));
+  return { ms: of('ms'), firstMs: of('firstMs'), longestBlockMs: of('longestBlockMs'), addedMb: of('addedMb') };
+}
+
 const figure = (value: number) => (value >= 100 ? Math.round(value).toLocaleString('en') : value.toPrecision(2));
 
 /** What every measurement needs: scratch homes, fresh processes, repeats, and a table to print in. */
@@ -21,6 +26,8 @@ export async function startBench(runs: number) {
   const bundle = path.join(folder, 'probes.cjs');
   const entryPoints = [path.join(PROJECT_ROOT, 'test/bench/probes.ts')];
   buildSync({ entryPoints, outfile: bundle, bundle: true, platform: 'node', target: 'node20' });
+  const runProbe = (name: ProbeName, input: ProbeInput): Figures =>
+    JSON.parse(execFileSync(process.execPath, [bundle, name, JSON.stringify(input)], { encoding: 'utf8' }));
   console.log(
     '| Work | Ours | Compared with | Ratio (limit) | Longest block | Added memory |\n|---|---|---|---|---|---|',
   );
@@ -35,12 +42,12 @@ export async function startBench(runs: number) {
     },
 
     /** The median of each figure. */
-    probe(name: ProbeName, input: ProbeInput): Required<Figures> {
-      const all: Figures[] = Array.from({ length: runs }, () =>
-        JSON.parse(execFileSync(process.execPath, [bundle, name, JSON.stringify(input)], { encoding: 'utf8' })),
-      );
-      const of = (key: keyof Figures) => median(all.map((each) => each[key] ?? Number.NaN));
-      return { ms: of('ms'), firstMs: of('firstMs'), longestBlockMs: of('longestBlockMs'), addedMb: of('addedMb') };
+    probe: (name: ProbeName, input: ProbeInput) => medians(Array.from({ length: runs }, () => runProbe(name, input))),
+
+    /** Two probes that take turns, so that both meet the same load. */
+    probeInTurn(ours: ProbeName, theirs: ProbeName, input: ProbeInput) {
+      const pairs = Array.from({ length: runs }, () => [runProbe(ours, input), runProbe(theirs, input)] as const);
+      return [medians(pairs.map(([first]) => first)), medians(pairs.map(([, second]) => second))] as const;
     },
 
     /** The median of the milliseconds that `measure` returns. */

@@ -1,4 +1,4 @@
-// npm run bench -- [group…] [--threads 1000,10000] [--megabytes 200,2000] [--runs 3]
+// npm run bench -- [group…] [--threads 1000,10000] [--megabytes 200,2000] [--runs 7]
 import os from 'node:os';
 import { parseArgs } from 'node:util';
 import { type Bench, startBench } from './bench';
@@ -12,7 +12,7 @@ const { values, positionals } = parseArgs({
   options: {
     threads: { type: 'string', default: '1000,10000' },
     megabytes: { type: 'string', default: '200,2000' },
-    runs: { type: 'string', default: '3' },
+    runs: { type: 'string', default: '7' },
   },
 });
 const numbers = (list: string) => list.split(',').map(Number);

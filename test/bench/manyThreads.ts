@@ -66,8 +66,7 @@ export async function manyThreads(bench: Bench, counts: number[]) {
             ]
           : [];
 
-      const floor = bench.probe('floor', input);
-      const list = bench.probe('list', input);
+      const [list, floor] = bench.probeInTurn('list', 'floor', input);
       const unindexed = await codexList(scratch, count);
       bench.row(
         `Full list, no cache, ${of}`,
@@ -83,8 +82,7 @@ export async function manyThreads(bench: Bench, counts: number[]) {
       const indexed = await bench.repeat(() => codexList(scratch, count));
       bench.row(`Full list, cached, ${of}`, cached, ['Codex, warm', indexed, limit(1 / 4)], ...growth('cached'));
 
-      const search = bench.probe('search', { ...input, cacheFile, ripgrep });
-      const plain = bench.probe('ripgrep', { ...input, ripgrep });
+      const [search, plain] = bench.probeInTurn('search', 'ripgrep', { ...input, cacheFile, ripgrep });
       bench.row(`Search, complete, ${of}`, search, ['`rg -liF`', plain.ms, limit(1.5)], ...growth('search'));
       const theirs = await bench.repeat(() => codexSearch(scratch));
       bench.row(`Search, first hit, ${of}`, { ms: search.firstMs }, ['Codex `thread/search`', theirs, limit(1)]);
