@@ -87,3 +87,21 @@ test('an untrusted workspace can be browsed, and starts no Codex', async () => {
   await shoot(editor, 'untrusted');
   expect(editor.output()).not.toContain('Connected to Codex');
 });
+
+test('the tree follows the setting to another Codex home', async () => {
+  const { editor, scratch, sidebar } = await launch((scratch) => ({ env: editorEnvironment(scratch) }));
+  const other = path.join(scratch.root, 'other home');
+  fs.cpSync(path.join(PROJECT_ROOT, 'test/fixtures/corpus'), other, { recursive: true });
+  await editor.openView();
+  await sidebar.getByText('You have no Codex threads yet').waitFor();
+
+  await editor.runCommand('Preferences: Open User Settings');
+  const settings = editor.page.locator('.settings-editor');
+  await settings.getByRole('tab', { name: /^Remote/ }).click();
+  await settings.locator('.suggest-input-container').click();
+  await editor.page.keyboard.type('@id:codexThreads.home');
+  await settings.getByText('1 Setting Found').waitFor();
+  await settings.getByRole('textbox', { name: 'codexThreads.home', exact: true }).fill(other);
+  await editor.row(/^Archived, 1/).waitFor();
+  await editor.row(/^Other projects, 32/).waitFor();
+});

@@ -193,7 +193,7 @@ test('a wrong turn is forked two ways, and the one that is kept takes its place'
   expect(shop.files()).toEqual({ ...before, 'src/cart.js': mended });
 
   await editor.page.getByRole('tab', { name: 'Read the cart' }).click();
-  await editor.page.locator('.part.editor').getByRole('button', { name: 'More Actions' }).click();
+  await editor.page.locator('.editor-actions .codicon-toolbar-more').click();
   await editor.page
     .locator('.monaco-menu')
     .getByRole('menuitem', { name: /Compare/ })

@@ -33,5 +33,9 @@ export function showCounters(attention: Attention, view: { badge?: vscode.ViewBa
   const subscription = attention.onDidChange.on(() => {
     timer ??= setTimeout(draw, REDRAW_MS);
   });
-  return vscode.Disposable.from(item, subscription, { dispose: () => clearTimeout(timer) });
+  function clear(): void {
+    clearTimeout(timer);
+    view.badge = undefined;
+  }
+  return vscode.Disposable.from(item, subscription, { dispose: clear });
 }

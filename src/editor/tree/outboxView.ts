@@ -47,6 +47,7 @@ export class OutboxView implements vscode.TreeDataProvider<Row>, vscode.TreeDrag
   readonly dropMimeTypes = [DRAGGED];
   private readonly changed = new vscode.EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changed.event;
+  /** Never disposed, for the same reason as the view of the threads. */
   private readonly view = vscode.window.createTreeView('codexThreads.outbox', {
     treeDataProvider: this,
     dragAndDropController: this,
@@ -56,7 +57,6 @@ export class OutboxView implements vscode.TreeDataProvider<Row>, vscode.TreeDrag
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly threads: Pick<Threads, 'catalog' | 'outbox' | 'postings'>) {
-    this.owned.add(this.view);
     this.owned.add(threads.postings.onDidChange.on(() => this.redraw()));
     this.owned.add(
       threads.catalog.onDidChange.on(
@@ -130,6 +130,7 @@ export class OutboxView implements vscode.TreeDataProvider<Row>, vscode.TreeDrag
 
   dispose(): void {
     clearTimeout(this.timer);
+    this.view.description = undefined;
     this.owned.dispose();
   }
 

@@ -49,6 +49,7 @@ function moves(before: ThreadSummary | undefined, after: ThreadSummary | undefin
 export class ThreadsView implements vscode.TreeDataProvider<Row> {
   private readonly changed = new vscode.EventEmitter<Row[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
+  /** Never disposed: VS Code 1.99 does that late and by id, so it would take away the view for the next Codex home. */
   readonly view = vscode.window.createTreeView(VIEW_ID, { treeDataProvider: this, showCollapseAll: true });
   /** Fires when the list is complete. */
   readonly onDidList = new Signal();
@@ -71,7 +72,6 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     private readonly attention: Attention,
   ) {
     const clock = setInterval(() => this.view.visible && this.redraw([], true), MINUTE);
-    this.owned.add(this.view);
     this.owned.add(new vscode.Disposable(() => clearInterval(clock)));
     this.owned.add(threads.catalog.onDidChange.on((ids) => this.redraw(ids)));
     this.owned.add(threads.postings.onDidChange.on((id) => this.redraw([id])));
