@@ -131,6 +131,7 @@ test('a user fans out from a middle turn, compares the forks, keeps one and arch
     'src/cart.js': expect.stringMatching(/^\/\/ My own edit\n.*toCents/s),
     'src/money.js': expect.stringContaining('Math.round'),
   });
+  await editor.row(/^Work in integer cents, kept/).waitFor();
   await shoot(editor, 'kept');
 
   await press(editor, /Kept/, 'Archive the Others…');

@@ -152,3 +152,18 @@ test('hostile titles, paths and model output stay text in the panel, tree, toolt
   expect(editor.output()).not.toMatch(/\u202e|\[31m/);
   expect(fetched).toEqual([]);
 });
+
+test('the sidebar never claims that there are no threads while it reads them', async ({ editor }) => {
+  const said = await editor.page.locator('.part.sidebar').evaluateHandle((sidebar) => {
+    const texts = new Set();
+    const note = () => sidebar.querySelectorAll('.welcome-view p').forEach((line) => void texts.add(line.textContent));
+    new MutationObserver(note).observe(sidebar, { childList: true, subtree: true });
+    return texts;
+  });
+  await editor.openView();
+  await editor.row(/^Fix the checkout/).waitFor();
+  await editor.page.getByText('Nothing is waiting').waitFor();
+  const texts = await said.evaluate((texts) => [...texts].join('\n'));
+  expect(texts).toContain('Nothing is waiting');
+  expect(texts).not.toContain('no Codex threads');
+});

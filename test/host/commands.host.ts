@@ -222,5 +222,12 @@ test("Edit & Fork on a fork's first prompt makes a sibling of that fork", async 
   const second = await run('editAndFork', { threadId: first.threadId, turnId: turns[1].id });
   assert.equal(second.sourceThreadId, threadId);
   assert.equal((await run('read', { threadId: second.threadId })).turns.length, 1);
+
+  const fromStart = await run('fork', { threadId, beforeTurnId: turns[0].id, text: 'way B' });
+  await eventually(async () => (await lastStatus(fromStart.threadId)) === 'completed');
+  const [opening] = (await run('read', { threadId: fromStart.threadId })).turns;
+  const third = await run('editAndFork', { threadId: fromStart.threadId, turnId: opening.id });
+  assert.equal(third.sourceThreadId, threadId);
+  assert.deepEqual((await run('read', { threadId: third.threadId })).turns, []);
   await vscode.commands.executeCommand('workbench.action.closeAllEditors');
 });

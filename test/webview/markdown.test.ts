@@ -65,3 +65,15 @@ test('a delta in a 1,000-turn thread changes only the paragraph that it extends'
   await panel.update(null, delta(turns, ' more'));
   expect(await panel.page.evaluate('changed')).toEqual(['Three more']);
 });
+
+test('a table that is too wide scrolls by itself, and breaks no word', async ({ panel }) => {
+  await panel.page.setViewportSize({ width: 400, height: 600 });
+  const table = `| ${'before | '.repeat(12)}\n|${'---|'.repeat(12)}\n| ${'1 | '.repeat(12)}`;
+  await panel.show({}, [turn('t1', [agent(table)])]);
+  const height = async (cell: string) => (await panel.page.locator(cell).first().boundingBox())?.height;
+  expect(await height('th')).toBe(await height('td'));
+  const shown = panel.page.locator('table');
+  expect((await shown.boundingBox())?.width).toBeLessThan(400);
+  await shown.press('ArrowRight');
+  await expect.poll(() => shown.evaluate((element) => element.scrollLeft)).toBeGreaterThan(0);
+});

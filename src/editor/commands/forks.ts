@@ -43,14 +43,19 @@ async function placeBefore(
   turns: Turn[],
   turnId: string,
 ): Promise<Pick<ForkRequest, 'threadId' | 'afterTurnId' | 'beforeTurnId'>> {
-  const at = turns.findIndex((turn) => turn.id === turnId);
-  const previous = turns[at - 1];
+  const own = { threadId: id, beforeTurnId: turnId };
+  const point = await threads.home.forkPoint(id);
   const source = await threads.home.lookup(threads.catalog.threads.get(id)?.forkedFromId ?? id);
-  if (previous?.inherited && !turns[at]?.inherited && source && !source.archived) {
-    const theirs = await threads.transcripts.read(source.id, RECENT_TURNS);
-    if (theirs.some((turn) => turn.id === previous.id)) return { threadId: source.id, afterTurnId: previous.id };
+  if (!point || !source || source.archived) return own;
+  const at = turns.findIndex((turn) => turn.id === turnId);
+  const theirs = await threads.transcripts.read(source.id, RECENT_TURNS);
+  if (point.inheritedTurns === 0) {
+    const first = at === 0 && Math.max(turns.length, theirs.length) < RECENT_TURNS ? theirs[0] : undefined;
+    return first ? { threadId: source.id, beforeTurnId: first.id } : own;
   }
-  return { threadId: id, beforeTurnId: turnId };
+  const previous = turns[at - 1];
+  const shared = previous?.inherited && !turns[at]?.inherited && theirs.some((turn) => turn.id === previous.id);
+  return shared ? { threadId: source.id, afterTurnId: previous.id } : own;
 }
 
 export function forkCommands(

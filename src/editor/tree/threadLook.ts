@@ -61,8 +61,10 @@ export function threadLook(threads: Parts, thread: ThreadSummary, unread = false
   };
   const client = thread.client === 'terminal' || thread.client === 'desktop' ? thread.client : undefined;
   const busy = word === 'running' || word === 'needs you';
+  const fork = thread.forkedFromId ? threads.forks.worktreeForks.get(thread.id) : null;
   const words = [
     word,
+    fork?.kept ? 'kept' : undefined,
     counted('queued', 'queued'),
     counted('held', 'held'),
     counted('not sent', 'notSent'),
@@ -74,7 +76,7 @@ export function threadLook(threads: Parts, thread: ThreadSummary, unread = false
     thread.archived ? 'archived' : busy ? 'busy' : 'idle',
     ...(word === 'failed' ? ['failed'] : []),
     ...(thread.forkedFromId ? ['kin'] : []),
-    ...(thread.forkedFromId && threads.forks.worktreeForks.get(thread.id)?.last === null ? ['worktree'] : []),
+    ...(fork?.last === null ? ['worktree'] : []),
   ];
   return { icon, color, words: words.filter((each) => each !== undefined), flags };
 }

@@ -55,6 +55,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
   readonly onDidList = new Signal();
   private readonly owned = new Disposables();
   private roots: Row[] | undefined;
+  private listed = false;
   private readonly threadRows = new Map<string, Row>();
   private readonly forkTurns = new Map<string, number | null>();
   private laidOut: ReadonlyMap<string, ThreadSummary> = new Map();
@@ -75,6 +76,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     this.owned.add(new vscode.Disposable(() => clearInterval(clock)));
     this.owned.add(threads.catalog.onDidChange.on((ids) => this.redraw(ids)));
     this.owned.add(threads.postings.onDidChange.on((id) => this.redraw([id])));
+    this.owned.add(threads.forks.worktreeForks.onDidChange.on(({ threadId }) => this.redraw([threadId])));
     this.owned.add(workspace.onDidChange.on(() => this.redraw([], true)));
     this.owned.add(attention.onDidChange.on((ids) => ids.length > 0 && this.redraw(ids)));
     this.owned.add(
@@ -92,7 +94,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
   async refresh(): Promise<void> {
     this.threads.wake();
     await vscode.window.withProgress({ location: { viewId: VIEW_ID } }, () => this.threads.catalog.refresh());
-    await vscode.commands.executeCommand('setContext', 'codexThreads.listed', true);
+    this.listed = true;
     this.onDidList.fire();
     this.redraw([], true);
   }
@@ -156,6 +158,8 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     this.laidOut = new Map(threads);
     this.pinned = this.pins.ids;
     this.say(unreadable > 0 ? `${plural(unreadable, 'file')} could not be read. The log says why.` : '');
+    // The view also has no rows while the first ones are on their way, which must not read as "no threads".
+    void vscode.commands.executeCommand('setContext', 'codexThreads.empty', this.listed && threads.size === 0);
     if (threads.size === 0) return [];
     return layOut({
       threads: threads.values(),

@@ -25,8 +25,9 @@ export function QueueBanner({ view }: { view: ThreadView }): VNode | null {
     case 'paused':
       return (
         <Banner tone="info" icon="debug-pause" actions={<Release label="Resume" />}>
-          {queue.by === 'stop' ? 'The queue is paused because the turn was stopped.' : 'The queue is paused.'} Its
-          messages wait until you resume it.
+          {queue.by === 'stop'
+            ? 'The queue is paused because the turn was stopped. Resume runs the next message. To finish that turn first, send a message that asks for it.'
+            : 'The queue is paused. Its messages wait until you resume it.'}
         </Banner>
       );
     case 'waitingForExec':

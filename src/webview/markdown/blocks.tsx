@@ -52,6 +52,11 @@ function container(token: Token, children: ComponentChild[]): ComponentChild {
       return <h2 class={token.tag}>{children}</h2>;
     case 'ordered_list_open':
       return <ol start={Number(token.attrGet('start') ?? 1)}>{children}</ol>;
+    case 'table_open':
+      return (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+        <table tabIndex={0}>{children}</table>
+      );
     case 'th_open':
     case 'td_open':
       return h(token.tag, { class: attribute(token, 'style').replace('text-align:', 'align-') }, children);
