@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { ThreadSummary } from '../model/thread';
+import { isBusy, type ThreadSummary } from '../model/thread';
 import type { Threads } from '../threads/threads';
 import type { Panels } from './panel/panels';
 import { plain } from './plainText';
@@ -20,10 +20,29 @@ export class ThreadChoice {
   /** The one given, else the focused panel's, else the tree's selection, else this workspace's newest, else the user's pick. */
   async resolve(given: string | undefined): Promise<string> {
     const { catalog } = this.threads;
-    const implied = given ?? this.panels.activeThreadId ?? this.tree.selectedThreadId;
+    const implied = given ?? this.current;
     if (implied !== undefined) return catalog.require(implied);
     await catalog.refresh();
     return (await this.workspace.projects.newest(catalog.threads.values()))?.id ?? this.pick('Choose a thread');
+  }
+
+  /** For a message typed into a box, which names the thread: the one panel in view comes before the newest thread. */
+  addressee(given: string | undefined): Promise<string> {
+    const visible = this.panels.visibleThreadIds;
+    return this.resolve(given ?? this.current ?? (visible.length === 1 ? visible[0] : undefined));
+  }
+
+  /** Stop has no box and no undo, so it does not guess while another thread of this workspace is at work. */
+  async toStop(given: string | undefined): Promise<string> {
+    const { catalog } = this.threads;
+    const guessing = (given ?? this.current) === undefined;
+    const id = await this.resolve(given);
+    if (!guessing) return id;
+    const busy = [...catalog.threads.values()].filter(
+      (each) =>
+        each.kind !== 'subagent' && isBusy(catalog.status(each.id)) && this.workspace.projects.of(each.cwd).inWorkspace,
+    );
+    return busy.some((each) => each.id !== id) ? this.pick('Choose the thread to stop', busy) : id;
   }
 
   /** A fuzzy pick over these threads, or over all of them. */
@@ -45,6 +64,10 @@ export class ThreadChoice {
     const cwd = this.threads.catalog.threads.get(threadId)?.cwd ?? null;
     const elsewhere = cwd && !this.workspace.projects.of(cwd).inWorkspace ? ` in ${plain(withTilde(cwd))}` : '';
     return `“${plain(this.threads.catalog.title(threadId), 60)}”${elsewhere}`;
+  }
+
+  private get current(): string | undefined {
+    return this.panels.activeThreadId ?? this.tree.selectedThreadId;
   }
 }
 

@@ -56,7 +56,7 @@ export function threadMarkdown({ id, title, cwd }: ThreadSummary, turns: Turn[])
     ...turn.items.map(
       (item) => itemMarkdown(item) + (item.truncated ? '\n\n*Cut for size; the rollout has the whole.*' : ''),
     ),
-    ...(turn.failure ? [fenced(turn.failure.message)] : []),
+    ...(turn.failure ? ['**The turn failed**', fenced(turn.failure.message)] : []),
   ]);
   return `${[`# ${escaped(title)}`, `Session ${id}${cwd ? `, in ${escaped(cwd)}` : ''}`, ...sections].join('\n\n')}\n`;
 }

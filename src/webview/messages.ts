@@ -83,7 +83,9 @@ export type ToPanel =
   | { type: 'tip'; text: string }
   | { type: 'reveal'; turnId: string; highlight?: string }
   /** Puts text in the composer, after whatever is there, and focuses it. */
-  | { type: 'compose'; text: string };
+  | { type: 'compose'; text: string }
+  /** Focuses what Codex is waiting for, else the composer. */
+  | { type: 'attend' };
 
 /** What the webview keeps with `setState`, so that the host can restore the panel after a reload. */
 export interface PanelMemory {

@@ -37,7 +37,10 @@ test('three threads run at once; the counters, the unread mark and one key lead 
   await shoot(editor, 'attention');
 
   await chord(editor, 'n');
-  await panel.button('Decline').click();
+  await panel.locator('.request .card-body:focus').waitFor();
+  for (const key of ['Tab', 'Tab', 'Tab']) await editor.page.keyboard.press(key);
+  await panel.button('Decline').and(panel.locator(':focus')).waitFor();
+  await editor.page.keyboard.press('Enter');
   await panel.shows('I did not tag the release.');
   await chord(editor, 'n');
   await panel.shows('Working on Write the docs. Done.');
@@ -153,17 +156,47 @@ test('hostile titles, paths and model output stay text in the panel, tree, toolt
   expect(fetched).toEqual([]);
 });
 
-test('the sidebar never claims that there are no threads while it reads them', async ({ editor }) => {
-  const said = await editor.page.locator('.part.sidebar').evaluateHandle((sidebar) => {
-    const texts = new Set();
-    const note = () => sidebar.querySelectorAll('.welcome-view p').forEach((line) => void texts.add(line.textContent));
-    new MutationObserver(note).observe(sidebar, { childList: true, subtree: true });
-    return texts;
-  });
+test('while it starts, the sidebar shows no setup problem and never claims that there are no threads', async ({
+  editor,
+}) => {
   await editor.openView();
+  await editor.page.addInitScript(`window.said = new Set();
+    const note = () => said.add(document.querySelector('.part.sidebar')?.innerText);
+    new MutationObserver(note).observe(document, { childList: true, subtree: true });`);
+  await editor.reload();
   await editor.row(/^Fix the checkout/).waitFor();
-  await editor.page.getByText('Nothing is waiting').waitFor();
-  const texts = await said.evaluate((texts) => [...texts].join('\n'));
-  expect(texts).toContain('Nothing is waiting');
-  expect(texts).not.toContain('no Codex threads');
+  const said = await editor.page.evaluate('[...said].join()');
+  expect(said).toContain('Fix the checkout');
+  expect(said).not.toMatch(/no Codex threads|setup/i);
+});
+
+test('from the code, a steer goes to the thread in view, and Stop asks when it would have to guess', async ({
+  demo,
+  editor,
+}) => {
+  const panel = panelOf(editor);
+  for (const prompt of ['Older', 'Newer']) {
+    demo.model.slow(prompt);
+    await editor.runCommand('Codex Threads: New Thread…');
+    await editor.answerInput('New thread in shop', prompt);
+    await editor.page.getByRole('tab', { name: prompt, selected: true }).waitFor();
+    await panel.shows(`Working on ${prompt}.`);
+  }
+  await editor.page.getByRole('tab', { name: 'Older' }).click();
+  await panel.shows('Working on Older.');
+  await editor.runCommand('View: New Editor Group to the Right');
+  await editor.runCommand('File: New Untitled Text File');
+  await editor.page.getByRole('tab', { name: 'Untitled-1' }).waitFor();
+
+  demo.model.slow('This way');
+  await chord(editor, 'g');
+  await editor.answerInput('Steer “Older”', 'This way');
+  await panel.shows('Working on This way.');
+
+  await chord(editor, 'x');
+  await editor.quickInput.getByPlaceholder('Choose the thread to stop').waitFor();
+  await shoot(editor, 'which to stop');
+  await editor.pick(/Older/);
+  await panel.shows('Stopped');
+  await editor.page.locator('.statusbar').getByRole('button', { name: 'Codex Threads: 1 running' }).waitFor();
 });

@@ -204,6 +204,7 @@ test.for([
   expect(await panel.text('.dock')).toContain(says);
   await panel.button(button).click();
   expect(await panel.commands()).toEqual([{ name: 'resumeQueue', args: {} }]);
+  expect(await focused(panel)).toBe('Message');
 });
 
 test('Resume at reset is off until the host has saved it', async ({ panel }) => {

@@ -32,7 +32,7 @@ export function browsingCommands(
     ),
     command('next', {}, () => {
       const id = attention.next(panels.activeThreadId);
-      if (id) panels.open(id).compose('');
+      if (id) void panels.open(id).attend();
       else mention('No thread needs you');
       return id ? { threadId: id } : null;
     }),

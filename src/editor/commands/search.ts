@@ -52,7 +52,8 @@ function pickHit(threads: Parts, title: string, within?: string): Promise<Hit | 
     }
     show();
     if (signal.aborted) return;
-    const count = hits.length === HITS_SHOWN ? `the newest ${HITS_SHOWN} results` : plural(hits.length, 'result');
+    const noun = within ? 'matching turn' : 'result';
+    const count = hits.length === HITS_SHOWN ? `the newest ${plural(HITS_SHOWN, noun)}` : plural(hits.length, noun);
     Object.assign(pick, { busy: false, title: query ? `${title}: ${count}` : title });
   }
 

@@ -39,9 +39,9 @@ export function turnCommands(threads: Parts, choice: ThreadChoice, panels: Panel
       if (args.threadId !== undefined && args.text !== undefined) {
         return threads.delivery.submit(intent, { ...args, threadId: args.threadId, text: withContext(args.text) });
       }
-      const id = await choice.resolve(args.threadId);
+      const id = await (args.text === undefined ? choice.addressee(args.threadId) : choice.resolve(args.threadId));
       const { verb, prompt } = PROMPTS[intent];
-      const attached = args.context ? `With ${plain(args.context.split('\n')[0] ?? '', 80)}` : prompt;
+      const attached = args.context ? `With ${plain(args.context.split(/:?\n/)[0] ?? '', 80)}` : prompt;
       const typed = withContext(
         args.text ?? (await askForMessage(`${verb} ${choice.describe(id)}`, attached, args.suggestion)),
       );
@@ -78,7 +78,9 @@ export function turnCommands(threads: Parts, choice: ThreadChoice, panels: Panel
     submitting('send'),
     submitting('steer'),
     submitting('queue'),
-    command('stop', { threadId }, async (args) => threads.stopping.stop(await choice.resolve(args.threadId))),
+    command('stop', { threadId }, async (args, byHand) =>
+      threads.stopping.stop(await (byHand ? choice.toStop(args.threadId) : choice.resolve(args.threadId))),
+    ),
     command('retry', { threadId }, async (args) => threads.queues.retry(await choice.resolve(args.threadId))),
     command(
       'requests',

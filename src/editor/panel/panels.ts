@@ -45,6 +45,11 @@ export class Panels {
     return [...this.panels].find(({ tab }) => tab.active)?.threadId;
   }
 
+  /** The threads whose tabs are in view, with the focus or not. */
+  get visibleThreadIds(): string[] {
+    return [...this.panels].filter(({ tab }) => tab.visible).map(({ threadId }) => threadId);
+  }
+
   isVisible(threadId: string): boolean {
     return this.of(threadId)?.tab.visible ?? false;
   }

@@ -79,6 +79,14 @@ export class ThreadPanel {
     void this.shown.then(() => this.post({ type: 'compose', text }));
   }
 
+  /** Focuses the approval or question that is waiting, else the composer. */
+  async attend(): Promise<void> {
+    this.preview = false;
+    await this.shown;
+    await this.feed?.flush();
+    this.post({ type: 'attend' });
+  }
+
   tip(text: string): void {
     void this.shown.then(() => this.post({ type: 'tip', text }));
   }

@@ -14,6 +14,11 @@ export class Readiness {
   constructor(private readonly threads: Pick<Threads, 'routing' | 'servers' | 'setup'>) {
     const recheck = (): void => void this.check(this.problem !== null);
     this.owned.add(onSettingChange('executable', recheck));
+    // VS Code's own `isWorkspaceTrusted` is false in every workspace while a window starts, which would flash the view.
+    const showTrust = (): void =>
+      void vscode.commands.executeCommand('setContext', 'codexThreads.untrusted', !vscode.workspace.isTrusted);
+    showTrust();
+    this.owned.add(vscode.workspace.onDidGrantWorkspaceTrust(showTrust));
     this.owned.add(vscode.workspace.onDidGrantWorkspaceTrust(recheck));
     this.owned.add(vscode.window.onDidChangeWindowState(({ focused }) => focused && this.problem && this.afterFix()));
     this.owned.add(

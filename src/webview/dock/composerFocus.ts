@@ -1,6 +1,9 @@
 import type { RefObject } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
-import { composerWanted } from '../state/draft';
+import { focusWanted } from '../state/draft';
+
+/** An approval's text or a question's first field. Never a button: a stray Enter must not approve. */
+const REQUEST = '.request :is(.card-body[tabindex], input, textarea)';
 
 /**
  * Focuses the box when it is asked for, or when nothing else in the page has the focus. It waits until VS Code has
@@ -8,16 +11,17 @@ import { composerWanted } from '../state/draft';
  */
 export function useComposerFocus(box: RefObject<HTMLTextAreaElement | null>): void {
   useLayoutEffect(() => {
-    let wanted = false;
+    let wanted: 'composer' | 'request' | null = null;
     const take = (): void => {
       if (!document.hasFocus()) return;
-      if (wanted || document.activeElement === document.body) box.current?.focus();
-      wanted = false;
+      const request = wanted === 'request' ? document.querySelector<HTMLElement>(REQUEST) : null;
+      if (wanted || document.activeElement === document.body) (request ?? box.current)?.focus();
+      wanted = null;
     };
     take();
     window.addEventListener('focus', take);
-    const requests = composerWanted.on(() => {
-      wanted = true;
+    const requests = focusWanted.on((place) => {
+      wanted = place;
       take();
     });
     return () => {

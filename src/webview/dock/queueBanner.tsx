@@ -3,11 +3,16 @@ import { clockTime, explainFailure, type Failure } from '../../model/failure';
 import type { ThreadView } from '../../model/threadView';
 import { Banner } from '../controls/banner';
 import { Button } from '../controls/button';
+import { releaseFocus } from '../focus';
 import { run } from '../state/commands';
 import { isInQueue } from '../state/queue';
 
 function Release({ label }: { label: 'Resume' | 'Run Now' }): VNode {
-  return <Button onClick={() => run({ name: 'resumeQueue', args: {} })}>{label}</Button>;
+  const release = (): void => {
+    releaseFocus();
+    void run({ name: 'resumeQueue', args: {} });
+  };
+  return <Button onClick={release}>{label}</Button>;
 }
 
 /** Why the waiting messages are not moving, and what would move them. */

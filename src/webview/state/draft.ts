@@ -8,7 +8,7 @@ let pendingSave: number | undefined;
 
 /** The composer's text. */
 export const draft = new Cell('');
-export const composerWanted = new Signal();
+export const focusWanted = new Signal<'composer' | 'request'>();
 
 export function typeDraft(text: string): void {
   draft.set(text);

@@ -2,7 +2,7 @@ import { applyPatch } from '../../model/turnsPatch';
 import { host } from '../host';
 import type { ToPanel } from '../messages';
 import { settle } from './commands';
-import { appendToDraft, composerWanted, draft, flushDraft } from './draft';
+import { appendToDraft, draft, flushDraft, focusWanted } from './draft';
 import { images } from './images';
 import { mention, offerFiles } from './mention';
 import { leaveEdit, rescueEdit } from './messageEdit';
@@ -46,7 +46,10 @@ export function receive(message: ToPanel): void {
       break;
     case 'compose':
       appendToDraft(message.text);
-      composerWanted.fire();
+      focusWanted.fire('composer');
+      break;
+    case 'attend':
+      focusWanted.fire('request');
       break;
   }
 }
