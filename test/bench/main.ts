@@ -2,6 +2,7 @@
 import os from 'node:os';
 import { parseArgs } from 'node:util';
 import { type Bench, startBench } from './bench';
+import { compressedThreads } from './compressedThreads';
 import { forkFiles } from './forkFiles';
 import { hugeThread, longLines } from './hugeThread';
 import { manyThreads } from './manyThreads';
@@ -22,6 +23,7 @@ const groups: Record<string, (bench: Bench) => Promise<void>> = {
   many: (bench) => manyThreads(bench, numbers(values.threads)),
   huge: (bench) => hugeThread(bench, numbers(values.megabytes)),
   lines: longLines,
+  compressed: compressedThreads,
   forks: forkFiles,
   steer: steerLatency,
   tree: async (bench) => {
