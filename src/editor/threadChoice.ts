@@ -26,10 +26,11 @@ export class ThreadChoice {
     return (await this.workspace.projects.newest(catalog.threads.values()))?.id ?? this.pick('Choose a thread');
   }
 
-  /** For a message typed into a box, which names the thread: the one panel in view comes before the newest thread. */
-  addressee(given: string | undefined): Promise<string> {
+  /** A message with no text yet gets a box that names the thread, so the one panel in view comes before the newest. */
+  addressee({ threadId, text }: { threadId?: string; text?: string }): Promise<string> {
     const visible = this.panels.visibleThreadIds;
-    return this.resolve(given ?? this.current ?? (visible.length === 1 ? visible[0] : undefined));
+    const inView = text === undefined && visible.length === 1 ? visible[0] : undefined;
+    return this.resolve(threadId ?? this.current ?? inView);
   }
 
   /** Stop has no box and no undo, so it does not guess while another thread of this workspace is at work. */

@@ -52,7 +52,7 @@ export function contextCommands(threads: Pick<Threads, 'catalog'>, choice: Threa
   return ['steer', 'queue'].flatMap((intent) =>
     Object.entries(SOURCES).map(([name, describe]) =>
       command(`${intent}With${name}`, shape, async (args) => {
-        const id = await (args.text === undefined ? choice.addressee(args.threadId) : choice.resolve(args.threadId));
+        const id = await choice.addressee(args);
         const cwd = threads.catalog.threads.get(id)?.cwd;
         const cite: Cite = (file) => {
           const relative = cwd ? path.relative(cwd, file) : '';

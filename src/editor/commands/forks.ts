@@ -44,18 +44,18 @@ async function placeBefore(
   turnId: string,
 ): Promise<Pick<ForkRequest, 'threadId' | 'afterTurnId' | 'beforeTurnId'>> {
   const own = { threadId: id, beforeTurnId: turnId };
+  const at = turns.findIndex((turn) => turn.id === turnId);
+  const previous = turns[at - 1];
+  const mayBeFirst = at === 0 || (previous?.inherited && !turns[at]?.inherited);
+  if (!mayBeFirst) return own;
   const point = await threads.home.forkPoint(id);
   const source = await threads.home.lookup(threads.catalog.threads.get(id)?.forkedFromId ?? id);
   if (!point || !source || source.archived) return own;
-  const at = turns.findIndex((turn) => turn.id === turnId);
   const theirs = await threads.transcripts.read(source.id, RECENT_TURNS);
-  if (point.inheritedTurns === 0) {
-    const first = at === 0 && Math.max(turns.length, theirs.length) < RECENT_TURNS ? theirs[0] : undefined;
-    return first ? { threadId: source.id, beforeTurnId: first.id } : own;
-  }
-  const previous = turns[at - 1];
-  const shared = previous?.inherited && !turns[at]?.inherited && theirs.some((turn) => turn.id === previous.id);
-  return shared ? { threadId: source.id, afterTurnId: previous.id } : own;
+  if (previous)
+    return theirs.some((turn) => turn.id === previous.id) ? { threadId: source.id, afterTurnId: previous.id } : own;
+  const fromStart = point.inheritedTurns === 0 && Math.max(turns.length, theirs.length) < RECENT_TURNS;
+  return fromStart && theirs[0] ? { threadId: source.id, beforeTurnId: theirs[0].id } : own;
 }
 
 export function forkCommands(

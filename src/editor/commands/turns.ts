@@ -39,7 +39,7 @@ export function turnCommands(threads: Parts, choice: ThreadChoice, panels: Panel
       if (args.threadId !== undefined && args.text !== undefined) {
         return threads.delivery.submit(intent, { ...args, threadId: args.threadId, text: withContext(args.text) });
       }
-      const id = await (args.text === undefined ? choice.addressee(args.threadId) : choice.resolve(args.threadId));
+      const id = await choice.addressee(args);
       const { verb, prompt } = PROMPTS[intent];
       const attached = args.context ? `With ${plain(args.context.split(/:?\n/)[0] ?? '', 80)}` : prompt;
       const typed = withContext(
