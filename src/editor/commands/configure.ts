@@ -19,6 +19,7 @@ import { withTilde } from '../settings';
 import { prompting } from '../ui/focusReturn';
 import { confirm } from '../ui/notifications';
 import { plain } from '../ui/plainText';
+import { pickOne } from '../ui/quickPick';
 import { pickModel, pickValue } from '../ui/settingPicks';
 import { type Command, command, text, threadId } from './command';
 import { chosen, type ThreadChoice } from './threadChoice';
@@ -61,7 +62,7 @@ async function pickSubject(title: string, subjects: readonly Subject[], settings
     const value = settingWords(settings).find(({ setting }) => setting === subject)?.value ?? '';
     return { subject, label: LABELS[subject], description: plain(subject === 'cwd' ? withTilde(value) : value) };
   });
-  return chosen(await prompting(vscode.window.showQuickPick(items, { title }))).subject;
+  return chosen(await pickOne(items, { title })).subject;
 }
 
 /** What is being configured: a thread, or the next one in a folder. */

@@ -1,10 +1,10 @@
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import { type GoalChange, goalState } from '../../model/thread/goal';
 import type { Threads } from '../../threads/threads';
-import { prompting } from '../ui/focusReturn';
 import { mention } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { askForMessage, keptIn } from '../ui/prompts';
+import { pickOne } from '../ui/quickPick';
 import { type Command, command, flag, text, threadId } from './command';
 import { chosen, type ThreadChoice } from './threadChoice';
 
@@ -19,7 +19,7 @@ export function goalCommands({ actions, messages }: Threads, choice: ThreadChoic
       { label: '$(close) Clear', change: { clear: true } },
     ];
     const placeHolder = goal ? plain(`${goal.objective} (${goalState(goal)})`, 200) : '';
-    const change = goal && chosen(await prompting(vscode.window.showQuickPick(items, { title, placeHolder }))).change;
+    const change = goal && chosen(await pickOne(items, { title, placeHolder })).change;
     const prompt = 'Codex starts turn after turn by itself until this is achieved, or you pause it.';
     return (
       change ?? {

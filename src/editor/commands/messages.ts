@@ -5,10 +5,10 @@ import { type Message, type MessageState, WAITING } from '../../model/messages/m
 import { checkId } from '../../model/thread/id';
 import type { MessageRef, Threads } from '../../threads/threads';
 import type { Panels } from '../panel/panels';
-import { prompting } from '../ui/focusReturn';
 import { confirm, notify } from '../ui/notifications';
 import { inert, plain } from '../ui/plainText';
 import { askForMessage, type KeptText } from '../ui/prompts';
+import { pickOne } from '../ui/quickPick';
 import { type Command, command, flag, text, threadId } from './command';
 import { chosen, type ThreadChoice } from './threadChoice';
 
@@ -39,9 +39,7 @@ export function messageCommands(threads: Threads, choice: ThreadChoice, panels: 
       .filter(({ state }) => states.includes(state))
       .map(({ id, text, label }) => ({ label: plain(text, 100), description: plain(label), messageId: id }));
     if (items.length === 0) throw new Error(`${choice.describe(id)} has no message that this applies to.`);
-    const { messageId } = chosen(
-      await prompting(vscode.window.showQuickPick(items, { title: `Messages of ${choice.describe(id)}` })),
-    );
+    const { messageId } = chosen(await pickOne(items, { title: `Messages of ${choice.describe(id)}` }));
     return { threadId: id, messageId };
   }
 

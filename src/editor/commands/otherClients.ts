@@ -6,10 +6,10 @@ import type { Intent } from '../../model/messages/message';
 import { CLIENTS, type Holder } from '../../model/thread/thread';
 import type { Threads } from '../../threads/threads';
 import { OPENAI_EXTENSION } from '../environment';
-import { prompting } from '../ui/focusReturn';
 import { notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { quietly } from '../ui/progress';
+import { pickOne } from '../ui/quickPick';
 import { editorSelection, terminalSelection } from '../ui/selections';
 import { type Command, command, text, threadId } from './command';
 import type { Submission } from './submission';
@@ -34,7 +34,7 @@ export function otherClientCommands(threads: Threads, choice: ThreadChoice, subm
     ];
     const title = `Send as data to ${choice.describe(id)}`;
     const placeHolder = 'It is saved to a file, and Codex is told only the path';
-    const { source } = chosen(await prompting(vscode.window.showQuickPick(rows, { title, placeHolder })));
+    const { source } = chosen(await pickOne(rows, { title, placeHolder }));
     return source ? { id, source } : askForSource(await choice.change(id));
   }
 
@@ -47,7 +47,7 @@ export function otherClientCommands(threads: Threads, choice: ThreadChoice, subm
       { label: '$(list-ordered) Queue', description: 'Codex is told in a turn of its own, afterwards', how: 'queue' },
     ] as const;
     const options = { title: `Send as data to ${choice.describe(id)}`, placeHolder: 'A turn is running' };
-    return chosen(await prompting(vscode.window.showQuickPick(ways, options))).how;
+    return chosen(await pickOne(ways, options)).how;
   }
 
   async function handOver(given: string | undefined): Promise<{ id: string; holder: Holder }> {

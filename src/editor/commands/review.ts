@@ -1,10 +1,10 @@
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import type { ReviewRequest, Threads } from '../../threads/threads';
 import type { Panels } from '../panel/panels';
-import { prompting } from '../ui/focusReturn';
 import { notify } from '../ui/notifications';
 import { cancellable } from '../ui/progress';
 import { askForMessage, keptIn } from '../ui/prompts';
+import { pickOne } from '../ui/quickPick';
 import { type Command, command, text, threadId } from './command';
 import { chosen, type ThreadChoice } from './threadChoice';
 
@@ -52,7 +52,7 @@ export function reviewCommands({ actions, messages }: Threads, choice: ThreadCho
         const id = await choice.resolve(threadId);
         if (!byHand || Object.keys(given).length > 0) return actions.review(id, given);
         const title = `Review in ${choice.describe(id)}`;
-        const { field, prompt = '' } = chosen(await prompting(vscode.window.showQuickPick(TARGETS, { title })));
+        const { field, prompt = '' } = chosen(await pickOne(TARGETS, { title }));
         if (field)
           await withText(`review-${field}-${id}`, title, prompt, (typed) => actions.review(id, { [field]: typed }));
         else await actions.review(id, {});

@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { MAX_FORKS, MIN_FORKS } from '../../model/forks/comparison';
 import { comparable } from '../../model/forks/forkPlace';
@@ -6,8 +5,8 @@ import type { Difference } from '../../model/forks/snapshot';
 import type { Threads } from '../../threads/threads';
 import { type Command, command, text, threadId } from '../commands/command';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
-import { prompting } from '../ui/focusReturn';
 import { plain } from '../ui/plainText';
+import { pickMany } from '../ui/quickPick';
 import type { Comparisons } from './comparisons';
 import type { Diffs } from './diffs';
 import { pickTurn } from './questions';
@@ -23,8 +22,8 @@ async function relativesOf(threads: Threads, id: string): Promise<string[]> {
     label: plain(title, 100),
     description: point ? `after turn ${point.inheritedTurns}` : '',
   }));
-  const options = { canPickMany: true, placeHolder: `Choose ${MIN_FORKS} to ${MAX_FORKS} forks to compare` } as const;
-  return chosen(await prompting(vscode.window.showQuickPick(items, options))).map((item) => item.id);
+  const options = { placeHolder: `Choose ${MIN_FORKS} to ${MAX_FORKS} forks to compare` };
+  return chosen(await pickMany(items, options)).map((item) => item.id);
 }
 
 function resultOf({ changes, approximate }: Difference): { files: string[]; approximate: boolean } {

@@ -7,9 +7,9 @@ import { CONFLICT_REASONS, type Conflict, someOf } from '../../model/forks/snaps
 import type { Files, Merge, Resolution, Threads } from '../../threads/threads';
 import { type Command, command, runByHand, text, threadId } from '../commands/command';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
-import { prompting } from '../ui/focusReturn';
 import { notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
+import { pickOne } from '../ui/quickPick';
 import type { Diffs } from './diffs';
 import { MergeEditors } from './mergeEditors';
 import { unsavedFiles } from './unsavedFiles';
@@ -40,9 +40,7 @@ async function pickConflict({ conflicts }: Merge): Promise<string> {
     label: plain(path),
     description: CONFLICT_REASONS[reason],
   }));
-  return chosen(
-    items.length > 1 ? await prompting(vscode.window.showQuickPick(items, { title: 'Conflicts' })) : items[0],
-  ).path;
+  return chosen(items.length > 1 ? await pickOne(items, { title: 'Conflicts' }) : items[0]).path;
 }
 
 export function conflictCommands(
@@ -82,9 +80,8 @@ export function conflictCommands(
     const options = {
       title: plain(name),
       placeHolder: `Left untouched: ${CONFLICT_REASONS[reason]}`,
-      ignoreFocusOut: true,
     };
-    return chosen(await prompting(vscode.window.showQuickPick(items, options))).take;
+    return chosen(await pickOne(items, options)).take;
   }
 
   async function resolveByHand(id: string, open: Open, name: string): Promise<Merge> {

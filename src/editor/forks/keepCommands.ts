@@ -6,9 +6,9 @@ import type { Merge, Reversal, Threads } from '../../threads/threads';
 import { type Command, command, flag, runByHand, threadId } from '../commands/command';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
 import { withTilde } from '../settings';
-import { prompting } from '../ui/focusReturn';
 import { type Buttons, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
+import { pickOne } from '../ui/quickPick';
 import { conflictsIn, offerToResolve, resultOf } from './conflictCommands';
 import type { Diffs } from './diffs';
 import { reportUnfinishedRewinds } from './rewindCommands';
@@ -55,8 +55,8 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
       { label: '$(add) Add to the Later Turns', detail: "Merges the fork's changes with theirs", reversal: undefined },
     ];
     const title = `Keep ${choice.title(id)}: its source changed files in ${plural(reversal.turns, 'later turn')}`;
-    const options = { title, placeHolder: 'A preview follows', ignoreFocusOut: true };
-    return chosen(await prompting(vscode.window.showQuickPick(items, options))).reversal;
+    const options = { title, placeHolder: 'A preview follows' };
+    return chosen(await pickOne(items, options)).reversal;
   }
 
   /** The question is a pick and not a dialog, which would keep the user from scrolling the diff behind it. */
@@ -78,9 +78,8 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
     const options = {
       title: `Keep ${choice.title(id)}?`,
       placeHolder: 'Nothing has changed yet',
-      ignoreFocusOut: true,
     };
-    const answer = await prompting(vscode.window.showQuickPick([keep, { label: '$(close) Cancel' }], options));
+    const answer = await pickOne([keep, { label: '$(close) Cancel' }], options);
     await diffs.close(title);
     if (answer !== keep) throw new vscode.CancellationError();
     return plan.files;
@@ -93,8 +92,8 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
     const replace = { label: `$(discard) Undo the Keep of ${choice.title(kept.id)} First` };
     const both = { label: '$(git-merge) Keep Both', detail: 'Their changes will be mixed in your files' };
     const title = `${choice.title(kept.id)} has been kept already`;
-    const options = { title, placeHolder: 'It is another attempt at the same work', ignoreFocusOut: true };
-    if (chosen(await prompting(vscode.window.showQuickPick([replace, both], options))) === both) return;
+    const options = { title, placeHolder: 'It is another attempt at the same work' };
+    if (chosen(await pickOne([replace, both], options)) === both) return;
     while (files.keepStates.of(kept.id)) {
       const merge = await files.undo(kept.id, unsavedFiles());
       if (merge.conflicts.length === 0) continue;
@@ -108,8 +107,8 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
   async function finish(id: string): Promise<Merge | null> {
     const finishing = { label: '$(check) Finish It', detail: 'Changes the files that it had not reached' };
     const undoing = { label: '$(discard) Undo It', detail: 'Puts back the files that it had changed' };
-    const options = { title: `The last Keep of ${choice.title(id)} was cut off`, ignoreFocusOut: true };
-    const answer = chosen(await prompting(vscode.window.showQuickPick([finishing, undoing], options)));
+    const options = { title: `The last Keep of ${choice.title(id)} was cut off` };
+    const answer = chosen(await pickOne([finishing, undoing], options));
     if (answer === undoing) return undo(id);
     const merge = await files.finish(id, unsavedFiles());
     // If it had reached every file that it knew of, an ordinary Keep finds what is still missing.

@@ -6,10 +6,10 @@ import type { Access } from '../../model/thread/thread';
 import type { Turn } from '../../model/transcript/transcript';
 import { NoRepositoryError, NoSnapshotError, type Threads } from '../../threads/threads';
 import { chosen } from '../commands/threadChoice';
-import { prompting } from '../ui/focusReturn';
 import { confirm } from '../ui/notifications';
 import { quietly } from '../ui/progress';
 import { turnLabel } from '../ui/prompts';
+import { pickOne } from '../ui/quickPick';
 
 /** Newest first. Earlier turns are reached from the panel, which pages back as far as the thread goes. */
 async function turnItems(threads: Threads, id: string): Promise<(vscode.QuickPickItem & { turn: Turn })[]> {
@@ -22,7 +22,7 @@ async function turnItems(threads: Threads, id: string): Promise<(vscode.QuickPic
 export async function pickTurn(threads: Threads, id: string, title: string, placeHolder: string): Promise<Turn> {
   const items = await turnItems(threads, id);
   if (items.length === 0) throw new Error('The thread has no turns yet.');
-  return chosen(await prompting(vscode.window.showQuickPick(items, { title, placeHolder }))).turn;
+  return chosen(await pickOne(items, { title, placeHolder })).turn;
 }
 
 /** The last turn that a fork keeps. Undefined stands for the whole thread. */
@@ -34,7 +34,7 @@ export async function pickForkPoint(threads: Threads, id: string, title: string)
     ...earlier.map((item) => ({ ...item, description: `after ${item.description}` })),
   ];
   const placeHolder = 'The last turn that the fork keeps';
-  return chosen(await prompting(vscode.window.showQuickPick(items, { title, placeHolder }))).turn?.id;
+  return chosen(await pickOne(items, { title, placeHolder })).turn?.id;
 }
 
 export async function askForWorktree(title: string): Promise<boolean> {
@@ -46,11 +46,7 @@ export async function askForWorktree(title: string): Promise<boolean> {
     },
     { label: '$(folder) In the same folder', detail: "Sharing today's files with the source", worktree: false },
   ];
-  return chosen(
-    await prompting(
-      vscode.window.showQuickPick(items, { title, placeHolder: 'Where the fork works', ignoreFocusOut: true }),
-    ),
-  ).worktree;
+  return chosen(await pickOne(items, { title, placeHolder: 'Where the fork works' })).worktree;
 }
 
 /** A worktree is there to be written in, which a fork of a read-only thread could not do unasked. */
@@ -65,8 +61,8 @@ export async function askForAccess(threads: Threads, id: string, title: string):
     },
     { label: '$(lock) Stay Read-Only', detail: 'No file changes without approval', access: undefined },
   ] as const;
-  const options = { title, placeHolder: 'The source thread is read-only', ignoreFocusOut: true };
-  return chosen(await prompting(vscode.window.showQuickPick(items, options))).access;
+  const options = { title, placeHolder: 'The source thread is read-only' };
+  return chosen(await pickOne(items, options)).access;
 }
 
 /** Runs `make`. If the files cannot be had as asked, it says why and offers what can be had. */

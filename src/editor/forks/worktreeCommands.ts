@@ -6,9 +6,9 @@ import type { Threads } from '../../threads/threads';
 import { type Command, command, flag, threadId } from '../commands/command';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
 import { withTilde } from '../settings';
-import { prompting } from '../ui/focusReturn';
 import { confirm, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
+import { pickMany, pickOne } from '../ui/quickPick';
 import type { Comparisons } from './comparisons';
 import { confirmRemoval, hasWorktree, removeWorktree, reportBranches, titlesOf, WHAT_GOES } from './removal';
 
@@ -56,8 +56,8 @@ export function worktreeCommands(threads: Threads, choice: ThreadChoice, compari
     }
     if (compared || !byHand || ids.length === 1) return ids;
     const items = ids.map((id) => ({ id, label: plain(catalog.title(id), 100), picked: true }));
-    const options = { canPickMany: true, title: `Archive the forks beside ${choice.title(spared)}` } as const;
-    const picked = await prompting(vscode.window.showQuickPick(items, options));
+    const options = { title: `Archive the forks beside ${choice.title(spared)}` } as const;
+    const picked = await pickMany(items, options);
     return chosen(picked?.length ? picked : undefined).map(({ id }) => id);
   }
 
@@ -66,7 +66,7 @@ export function worktreeCommands(threads: Threads, choice: ThreadChoice, compari
       const id = await choice.resolve(args.threadId);
       const folder = await checkPath(files.require(id).worktree.folder, 'folder');
       const title = plain(`Open ${withTilde(folder)}`);
-      const place = args.in ?? chosen(await prompting(vscode.window.showQuickPick(PLACES, { title }))).place;
+      const place = args.in ?? chosen(await pickOne(PLACES, { title })).place;
       if (place === 'window')
         await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(folder), { forceNewWindow: true });
       else vscode.window.createTerminal({ name: plain(catalog.title(id), 30), cwd: folder }).show();

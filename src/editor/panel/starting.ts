@@ -1,5 +1,4 @@
 // What the host does for the page of a thread that has not started.
-import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { afterSending, type Draft } from '../../model/messages/draft';
 import { keyOfNew } from '../../model/thread/newThread';
@@ -7,9 +6,9 @@ import type { ThreadView } from '../../model/thread/threadView';
 import type { Threads } from '../../threads/threads';
 import { type Carried, Place, Variants } from '../../webview/protocol/messages';
 import { chosen } from '../commands/threadChoice';
-import { prompting } from '../ui/focusReturn';
 import { notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
+import { pickOne } from '../ui/quickPick';
 import { pickModel } from '../ui/settingPicks';
 
 export const FirstMessage = z.object({
@@ -57,9 +56,7 @@ export async function start(threads: Threads, view: ThreadView, sent: FirstMessa
 export async function chooseBase({ files, messages }: Threads, { id, cwd }: ThreadView): Promise<void> {
   const items = (await files.branches(cwd ?? '')).map((base) => ({ base, label: `$(git-branch) ${plain(base)}` }));
   if (items.length === 0) throw new Error('The repository has no branch yet.');
-  const { base } = chosen(
-    await prompting(vscode.window.showQuickPick(items, { title: 'The branch to start the worktree from' })),
-  );
+  const { base } = chosen(await pickOne(items, { title: 'The branch to start the worktree from' }));
   await messages.drafts.update(id, () => ({ place: { worktree: true, base } }));
 }
 

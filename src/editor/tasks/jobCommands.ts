@@ -6,11 +6,11 @@ import type { Threads } from '../../threads/threads';
 import { type Command, command, runByHand, text, threadId } from '../commands/command';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
 import { setting } from '../settings';
-import { prompting } from '../ui/focusReturn';
 import { insertInTerminal } from '../ui/insertInTerminal';
 import { mention, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { askForMessage, keptIn } from '../ui/prompts';
+import { pickOne } from '../ui/quickPick';
 import { askToRun, runInTerminal } from './scripts';
 
 const CHECK_BOX = 'checkCommand';
@@ -107,7 +107,7 @@ export function jobCommands(threads: Threads, choice: ThreadChoice): Command[] {
       const { name } = args;
       const action =
         name === undefined
-          ? chosen(await prompting(vscode.window.showQuickPick(items, { title: `Run in ${choice.title(id)}` }))).action
+          ? chosen(await pickOne(items, { title: `Run in ${choice.title(id)}` })).action
           : actions.find((each) => nameKey(each.name) === nameKey(name));
       if (!action) throw new Error(`The repository has no action “${name?.trim()}”.`);
       if (!action.agreed)

@@ -7,10 +7,10 @@ import { type Command, command, flag, threadId } from '../commands/command';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
 import { confirmRemoval, hasWorktree, looseEnds, removeWorktree, titlesOf } from '../forks/removal';
 import { withTilde } from '../settings';
-import { prompting } from '../ui/focusReturn';
 import { mention, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { quietly } from '../ui/progress';
+import { pickMany } from '../ui/quickPick';
 
 const RISKS = { working: 'at work', unlanded: 'has work that is not kept or committed' };
 
@@ -56,11 +56,10 @@ export function tidyCommands(threads: Threads, choice: ThreadChoice): Command[] 
     if (rows.length === 0) return notify('info', 'There are no worktrees. New Task and Fork with Files make them.');
     const total = sizeWords(rows.reduce((sum, { bytes }) => sum + bytes, 0));
     const options = {
-      canPickMany: true,
       title: `${plural(rows.length, 'worktree')}, ${total}`,
       placeHolder: 'Choose those to remove',
     } as const;
-    const picked = await prompting(vscode.window.showQuickPick(rows.map(itemOf), options));
+    const picked = await pickMany(rows.map(itemOf), options);
     const ids = chosen(picked?.length ? picked : undefined).map(({ id }) => id);
     const question = `Remove the ${ids.length === 1 ? 'worktree' : 'worktrees'} of ${titlesOf(choice, ids)}?`;
     const forced = await confirmRemoval(threads, choice, ids, question, 'Remove');

@@ -1,20 +1,18 @@
 import * as vscode from 'vscode';
 import { exists } from '../../base/userPath';
 import { terminalLines } from '../../model/transcript/terminalLines';
-import { prompting } from './focusReturn';
 import { plain } from './plainText';
+import { pickOne } from './quickPick';
 
 /** A shell would run every line but the last, so the user picks one. Undefined if they did not. */
 async function pickLine(code: string): Promise<string | undefined> {
   const lines = terminalLines(code);
   if (lines.length < 2) return lines[0];
   const copy = { label: '$(copy) Copy All Lines', line: undefined };
-  const picked = await prompting(
-    vscode.window.showQuickPick([...lines.map((line) => ({ label: plain(line), line })), copy], {
-      title: 'Insert in Terminal',
-      placeHolder: 'Choose one line, as a terminal would run several',
-    }),
-  );
+  const picked = await pickOne([...lines.map((line) => ({ label: plain(line), line })), copy], {
+    title: 'Insert in Terminal',
+    placeHolder: 'Choose one line, as a terminal would run several',
+  });
   if (picked === copy) await vscode.env.clipboard.writeText(code);
   return picked?.line;
 }

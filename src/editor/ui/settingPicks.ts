@@ -1,9 +1,8 @@
-import * as vscode from 'vscode';
 import { effortsOf } from '../../model/thread/modelChoice';
 import type { Threads } from '../../threads/threads';
 import { chosen } from '../commands/threadChoice';
-import { prompting } from './focusReturn';
 import { plain } from './plainText';
+import { pickOne } from './quickPick';
 
 export async function pickValue<T extends string>(
   title: string,
@@ -16,11 +15,7 @@ export async function pickValue<T extends string>(
     detail: plain(detail),
     description: value === current ? 'current' : undefined,
   }));
-  return chosen(
-    await prompting(
-      vscode.window.showQuickPick(items, { title, placeHolder: 'From the next turn on', ignoreFocusOut: true }),
-    ),
-  ).value;
+  return chosen(await pickOne(items, { title, placeHolder: 'From the next turn on' })).value;
 }
 
 export async function pickModel(
