@@ -13,7 +13,8 @@ const SHOW = {
 
 /** Every notification goes through here, so that none renders a link. It never waits for the user. */
 export function notify(level: keyof typeof SHOW, text: string, buttons: Buttons = {}): void {
-  const pressed = Promise.resolve(SHOW[level](plain(text), ...Object.keys(buttons)));
+  // VS Code rejects every notification as the window closes. Reporting that would show another, and so on for ever.
+  const pressed = Promise.resolve(SHOW[level](plain(text), ...Object.keys(buttons))).catch(() => undefined);
   pressed.then((chosen) => chosen && buttons[chosen]?.()).catch((error: unknown) => notify('error', messageOf(error)));
 }
 
