@@ -22,7 +22,7 @@ async function open() {
       const turnId = `turn-${turns.length}`;
       const end = await snapshots.take(source.root);
       await records.turns.update(turnId, () => ({ turnId, start, end, ...recorded }));
-      turns.push({ id: turnId, items: [{ type: 'command' }] });
+      turns.push({ id: turnId, status: 'completed', items: [{ type: 'command' }] });
     },
     async rewind(from: number) {
       const site = { root: source.root, store: (await snapshots.take(source.root)).store };
@@ -121,6 +121,15 @@ test('commits, ignored files and turns with no snapshot stay, and are counted', 
   expect((await bench.rewind(0)).doubts).toMatchObject({ committed: true, unrecorded: 1, approximate: 0 });
   expect(source.files()).toMatchObject({ a: BLANK, ignored: 'built', unseen: '1' });
   expect([source.git('rev-parse', 'HEAD'), source.git('status', '--porcelain')]).toEqual([head, ' M a\n?? unseen']);
+});
+
+test('a turn that was stopped can have run a command that it did not record', async ({ onTestFinished }) => {
+  const bench = await open();
+  onTestFinished(bench.close);
+  await bench.turn(() => bench.source.write({ a: 'half done' }));
+  Object.assign(bench.turns[0], { status: 'interrupted', items: [] });
+  await bench.rewind(0);
+  expect(bench.source.files().a).toBe(BLANK);
 });
 
 test.for([

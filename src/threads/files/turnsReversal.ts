@@ -1,7 +1,7 @@
 // Works out which of the changes made during some turns are those turns' to take back.
-import fs from 'node:fs/promises';
 import path from 'node:path';
 import { isWithin, pathKey } from '../../base/pathKey';
+import { realPath } from '../../base/realPath';
 import { RECENT_TURNS } from '../../model/forks/forkPlace';
 import { type Doubts, isTakenBack, isTheirs, type Rewind, type Writes } from '../../model/forks/rewind';
 import { type Change, type CountedChange, changesOf, type Snapshot } from '../../model/forks/snapshot';
@@ -22,20 +22,14 @@ interface Meanwhile extends Writes {
   to: number;
 }
 
-/** Of a file that has gone, as much is resolved as is still there. */
-function realPath(file: string): Promise<string> {
-  const above = path.dirname(file);
-  return fs
-    .realpath(file)
-    .catch(async () => (above === file ? file : path.join(await realPath(above), path.basename(file))));
-}
-
 /** Its `edited` files are absolute, and have no link in them. */
-async function writesOf({ items }: Turn, cwd: string): Promise<Writes> {
+async function writesOf({ items, status }: Turn, cwd: string): Promise<Writes> {
   const changes = items.flatMap((item) => (item.type === 'edit' ? item.changes : []));
   const names = changes.flatMap((change) => [change.path, change.movedTo ?? change.path]);
   const files = await Promise.all(names.map((name) => realPath(path.resolve(cwd, name))));
-  return { edited: new Set(files.map(pathKey)), opaque: items.some(mayWriteAnything) };
+  // Codex 0.177 reports a command a moment after starting it, and records it only when it ends.
+  const opaque = status !== 'completed' || items.some(mayWriteAnything);
+  return { edited: new Set(files.map(pathKey)), opaque };
 }
 
 /** For each rewind that dropped the turns after this one, the changes that it could not make. No turn has those any more. */
