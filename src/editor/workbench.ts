@@ -34,6 +34,7 @@ import { forkCommands } from './forks/forkCommands';
 import { headlessCommands } from './forks/headlessCommands';
 import { keepCommands, reportUnfinished } from './forks/keepCommands';
 import { rewindCommands } from './forks/rewindCommands';
+import { shareSaves } from './forks/unsavedFiles';
 import { offerLeftovers, worktreeCommands } from './forks/worktreeCommands';
 import { trackActiveThread } from './panel/activeThreadKey';
 import { Panels } from './panel/panels';
@@ -143,6 +144,7 @@ export class Workbench {
     owned.add(reportUnfinished(threads, choice));
     owned.add(reportSetups(threads, (id) => panels.isVisible(id) || comparisons.isVisible(id)));
     owned.add(followUserChanges(threads, (error) => channel.warn(messageOf(error))));
+    owned.add(shareSaves(threads.files, (error) => channel.warn(messageOf(error))));
     owned.add(trackOpenAiExtension());
     owned.add(trackActiveThread(threads, panels, pins));
     owned.add(showTabIcons(threads.catalog, attention, panels, context));

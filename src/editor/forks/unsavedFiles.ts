@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import type { Files } from '../../threads/threads';
 
 /** The files with unsaved changes in this window: text, notebooks, and whatever a custom editor holds. */
 export function unsavedFiles(): string[] {
@@ -16,4 +17,31 @@ export function unsavedFiles(): string[] {
     ),
   ];
   return uris.filter((uri) => uri.scheme === 'file').map((uri) => uri.fsPath);
+}
+
+/** Tells the other windows and the keeper what the user does to files in this one. */
+export function shareSaves({ saves }: Files, report: (error: unknown) => void): vscode.Disposable {
+  const { workspace, window } = vscode;
+  const dirty = new WeakSet<vscode.TextDocument>();
+  const share = (): void => void saves.setUnsaved(unsavedFiles()).catch(report);
+  const note = (uris: readonly vscode.Uri[]): void => {
+    for (const { scheme, fsPath } of uris) if (scheme === 'file') saves.note(fsPath).catch(report);
+    share();
+  };
+  share();
+  return vscode.Disposable.from(
+    // This fires at each keystroke, so it does nothing unless the document has become dirty or clean.
+    workspace.onDidChangeTextDocument(({ document }) => {
+      if (document.isDirty === dirty.has(document)) return;
+      if (!dirty.delete(document)) dirty.add(document);
+      share();
+    }),
+    workspace.onDidCloseTextDocument((document) => dirty.has(document) && share()),
+    window.tabGroups.onDidChangeTabs(share),
+    workspace.onDidSaveTextDocument(({ uri }) => note([uri])),
+    workspace.onDidSaveNotebookDocument(({ uri }) => note([uri])),
+    workspace.onDidCreateFiles(({ files }) => note(files)),
+    workspace.onDidDeleteFiles(({ files }) => note(files)),
+    workspace.onDidRenameFiles(({ files }) => note(files.flatMap(({ oldUri, newUri }) => [oldUri, newUri]))),
+  );
 }

@@ -26,6 +26,7 @@ export type SurveyParts = TaskParts<
   | 'rewinds'
   | 'routes'
   | 'runs'
+  | 'saves'
   | 'sessions'
   | 'snapshots'
   | 'transcripts'
@@ -95,10 +96,11 @@ export async function previewRewind(
   turnId: string,
   unsaved: string[],
 ): Promise<{ preview: RewindPreview; store: string | null; writes: Change[] }> {
-  const { outbox, records, runs, sessions, snapshots } = parts;
+  const { outbox, records, runs, saves, sessions, snapshots } = parts;
   const { turns, root, store } = await survey(parts, threadId, turnId);
   const { reversal, doubts } = await turnsReversal(parts, threadId, turns, { root, store });
-  const history = store && new UndoHistory(snapshots.store(store), root, { steps: [], async save() {} }, unsaved);
+  const history =
+    store && new UndoHistory(snapshots.store(store), root, { steps: [], async save() {} }, saves.unsaved(unsaved));
   const { writes, conflicts } = history ? await history.plan(reversal.changes) : { writes: [], conflicts: [] };
   const waiting = outbox.of(threadId).filter(({ stage }) => stage.state === 'queued' || stage.state === 'held').length;
   const commands = sessions.live(threadId)?.backgroundCommands.length || runs.of(threadId)?.commands || 0;

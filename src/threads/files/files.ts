@@ -24,6 +24,7 @@ import { KeepStates } from './keepStates';
 import { type Origins, origins } from './origins';
 import { limitsOf, prune, publishLimits, tidy } from './pruning';
 import { Rewinds } from './rewinds';
+import { Saves } from './saves';
 import { DEFAULT_FORK_SETTINGS, type ForkSettings } from './settings';
 import { SnapshotRecorder } from './snapshotRecorder';
 import { Snapshots } from './snapshots';
@@ -43,6 +44,7 @@ export interface Files extends Changes, Commit, Keep, Update, WorktreeForks, Pic
   keepStates: KeepStates;
   forecast: Forecast;
   rewinds: Pick<Rewinds, 'onDidChange' | 'stateOf' | 'unfinished'>;
+  saves: Pick<Saves, 'note' | 'setUnsaved' | 'unsaved' | 'unsavedIn'>;
 }
 
 interface Own {
@@ -52,6 +54,7 @@ interface Own {
   inspections: Inspections;
   records: { turns: RecordStore<TurnFiles>; forks: RecordStore<WorktreeFork>; rewinds: RecordStore<RewindHistory> };
   rewinds: Rewinds;
+  saves: Saves;
   snapshots: Snapshots;
   takesSnapshots(): boolean;
   recorder: SnapshotRecorder;
@@ -80,7 +83,15 @@ export function createFiles(
     rewinds: new RecordStore(storage, REWINDS, warn),
   };
   const snapshots = new Snapshots(git, path.join(storage, 'snapshots'), [storage, options.home]);
-  const base = { ...below, git, records, snapshots, takesSnapshots: (): boolean => settings().snapshots && trusted() };
+  const saves = new Saves(storage, warn);
+  const base = {
+    ...below,
+    git,
+    records,
+    saves,
+    snapshots,
+    takesSnapshots: (): boolean => settings().snapshots && trusted(),
+  };
   const recorder = new SnapshotRecorder(base);
   const intents = new RecordStore(storage, WORKTREE_INTENT, warn);
   const worktrees = new Worktrees(git, snapshots, records.forks, intents, { ...options, settings });
@@ -101,6 +112,7 @@ export function createFiles(
   };
   const pruning = setInterval(async () => {
     try {
+      await saves.prune();
       if (trusted()) await tidy(parts, options.role ? undefined : limitsOf(settings()));
     } catch (error) {
       log.warn(`Snapshots were not pruned: ${messageOf(error)}`);
@@ -118,6 +130,7 @@ export function createFiles(
       keepStates: new KeepStates(parts),
       forecast,
       rewinds,
+      saves,
     },
     prune: (now) => prune(parts, settings().snapshotDays, now),
     snapshotSpace: async () => ({ bytes: await snapshots.size(), limit: limitsOf(settings()).limit }),
@@ -126,7 +139,7 @@ export function createFiles(
       git.dispose();
       if (!options.role) await publishLimits(snapshots, limitsOf(settings())).catch(() => {});
       await Promise.all([recorder.drained(), inspections.drained(), forecast.drained()]);
-      await Promise.all([...Object.values(records), intents].map((store) => store.dispose()));
+      await Promise.all([...Object.values(records), intents, saves].map((store) => store.dispose()));
     },
   };
 }

@@ -11,7 +11,7 @@ export class Rewinds {
   /** Fires with the thread's id. */
   readonly onDidChange = new Signal<string>();
 
-  constructor(private readonly parts: FileParts<'guard' | 'records' | 'snapshots'>) {
+  constructor(private readonly parts: FileParts<'guard' | 'records' | 'saves' | 'snapshots'>) {
     parts.records.rewinds.onDidChange.on(({ threadId }) => this.onDidChange.fireSoon(threadId));
   }
 
@@ -72,7 +72,12 @@ export class Rewinds {
     if (!last?.store || !existsSync(path.join(last.root, '.git'))) return null;
     const save = ([step]: UndoStep[]): Promise<void> => this.amend(threadId, { step: step ?? null });
     const journal = { steps: last.step ? [last.step] : [], save };
-    return new UndoHistory(this.parts.snapshots.store(last.store), last.root, journal, unsaved);
+    return new UndoHistory(
+      this.parts.snapshots.store(last.store),
+      last.root,
+      journal,
+      this.parts.saves.unsaved(unsaved),
+    );
   }
 
   private all(): Rewind[] {

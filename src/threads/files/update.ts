@@ -27,7 +27,7 @@ export interface Update {
   undoUpdate(threadId: string, unsaved: string[]): Promise<MergePlan>;
 }
 
-type Parts = FileParts<'catalog' | 'forks' | 'git' | 'guard' | 'records' | 'snapshots'>;
+type Parts = FileParts<'catalog' | 'forks' | 'git' | 'guard' | 'records' | 'saves' | 'snapshots'>;
 
 /** The files that still have an update's conflict markers. */
 export async function stillMarked(
@@ -78,7 +78,7 @@ export function update(parts: Parts): Update {
       snapshots.store(fork.base.store),
       fork.worktree.folder,
       { steps: last ? [last] : [], save },
-      unsaved,
+      parts.saves.unsaved(unsaved),
     );
   }
 

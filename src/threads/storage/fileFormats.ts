@@ -23,6 +23,27 @@ const TurnFiles = z.object({ turnId: z.string(), start: z.nullable(Snapshot), en
 export type TurnFiles = z.infer<typeof TurnFiles>;
 export const TURN_FILES: Format<TurnFiles> = { noun: 'record of snapshots', folder: 'turn-files', schema: TurnFiles };
 
+const SavedFiles = z.object({ root: z.string(), saves: z.array(z.object({ file: z.string(), at: z.number() })) });
+export type SavedFiles = z.infer<typeof SavedFiles>;
+/** It is kept by checkout, and has each file's last save in an editor, oldest first. */
+export const SAVED_FILES: Format<SavedFiles> = { noun: 'list of saved files', folder: 'saves', schema: SavedFiles };
+
+const UnsavedFiles = z.object({
+  id: z.string(),
+  host: z.string(),
+  pid: z.number(),
+  /** When the window last said so. */
+  at: z.number(),
+  files: z.array(z.string()),
+});
+export type UnsavedFiles = z.infer<typeof UnsavedFiles>;
+/** It is kept by window, for as long as that has any. */
+export const UNSAVED_FILES: Format<UnsavedFiles> = {
+  noun: 'list of unsaved files',
+  folder: 'unsaved',
+  schema: UnsavedFiles,
+};
+
 const Entry = z.nullable(z.object({ mode: z.string(), id: z.string() }));
 const reason = z.enum(Object.keys(CONFLICT_REASONS) as (keyof typeof CONFLICT_REASONS)[]);
 const Change = z.object({ path: z.string(), before: Entry, after: Entry });
