@@ -6,6 +6,8 @@ import stubborn from 'stubborn-fs';
 /** On Windows a rename fails for as long as another process, such as a virus scanner, has either file open. */
 const RENAME_RETRIES = { timeout: 5000, interval: 50 };
 
+export const renameWhenFree = stubborn.retry.rename(RENAME_RETRIES);
+
 /**
  * Leaves the file as it was, or whole with its new content and exactly this mode. Libraries that do all of this, such
  * as write-file-atomic and atomically, overlook a short write, and so put part of the content in place on a full disk.
@@ -25,7 +27,7 @@ export async function replaceFile(
     } finally {
       await handle.close();
     }
-    await stubborn.retry.rename(RENAME_RETRIES)(draft, file);
+    await renameWhenFree(draft, file);
   } catch (error) {
     await fs.rm(draft, { force: true });
     throw error;

@@ -2,8 +2,9 @@ import type { Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Snapshot } from '../model/forks/snapshot';
-import { MAX_FILE_BYTES, parentsOf, unlessMissing } from './disk';
+import { MAX_FILE_BYTES, parentsOf, readFile, unlessMissing } from './disk';
 import { fieldList, fields, type Git } from './git';
+import { isPrivate, type Sighting } from './privateFiles';
 import { idIn, type Store } from './store';
 
 /** More new content than this is probably a data folder that nobody has ignored, and copying it would fill the disk. */
@@ -33,29 +34,40 @@ export function capture(git: Git, store: Store, root: string, excluded: string[]
       names(run(['diff-files', '-z', '--name-only'])),
       names(run(['ls-files', '-z'])),
     ]);
-    const changed = [...wanted].filter((name) => touched.has(name) || !known.has(name));
+    const wasPrivate = await store.privateFiles.namesIn(root);
+    // An index can be older than the table of private files, and says nothing of permissions.
+    const changed = [...wanted].filter((name) => !wasPrivate || touched.has(name) || !known.has(name));
     const { files, oversized, nested } = await classify(root, changed);
+    const sightings: Sighting[] = [];
+    for (const [raw, permissions] of files) {
+      const name = readable(raw);
+      const file = isPrivate(permissions) || wasPrivate?.has(name) ? await readFile(root, name) : null;
+      if (typeof file !== 'string' && file?.permissions) sightings.push({ path: name, id: file.id, permissions });
+    }
+    if (!wasPrivate || sightings.length > 0) await store.privateFiles.note(root, sightings);
     const gone = [...known].filter((name) => !wanted.has(name) || (touched.has(name) && !files.has(name)));
     const packing = files.size >= MANY_FILES ? ['-c', 'core.bigFileThreshold=1', '-c', 'core.compression=1'] : [];
     if (gone.length > 0) await run(['update-index', '--force-remove', '-z', '--stdin'], fieldList(gone, 'latin1'));
     if (files.size > 0)
       await run(
         [...packing, 'update-index', '--add', '--remove', '--replace', '-z', '--stdin'],
-        fieldList(files, 'latin1'),
+        fieldList(files.keys(), 'latin1'),
       );
     return { tree: idIn(await run(['write-tree'])), oversized, nested };
   });
 }
 
+const readable = (name: string): string => Buffer.from(name, 'latin1').toString().replace(/\/$/, '');
+
+/** `files` gives the permissions of each. */
 async function classify(
   root: string,
   names: string[],
-): Promise<{ files: Set<string> } & Pick<Capture, 'oversized' | 'nested'>> {
+): Promise<{ files: Map<string, number> } & Pick<Capture, 'oversized' | 'nested'>> {
   const lstat = (name: string): Promise<Stats | null> =>
     unlessMissing(fs.lstat(Buffer.concat([Buffer.from(root + path.sep), Buffer.from(name, 'latin1')])));
-  const readable = (name: string): string => Buffer.from(name, 'latin1').toString().replace(/\/$/, '');
   const folders = new Map<string, Promise<Stats | null>>();
-  const files = new Set<string>();
+  const files = new Map<string, number>();
   const oversized: string[] = [];
   const nested: string[] = [];
   let bytes = 0;
@@ -71,7 +83,7 @@ async function classify(
     if (!stats?.isFile() && !stats?.isSymbolicLink()) return;
     if (stats.size > MAX_FILE_BYTES) oversized.push(readable(name));
     else {
-      files.add(name);
+      files.set(name, stats.mode);
       bytes += stats.size;
     }
   };

@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import fs, { type Stats } from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
+import { renameWhenFree } from '../base/replaceFile';
 import { breathe } from '../base/timeSlice';
 import { type Entry, MAX_FILE_MEGABYTES } from '../model/forks/snapshot';
 
@@ -13,11 +14,15 @@ const EXECUTABLE = '100755';
 const PLAIN = '100644';
 /** Files are written one at a time, so one name serves, and a leftover can be found again. */
 const PARTIAL = '.codex-threads-partial';
+/** How a rename fails on Windows while another program has the file open. */
+const IN_USE = /^(EPERM|EACCES|EBUSY)$/;
 
 const flush = promisify(fs.fsync);
 
 export interface File extends Entry {
   content: Buffer;
+  /** As they are on disk, where `mode` says only whether it can be run. */
+  permissions?: number;
 }
 
 export function unlessMissing<T>(operation: Promise<T>): Promise<T | null> {
@@ -55,14 +60,21 @@ export async function readFile(root: string, name: string): Promise<File | null 
   const file = path.join(root, name);
   const content = stats.isFile() ? fs.readFileSync(file) : fs.readlinkSync(file, 'buffer');
   const id = createHash('sha1').update(`blob ${content.length}\0`).update(content).digest('hex');
-  return { mode: stats.isFile() ? (stats.mode & 0o100 ? EXECUTABLE : PLAIN) : LINK, id, content };
+  if (!stats.isFile()) return { mode: LINK, id, content };
+  return { mode: stats.mode & 0o100 ? EXECUTABLE : PLAIN, id, content, permissions: stats.mode };
 }
 
 /**
  * Replaces the file whole or not at all, by writing beside it and renaming. It keeps its owner and its permissions,
- * except that `mode` decides whether it is executable.
+ * except that `mode` decides whether it is executable, and that others get no more than the permissions in `most`.
  */
-export async function writeFile(root: string, name: string, mode: string, content: Buffer): Promise<void> {
+export async function writeFile(
+  root: string,
+  name: string,
+  mode: string,
+  content: Buffer,
+  most = 0o777,
+): Promise<void> {
   const file = path.join(root, name);
   const partial = path.join(path.dirname(file), PARTIAL);
   const found = await statOf(root, name);
@@ -70,16 +82,31 @@ export async function writeFile(root: string, name: string, mode: string, conten
     if (!found) fs.mkdirSync(path.dirname(file), { recursive: true });
     if (fs.lstatSync(partial, { throwIfNoEntry: false })) fs.unlinkSync(partial);
     if (mode === LINK) fs.symlinkSync(content, partial);
-    else await writeFlushed(partial, content, mode === EXECUTABLE, found?.isFile() ? found : null);
-    fs.renameSync(partial, file);
+    else await writeFlushed(partial, content, mode === EXECUTABLE, found?.isFile() ? found : null, most | 0o7700);
+    await moveIntoPlace(partial, file);
   } catch (error) {
     await clearPartial(root, name);
     throw error;
   }
 }
 
-async function writeFlushed(file: string, content: Buffer, isExecutable: boolean, old: Stats | null): Promise<void> {
-  const descriptor = fs.openSync(file, 'wx', old ? 0o600 : isExecutable ? 0o777 : 0o666);
+async function moveIntoPlace(partial: string, file: string): Promise<void> {
+  try {
+    fs.renameSync(partial, file);
+  } catch (error) {
+    if (!IN_USE.test((error as NodeJS.ErrnoException).code ?? '')) throw error;
+    await renameWhenFree(partial, file);
+  }
+}
+
+async function writeFlushed(
+  file: string,
+  content: Buffer,
+  isExecutable: boolean,
+  old: Stats | null,
+  mask: number,
+): Promise<void> {
+  const descriptor = fs.openSync(file, 'wx', old ? 0o600 : (isExecutable ? 0o777 : 0o666) & mask);
   try {
     fs.writeFileSync(descriptor, content);
     if (old) {
@@ -89,7 +116,7 @@ async function writeFlushed(file: string, content: Buffer, isExecutable: boolean
         // Only root may give a file away.
       }
       const runnable = old.mode & 0o100 ? old.mode : old.mode | ((old.mode & 0o444) >> 2);
-      fs.fchmodSync(descriptor, isExecutable ? runnable : old.mode & ~0o111);
+      fs.fchmodSync(descriptor, (isExecutable ? runnable : old.mode & ~0o111) & mask);
     }
     await flush(descriptor);
   } finally {

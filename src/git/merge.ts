@@ -4,6 +4,7 @@ import path from 'node:path';
 import { type Change, type Conflict, changesOf, type Entry } from '../model/forks/snapshot';
 import { type File, LINK, obstacleTo, readFile, removeFile, statOf, writeFile } from './disk';
 import { GitError } from './git';
+import { isPrivate, type Sighting } from './privateFiles';
 import type { Store } from './store';
 
 type Asked = Omit<Conflict, 'reason'>;
@@ -40,6 +41,7 @@ export function planMerge(
   return store.reading(async (read) => {
     const plan: MergePlan = { writes: [], conflicts: [] };
     const deleted = new Set<string>();
+    const sightings: Sighting[] = [];
     const deletionsFirst = byFile(changes).sort((a, b) => Number(a.after !== null) - Number(b.after !== null));
     for (const asked of deletionsFirst) {
       const { path: name, before, after } = asked;
@@ -56,10 +58,13 @@ export function planMerge(
       else if (typeof ours !== 'string' && !sameEntry(ours, outcome)) {
         // Undo Keep needs the present content, which may be in no snapshot, so it is saved now.
         if (ours && ours.id !== before?.id) await store.write(ours.content);
+        if (ours?.permissions && isPrivate(ours.permissions))
+          sightings.push({ path: name, id: ours.id, permissions: ours.permissions });
         plan.writes.push({ path: name, before: ours && { mode: ours.mode, id: ours.id }, after: outcome, asked });
         if (!outcome) deleted.add(name);
       }
     }
+    if (sightings.length > 0) await store.privateFiles.note(root, sightings);
     return plan;
   });
 }
@@ -124,9 +129,14 @@ export async function mergeInto(
 /** Checks each file again just before writing it, and returns the ones that were not written as conflicts. */
 export async function applyMerge(store: Store, root: string, writes: Write[]): Promise<Conflict[]> {
   const conflicts: Conflict[] = [];
+  const permissionsOf = await store.privateFiles.lookUp();
   await store.reading(async (read) => {
     for (const write of writes) {
-      const reason = await apply(read, root, write).catch(({ code }: NodeJS.ErrnoException) =>
+      // What is merged from a private version is private too.
+      const [most] = [write.after, write.asked.after].flatMap(
+        (side) => (side && permissionsOf(write.path, side.id)) ?? [],
+      );
+      const reason = await apply(read, root, write, most).catch(({ code }: NodeJS.ErrnoException) =>
         code === 'ENOSPC' || code === 'EDQUOT' ? ('diskFull' as const) : ('unwritable' as const),
       );
       if (reason) conflicts.push({ ...write.asked, reason });
@@ -135,13 +145,13 @@ export async function applyMerge(store: Store, root: string, writes: Write[]): P
   return conflicts;
 }
 
-async function apply(read: Read, root: string, write: Change): Promise<Conflict['reason'] | null> {
+async function apply(read: Read, root: string, write: Change, most?: number): Promise<Conflict['reason'] | null> {
   const { path: name, before, after } = write;
   const file = after && { ...after, content: await read(after.id) };
   const now = await readFile(root, name);
   if (typeof now === 'string') return now;
   if (!sameEntry(now, before)) return 'overlap';
-  await (file ? writeFile(root, name, file.mode, file.content) : removeFile(root, name));
+  await (file ? writeFile(root, name, file.mode, file.content, most) : removeFile(root, name));
   return null;
 }
 

@@ -5,6 +5,7 @@ import type { CountedChange, Entry } from '../model/forks/snapshot';
 import { BlobReader } from './blobReader';
 import { unlessMissing } from './disk';
 import { fieldList, fields, type Git, type GitCall, NOWHERE } from './git';
+import { PrivateFiles } from './privateFiles';
 
 /** These outrank the checkout's own attributes, so that no filter runs and no line end is converted. */
 const ATTRIBUTES = '* -text -filter -ident -working-tree-encoding !eol !diff\n';
@@ -27,6 +28,10 @@ export class Store {
     readonly folder: string,
   ) {}
 
+  get privateFiles(): PrivateFiles {
+    return new PrivateFiles(path.join(this.folder, 'private'), nameFor);
+  }
+
   readonly run: StoreCommand = (args, input) => this.git.bytes(args, { cwd: this.folder, env: this.env, input });
 
   /** The store is built in a temporary folder and then renamed, because another window may be creating it too. */
@@ -35,9 +40,12 @@ export class Store {
     await fs.mkdir(path.dirname(this.folder), { recursive: true, mode: 0o700 });
     const draft = await fs.mkdtemp(`${this.folder}-`);
     try {
-      await this.git.bytes(['init', '--bare', '--template=', '--object-format=sha1'], { cwd: draft, env: NO_CONFIG });
-      await Promise.all(['info', 'indexes', 'scratch'].map((name) => fs.mkdir(path.join(draft, name))));
-      await fs.writeFile(path.join(draft, 'info', 'attributes'), ATTRIBUTES);
+      await this.git.bytes(['init', '--bare', '--template=', '--shared=0600', '--object-format=sha1'], {
+        cwd: draft,
+        env: NO_CONFIG,
+      });
+      await Promise.all(['info', 'indexes', 'scratch'].map((name) => fs.mkdir(path.join(draft, name), 0o700)));
+      await fs.writeFile(path.join(draft, 'info', 'attributes'), ATTRIBUTES, { mode: 0o600 });
       await fs.rename(draft, this.folder).catch(() => fs.access(this.folder));
     } finally {
       await fs.rm(draft, { recursive: true, force: true });

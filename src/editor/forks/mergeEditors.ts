@@ -77,7 +77,7 @@ export class MergeEditors {
     const draft = path.join(this.folder, threadId, `${ours.id}-${after?.id.slice(0, 8)}`, name);
     await fs.mkdir(path.dirname(draft), { recursive: true, mode: 0o700 });
     // The markers make the editor merge the rest itself. A draft that is there already holds the user's progress.
-    if (!(await exists(draft, 'file'))) await fs.writeFile(draft, text);
+    if (!(await exists(draft, 'file'))) await fs.writeFile(draft, text, { mode: 0o600 });
     // VS Code has no public command for its merge editor. This is the one that its Git extension runs.
     await vscode.commands.executeCommand('_open.mergeEditor', {
       base: this.diffs.uriOf(store, name, before),
