@@ -3,6 +3,7 @@ import fs from 'node:fs/promises';
 import type { Change, Snapshot } from '../model/forks/snapshot';
 import { committedFiles } from './committedFiles';
 import { fieldList, fields, type Git, type GitCall } from './git';
+import { type Setting, settingsEnvironment, withUsersPrograms } from './hooks';
 import { mergeInto } from './merge';
 import type { Store } from './store';
 import { indexOf } from './worktree';
@@ -122,7 +123,7 @@ export async function onAdvancedBranch<T>(git: Git, { files, parent }: OwnWork, 
 
 /**
  * Commits what `withStaged` has staged, and returns the commit. The hooks are those of the user's `checkout`: a relative
- * `core.hooksPath` would otherwise run files that a model may have edited.
+ * `core.hooksPath`, or a configured hook's command, would otherwise run files that a model may have edited.
  */
 export async function commitStaged(git: Git, call: GitCall, message: string, checkout: string): Promise<string> {
   const { cwd } = call;
@@ -130,8 +131,13 @@ export async function commitStaged(git: Git, call: GitCall, message: string, che
     cwd: checkout,
     asUser: true,
   });
-  await git.bytes(['-c', `core.hooksPath=${hooks}`, 'commit', '--quiet', '--file=-'], {
+  const args = ['-c', `core.hooksPath=${hooks}`, 'commit', '--quiet', '--file=-'];
+  const configured = [...(await git.hooksOf(args, call))].map(
+    ([hook, command]): Setting => [`${hook}.command`, withUsersPrograms(command, checkout)],
+  );
+  await git.bytes(args, {
     ...call,
+    env: { ...call.env, ...settingsEnvironment(configured) },
     input: message,
     asUser: true,
   });

@@ -1,6 +1,8 @@
 import type { Writable } from 'node:stream';
 import { execa, type Options } from 'execa';
 import which from 'which';
+import { terminalEnvironment } from '../base/terminalEnvironment';
+import { hookListing, hooksIn, noHooksFolder, type Setting, settingsEnvironment } from './hooks';
 
 /** Git treats this path as empty on every platform, including Windows. */
 export const NOWHERE = '/dev/null';
@@ -9,12 +11,7 @@ export const NOWHERE = '/dev/null';
 const INHERITED = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|CEILING_DIRECTORIES)$/i;
 /** A commit that is the user's also takes their identity from the environment. */
 const IDENTITY = /^GIT_(AUTHOR|COMMITTER)_/i;
-const SETTINGS = [
-  `core.hooksPath=${NOWHERE}`,
-  'core.fsmonitor=false',
-  'core.longpaths=true',
-  'submodule.recurse=false',
-];
+const SETTINGS = ['core.fsmonitor=false', 'core.longpaths=true', 'submodule.recurse=false'];
 const ERROR_CHARACTERS = 1000;
 /** The timeout is long because it exists only to end a Git that hangs. */
 const TIMEOUT_MS = 600_000;
@@ -31,10 +28,6 @@ export interface Conversation {
   input: Writable;
   output: AsyncIterator<Buffer>;
   ended: Promise<void>;
-}
-
-function argumentsOf(args: string[], { asUser }: GitCall): string[] {
-  return [...(asUser ? [] : SETTINGS).flatMap((each) => ['-c', each]), ...args];
 }
 
 export class GitError extends Error {
@@ -59,8 +52,9 @@ export class Git {
   constructor(private readonly options: { env: NodeJS.ProcessEnv; trusted(): boolean }) {}
 
   async bytes(args: string[], { input = '', ...call }: GitCall): Promise<Buffer> {
-    const result = await execa(await this.find(), argumentsOf(args, call), {
-      ...this.optionsOf(call),
+    const launch = await this.launch(args, call);
+    const result = await execa(launch.file, launch.args, {
+      ...launch.options,
       ...(input.length > 0 ? { input } : { stdin: 'ignore' }),
     });
     if (!result.failed) return Buffer.from(result.stdout);
@@ -71,8 +65,9 @@ export class Git {
 
   /** For a command that answers each line as it comes. It ends when its input is ended. */
   async converse(args: string[], call: Omit<GitCall, 'input'>): Promise<Conversation> {
-    const child = execa(await this.find(), argumentsOf(args, call), {
-      ...this.optionsOf(call),
+    const launch = await this.launch(args, call);
+    const child = execa(launch.file, launch.args, {
+      ...launch.options,
       buffer: false,
       stderr: 'ignore',
     });
@@ -92,8 +87,28 @@ export class Git {
     });
   }
 
+  /** The configured hooks that a command could run, as `hooksIn` gives them. */
+  async hooksOf(args: string[], { cwd, env }: GitCall): Promise<Map<string, string>> {
+    // A store reads none of the user's settings.
+    const listing = env?.GIT_CONFIG_GLOBAL === NOWHERE ? null : hookListing(args);
+    return hooksIn((listing && (await this.ask(listing, { cwd, env }))) ?? '');
+  }
+
   dispose(): void {
     this.stopping.abort();
+  }
+
+  private async launch(
+    args: string[],
+    call: GitCall,
+  ): Promise<{ file: string; args: string[]; options: ReturnType<Git['optionsOf']> }> {
+    const file = await this.find();
+    if (call.asUser) return { file, args, options: this.optionsOf(call) };
+    const settings = [`core.hooksPath=${noHooksFolder(file, process.platform)}`, ...SETTINGS];
+    // Git 2.54 can turn a configured hook off only by its name, and ignores `hook.<event>.enabled`.
+    const off = [...(await this.hooksOf(args, call)).keys()].map((hook): Setting => [`${hook}.enabled`, 'false']);
+    const options = this.optionsOf({ ...call, env: { ...call.env, ...settingsEnvironment(off) } });
+    return { file, args: [...settings.flatMap((each) => ['-c', each]), ...args], options };
   }
 
   private async find(): Promise<string> {
@@ -111,12 +126,10 @@ export class Git {
     encoding: 'buffer';
     reject: false;
   } {
-    const inherited = Object.entries(this.options.env).filter(
+    const inherited = Object.entries(terminalEnvironment(this.options.env)).filter(
       ([name]) => INHERITED.test(name) || (asUser && IDENTITY.test(name)),
     );
-    const ours = asUser
-      ? { ELECTRON_RUN_AS_NODE: undefined }
-      : { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1' };
+    const ours = asUser ? {} : { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1' };
     return {
       cwd,
       env: { ...Object.fromEntries(inherited), ...ours, ...env },

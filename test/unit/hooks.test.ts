@@ -1,0 +1,75 @@
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test as base, expect } from 'vitest';
+import { noHooksFolder, withUsersPrograms } from '../../src/git/hooks';
+import { keepBench } from '../support/keepBench';
+
+const [major, minor] = execFileSync('git', ['--version'], { encoding: 'utf8' }).match(/\d+/g).map(Number);
+const hasConfiguredHooks = major > 2 || minor >= 54;
+
+const test = base.extend<{ bench: Awaited<ReturnType<typeof keepBench>> }>({
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
+  bench: async ({}, use) => {
+    const bench = await keepBench({ 'sub/a': 'old' });
+    bench.source.git('config', 'user.name', 'Ada');
+    bench.source.git('config', 'user.email', 'ada@example.com');
+    await use(bench);
+    await bench.close();
+  },
+});
+
+function script(root: string, name: string, text: string) {
+  fs.mkdirSync(path.dirname(path.join(root, name)), { recursive: true });
+  fs.writeFileSync(path.join(root, name), `#!/bin/sh\n${text}\n`, { mode: 0o755 });
+}
+
+test('the folder that stands for no hooks is absolute on every platform', () => {
+  expect(noHooksFolder('C:\\Git\\git.exe', 'win32')).toBe('C:\\Git\\git.exe\\no-hooks');
+  expect(noHooksFolder('/usr/bin/git', 'linux')).toBe('/usr/bin/git/no-hooks');
+});
+
+test("a hook's command takes its programs from the checkout, and its other files from the worktree", ({ bench }) => {
+  const [checkout, worktree] = ["the user's", 'model'].map((name) => path.join(bench.root, name));
+  for (const root of [checkout, worktree]) {
+    for (const name of ['lint.sh', 'sub/my lint'])
+      script(root, name, `echo ${root === checkout ? 'user' : 'model'} $(cat "$@")`);
+    fs.writeFileSync(path.join(root, 'sub/a'), root === checkout ? 'old' : 'new');
+  }
+  const run = (command: string) =>
+    execFileSync('sh', ['-c', withUsersPrograms(command, checkout)], {
+      cwd: worktree,
+      encoding: 'utf8',
+      stdio: 'pipe',
+    });
+  for (const command of [
+    './lint.sh sub/a',
+    'sh -e lint.sh ./sub/a',
+    'A=b/c exec "sub/my lint" sub/a 2>/dev/null',
+    'cd sub && ./my\\ lint a',
+    'if true; then "$(pwd)"/lint.sh sub/a; fi',
+    "sh -c 'echo user $(cat sub/a)'",
+  ])
+    expect(run(command), command).toBe('user new\n');
+  script(worktree, 'added.sh', 'true');
+  expect(() => run('./added.sh')).toThrow('added.sh');
+});
+
+test.runIf(hasConfiguredHooks)("only Commit runs a configured hook, and it runs the user's copy", async ({ bench }) => {
+  const { source, files, root } = bench;
+  const log = path.join(root, 'log');
+  script(source.root, 'lint.sh', `echo user $(cat sub/a) >> ${log}`);
+  source.commit();
+  source.git('config', 'hook.lint.command', './lint.sh');
+  source.git('config', 'hook.lint.event', 'pre-commit');
+  source.git('config', 'hook.a=b.c.command', `touch ${root}/sprung #`);
+  for (const event of ['reference-transaction', 'post-index-change', 'post-checkout'])
+    source.git('config', '--add', 'hook.a=b.c.event', event);
+  const task = await bench.task('t');
+  script(task.root, 'lint.sh', `echo model >> ${log}`);
+  task.write({ 'sub/a': 'new' });
+  await files.previewCommit('t');
+  expect(fs.readdirSync(root)).not.toContain('sprung');
+  await files.commit('t', 'Work');
+  expect(fs.readFileSync(log, 'utf8')).toBe('user new\n');
+});
