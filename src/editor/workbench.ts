@@ -8,30 +8,30 @@ import { openThreads, type Projects, type Threads } from '../threads/threads';
 import { showAlerts } from './attention/alerts';
 import { showCounters } from './attention/counters';
 import { NewsNotice } from './attention/news';
-import { boardCommands } from './board/boardCommands';
+import { boardHandlers } from './board/boardCommands';
 import { Boards } from './board/boards';
-import { archiveCommands } from './commands/archive';
-import { browsingCommands } from './commands/browsing';
-import { registerCommands } from './commands/command';
-import { configureCommands } from './commands/configure';
-import { contextCommands, registerProblemActions } from './commands/context';
-import { goalCommands } from './commands/goal';
-import { messageCommands } from './commands/messages';
-import { newThreadCommands } from './commands/newThread';
-import { otherClientCommands, trackOpenAiExtension } from './commands/otherClients';
-import { reviewCommands } from './commands/review';
+import { archiveHandlers } from './commands/archive';
+import { browsingHandlers } from './commands/browsing';
+import { configureHandlers } from './commands/configure';
+import { contextHandlers, registerProblemActions } from './commands/context';
+import { goalHandlers } from './commands/goal';
+import { messageHandlers } from './commands/messages';
+import { newThreadHandlers } from './commands/newThread';
+import { otherClientHandlers, trackOpenAiExtension } from './commands/otherClients';
+import { registerCommands } from './commands/registration';
+import { reviewHandlers } from './commands/review';
 import { Submission } from './commands/submission';
 import { ThreadChoice } from './commands/threadChoice';
-import { turnCommands } from './commands/turns';
-import { unattendedCommands } from './commands/unattended';
+import { turnHandlers } from './commands/turns';
+import { unattendedHandlers } from './commands/unattended';
 import { threadsOptions } from './environment';
 import { changeCommands } from './forks/changeCommands';
 import { Comparisons } from './forks/comparisons';
 import { conflictCommands } from './forks/conflictCommands';
 import { Diffs } from './forks/diffs';
-import { fanOutCommand } from './forks/fanOutCommand';
-import { forkCommands } from './forks/forkCommands';
-import { headlessCommands } from './forks/headlessCommands';
+import { fanOutHandler } from './forks/fanOutCommand';
+import { forkHandlers } from './forks/forkCommands';
+import { headlessHandlers } from './forks/headlessCommands';
 import { keepCommands, reportUnfinished } from './forks/keepCommands';
 import { rewindCommands } from './forks/rewindCommands';
 import { shareSaves } from './forks/unsavedFiles';
@@ -40,15 +40,15 @@ import { trackActiveThread } from './panel/activeThreadKey';
 import { Panels } from './panel/panels';
 import type { SideSlot } from './panel/sideSlot';
 import { showTabIcons } from './panel/tabIcons';
-import { searchCommands } from './search/searchCommands';
-import { accountCommands, reportBrokenFiles } from './setup/account';
+import { searchHandlers } from './search/searchCommands';
+import { accountHandlers, reportBrokenFiles } from './setup/account';
 import { Readiness } from './setup/readiness';
-import { setupCommands } from './setup/setupCommands';
+import { setupHandlers } from './setup/setupCommands';
 import { CommentThreads } from './tasks/commentThreads';
 import { jobCommands, reportSetups } from './tasks/jobCommands';
 import { landingCommands } from './tasks/landingCommands';
 import { OpenReviews } from './tasks/openReviews';
-import { lineReviewCommands } from './tasks/reviewCommands';
+import { lineReviewHandlers } from './tasks/reviewCommands';
 import { tidyCommands } from './tasks/tidyCommands';
 import { followUserChanges } from './tasks/userChanges';
 import { OutboxView } from './tree/outboxView';
@@ -105,20 +105,20 @@ export class Workbench {
       channel.show();
     };
     const commands = [
-      ...browsingCommands(threads, choice, panels, tree, attention, showLog),
-      ...boardCommands(threads, choice, boards, diffs, workspace),
-      ...searchCommands(threads, choice, panels, workspace, codeEditor),
-      ...newThreadCommands(threads, panels, workspace),
-      ...turnCommands(threads, choice, submission),
-      ...unattendedCommands(threads, choice),
-      ...goalCommands(threads, choice),
-      ...reviewCommands(threads, choice, panels),
-      ...accountCommands(threads),
-      ...messageCommands(threads, choice, panels),
-      ...forkCommands(threads, choice, panels),
-      fanOutCommand(threads, choice, panels, workspace),
+      ...browsingHandlers(choice, panels, tree, attention, showLog),
+      ...boardHandlers(threads, choice, boards, diffs, workspace),
+      ...searchHandlers(threads, choice, panels, workspace, codeEditor),
+      ...newThreadHandlers(threads, panels, workspace),
+      ...turnHandlers(choice, submission),
+      ...unattendedHandlers(threads),
+      ...goalHandlers(threads, choice),
+      ...reviewHandlers(threads, choice, panels),
+      ...accountHandlers(threads),
+      ...messageHandlers(threads, choice, panels),
+      ...forkHandlers(threads, choice, panels),
+      fanOutHandler(threads, choice, panels, workspace),
       ...jobCommands(threads, choice),
-      ...lineReviewCommands(threads, choice, submission, reviews, comments),
+      ...lineReviewHandlers(threads, choice, submission, reviews, comments),
       ...landingCommands(threads, choice, documents),
       ...tidyCommands(threads, choice),
       ...changeCommands(threads, choice, diffs, comparisons),
@@ -126,18 +126,23 @@ export class Workbench {
       ...rewindCommands(threads, choice, panels, diffs),
       ...conflictCommands(threads, choice, diffs, path.join(context.globalStorageUri.fsPath, 'merges'), owned),
       ...worktreeCommands(threads, choice, comparisons),
-      ...otherClientCommands(threads, choice, submission),
-      ...headlessCommands(threads, choice, panels),
-      ...contextCommands(threads, submission),
-      ...configureCommands(threads, choice, panels),
-      ...setupCommands(threads.setup, readiness, documents),
-      ...archiveCommands(threads, choice, pins),
+      ...otherClientHandlers(threads, choice, submission),
+      ...headlessHandlers(threads, choice, panels),
+      ...contextHandlers(threads, submission),
+      ...configureHandlers(threads, choice, panels),
+      ...setupHandlers(threads.setup, readiness, documents),
+      ...archiveHandlers(threads, choice, pins),
     ];
     owned.add(new OutboxView(threads));
     owned.add(
-      registerCommands(commands, (argument) => {
-        threads.wake();
-        if (argument instanceof vscode.Uri && argument.scheme === 'webview-panel') panels.leaveSideView();
+      registerCommands(commands, {
+        threads,
+        choice,
+        workspace,
+        before(argument) {
+          threads.wake();
+          if (argument instanceof vscode.Uri && argument.scheme === 'webview-panel') panels.leaveSideView();
+        },
       }),
     );
     owned.add(registerProblemActions());

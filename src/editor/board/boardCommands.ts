@@ -1,33 +1,26 @@
-import { checkPath } from '../../base/userPath';
 import type { Threads } from '../../threads/threads';
-import { type Command, command, flag, text, threadId } from '../commands/command';
+import { type Handler, handler } from '../commands/handler';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
 import type { Diffs } from '../forks/diffs';
 import type { Workspace } from '../workspace';
 import type { Boards } from './boards';
 
 /** The board, its graph and its forecast. */
-export function boardCommands(
+export function boardHandlers(
   { catalog, files }: Threads,
   choice: ThreadChoice,
   boards: Boards,
   diffs: Diffs,
   workspace: Workspace,
-): Command[] {
+): Handler[] {
   return [
-    command('board', { threadId }, async (args) =>
-      boards.open(args.threadId && (await catalog.require(args.threadId))),
+    handler('board', async (args) => boards.open(args.threadId && (await catalog.require(args.threadId)))),
+    handler('forkGraph', async (args) => boards.open(await choice.resolve(args.threadId))),
+
+    handler('overlaps', async (args, table) =>
+      table.call('overlaps', { ...args, cwd: args.cwd ?? chosen(await workspace.folderForNewThread()) }),
     ),
-    command('forkGraph', { threadId }, async (args) => boards.open(await choice.resolve(args.threadId))),
-
-    command('overlaps', { cwd: text, checkout: flag }, async ({ cwd, checkout }) => {
-      const pairs = await files.forecast.read(
-        await checkPath(cwd ?? chosen(await workspace.folderForNewThread()), 'folder'),
-      );
-      return pairs.filter(({ threadIds }) => checkout || threadIds.length > 1);
-    }),
-
-    command('showOverlap', { threadId, againstThreadId: text }, async (args) => {
+    handler('showOverlap', async (args) => {
       const id = await choice.resolve(args.threadId);
       const other = args.againstThreadId && (await catalog.require(args.againstThreadId));
       const difference = await files.forecast.difference(id, other);

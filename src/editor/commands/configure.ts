@@ -1,13 +1,16 @@
 import * as vscode from 'vscode';
-import * as z from 'zod/mini';
 import { messageOf } from '../../base/log';
 import { checkPath } from '../../base/userPath';
+import { fullAccessPlan } from '../../commands/fields';
 import { keyOfNew, newThreadId, sourceOfNew } from '../../model/thread/newThread';
 import {
   type Access,
-  APPROVAL_POLICIES,
+  type APPROVAL_POLICIES,
   type Mode,
   NO_SETTINGS,
+  type PublicSettings,
+  publicSettings,
+  SETTING_SUBJECTS,
   type SettingsChange,
   settingWords,
   type ThreadSettings,
@@ -17,13 +20,12 @@ import type { Threads } from '../../threads/threads';
 import type { Panels } from '../panel/panels';
 import { withTilde } from '../settings';
 import { prompting } from '../ui/focusReturn';
-import { confirm } from '../ui/notifications';
+import { confirmPlan } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { pickOne } from '../ui/quickPick';
 import { pickModel, pickValue } from '../ui/settingPicks';
-import { type Command, command, text, threadId } from './command';
+import { type Handler, handler, type Table } from './handler';
 import { chosen, type ThreadChoice } from './threadChoice';
-import { access, mode } from './turns';
 
 const ACCESS: Record<Access, string> = {
   'read-only': 'Read only: it changes nothing without approval',
@@ -42,8 +44,7 @@ const MODE_WORDS: Record<Mode, string> = {
   plan: 'Explores, asks questions and proposes a plan before it changes anything',
 };
 
-const SUBJECTS = ['model', 'access', 'mode', 'approvalPolicy', 'cwd'] as const;
-type Subject = (typeof SUBJECTS)[number];
+type Subject = (typeof SETTING_SUBJECTS)[number];
 
 const LABELS: Record<Subject, string> = {
   model: '$(sparkle) Model and effort',
@@ -70,38 +71,43 @@ interface Target {
   name: string;
   subjects: readonly Subject[];
   settings(): Promise<ThreadSettings>;
-  change(change: SettingsChange): Promise<ThreadSettings>;
+  change(change: SettingsChange): Promise<unknown>;
 }
 
-export function configureCommands(threads: Threads, choice: ThreadChoice, panels: Panels): Command[] {
-  async function targetOf(given: string | undefined): Promise<Target> {
+export function configureHandlers(threads: Threads, choice: ThreadChoice, panels: Panels): Handler[] {
+  async function targetOf(given: string | undefined, table: Table): Promise<Target> {
     const key = keyOfNew(given ?? panels.focused?.threadId ?? '');
     if (key !== null) return unstarted(key);
     const id = await choice.resolve(given);
     return {
       name: choice.describe(id),
-      subjects: SUBJECTS,
+      subjects: SETTING_SUBJECTS,
       settings: () => threads.catalog.settings(id),
-      change: (change) => threads.actions.configure(id, change),
+      change: (change) => table.call('configure', { threadId: id, ...change }),
     };
   }
 
   function unstarted(key: string): Target {
     const { newThreads } = threads;
     const cwd = sourceOfNew(key) === null ? key : undefined;
+    const name = cwd === undefined ? 'the forks' : 'the new thread';
     const settings = async (): Promise<ThreadSettings> =>
       withChange(NO_SETTINGS, { cwd, ...newThreads.choices(key, key ? await newThreads.defaults(key) : {}) });
-    async function change({ cwd: typed, ...choices }: SettingsChange): Promise<ThreadSettings> {
+    async function change({ cwd: typed, ...choices }: SettingsChange): Promise<PublicSettings> {
+      const plan = fullAccessPlan(choices.access, name);
+      if (plan && (await settings()).sandbox?.mode !== choices.access) await confirmPlan(plan);
       if (typed === undefined) await newThreads.choose(key, choices);
       else if (cwd !== undefined) {
         const folder = await checkPath(typed, 'folder');
         if (folder !== cwd)
           await panels.inView(newThreadId(cwd))?.switchTo(newThreadId(folder), { text: '', images: [] });
       }
-      return settings();
+      return publicSettings(await settings());
     }
-    const subjects = SUBJECTS.filter((each) => each !== 'approvalPolicy' && (each !== 'cwd' || cwd !== undefined));
-    return { name: cwd === undefined ? 'the forks' : 'the new thread', subjects, settings, change };
+    const subjects = SETTING_SUBJECTS.filter(
+      (each) => each !== 'approvalPolicy' && (each !== 'cwd' || cwd !== undefined),
+    );
+    return { name, subjects, settings, change };
   }
 
   async function ask({ name, subjects, settings }: Target, subject: Subject | undefined): Promise<SettingsChange> {
@@ -132,33 +138,10 @@ export function configureCommands(threads: Threads, choice: ThreadChoice, panels
     }
   }
 
-  const change = {
-    model: text,
-    effort: text,
-    access,
-    mode,
-    approvalPolicy: z.optional(z.enum(APPROVAL_POLICIES)),
-    cwd: text,
-  };
   return [
-    command(
-      'configure',
-      { threadId, ...change, ask: z.optional(z.enum(SUBJECTS)) },
-      async ({ threadId, ask: subject, ...given }) => {
-        const target = await targetOf(threadId);
-        const wanted = Object.keys(given).length > 0 ? given : await ask(target, subject);
-        if (wanted.access === 'danger-full-access' && (await target.settings()).sandbox?.mode !== wanted.access) {
-          const detail =
-            'Its commands will run with no sandbox: they can read, change and delete any of your files, and use the network.';
-          if (!(await confirm(`Give ${target.name} full access?`, detail, 'Give Full Access')))
-            throw new vscode.CancellationError();
-        }
-        const { model, effort, sandbox, approvalPolicy, cwd, mode } = await target.change(wanted);
-        return { model, effort, access: sandbox?.mode ?? null, approvalPolicy, cwd, mode: mode ?? 'default' };
-      },
-    ),
-    command('compact', { threadId }, (args) =>
-      choice.act(args.threadId, (id) => threads.actions.compact(id).then(() => 'Compacting')),
-    ),
+    handler('configure', async ({ threadId, ask: subject, ...given }, table) => {
+      const target = await targetOf(threadId, table);
+      return target.change(Object.keys(given).length > 0 ? given : await ask(target, subject));
+    }),
   ];
 }

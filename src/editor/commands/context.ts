@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import * as z from 'zod/mini';
+import type { CitedArgs } from '../../commands/rows/message';
 import { fenced } from '../../model/transcript/markdownText';
 import type { Threads } from '../../threads/threads';
 import { type Cited, cite, excerpt, fileOf, selectedIn } from '../ui/excerpt';
 import { terminalSelection } from '../ui/selections';
-import { type Command, command, text, threadId } from './command';
+import { type Handler, handler } from './handler';
 import type { Submission } from './submission';
 
 function activeEditor(): vscode.TextEditor {
@@ -13,10 +13,9 @@ function activeEditor(): vscode.TextEditor {
   return editor;
 }
 
-const Problem = z.object({ uri: z.string(), line: z.number(), lastLine: z.number(), message: z.string() });
-type Args = { files?: string[]; problem?: z.infer<typeof Problem> };
+const NAMES = ['Selection', 'File', 'Terminal', 'Problem'] as const;
 
-const SOURCES: Record<string, (args: Args) => Promise<Cited>> = {
+const SOURCES: Record<(typeof NAMES)[number], (args: CitedArgs) => Promise<Cited>> = {
   Selection: async () => selectedIn(activeEditor()),
   File:
     async ({ files = [fileOf(activeEditor().document)] }) =>
@@ -36,15 +35,14 @@ const SOURCES: Record<string, (args: Args) => Promise<Cited>> = {
 };
 
 /** Steer and queue with what the user is looking at: `steerWithSelection`, `queueWithFile` and so on. */
-export function contextCommands({ catalog }: Threads, submission: Submission): Command[] {
-  const shape = { threadId, text, files: z.optional(z.array(z.string())), problem: z.optional(Problem) };
+export function contextHandlers({ catalog }: Threads, submission: Submission): Handler[] {
   return (['steer', 'queue'] as const).flatMap((intent) =>
-    Object.entries(SOURCES).map(([name, read]) =>
-      command(`${intent}With${name}`, shape, async (args) => {
-        const cited = await read(args);
+    NAMES.map((name) =>
+      handler(`${intent}With${name}`, async (args, table) => {
+        const cited = await SOURCES[name](args);
         const threadId = args.threadId === undefined ? undefined : await catalog.require(args.threadId);
         const suggestion = name === 'Problem' ? 'Fix this problem.' : undefined;
-        return submission.submit(intent, { threadId, text: args.text, suggestion }, (id) =>
+        return submission.submit(table, intent, { threadId, text: args.text, suggestion }, (id) =>
           cited(catalog.threads.get(id)?.cwd ?? null),
         );
       }),

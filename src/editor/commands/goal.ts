@@ -5,10 +5,10 @@ import { mention } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { askForMessage, keptIn } from '../ui/prompts';
 import { pickOne } from '../ui/quickPick';
-import { type Command, command, flag, text, threadId } from './command';
+import { type Handler, handler } from './handler';
 import { chosen, type ThreadChoice } from './threadChoice';
 
-export function goalCommands({ actions, messages }: Threads, choice: ThreadChoice): Command[] {
+export function goalHandlers({ actions, messages }: Threads, choice: ThreadChoice): Handler[] {
   async function ask(id: string): Promise<GoalChange> {
     const goal = await actions.goal(id);
     const title = `Goal of ${choice.describe(id)}`;
@@ -29,20 +29,16 @@ export function goalCommands({ actions, messages }: Threads, choice: ThreadChoic
   }
 
   return [
-    command(
-      'goal',
-      { threadId, objective: text, paused: flag, clear: flag },
-      async ({ threadId, ...given }, byHand) => {
-        const id = await choice.resolve(threadId);
-        const asks = byHand && Object.keys(given).length === 0;
-        const goal = await actions.goal(id, asks ? await ask(id) : given);
-        if (!asks) return goal;
-        await messages.drafts.set(`goal-${id}`, '');
-        mention(
-          `${goal ? (goal.status === 'paused' ? 'Paused' : 'Started') : 'Cleared'} the goal of ${choice.describe(id)}.`,
-        );
-        return goal;
-      },
-    ),
+    handler('goal', async ({ threadId, ...given }, table) => {
+      const id = await choice.resolve(threadId);
+      const asks = table.byHand && Object.keys(given).length === 0;
+      const goal = await table.call('goal', { threadId: id, ...(asks ? await ask(id) : given) });
+      if (!asks) return goal;
+      await messages.drafts.set(`goal-${id}`, '');
+      mention(
+        `${goal ? (goal.status === 'paused' ? 'Paused' : 'Started') : 'Cleared'} the goal of ${choice.describe(id)}.`,
+      );
+      return goal;
+    }),
   ];
 }

@@ -7,18 +7,13 @@ import { notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { askForMessage, keptIn } from '../ui/prompts';
 import type { Workspace } from '../workspace';
-import { type Command, command, flag, text } from './command';
+import { type Handler, handler } from './handler';
 import { chosen } from './threadChoice';
-import { access, images, mode } from './turns';
 
 /** The draft of the input box, which a caller gets who gives arguments but no text. */
 const BOX = 'new';
 
-export function newThreadCommands(
-  { actions, files, messages }: Threads,
-  panels: Panels,
-  workspace: Workspace,
-): Command[] {
+export function newThreadHandlers({ files, messages }: Threads, panels: Panels, workspace: Workspace): Handler[] {
   const { drafts } = messages;
 
   async function openEmpty(cwd: string, draft = '', place?: Place): Promise<void> {
@@ -29,39 +24,32 @@ export function newThreadCommands(
     (await panels.openNew(id)).compose(draft);
   }
 
-  const shape = { cwd: text, text, draft: text, images, name: text, model: text, effort: text, access, mode };
-  const starting = command(
-    'new',
-    { ...shape, worktree: flag, base: text, currentFiles: flag },
-    async (args, byHand) => {
-      const { worktree, base, currentFiles } = args;
-      if (!worktree && base !== undefined) throw new Error('"base" is for a new worktree. Pass "worktree": true too.');
-      const cwd = args.cwd ?? chosen(await workspace.folderForNewThread());
-      async function start(typed: string): Promise<{ threadId: string }> {
-        if (!worktree) return actions.start({ ...args, cwd, text: typed });
-        const { sourceThreadId: _, ...task } = await actions.startTask({ ...args, cwd, text: typed, byHand });
-        if (task.notice && args.cwd === undefined) notify('info', task.notice);
-        return task;
-      }
-      if (args.text !== undefined) {
-        const started = await start(args.text);
-        if (args.cwd === undefined) panels.open(started.threadId);
-        return started;
-      }
-      const place = worktree === undefined ? undefined : { worktree, base, currentFiles };
-      if (byHand || args.draft !== undefined || Object.keys(args).length === 0)
-        return openEmpty(cwd, args.draft, place);
-      void files.prepareSnapshot(cwd);
-      // Kept until the thread has it, so that the box offers it again after a failure.
-      const title = `New thread in ${plain(baseName(cwd))}`;
-      const typed = await askForMessage(title, 'What should Codex do?', keptIn(drafts, BOX));
-      const started = await start(typed);
-      await drafts.set(BOX, '');
-      panels.open(started.threadId).compose('');
+  const starting = handler('new', async (args, table) => {
+    const { worktree, base, currentFiles } = args;
+    const cwd = args.cwd ?? chosen(await workspace.folderForNewThread());
+    async function start(text: string): Promise<{ threadId: string }> {
+      const started = await table.call('new', { ...args, cwd, text });
+      if (started.notice && args.cwd === undefined) notify('info', started.notice);
       return started;
-    },
-  );
-  const task = command('newTask', { cwd: text }, async ({ cwd }) =>
+    }
+    if (args.text !== undefined) {
+      const started = await start(args.text);
+      if (args.cwd === undefined) panels.open(started.threadId);
+      return started;
+    }
+    const place = worktree === undefined ? undefined : { worktree, base, currentFiles };
+    if (table.byHand || args.draft !== undefined || Object.keys(args).length === 0)
+      return openEmpty(cwd, args.draft, place);
+    void files.prepareSnapshot(cwd);
+    // Kept until the thread has it, so that the box offers it again after a failure.
+    const title = `New thread in ${plain(baseName(cwd))}`;
+    const typed = await askForMessage(title, 'What should Codex do?', keptIn(drafts, BOX));
+    const started = await start(typed);
+    await drafts.set(BOX, '');
+    panels.open(started.threadId).compose('');
+    return started;
+  });
+  const task = handler('newTask', async ({ cwd }) =>
     openEmpty(cwd ?? chosen(await workspace.folderForNewThread()), '', { worktree: true }),
   );
   return [starting, task];

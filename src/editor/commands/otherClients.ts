@@ -1,9 +1,6 @@
-import untildify from 'untildify';
 import * as vscode from 'vscode';
-import * as z from 'zod/mini';
 import { exists } from '../../base/userPath';
 import type { Intent } from '../../model/messages/message';
-import { CLIENTS, type Holder } from '../../model/thread/thread';
 import type { Threads } from '../../threads/threads';
 import { OPENAI_EXTENSION } from '../environment';
 import { notify } from '../ui/notifications';
@@ -11,9 +8,11 @@ import { plain } from '../ui/plainText';
 import { quietly } from '../ui/progress';
 import { pickOne } from '../ui/quickPick';
 import { editorSelection, terminalSelection } from '../ui/selections';
-import { type Command, command, text, threadId } from './command';
+import { type Handler, handler, type Table } from './handler';
 import type { Submission } from './submission';
 import { chosen, type ThreadChoice } from './threadChoice';
+
+const LETTING_GO = 'Letting go of the thread';
 
 const SOURCES = {
   clipboard: { label: '$(clippy) Clipboard', read: () => vscode.env.clipboard.readText() },
@@ -24,7 +23,7 @@ const SOURCES = {
 type Source = (typeof SOURCES)[keyof typeof SOURCES];
 
 /** Handing a thread to another Codex client, and taking input from other programs. */
-export function otherClientCommands(threads: Threads, choice: ThreadChoice, submission: Submission): Command[] {
+export function otherClientHandlers(threads: Threads, choice: ThreadChoice, submission: Submission): Handler[] {
   /** The list names the thread, and its last row changes it. */
   async function askForSource(id: string): Promise<{ id: string; source: Source }> {
     const rows: (vscode.QuickPickItem & { source?: Source })[] = [
@@ -50,23 +49,26 @@ export function otherClientCommands(threads: Threads, choice: ThreadChoice, subm
     return chosen(await pickOne(ways, options)).how;
   }
 
-  async function handOver(given: string | undefined): Promise<{ id: string; holder: Holder }> {
+  async function handOver(given: string | undefined): Promise<string> {
     const id = await choice.resolve(given);
-    return { id, holder: await quietly('Letting go of the thread', () => threads.actions.handOver(id)) };
+    await quietly(LETTING_GO, () => threads.actions.handOver(id));
+    return id;
   }
 
-  async function release(id: string): Promise<string> {
-    const { holder } = await handOver(id);
-    if (holder === 'exec' || holder === 'otherProcess')
-      throw new Error('Another Codex process holds this thread. Close it there first.');
-    return 'Other Codex clients can now resume';
-  }
+  const release = (table: Table, threadId: string): Promise<void> =>
+    quietly(LETTING_GO, () => table.call('release', { threadId }));
 
   return [
-    command('release', { threadId }, (args) => choice.act(args.threadId, release)),
-    command('openInTerminal', { threadId }, async (args) => {
+    handler('release', (args, table) =>
+      choice.act(
+        args.threadId,
+        (id) => release(table, id),
+        () => 'Other Codex clients can now resume',
+      ),
+    ),
+    handler('openInTerminal', async (args, table) => {
       const id = await choice.resolve(args.threadId);
-      await release(id);
+      await release(table, id);
       const { cwd } = await threads.catalog.settings(id);
       const { file, args: shellArgs, env } = await threads.setup.launch(['resume', id]);
       // Codex is the terminal's own program, so nothing is typed into a shell.
@@ -80,64 +82,35 @@ export function otherClientCommands(threads: Threads, choice: ThreadChoice, subm
       });
       terminal.show();
     }),
-    command('openInApp', { threadId }, async (args) => {
-      await vscode.env.openExternal(vscode.Uri.parse(`codex://threads/${(await handOver(args.threadId)).id}`));
+    handler('openInApp', async (args) => {
+      await vscode.env.openExternal(vscode.Uri.parse(`codex://threads/${await handOver(args.threadId)}`));
     }),
-    command('openInExtension', { threadId }, async (args) => {
+    handler('openInExtension', async (args) => {
       if (!vscode.extensions.getExtension(OPENAI_EXTENSION))
         throw new Error("OpenAI's Codex extension is not installed.");
-      const path = `/local/${(await handOver(args.threadId)).id}`;
+      const path = `/local/${await handOver(args.threadId)}`;
       await vscode.env.openExternal(
         vscode.Uri.from({ scheme: vscode.env.uriScheme, authority: OPENAI_EXTENSION, path }),
       );
     }),
-    command('probeOwner', { threadId }, async (args, byHand) => {
-      const id = await choice.resolve(args.threadId);
-      const { holder, reason } = await quietly('Asking who holds the thread', () => threads.actions.probeOwner(id));
-      const words = {
-        nobody: 'No process holds it.',
-        thisWindow: "This workspace's server holds it.",
-        otherWindow: "Another workspace's server holds it.",
-        daemon: "Codex's daemon holds it.",
-        exec: 'A "codex exec" run holds it.',
-        otherProcess: 'Another Codex process holds it.',
-        desktop: '',
-      };
-      if (byHand) notify('info', `${choice.describe(id)}: ${words[holder]} ${reason}`);
-      return { holder: holder === 'otherWindow' ? 'otherProcess' : holder };
+    handler('probeOwner', async (args, table) => {
+      const threadId = await choice.resolve(args.threadId);
+      const { holder, words } = await quietly('Asking who holds the thread', () =>
+        table.call('probeOwner', { threadId }),
+      );
+      if (words) notify('info', `${choice.describe(threadId)}: ${words}`);
+      return { holder };
     }),
-    command(
-      'sendAsData',
-      {
-        threadId,
-        content: z.optional(z.unknown()),
-        from: z.optional(z.enum(['clipboard', 'selection', 'terminal'])),
-        id: text,
-        how: z.optional(z.enum(['send', 'steer', 'queue'])),
-      },
-      async (args, byHand) => {
-        const meant = await choice.resolve(args.threadId);
-        const asks = args.content === undefined && args.from === undefined;
-        const { id, source } = asks
-          ? await askForSource(meant)
-          : { id: meant, source: args.from && SOURCES[args.from] };
-        const content = args.content ?? (await source?.read());
-        const how = args.how ?? (byHand ? await askHow(id) : 'send');
-        const message = await threads.messages.sendAsData({ ...args, threadId: id, content, how });
-        if (byHand || args.threadId === undefined) submission.tell(id, message);
-        return message;
-      },
-    ),
-    command(
-      'currentThread',
-      { cwd: text, name: text, client: z.optional(z.enum(CLIENTS)) },
-      async ({ cwd, name, client }) => {
-        if (cwd !== undefined && name !== undefined) throw new Error('Give cwd or name, not both.');
-        const open = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
-        const folders = cwd === undefined ? open : [untildify(cwd.trim())];
-        return threads.catalog.current(name === undefined ? { folders, client } : { name, client });
-      },
-    ),
+    handler('sendAsData', async (args, table) => {
+      const meant = await choice.resolve(args.threadId);
+      const asks = args.content === undefined && args.from === undefined;
+      const { id, source } = asks ? await askForSource(meant) : { id: meant, source: args.from && SOURCES[args.from] };
+      const content = args.content ?? (await source?.read());
+      const how = args.how ?? (table.byHand ? await askHow(id) : 'send');
+      const message = await table.call('sendAsData', { ...args, threadId: id, content, how });
+      if (table.byHand || args.threadId === undefined) submission.tell(id, message);
+      return message;
+    }),
   ];
 }
 

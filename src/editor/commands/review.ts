@@ -1,11 +1,12 @@
 import type * as vscode from 'vscode';
+import type { Result } from '../../commands/table';
 import type { ReviewRequest, Threads } from '../../threads/threads';
 import type { Panels } from '../panel/panels';
 import { notify } from '../ui/notifications';
 import { cancellable } from '../ui/progress';
 import { askForMessage, keptIn } from '../ui/prompts';
 import { pickOne } from '../ui/quickPick';
-import { type Command, command, text, threadId } from './command';
+import { type Handler, handler } from './handler';
 import { chosen, type ThreadChoice } from './threadChoice';
 
 const TARGETS: (vscode.QuickPickItem & { field?: keyof ReviewRequest; prompt?: string })[] = [
@@ -20,7 +21,7 @@ const TARGETS: (vscode.QuickPickItem & { field?: keyof ReviewRequest; prompt?: s
 ];
 
 /** Review, and Ask. */
-export function reviewCommands({ actions, messages }: Threads, choice: ThreadChoice, panels: Panels): Command[] {
+export function reviewHandlers({ messages }: Threads, choice: ThreadChoice, panels: Panels): Handler[] {
   /** The box offers its text again until `use` has worked. */
   async function withText<T>(
     key: string,
@@ -34,9 +35,9 @@ export function reviewCommands({ actions, messages }: Threads, choice: ThreadCho
   }
 
   /** The user may have turned to another thread meanwhile, and be typing there. */
-  async function askAndShow(id: string, question: string, asking: Promise<string>): Promise<{ answer: string }> {
+  async function askAndShow(id: string, question: string, asking: Promise<Result<'ask'>>): Promise<Result<'ask'>> {
     if (!panels.isVisible(id)) panels.open(id);
-    const answer = await asking;
+    const { answer } = await asking;
     const show = (): void => panels.open(id).aside(question, answer);
     const panel = panels.inView(id);
     if (panel) panel.aside(question, answer);
@@ -45,31 +46,28 @@ export function reviewCommands({ actions, messages }: Threads, choice: ThreadCho
   }
 
   return [
-    command(
-      'review',
-      { threadId, base: text, commit: text, instructions: text },
-      async ({ threadId, ...given }, byHand) => {
-        const id = await choice.resolve(threadId);
-        if (!byHand || Object.keys(given).length > 0) return actions.review(id, given);
-        const title = `Review in ${choice.describe(id)}`;
-        const { field, prompt = '' } = chosen(await pickOne(TARGETS, { title }));
-        if (field)
-          await withText(`review-${field}-${id}`, title, prompt, (typed) => actions.review(id, { [field]: typed }));
-        else await actions.review(id, {});
-        panels.open(id);
-      },
-    ),
-    command('ask', { threadId, text }, async (args, byHand) => {
+    handler('review', async ({ threadId, ...given }, table) => {
+      const id = await choice.resolve(threadId);
+      const review = (target: ReviewRequest): Promise<void> => table.call('review', { threadId: id, ...target });
+      if (!table.byHand || Object.keys(given).length > 0) return review(given);
+      const title = `Review in ${choice.describe(id)}`;
+      const { field, prompt = '' } = chosen(await pickOne(TARGETS, { title }));
+      if (field) await withText(`review-${field}-${id}`, title, prompt, (typed) => review({ [field]: typed }));
+      else await review({});
+      panels.open(id);
+    }),
+    handler('ask', async (args, table) => {
       const id = await choice.resolve(args.threadId);
-      if (args.text !== undefined) {
-        const asking = actions.ask(id, args.text);
-        return byHand ? askAndShow(id, args.text, asking) : { answer: await asking };
-      }
+      const ask = (text: string): Promise<Result<'ask'>> => table.call('ask', { threadId: id, text });
+      if (args.text !== undefined) return table.byHand ? askAndShow(id, args.text, ask(args.text)) : ask(args.text);
       const prompt = 'The answer is shown to you alone. The turn and the history stay as they are.';
-      return withText(`ask-${id}`, `Ask about ${choice.describe(id)}`, prompt, (question) => {
-        const asking = cancellable('Asking Codex', () => actions.ask(id, question));
-        return askAndShow(id, question, asking);
-      });
+      return withText(`ask-${id}`, `Ask about ${choice.describe(id)}`, prompt, (question) =>
+        askAndShow(
+          id,
+          question,
+          cancellable('Asking Codex', () => ask(question)),
+        ),
+      );
     }),
   ];
 }

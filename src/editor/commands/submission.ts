@@ -5,6 +5,7 @@ import type { Panels } from '../panel/panels';
 import { mention } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { askForMessage } from '../ui/prompts';
+import type { Table } from './handler';
 import type { ThreadChoice } from './threadChoice';
 
 const PROMPTS: Record<Intent, { verb: string; prompt: string }> = {
@@ -33,8 +34,8 @@ export class Submission {
     private readonly panels: Panels,
   ) {}
 
-  async submit(intent: Intent, request: Request, context: Context): Promise<Message> {
-    const { threads, choice, panels } = this;
+  async submit(table: Table, intent: Intent, request: Request, context: Context): Promise<Message> {
+    const { choice, panels } = this;
     const withContext = (threadId: string, typed: string): string => {
       const added = context(threadId);
       return added ? `${typed}\n\n${added}` : typed;
@@ -42,7 +43,7 @@ export class Submission {
     // With nothing awaited first, calls made one after another keep their order.
     if (request.threadId !== undefined && request.text !== undefined) {
       const { threadId, text } = request;
-      return threads.messages.submit(intent, { ...request, threadId, text: withContext(threadId, text) });
+      return table.call(intent, { ...request, threadId, text: withContext(threadId, text) });
     }
     let id = await choice.resolve(request.threadId);
     const ask = (value: string | undefined): Promise<string> => {
@@ -60,13 +61,11 @@ export class Submission {
     };
     const typed = request.text ?? (await ask(request.suggestion));
     const text = withContext(id, typed);
-    const message = await threads.messages
-      .submit(intent, { ...request, threadId: id, text })
-      .catch((error: unknown) => {
-        if (error instanceof NotSentError || request.text !== undefined) throw error;
-        panels.open(id).compose(text);
-        throw new Error(`${messageOf(error)} The text is in the thread's composer.`);
-      });
+    const message = await table.call(intent, { ...request, threadId: id, text }).catch((error: unknown) => {
+      if (error instanceof NotSentError || request.text !== undefined) throw error;
+      panels.open(id).compose(text);
+      throw new Error(`${messageOf(error)} The text is in the thread's composer.`);
+    });
     if (!panels.isVisible(id)) this.tell(id, message);
     return message;
   }

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { isWithin, pathKey } from '../../base/pathKey';
 import { guessedThread, type OnScreen, threadInView } from '../../model/thread/commandTarget';
 import type { ThreadSummary } from '../../model/thread/thread';
-import type { Threads } from '../../threads/threads';
+import { NoThreadError, type Threads } from '../../threads/threads';
 import type { Panels } from '../panel/panels';
 import { withTilde } from '../settings';
 import type { ThreadsView } from '../tree/threadsView';
@@ -40,21 +40,23 @@ export class ThreadChoice {
   }
 
   /**
-   * For a command with no box to name its thread in. `action` resolves to what it did, in words that the thread's title
-   * follows. They are shown if no thread was given, and an error then names the thread too.
+   * For a command with no box to name its thread in. `done` gives what it did, in words that the thread's title follows.
+   * They are shown if no thread was given, and an error then names the thread too.
    */
-  async act(
+  async act<Result>(
     given: string | undefined,
-    action: (id: string) => Promise<string>,
+    action: (id: string) => Promise<Result>,
+    done: (result: Result) => string = String,
     { final = false, say = (words: string, _id: string): void => mention(words) } = {},
-  ): Promise<void> {
+  ): Promise<Result> {
     const id = await this.resolve(given, final);
-    if (given !== undefined) return void (await action(id));
-    const done = await action(id).catch((error: unknown) => {
+    if (given !== undefined) return action(id);
+    const result = await action(id).catch((error: unknown) => {
       if (error instanceof Error) error.message = `${this.describe(id)}: ${error.message}`;
       throw error;
     });
-    say(`${done} ${this.describe(id)}.`, id);
+    say(`${done(result)} ${this.describe(id)}.`, id);
+    return result;
   }
 
   /** Lets the user put another thread in this one's place. Escape keeps this one. */
@@ -71,7 +73,7 @@ export class ThreadChoice {
   /** An id, the start of one, or a name. Forks can share a name, so several matches are offered rather than guessed at. */
   async byIdOrName(typed: string, mayAsk: boolean): Promise<string> {
     const found = await this.threads.catalog.matching(typed);
-    if (!found[0]) throw new Error(`No thread has the id or name "${typed.trim()}".`);
+    if (!found[0]) throw new NoThreadError(`No thread has the id or name "${typed.trim()}".`);
     if (found.length === 1) return found[0].id;
     if (mayAsk) return this.pick(plain(`Several threads match "${typed.trim()}"`), found);
     throw new Error(`Several threads match "${typed.trim()}": ${found.map(({ id }) => id).join(', ')}. Give one id.`);

@@ -1,27 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import * as z from 'zod/mini';
 import { MIN_FORKS } from '../../model/forks/comparison';
 import type { Place } from '../../model/messages/draft';
 import { fanOutId, newThreadId } from '../../model/thread/newThread';
 import type { Threads } from '../../threads/threads';
-import { type Command, command, flag, text } from '../commands/command';
+import { type Handler, handler } from '../commands/handler';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
-import { mode } from '../commands/turns';
 import type { Panels } from '../panel/panels';
 import type { Workspace } from '../workspace';
-import { POINT } from './forkCommands';
 import { askForAccess, pickForkPoint, withOffers } from './questions';
 
-/** As at the top level, a null counts as left out. */
-const detail = z.optional(
-  z.pipe(
-    z.nullable(z.string()),
-    z.transform((value) => value ?? undefined),
-  ),
-);
-const variants = z.optional(z.array(z.object({ text: z.string(), name: detail, model: detail, effort: detail })));
-
-export function fanOutCommand(threads: Threads, choice: ThreadChoice, panels: Panels, workspace: Workspace): Command {
+export function fanOutHandler(threads: Threads, choice: ThreadChoice, panels: Panels, workspace: Workspace): Handler {
   const { actions, messages, newThreads } = threads;
 
   /** Whatever was typed there and not started is still there. */
@@ -35,16 +23,16 @@ export function fanOutCommand(threads: Threads, choice: ThreadChoice, panels: Pa
     return undefined;
   }
 
-  return command('fanOut', { ...POINT, variants, mode, fresh: flag, cwd: text, base: text }, async (args, byHand) => {
+  return handler('fanOut', async (args, table) => {
     const { fresh, cwd: folder, base, currentFiles } = args;
     if (fresh) {
       if (args.threadId !== undefined) throw new Error('Give "fresh" or "threadId", not both.');
       const cwd = folder ?? chosen(await workspace.folderForNewThread());
-      if (args.variants) return actions.startAttempts({ ...args, cwd, variants: args.variants, byHand });
+      if (args.variants) return table.call('fanOut', { ...args, cwd, variants: args.variants });
       return compose(newThreadId(cwd), { worktree: true, base, currentFiles });
     }
     const id = await choice.resolve(args.threadId);
-    if (args.variants) return actions.fanOut({ ...args, threadId: id, variants: args.variants, byHand });
+    if (args.variants) return table.call('fanOut', { ...args, threadId: id, variants: args.variants });
 
     const title = `Fan Out ${choice.describe(id)}`;
     const { beforeTurnId } = args;

@@ -1,60 +1,46 @@
 import * as vscode from 'vscode';
-import { RECENT_TURNS } from '../../model/forks/forkPlace';
-import { ownWords } from '../../model/thread/prompt';
+import type { EditorArgs } from '../../commands/table';
+import type { ProviderModel } from '../../model/thread/modelChoice';
 import type { Access } from '../../model/thread/thread';
-import { isProposedPlan } from '../../model/transcript/item';
-import type { ForkRequest, ForkResult, Threads } from '../../threads/threads';
-import { type Command, command, flag, text, threadId } from '../commands/command';
+import type { Threads } from '../../threads/threads';
+import { type Handler, handler, type Table } from '../commands/handler';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
-import { access, images, mode } from '../commands/turns';
 import type { Panels } from '../panel/panels';
 import { prompting } from '../ui/focusReturn';
 import { notify } from '../ui/notifications';
 import { offeringTodaysProvider } from './providerOffer';
 import { askForAccess, askForWorktree, pickForkPoint, pickTurn, withOffers } from './questions';
 
-const IMPLEMENT = 'Implement the plan.';
-export const POINT = { threadId, afterTurnId: text, beforeTurnId: text, currentFiles: flag, access };
-const FORK = {
-  ...POINT,
-  text,
-  images,
-  name: text,
-  cwd: text,
-  provider: text,
-  model: text,
-  effort: text,
-  mode,
-  worktree: flag,
-};
+interface Wish {
+  threadId: string;
+  worktree?: boolean;
+  access?: Access;
+}
 
-export function forkCommands(threads: Threads, choice: ThreadChoice, panels: Panels): Command[] {
-  const { actions } = threads;
+/** What the user can be asked to change about a fork that cannot be made as it was asked for. */
+type Changes = Omit<Wish, 'threadId'> & { currentFiles?: true } & Partial<ProviderModel>;
 
-  async function make(request: ForkRequest, byHand: boolean): Promise<ForkResult> {
-    if (!byHand) return actions.fork(request);
-    const title = `Fork ${choice.describe(request.threadId)}`;
-    const asked =
-      request.worktree && !request.access ? await askForAccess(threads, request.threadId, title) : undefined;
+export function forkHandlers(threads: Threads, choice: ThreadChoice, panels: Panels): Handler[] {
+  async function make<Made>(table: Table, wish: Wish, call: (changes: Changes) => Promise<Made>): Promise<Made> {
+    if (!table.byHand) return call({});
+    const title = `Fork ${choice.describe(wish.threadId)}`;
+    const asked = wish.worktree && !wish.access ? await askForAccess(threads, wish.threadId, title) : undefined;
     // Without a worktree, writing would mean writing to the source's files.
-    const accessWith = (worktree = true): Access | undefined => request.access ?? (worktree ? asked : undefined);
+    const accessWith = (worktree = true): Access | undefined => wish.access ?? (worktree ? asked : undefined);
     return withOffers(
-      (change) =>
-        offeringTodaysProvider((today) =>
-          actions.fork({ ...request, ...change, ...today, access: accessWith(change.worktree), byHand }),
-        ),
+      (change) => offeringTodaysProvider((today) => call({ ...change, ...today, access: accessWith(change.worktree) })),
       true,
     );
   }
 
-  function show(fork: ForkResult, draft: string): void {
+  function show(fork: { threadId: string; notice?: string }, draft = ''): void {
     panels.open(fork.threadId).compose(draft);
     if (fork.notice) notify('info', fork.notice);
   }
 
-  async function fork(args: Partial<ForkRequest>, byHand: boolean): Promise<ForkResult> {
+  async function fork(args: EditorArgs<'fork'>, table: Table): Promise<unknown> {
     const request = { ...args, threadId: await choice.resolve(args.threadId) };
-    if (byHand) {
+    if (table.byHand) {
       const title = `Fork ${choice.describe(request.threadId)}`;
       if (!args.afterTurnId && !args.beforeTurnId)
         request.afterTurnId = await pickForkPoint(threads, request.threadId, title);
@@ -66,67 +52,37 @@ export function forkCommands(threads: Threads, choice: ThreadChoice, panels: Pan
         ),
       );
     }
-    const made = await make(request, byHand);
-    if (byHand || args.threadId === undefined) show(made, '');
+    const made = await make(table, request, (changes) => table.call('fork', { ...request, ...changes }));
+    if (table.byHand || args.threadId === undefined) show(made);
     return made;
   }
 
   return [
-    command('fork', { ...FORK, messageId: text }, async ({ messageId, ...args }, byHand) => {
-      if (messageId === undefined) return fork(args, byHand);
-      // A message that its own thread could not take moves to the fork, and leaves the Outbox once the fork has it.
-      const id = await choice.resolve(args.threadId);
-      const message = threads.messages.shown(id).find((each) => each.id === messageId && each.state === 'notSent');
-      if (!message) throw new Error('That message is no longer waiting to be sent, so no fork was made.');
-      const made = await fork({ ...args, threadId: id, text: message.text, images: message.images }, byHand);
-      await threads.messages.discard({ threadId: id, messageId });
+    handler('fork', fork),
+    handler('forkIntoWorktree', (args, table) => fork({ ...args, worktree: true }, table)),
+
+    handler('implementPlan', async (args, table) => {
+      const request = { ...args, threadId: await choice.resolve(args.threadId) };
+      if (!args.inFork) return table.call('implementPlan', request);
+      const made = await make(table, request, (changes) => table.call('implementPlan', { ...request, ...changes }));
+      if (table.byHand) show(made);
       return made;
     }),
-    command('forkIntoWorktree', FORK, (args, byHand) => fork({ ...args, worktree: true }, byHand)),
 
-    command('implementPlan', { threadId, inFork: flag }, async (args, byHand) => {
-      const id = await choice.resolve(args.threadId);
-      const [last] = await threads.transcripts.read(id, 1);
-      if (last?.status !== 'completed' || !last.items.some(isProposedPlan))
-        throw new Error('The last turn did not end with a proposed plan.');
-      if (args.inFork) {
-        const made = await make({ threadId: id, mode: 'default', text: IMPLEMENT }, byHand);
-        if (byHand) show(made, '');
-        return { threadId: made.threadId };
-      }
-      await actions.configure(id, { mode: 'default' });
-      await threads.messages.submit('send', { threadId: id, text: IMPLEMENT });
-      return { threadId: id };
+    handler('editAndFork', async (args, table) => {
+      const threadId = await choice.resolve(args.threadId);
+      const title = `Edit & Fork ${choice.describe(threadId)}`;
+      const turnId = args.turnId ?? (await pickTurn(threads, threadId, title, 'The prompt to edit')).id;
+      const hasChoice = table.byHand && (await threads.files.hasStartSnapshot(threadId, turnId));
+      const request = {
+        ...args,
+        threadId,
+        turnId,
+        worktree: args.worktree ?? (hasChoice && (await askForWorktree(title))),
+      };
+      const made = await make(table, request, (changes) => table.call('editAndFork', { ...request, ...changes }));
+      show(made, made.prompt);
+      return made;
     }),
-
-    command(
-      'editAndFork',
-      { threadId, turnId: text, itemId: text, worktree: flag, currentFiles: flag },
-      async (args, byHand) => {
-        const id = await choice.resolve(args.threadId);
-        const title = `Edit & Fork ${choice.describe(id)}`;
-        const turnId = args.turnId ?? (await pickTurn(threads, id, title, 'The prompt to edit')).id;
-        const turns = await threads.transcripts.read(id, args.itemId ? RECENT_TURNS : undefined);
-        const opening = turns.find((each) => each.id === turnId)?.items.find((item) => item.type === 'user');
-        const itemId = args.itemId ?? opening?.id;
-        const prompt = itemId ? await threads.transcripts.wholeItem(id, turnId, itemId) : null;
-        if (prompt?.type !== 'user')
-          throw new Error(`The thread has no prompt in turn ${turnId}, so no fork was made.`);
-        const hasChoice = byHand && (await threads.files.hasStartSnapshot(id, turnId));
-        const worktree = args.worktree ?? (hasChoice && (await askForWorktree(title)));
-        const made = await make(
-          { ...(await actions.placeBefore(id, turns, turnId)), worktree, currentFiles: args.currentFiles },
-          byHand,
-        );
-        show(made, ownWords(prompt.text));
-        if (opening && opening.id !== prompt.id)
-          notify(
-            'info',
-            'That was a steer. The fork starts before its whole turn, without the prompt that it steered.',
-          );
-        if (prompt.images.length > 0) notify('info', "The prompt's images were not copied to the fork's composer.");
-        return made;
-      },
-    ),
   ];
 }

@@ -1,64 +1,19 @@
 import * as vscode from 'vscode';
-import * as z from 'zod/mini';
+import type { Args } from '../../commands/table';
 import { lengthProblem } from '../../model/messages/message';
-import { ExecError, type ExecResult, type HeadlessRequest, type Threads } from '../../threads/threads';
-import { type Command, command, flag, text, threadId } from '../commands/command';
+import { ExecError, type ExecResult, type Threads } from '../../threads/threads';
+import { CONFIRMED, type Handler, handler, type Table } from '../commands/handler';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
-import { access, images } from '../commands/turns';
 import type { Panels } from '../panel/panels';
 import { prompting } from '../ui/focusReturn';
 import { confirm, mention, notify } from '../ui/notifications';
 import { offeringTodaysProvider } from './providerOffer';
 
+type Request = Args<'forkHeadless'>;
 type Result = Promise<ExecResult>;
 
-const names = z.optional(z.array(z.string()));
-
-const SHAPE = {
-  threadId,
-  text,
-  images,
-  cwd: text,
-  provider: text,
-  model: text,
-  effort: text,
-  sandbox: access,
-  access,
-  fullAuto: flag,
-  config: z.optional(z.union([z.array(z.string()), z.record(z.string(), z.json())])),
-  enable: names,
-  disable: names,
-  ephemeral: flag,
-  outputSchema: text,
-  outputLastMessage: text,
-  skipGitRepoCheck: flag,
-  strictConfig: flag,
-  ignoreRules: flag,
-  ignoreUserConfig: flag,
-  timeoutMs: z.optional(z.number()),
-  dangerouslyBypassApprovalsAndSandbox: flag,
-  dangerouslyBypassHookTrust: flag,
-  interactive: flag,
-};
-
-const DANGERS = [
-  [
-    'dangerouslyBypassApprovalsAndSandbox',
-    'Commands will run with no sandbox and no approval. They can read, change or send anything that you can.',
-  ],
-  ['dangerouslyBypassHookTrust', 'Hooks that you have not trusted will run.'],
-] as const;
-
-/** Asked of programs too: a task or another extension must not be able to do this unseen. */
-async function confirmDangers(request: HeadlessRequest, source: string): Promise<void> {
-  const dangers = DANGERS.filter(([option]) => request[option]).map(([, words]) => words);
-  if (dangers.length === 0) return;
-  if (!(await confirm(`Fork ${source} with Codex's safeguards off?`, dangers.join('\n\n'), 'Run Without Safeguards')))
-    throw new Error("Bypassing Codex's safeguards was not confirmed, so nothing ran.");
-}
-
-export function headlessCommands(threads: Threads, choice: ThreadChoice, panels: Panels): Command[] {
-  async function withProgress(request: HeadlessRequest): Result {
+export function headlessHandlers(threads: Threads, choice: ThreadChoice, panels: Panels): Handler[] {
+  async function withProgress(table: Table, request: Request): Result {
     const title = `Running a headless fork of ${choice.describe(request.threadId)}`;
     const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
     return vscode.window.withProgress(options, (_progress, token) => {
@@ -68,13 +23,13 @@ export function headlessCommands(threads: Threads, choice: ThreadChoice, panels:
         panels.open(id);
         if (notice) notify('info', notice);
       };
-      return threads.actions.forkHeadless(request, { signal: cancelling.signal, onStart });
+      return table.call('forkHeadless', request, { signal: cancelling.signal, onStart, confirm: CONFIRMED });
     });
   }
 
-  async function offeringToSkipGit(request: HeadlessRequest): Result {
-    const offering = (asked: HeadlessRequest): Result =>
-      offeringTodaysProvider((today) => withProgress({ ...asked, ...today }));
+  async function offeringToSkipGit(table: Table, request: Request): Result {
+    const offering = (asked: Request): Result =>
+      offeringTodaysProvider((today) => withProgress(table, { ...asked, ...today }));
     try {
       return await offering(request);
     } catch (error) {
@@ -86,7 +41,7 @@ export function headlessCommands(threads: Threads, choice: ThreadChoice, panels:
     }
   }
 
-  async function withTypedPrompt(request: HeadlessRequest): Result {
+  async function withTypedPrompt(table: Table, request: Request): Result {
     const draft = `headless-${request.threadId}`;
     const box = {
       title: `Headless fork of ${choice.describe(request.threadId)}`,
@@ -96,10 +51,10 @@ export function headlessCommands(threads: Threads, choice: ThreadChoice, panels:
     const typed = chosen(
       await prompting(vscode.window.showInputBox({ ...box, validateInput: lengthProblem, ignoreFocusOut: true })),
     );
-    if (typed.trim() === '') return offeringToSkipGit(request);
+    if (typed.trim() === '') return offeringToSkipGit(table, request);
     // Kept until the run succeeds, so that the box offers it again.
     await threads.messages.drafts.set(draft, typed);
-    const result = await offeringToSkipGit({ ...request, text: typed }).catch((error: unknown) => {
+    const result = await offeringToSkipGit(table, { ...request, text: typed }).catch((error: unknown) => {
       if (error instanceof Error) error.message = `Your prompt is kept for the next try. ${error.message}`;
       throw error;
     });
@@ -108,17 +63,20 @@ export function headlessCommands(threads: Threads, choice: ThreadChoice, panels:
   }
 
   return [
-    command('forkHeadless', SHAPE, async (args, byHand) => {
-      const interactive = byHand || args.interactive === true;
+    handler('forkHeadless', async (args, table) => {
+      const interactive = table.byHand || args.interactive === true;
       // Given a name, Codex forks whichever thread last had it, and forks inherit their source's.
       const source = await (args.threadId === undefined
         ? choice.resolve(undefined)
         : choice.byIdOrName(args.threadId, interactive));
       const request = { ...args, threadId: source };
-      await confirmDangers(request, choice.describe(source));
+      // Asked once, ahead of the prompt and of any second try.
+      await table.consent('forkHeadless', request);
       if (!interactive)
-        return args.threadId === undefined ? withProgress(request) : threads.actions.forkHeadless(request);
-      return (args.text === undefined ? withTypedPrompt : offeringToSkipGit)(request).catch((error: unknown) => {
+        return args.threadId === undefined
+          ? withProgress(table, request)
+          : table.call('forkHeadless', request, { confirm: CONFIRMED });
+      return (args.text === undefined ? withTypedPrompt : offeringToSkipGit)(table, request).catch((error: unknown) => {
         if (!(error instanceof ExecError && error.code === 'cancelled')) throw error;
         mention(error.message);
       });

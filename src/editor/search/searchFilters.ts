@@ -1,16 +1,10 @@
 import untildify from 'untildify';
 import * as vscode from 'vscode';
 import { baseName } from '../../base/pathKey';
-import type { Projects, SearchOptions } from '../../threads/threads';
+import { type Projects, type SearchChoices, searchOptions } from '../../threads/threads';
 import { plain } from '../ui/plainText';
 
-export interface Filters {
-  thisProject?: boolean;
-  promptsOnly?: boolean;
-  changedFile?: string;
-}
-
-type Button = vscode.QuickInputButton & { toggled: Filters };
+type Button = vscode.QuickInputButton & { toggled: SearchChoices };
 
 /** What narrows one search, as options for it, as words for its title, and as buttons. */
 export class SearchFilters {
@@ -18,7 +12,7 @@ export class SearchFilters {
   private readonly file: string | undefined;
 
   constructor(
-    private filters: Filters,
+    private filters: SearchChoices,
     private readonly projects: Projects,
     fileInView?: string,
   ) {
@@ -26,15 +20,8 @@ export class SearchFilters {
     this.file = this.filters.changedFile || fileInView;
   }
 
-  get options(): Pick<SearchOptions, 'promptsOnly' | 'changedFile' | 'choose'> {
-    const { thisProject, promptsOnly, changedFile } = this.filters;
-    // A file of this workspace is looked for in its worktrees too, and so by its relative path, but in no other project.
-    const isOurs = !!changedFile && vscode.workspace.getWorkspaceFolder(vscode.Uri.file(changedFile)) !== undefined;
-    return {
-      promptsOnly,
-      changedFile: isOurs ? vscode.workspace.asRelativePath(changedFile, false) : changedFile,
-      choose: thisProject || isOurs ? (threads) => this.projects.ours(threads) : undefined,
-    };
+  get options(): ReturnType<typeof searchOptions> {
+    return searchOptions(this.filters, this.projects);
   }
 
   get words(): string[] {
@@ -48,7 +35,7 @@ export class SearchFilters {
 
   get buttons(): Button[] {
     const { file, filters } = this;
-    const button = (icon: string, name: string, isOn: boolean, toggled: Filters): Button => ({
+    const button = (icon: string, name: string, isOn: boolean, toggled: SearchChoices): Button => ({
       iconPath: new vscode.ThemeIcon(isOn ? 'filter-filled' : icon),
       tooltip: isOn ? `Turn Off: ${name}` : name,
       toggled,

@@ -1,17 +1,18 @@
 import * as vscode from 'vscode';
 import { limitWords } from '../../model/thread/limit';
 import type { Threads } from '../../threads/threads';
-import { type Command, command } from '../commands/command';
+import { type Handler, handler } from '../commands/handler';
 import { notify } from '../ui/notifications';
 
 const NO_LIMITS = 'Codex has reported no usage limits. It does so when you are signed in with ChatGPT.';
 
-export function accountCommands(threads: Threads): Command[] {
+export function accountHandlers({ account }: Threads): Handler[] {
   return [
-    command('limits', {}, async (_args, byHand) => {
-      const limits = await threads.readLimits();
-      if (byHand) notify('info', limits.map((limit) => limitWords(limit, Date.now())).join('; ') || NO_LIMITS);
-      return limits.map(({ usedPercent, windowMinutes, resetsAt }) => ({ usedPercent, windowMinutes, resetsAt }));
+    handler('limits', async (args, table) => {
+      const limits = await table.call('limits', args);
+      if (table.byHand)
+        notify('info', account.limits.map((limit) => limitWords(limit, Date.now())).join('; ') || NO_LIMITS);
+      return limits;
     }),
   ];
 }

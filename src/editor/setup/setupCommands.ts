@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Setup } from '../../threads/threads';
-import { type Command, command, runByHand, text } from '../commands/command';
+import { runByHand } from '../commands/command';
+import { type Handler, handler } from '../commands/handler';
 import { OPENAI_EXTENSION } from '../environment';
 import type { Documents } from '../ui/documents';
 import { notify } from '../ui/notifications';
@@ -22,10 +23,10 @@ async function runVisibly(name: string, file: string, args: string[], env: NodeJ
   }).finally(() => subscription?.dispose());
 }
 
-export function setupCommands(setup: Setup, readiness: Readiness, documents: Documents): Command[] {
+export function setupHandlers(setup: Setup, readiness: Readiness, documents: Documents): Handler[] {
   return [
-    command('checkSetup', {}, async (_args, byHand) => {
-      const findings = await cancellable('Checking the Codex setup', (signal) => setup.report(signal));
+    handler('checkSetup', async (args, { byHand, call }) => {
+      const findings = await cancellable('Checking the Codex setup', (signal) => call('checkSetup', args, { signal }));
       const lines = findings.map(
         ({ subject, ok, text }) => `${ok ? 'ok     ' : 'PROBLEM'}  ${subject.padEnd(22)} ${inert(text)}`,
       );
@@ -44,7 +45,7 @@ export function setupCommands(setup: Setup, readiness: Readiness, documents: Doc
       void readiness.check(true);
       return findings;
     }),
-    command('installCodex', {}, async () => {
+    handler('installCodex', async () => {
       const update = await setup.update();
       switch (update.type) {
         case 'run':
@@ -60,7 +61,7 @@ export function setupCommands(setup: Setup, readiness: Readiness, documents: Doc
           return void (await vscode.env.openExternal(vscode.Uri.parse(INSTALL_GUIDE)));
       }
     }),
-    command('signIn', { mcpServer: text }, async ({ mcpServer }) => {
+    handler('signIn', async ({ mcpServer }) => {
       const { file, args, env } = await setup.launch(mcpServer ? ['mcp', 'login', '--', mcpServer] : ['login']);
       await runVisibly(`Sign in to ${mcpServer ? 'an MCP server' : 'Codex'}`, file, args, env);
       await readiness.afterFix();

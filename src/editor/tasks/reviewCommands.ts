@@ -1,34 +1,21 @@
 import * as vscode from 'vscode';
-import * as z from 'zod/mini';
-import { messageOf } from '../../base/log';
 import type { Threads } from '../../threads/threads';
-import { type Command, command, flag, runByHand, threadId } from '../commands/command';
+import { runByHand } from '../commands/command';
+import { button, type Handler, handler } from '../commands/handler';
 import type { Submission } from '../commands/submission';
 import type { ThreadChoice } from '../commands/threadChoice';
 import { originOf } from '../ui/documentOrigin';
-import { notify } from '../ui/notifications';
 import type { CommentThreads, ShownComment } from './commentThreads';
 import type { OpenReviews } from './openReviews';
 
-/** A comment's buttons are handed VS Code's own objects, and not an argument of ours. */
-function button<T>(name: string, run: (given: T) => unknown): Command {
-  return {
-    name,
-    run: async (given) =>
-      Promise.resolve(given as T)
-        .then(run)
-        .catch((error: unknown) => notify('error', messageOf(error))),
-  };
-}
-
 /** Reading a thread's changes, and commenting on their lines. */
-export function lineReviewCommands(
+export function lineReviewHandlers(
   threads: Threads,
   choice: ThreadChoice,
   submission: Submission,
   open: OpenReviews,
   comments: CommentThreads,
-): Command[] {
+): Handler[] {
   const { catalog, tasks } = threads;
   const { reviews } = tasks;
 
@@ -67,21 +54,15 @@ export function lineReviewCommands(
   }
 
   return [
-    command('reviewChanges', { threadId }, async (args) => {
+    handler('reviewChanges', async (args) => {
       const { changes } = await open.open(await choice.resolve(args.threadId));
       return { files: changes.map(({ path }) => path) };
     }),
 
-    command(
-      'comment',
-      { threadId, path: z.string(), line: z.number(), endLine: z.optional(z.number()), text: z.string() },
-      async ({ threadId: given, ...comment }) => reviews.add(await choice.resolve(given), comment),
-    ),
-
-    command('sendComments', { threadId, choose: flag }, async (args, byHand) => {
+    handler('sendComments', async (args, table) => {
       const id = await commented(args.threadId, args.choose);
-      const message = await reviews.send(id);
-      if (byHand) submission.tell(id, message);
+      const message = await table.call('sendComments', { threadId: id });
+      if (table.byHand) submission.tell(id, message);
       return message;
     }),
 

@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../base/log';
+import type { Plan } from '../../commands/consent';
 import { prompting } from './focusReturn';
-import { plain } from './plainText';
+import { inert, plain } from './plainText';
 
 export type Buttons = Record<string, () => unknown>;
 
@@ -22,6 +23,13 @@ export async function confirm(question: string, detail: string, button: string):
   return (
     (await prompting(vscode.window.showWarningMessage(plain(question), { modal: true, detail }, button))) === button
   );
+}
+
+/** Saying no ends the command quietly, unless the plan has words for that. */
+export async function confirmPlan({ question, detail, button, declined }: Plan): Promise<boolean> {
+  const isAgreed = await confirm(question, inert(detail), button);
+  if (!isAgreed && declined === undefined) throw new vscode.CancellationError();
+  return isAgreed;
 }
 
 /** A quiet sign, in the status bar, that something happened out of sight. */

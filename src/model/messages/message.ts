@@ -1,4 +1,5 @@
-export type MessageState = 'sending' | 'accepted' | 'queued' | 'held' | 'delivered' | 'notSent' | 'unconfirmed';
+export const MESSAGE_STATES = ['sending', 'accepted', 'queued', 'held', 'delivered', 'notSent', 'unconfirmed'] as const;
+export type MessageState = (typeof MESSAGE_STATES)[number];
 
 /** A message in one of these will run without being submitted again. */
 export const WAITING: readonly MessageState[] = ['queued', 'held'];

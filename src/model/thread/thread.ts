@@ -146,8 +146,20 @@ export function withChange(settings: ThreadSettings, change: SettingsChange & { 
   };
 }
 
+/** The settings as the `configure` command returns them. */
+export type PublicSettings = Pick<ThreadSettings, 'model' | 'effort' | 'approvalPolicy' | 'cwd'> & {
+  access: Access | null;
+  mode: Mode;
+};
+
+export function publicSettings({ model, effort, sandbox, approvalPolicy, cwd, mode }: ThreadSettings): PublicSettings {
+  return { model, effort, access: sandbox?.mode ?? null, approvalPolicy, cwd, mode: mode ?? 'default' };
+}
+
+export const SETTING_SUBJECTS = ['model', 'access', 'mode', 'approvalPolicy', 'cwd'] as const;
+
 export interface SettingWords {
-  setting: 'cwd' | 'model' | 'access' | 'approvalPolicy' | 'mode';
+  setting: (typeof SETTING_SUBJECTS)[number];
   value: string;
 }
 

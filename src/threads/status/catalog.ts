@@ -21,6 +21,8 @@ import { Family } from './family';
 
 export type LastTurn = Omit<Turn, 'items'>;
 
+export class NoThreadError extends Error {}
+
 /** Which threads exist, and the state of each: the files, corrected by the locks and by what we see live. */
 export class Catalog {
   /** Fires with the threads whose summary, turn or holder may have changed. */
@@ -97,7 +99,7 @@ export class Catalog {
     const { sessions, home } = this.live;
     const id = checkId(typed).toLowerCase();
     if (sessions.live(id) || sessions.ephemeral.has(id) || (await home.lookup(id))) return id;
-    throw new Error(`There is no thread ${id} in ${home.path}.`);
+    throw new NoThreadError(`There is no thread ${id} in ${home.path}.`);
   }
 
   /** The threads that an id, the start of one, or a name could mean, newest first. */

@@ -1,0 +1,64 @@
+import type { Threads } from '../threads/threads';
+import { fieldsOf, parseArgument } from './argument';
+import { obtainConsent, type Plan } from './consent';
+import { CommandError, coded } from './errors';
+import { threadId } from './fields';
+import type { Caller, Row } from './row';
+import { type Args, type CommandName, type Result, rowOf } from './table';
+
+type Fields = Record<string, unknown>;
+
+/** Runs a command: it checks the argument, gets the consent that the plan takes from this caller, and applies it. */
+export async function callCommand<Name extends CommandName>(
+  threads: Threads,
+  name: Name,
+  argument: Args<Name>,
+  caller: Caller,
+): Promise<Result<Name>> {
+  const row = rowOf(name);
+  try {
+    if (!row.run) throw new CommandError('wrongCall', `codexThreads.${name} works only in the editor.`);
+    // A row that sends awaits nothing here, so that calls made one after another keep their order.
+    let args = parse(name, argument, caller);
+    if (row.input.threadId === threadId) args = await withThread(threads, args);
+    const plan = (row.plan || isGrave(row)) && (await planOf(row, threads, args, caller));
+    if (plan) await obtainConsent(caller, plan);
+    return (await row.run(threads, args, caller)) as Result<Name>;
+  } catch (error) {
+    throw coded(error);
+  }
+}
+
+/** What the same call would ask consent for, or null. It changes nothing. */
+export async function planCommand<Name extends CommandName>(
+  threads: Threads,
+  name: Name,
+  argument: Args<Name>,
+  caller: Caller,
+): Promise<Plan | null> {
+  const row = rowOf(name);
+  try {
+    const args = parse(name, argument, caller);
+    return await planOf(row, threads, row.input.threadId === threadId ? await withThread(threads, args) : args, caller);
+  } catch (error) {
+    throw coded(error);
+  }
+}
+
+/** Programs in the editor have always been free to pass fields that a command does not know. */
+function parse(name: CommandName, argument: unknown, { kind }: Caller): Fields {
+  return parseArgument(name, rowOf(name).input, fieldsOf(name, argument), kind === 'shell' || kind === 'agent');
+}
+
+async function withThread({ catalog }: Threads, args: Fields): Promise<Fields> {
+  return { ...args, threadId: await catalog.require(String(args.threadId)) };
+}
+
+function isGrave({ effect }: Row): boolean {
+  return effect === 'destroys' || effect === 'needsConsent';
+}
+
+async function planOf(row: Row, threads: Threads, args: Fields, caller: Caller): Promise<Plan | null> {
+  if (row.plan) return row.plan(threads, args, caller);
+  return isGrave(row) ? { question: 'Go ahead?', detail: row.summary, button: 'Go Ahead', asks: 'nobody' } : null;
+}

@@ -1,0 +1,65 @@
+// The fields and values that several commands share.
+import * as z from 'zod/mini';
+import { MESSAGE_STATES } from '../model/messages/message';
+import { ACCESS_MODES, type Access, MODES } from '../model/thread/thread';
+import type { Plan } from './consent';
+
+/** How the reference shows a schema: by a name that it explains once, or not at all. */
+export const reference = z.registry<{ name?: string; hidden?: true }>();
+
+/** A field that only the extension's own screens pass, and that may change in any release. */
+export function internal<Schema extends z.ZodMiniType>(schema: Schema): z.ZodMiniOptional<Schema> {
+  const field = z.optional(schema);
+  reference.add(field, { hidden: true });
+  return field;
+}
+
+/** The table cleans this field, and refuses an id that is no thread's, before the row sees it. */
+export const threadId = z.string();
+export const text = z.optional(z.string());
+export const texts = z.optional(z.array(z.string()));
+export const flag = z.optional(z.boolean());
+export const access = z.optional(z.enum(ACCESS_MODES));
+export const mode = z.optional(z.enum(MODES));
+export const paths = z.array(z.string());
+export const textOrNull = z.nullable(z.string());
+export const OfThread = z.object({ threadId });
+
+export const Message = z
+  .object({
+    id: z.string(),
+    text: z.string(),
+    state: z.enum(MESSAGE_STATES),
+    as: z.enum(['turn', 'steer', 'queue']),
+    reason: text,
+  })
+  .register(reference, { name: 'Message' });
+
+export const Status = z.enum(['idle', 'running', 'needsYou', 'failed']);
+
+export const Thread = z
+  .object({
+    id: z.string(),
+    title: z.string(),
+    name: textOrNull,
+    cwd: textOrNull,
+    kind: z.enum(['interactive', 'exec', 'subagent']),
+    archived: z.boolean(),
+    forkedFromId: textOrNull,
+    parentThreadId: textOrNull,
+    status: Status,
+    updatedAt: z.number(),
+  })
+  .register(reference, { name: 'Thread' });
+
+export const Fork = z
+  .object({ threadId, sourceThreadId: textOrNull, cwd: z.string(), notice: text })
+  .register(reference, { name: 'Fork' });
+
+/** Null unless that is the access asked for. */
+export function fullAccessPlan(asked: Access | undefined, name: string, asks: Plan['asks'] = 'nobody'): Plan | null {
+  if (asked !== 'danger-full-access') return null;
+  const detail =
+    'Its commands will run with no sandbox: they can read, change and delete any of your files, and use the network.';
+  return { question: `Give ${name} full access?`, detail, button: 'Give Full Access', asks };
+}

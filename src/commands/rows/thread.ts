@@ -1,0 +1,153 @@
+// Starting a thread, its settings and its name, and handing it to another client.
+import * as z from 'zod/mini';
+import { APPROVAL_POLICIES, MODES, publicSettings, SETTING_SUBJECTS } from '../../model/thread/thread';
+import { access, flag, fullAccessPlan, internal, mode, text, textOrNull, texts, threadId } from '../fields';
+import { row } from '../row';
+
+export const THREAD = {
+  new: row({
+    title: 'New Thread…',
+    icon: 'add',
+    inPages: true,
+    summary:
+      "Starts a thread. With `worktree` it is a task, which also takes `base` and `currentFiles` and returns its `cwd`. With no `text`, an input box asks for it. With no argument it opens an empty panel and returns nothing, and `draft` adds text to that panel's composer.",
+    effect: 'acts',
+    input: {
+      cwd: z.string(),
+      text: z.string(),
+      images: texts,
+      name: text,
+      model: text,
+      effort: text,
+      access,
+      mode,
+      worktree: flag,
+      base: text,
+      currentFiles: flag,
+    },
+    editorInput: { draft: text },
+    output: z.object({ threadId, cwd: text, notice: text }),
+    plan: (_threads, args) => fullAccessPlan(args.access, 'the new thread'),
+    async run({ actions }, args, { kind }) {
+      if (!args.worktree && args.base !== undefined)
+        throw new Error('"base" is for a new worktree. Pass "worktree": true too.');
+      if (!args.worktree) return actions.start(args);
+      const { sourceThreadId: _, ...task } = await actions.startTask({ ...args, byHand: kind === 'user' });
+      return task;
+    },
+  }),
+  newTask: row({
+    title: 'New Task in a Worktree…',
+    icon: 'git-branch',
+    inPages: true,
+    summary: 'Opens the page of a new thread, set to a new worktree.',
+    effect: 'acts',
+    input: { cwd: text },
+  }),
+  configure: row({
+    title: 'Thread Settings…',
+    icon: 'settings-gear',
+    inPages: true,
+    summary: 'Changes what the next turns run with, and returns the new settings. A change to full access always asks.',
+    effect: 'acts',
+    input: {
+      threadId,
+      model: text,
+      effort: text,
+      access,
+      mode,
+      approvalPolicy: z.optional(z.enum(APPROVAL_POLICIES)),
+      cwd: text,
+    },
+    editorInput: { ask: internal(z.enum(SETTING_SUBJECTS)) },
+    output: z.object({
+      model: textOrNull,
+      effort: textOrNull,
+      access: textOrNull,
+      approvalPolicy: z.unknown(),
+      cwd: textOrNull,
+      mode: z.enum(MODES),
+    }),
+    async plan({ catalog }, args, caller) {
+      const plan = fullAccessPlan(args.access, caller.describe(args.threadId), 'anyone');
+      return plan && (await catalog.settings(args.threadId)).sandbox?.mode !== args.access ? plan : null;
+    },
+    run: async ({ actions }, { threadId, ...change }) => publicSettings(await actions.configure(threadId, change)),
+  }),
+  rename: row({
+    title: 'Rename Thread…',
+    inPages: true,
+    summary: 'Gives the thread a name, which other Codex clients show too.',
+    effect: 'acts',
+    input: { threadId, name: z.string() },
+    run: ({ actions }, args) => actions.rename(args.threadId, args.name),
+  }),
+  archive: row({
+    title: 'Archive Thread',
+    palette: 'idle',
+    inPages: true,
+    summary: 'Archives the thread. A worktree of its own stays.',
+    effect: 'acts',
+    input: { threadId },
+    run: ({ actions }, args) => actions.setArchived(args.threadId, true),
+  }),
+  unarchive: row({
+    title: 'Unarchive Thread',
+    icon: 'inbox',
+    palette: 'archived',
+    inPages: true,
+    summary: 'Brings the thread back from the archive.',
+    effect: 'acts',
+    input: { threadId },
+    run: ({ actions }, args) => actions.setArchived(args.threadId, false),
+    done: 'Unarchived',
+  }),
+  pin: row({
+    title: 'Pin Thread',
+    untrusted: true,
+    palette: 'loose',
+    summary: 'Keeps the thread at the top of its project in the list.',
+    effect: 'acts',
+    input: { threadId },
+  }),
+  unpin: row({
+    title: 'Unpin Thread',
+    untrusted: true,
+    palette: 'pinned',
+    summary: 'Gives the thread its ordinary place in the list again.',
+    effect: 'acts',
+    input: { threadId },
+  }),
+  release: row({
+    title: 'Release Thread',
+    summary: 'Lets go of an idle thread, so that another Codex client can resume it.',
+    effect: 'acts',
+    input: { threadId },
+    async run({ actions }, args) {
+      const holder = await actions.handOver(args.threadId);
+      if (holder === 'exec' || holder === 'otherProcess')
+        throw new Error('Another Codex process holds this thread. Close it there first.');
+    },
+  }),
+  openInTerminal: row({
+    title: 'Open in Terminal',
+    icon: 'terminal',
+    inPages: true,
+    summary: "Releases the thread, and resumes it in Codex's terminal interface.",
+    effect: 'acts',
+    input: { threadId },
+  }),
+  openInApp: row({
+    title: 'Open in Codex App',
+    summary: 'Releases the thread, and opens it in the desktop app.',
+    effect: 'acts',
+    input: { threadId },
+  }),
+  openInExtension: row({
+    title: "Open in OpenAI's Extension",
+    when: 'codexThreads.hasOpenAiExtension',
+    summary: "Releases the thread, and opens it in OpenAI's extension.",
+    effect: 'acts',
+    input: { threadId },
+  }),
+};

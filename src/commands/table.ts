@@ -1,0 +1,44 @@
+// Every command. `npm run generate` writes the manifest's commands, the pages' types and the reference from this.
+import type { ArgsOf, Row } from './row';
+import { BROWSING } from './rows/browsing';
+import { FORK } from './rows/fork';
+import { MESSAGE } from './rows/message';
+import { QUEUE } from './rows/queue';
+import { READING } from './rows/reading';
+import { REVIEW } from './rows/review';
+import { SETUP } from './rows/setup';
+import { THREAD } from './rows/thread';
+import { TURN } from './rows/turn';
+
+/** By the reference's headings. */
+export const GROUPS = {
+  Threads: THREAD,
+  Messages: MESSAGE,
+  Turns: TURN,
+  'The queue': QUEUE,
+  Forks: FORK,
+  Reviewing: REVIEW,
+  Reading: READING,
+  Browsing: BROWSING,
+  'Codex itself': SETUP,
+};
+
+type Intersection<Union> = (Union extends unknown ? (each: Union) => void : never) extends (all: infer All) => void
+  ? All
+  : never;
+type Table = Intersection<(typeof GROUPS)[keyof typeof GROUPS]>;
+
+export type CommandName = keyof Table;
+export type Args<Name extends CommandName> = ArgsOf<Table[Name]['input']>;
+export type EditorArgs<Name extends CommandName> = Partial<
+  ArgsOf<Table[Name]['input'] & NonNullable<Table[Name]['editorInput']>>
+>;
+export type Result<Name extends CommandName> = Awaited<ReturnType<NonNullable<Table[Name]['run']>>>;
+
+const ROWS: Record<CommandName, Row> = Object.assign({}, ...Object.values(GROUPS));
+
+export const COMMAND_NAMES = Object.keys(ROWS) as CommandName[];
+
+export function rowOf(name: CommandName): Row {
+  return ROWS[name];
+}

@@ -1,0 +1,108 @@
+import * as vscode from 'vscode';
+import * as z from 'zod/mini';
+import { messageOf } from '../../base/log';
+import { fieldsOf, parseArgument, refuseMisspeltThread } from '../../commands/argument';
+import { callCommand, planCommand } from '../../commands/call';
+import { obtainConsent } from '../../commands/consent';
+import { coded } from '../../commands/errors';
+import type { Caller, Row } from '../../commands/row';
+import { COMMAND_NAMES, type CommandName, rowOf } from '../../commands/table';
+import type { Threads } from '../../threads/threads';
+import { confirmPlan, notify } from '../ui/notifications';
+import { plain } from '../ui/plainText';
+import type { Workspace } from '../workspace';
+import type { Command } from './command';
+import type { Handler, Run, Table } from './handler';
+import { remedies } from './remedies';
+import type { ThreadChoice } from './threadChoice';
+
+/** Set by our own rows, buttons and commands. */
+const Via = z.optional(z.enum(['tree', 'panel', 'command']));
+
+interface Host {
+  threads: Threads;
+  choice: ThreadChoice;
+  workspace: Workspace;
+  /** Runs ahead of each command, so that nothing is read or watched until it is needed. */
+  before(argument: unknown): void;
+}
+
+/** Makes each row of the table a command of the editor. */
+export function registerCommands(all: (Handler | Command)[], host: Host): vscode.Disposable {
+  const register = (name: string, run: (argument: unknown, selected: unknown) => unknown): vscode.Disposable =>
+    vscode.commands.registerCommand(`codexThreads.${name}`, (argument: unknown, selected: unknown) => {
+      host.before(argument);
+      return run(argument, selected);
+    });
+  const registerCommand = (command: Command): vscode.Disposable =>
+    register(command.name, (argument, selected) =>
+      execute(command, argument instanceof vscode.Uri ? fromMenu(argument, selected) : (argument ?? undefined)),
+    );
+  const handlers = all.filter((each): each is Handler => !('shape' in each));
+  const registrations = COMMAND_NAMES.map((name) => {
+    const row = rowOf(name);
+    const own = handlers.find((each) => each.name === name) ?? { run: plainHandler(name, row, host.choice) };
+    if ('press' in own)
+      return register(name, (control) =>
+        Promise.resolve(control)
+          .then(own.press)
+          .catch((error: unknown) => notify('error', messageOf(error))),
+      );
+    const shape = z.partial(z.object({ ...row.input, ...row.editorInput })).shape;
+    return registerCommand({ name, shape, run: (args, byHand) => own.run(args, tableFor(host, byHand)) });
+  });
+  return vscode.Disposable.from(...registrations, ...all.filter((each) => 'shape' in each).map(registerCommand));
+}
+
+async function execute({ name, shape, run }: Command, given: unknown): Promise<unknown> {
+  const fields = fieldsOf(name, given);
+  const args = parseArgument(name, shape, fields);
+  const via = Via.safeParse(fields.via).data;
+  if (via === undefined) refuseMisspeltThread(name, shape, fields);
+  try {
+    return await run(args, via !== undefined || given === undefined);
+  } catch (error) {
+    if (error instanceof vscode.CancellationError) return undefined;
+    if (via === 'tree' || given === undefined) return notify('error', messageOf(error), remedies(error));
+    if (via === 'panel' && Object.keys(remedies(error)).length > 0)
+      notify('warning', messageOf(error), remedies(error));
+    // VS Code shows a keybinding's error in a notification of its own.
+    if (error instanceof Error && via === undefined) error.message = plain(error.message, 4000);
+    throw coded(error);
+  }
+}
+
+function plainHandler(name: CommandName, { input, done, run }: Row, choice: ThreadChoice): Run {
+  if (!run) throw new Error(`codexThreads.${name} needs a screen, and the editor has no handler for it.`);
+  return async (args, table) => {
+    const call = (fields: object): Promise<unknown> => table.call(name, { ...args, ...fields });
+    if (!('threadId' in input)) return call({});
+    const given = z.optional(z.string()).parse(args.threadId);
+    if (!done) return call({ threadId: await choice.resolve(given) });
+    const words = (result: unknown): string => (typeof done === 'string' ? done : done.of(result, args));
+    return choice.act(given, (threadId) => call({ threadId }), words);
+  };
+}
+
+function tableFor({ threads, choice, workspace }: Host, byHand: boolean): Table {
+  const caller: Caller = {
+    kind: byHand ? 'user' : 'program',
+    projects: workspace.projects,
+    describe: (threadId) => choice.describe(threadId),
+    confirm: confirmPlan,
+  };
+  return {
+    byHand,
+    call: (name, args, changes) => callCommand(threads, name, args, { ...caller, ...changes }),
+    async consent(name, args) {
+      const plan = await planCommand(threads, name, args, caller);
+      if (plan) await obtainConsent(caller, plan);
+    },
+  };
+}
+
+/** The Explorer and the editor's menus pass what was clicked, and then all that is selected. */
+function fromMenu(clicked: vscode.Uri, selected: unknown): object {
+  const uris = Array.isArray(selected) && selected.length > 0 ? selected : [clicked];
+  return { via: 'tree', files: uris.flatMap((uri) => (uri instanceof vscode.Uri ? uri.fsPath : [])) };
+}
