@@ -1,11 +1,13 @@
 // A three-way merge into a folder's files as they are on disk. It knows nothing of the user's index or commits.
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { type Change, type Conflict, changesOf, type Entry } from '../model/forks/snapshot';
+import { type Change, type Conflict, changesOf, type Entry, sameEntry } from '../model/forks/snapshot';
 import { type File, LINK, obstacleTo, readFile, removeFile, statOf, writeFile } from './disk';
 import { GitError } from './git';
 import { isPrivate, type Sighting } from './privateFiles';
 import type { Store } from './store';
+
+export { sameEntry };
 
 type Asked = Omit<Conflict, 'reason'>;
 
@@ -23,10 +25,6 @@ export interface MergePlan {
 type Read = Store['read'];
 
 type Outcome = Entry | null | Conflict['reason'];
-
-export function sameEntry(a: Entry | null, b: Entry | null): boolean {
-  return a?.id === b?.id && a?.mode === b?.mode;
-}
 
 /**
  * Works out how to make these changes in `root`, without writing there. Several changes to one file are made in order,
@@ -178,11 +176,16 @@ async function filesIn(root: string, folder: string): Promise<string[]> {
     .map((entry) => path.relative(root, path.join(entry.parentPath, entry.name)).replaceAll(path.sep, '/'));
 }
 
-async function mergeAll(store: Store, stored: Read, steps: Change[], onDisk: File | null): Promise<Outcome> {
-  const read: Read = async (id) => (id === onDisk?.id ? onDisk.content : stored(id));
-  let outcome: Outcome = onDisk;
-  for (const step of steps) if (typeof outcome !== 'string') outcome = await merge(store, step, outcome, read);
+/** Makes one file's changes, in order, in a version of it that the store has. */
+export async function mergeSteps(store: Store, read: Read, steps: Change[], entry: Entry | null): Promise<Outcome> {
+  let outcome: Outcome = entry;
+  for (const step of byFile(steps).flatMap(changesOf))
+    if (typeof outcome !== 'string') outcome = await merge(store, step, outcome, read);
   return outcome;
+}
+
+function mergeAll(store: Store, stored: Read, steps: Change[], onDisk: File | null): Promise<Outcome> {
+  return mergeSteps(store, async (id) => (id === onDisk?.id ? onDisk.content : stored(id)), steps, onDisk);
 }
 
 async function merge(

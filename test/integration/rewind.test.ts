@@ -172,7 +172,7 @@ inPlace(
     source.write({ file: 'mine\n' });
     const unsaved = [path.join(source.root, 'unsaved')];
     expect((await win.actions.previewRewind(threadId, turnId, unsaved)).preview.notes.join(' ')).toMatch(
-      /“patch” worked in this folder at the same time.* The changes to theirs are not known to be these turns', and stay/,
+      /“patch” worked in this folder at the same time.* Another thread's changes to theirs stay/,
     );
     const { writes, conflicts } = await win.actions.rewind({ threadId, turnId }, unsaved);
     expect([names(writes), names(conflicts)]).toEqual([['plain'], ['file', 'unsaved']]);
@@ -287,6 +287,36 @@ inPlace(
     ]);
   },
 );
+
+inPlace("Undo takes a reworded turn out again, and offers to resolve the user's own clash", async ({ world, win }) => {
+  const source = taskProject(world);
+  const threadId = await win.converse([TWO], WRITE);
+  const old = source.files();
+  await win.actions.rewind({ threadId, turnId: (await ids(win, threadId))[0] }, []);
+  await win.send(threadId, '$ echo reworded > file; touch second');
+  await win.settled(threadId);
+  source.write({ made: 'mine\n' });
+  expect(names((await win.actions.undoRewind(threadId, [])).conflicts)).toEqual(['made']);
+  expect(source.files()).toEqual({ ...old, made: 'mine\n' });
+  expect(await win.files.conflicts(threadId)).toMatchObject({ ofUndo: true, conflicts: [{ path: 'made' }] });
+  expect(String((await win.files.markConflict(threadId, 'made')).text)).toMatch(/mine\n=+\n2/);
+  await win.files.resolve(threadId, 'made', 'theirs', []);
+  expect([source.files(), win.files.rewinds.stateOf(threadId)]).toEqual([old, null]);
+});
+
+inPlace('after Undo, a task has its title and its check', async ({ world, win }) => {
+  taskProject(world);
+  const task = await startTask(world, win, ONE);
+  await win.settled(task.id);
+  await win.parts.jobs.ended(await win.parts.checks.start(task.id, 'true'));
+  await win.actions.rewind({ threadId: task.id, turnId: (await ids(win, task.id))[0] }, []);
+  const { threadId } = await win.actions.undoRewind(task.id, []);
+  expect([threadId, task.id].map((id) => win.catalog.title(id))).toEqual([ONE, `Rewound: ${ONE}`]);
+  expect(win.parts.jobs.read('check', threadId)).toMatchObject({
+    script: 'true',
+    stage: { type: 'exited', exitCode: 0 },
+  });
+});
 
 inPlace(
   'a refusal stops and holds nothing, and a message that waited for a rewind is held',

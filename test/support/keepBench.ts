@@ -13,6 +13,7 @@ export async function keepBench(committed: Files) {
   const root = scratchFolder('keep');
   const source = newRepository(path.join(root, 'shop'), committed);
   const storage = path.join(root, 'storage');
+  const transcripts = { read: async () => [] };
   const windows: ReturnType<typeof createFiles>[] = [];
 
   /** No thread is ever running in it. */
@@ -35,7 +36,7 @@ export async function keepBench(committed: Files) {
         log,
         outbox: { refresh() {}, all: () => [] },
         sessions: { onEvent: silent, onDidChange: silent },
-        transcripts: {},
+        transcripts,
       },
     );
     windows.push(window);

@@ -1,6 +1,6 @@
+import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isTheirs } from '../../src/model/forks/rewind';
 import { overlay } from '../../src/model/transcript/overlay';
 import { turnsReversal } from '../../src/threads/files/turnsReversal';
 import { keepBench } from '../support/keepBench';
@@ -13,16 +13,18 @@ async function open() {
   const bench = await keepBench({ a: BLANK, 'é b': BLANK, '.gitignore': 'ignored\n' });
   const { source, snapshots, records, rewinds } = bench;
   const turns = [];
+  bench.transcripts.read = async () => turns;
   return {
     ...bench,
     turns,
-    async turn(work: () => void, recorded = {}) {
+    async turn(work: () => unknown, recorded = {}) {
       const start = await snapshots.take(source.root);
-      work();
       const turnId = `turn-${turns.length}`;
+      await records.turns.update(turnId, () => ({ turnId, start, end: null }));
+      await work();
       const end = await snapshots.take(source.root);
-      await records.turns.update(turnId, () => ({ turnId, start, end, ...recorded }));
-      turns.push({ id: turnId, status: 'completed', items: [{ type: 'command' }] });
+      await records.turns.update(turnId, (now) => ({ ...now, end, ...recorded }));
+      turns.push({ id: turnId, status: 'completed', items: [{ type: 'command', command: 'make' }] });
     },
     async rewind(from: number) {
       const site = { root: source.root, store: (await snapshots.take(source.root)).store };
@@ -132,15 +134,84 @@ test('a turn that was stopped can have run a command that it did not record', as
   expect(bench.source.files().a).toBe(BLANK);
 });
 
+const withLine = (text: string, at: number, line: string) => text.split('\n').with(at, line).join('\n');
+const patch = (file: string, at: number, line: string) => ({
+  type: 'edit',
+  status: 'completed',
+  changes: [{ path: file, kind: 'update', movedTo: null, diff: `@@ -${at + 1} +${at + 1} @@\n-${at}\n+${line}\n` }],
+});
+
+test("what the user saves in any window during a turn stays, down to the line, and an ignored file's content is not copied", async ({
+  onTestFinished,
+}) => {
+  const bench = await open();
+  onTestFinished(bench.close);
+  const { source } = bench;
+  const { saves } = bench.open().files;
+  const setLine = (name: string, at: number, line: string) =>
+    source.write({ [name]: withLine(source.files()[name] ?? BLANK, at, line) });
+  const save = async (name: string, at: number) => {
+    saves.expect(path.join(source.root, name));
+    setLine(name, at, 'mine');
+    await saves.note(path.join(source.root, name));
+  };
+  source.write({ ignored: BLANK });
+  await bench.turn(async () => {
+    setLine('a', 0, 'codex');
+    for (const [name, at] of [
+      ['a', 2],
+      ['a', 4],
+      ['new', 0],
+      ['ignored', 0],
+    ] as const)
+      await save(name, at);
+    setLine('a', 8, 'codex');
+  });
+  const recorded = bench.records.turns.get('turn-0').saves;
+  expect(recorded.map((each) => [each.path, 'after' in each])).toEqual([
+    ['a', true],
+    ['new', false],
+    ['ignored', false],
+  ]);
+  await bench.snapshots.take(source.root);
+
+  expect((await bench.files.turnChanges('t', 'turn-0')).changes).toMatchObject([
+    { path: 'a', lines: { added: 2, removed: 2 } },
+  ]);
+  expect(await bench.rewind(0)).toMatchObject({ conflicts: [], doubts: { shares: { user: ['a', 'new'] } } });
+  expect(source.files()).toMatchObject({
+    a: withLine(withLine(BLANK, 2, 'mine'), 4, 'mine'),
+    new: withLine(BLANK, 0, 'mine'),
+  });
+});
+
+test('lines that another editor wrote in a file that the turn patched stay', async ({ onTestFinished }) => {
+  const bench = await open();
+  onTestFinished(bench.close);
+  await bench.turn(() => bench.source.write({ a: withLine(withLine(BLANK, 1, 'codex'), 6, 'mine') }));
+  bench.turns[0].items = [patch('a', 1, 'codex')];
+  await bench.rewind(0);
+  expect(bench.source.files().a).toBe(withLine(BLANK, 6, 'mine'));
+});
+
 test.for([
-  ['nobody else is known to have worked', false, { edited: [], opaque: true }, []],
-  ['only the other edited it', true, { edited: [], opaque: true }, [['f']]],
-  ['both edited it', false, { edited: ['f'], opaque: true }, [['f']]],
-  ["either one's command may have written it", false, { edited: [], opaque: true }, [[]]],
-  ['this turn ran no command and did not edit it', true, { edited: ['g'], opaque: false }, []],
-] as const)("when %s, whether a change is another's is %s", ([, expected, own, others]) => {
-  const theirs = others.map((edited) => ({ edited: new Set(edited), opaque: true }));
-  expect(isTheirs('f', { ...own, edited: new Set(own.edited) }, theirs)).toBe(expected);
+  ['a fast-forward', ['merge', 'upstream']],
+  ['a merge commit', ['merge', '--no-ff', 'upstream']],
+  ['a switch', ['switch', 'upstream']],
+] as const)("what came with %s stays, and the turn's own commit goes", async ([, args], { onTestFinished }) => {
+  const bench = await open();
+  onTestFinished(bench.close);
+  const { source } = bench;
+  source.git('switch', '--create', 'upstream');
+  source.commit({ a: withLine(BLANK, 0, 'upstream'), merged: 'upstream' });
+  const upstream = source.files();
+  source.git('switch', 'main');
+  await bench.turn(() => {
+    source.git('-c', 'user.name=Ada', '-c', 'user.email=ada@example.com', ...args);
+    source.commit({ a: withLine(upstream.a, 8, 'codex'), own: 'codex' });
+  });
+  expect((await bench.rewind(0)).doubts.shares.commit).toEqual(['a', 'merged']);
+  expect(source.files()).toEqual(upstream);
 });
 
 test('turns that were seen live and have since been dropped do not come back with the next subscription', () => {

@@ -54,6 +54,21 @@ test('an exec run is out of its folded group while it runs, and brings its sourc
   expect(outline(rows)).toEqual(['a (4)', '  source', '    fork', '  live', '  Exec runs (1)', '    done']);
 });
 
+test("the fork that has taken a task's worktree over stands in the task's place", async () => {
+  const cwd = '/repos/a/task';
+  const threads = [
+    thread('source'),
+    thread('task', { cwd, forkedFromId: 'source' }),
+    thread('heir', { cwd, forkedFromId: 'task' }),
+  ];
+  expect(outline(await tree(threads, [], [], { tasks: ['heir'] }))).toEqual([
+    'a (3)',
+    '  source',
+    '    heir',
+    '      task',
+  ]);
+});
+
 test('among 800 threads each has one row, and exec runs and sub-agents are folded and counted', async () => {
   const threads = Array.from({ length: 800 }, (_, n) =>
     thread(`t${n}`, {

@@ -51,6 +51,18 @@ test('the preview marks the turns that go, takes no Enter for a yes, and asks fo
   await panel.page.locator('.rewind').waitFor({ state: 'detached' });
 });
 
+test('files whose author is not known are listed apart, and can be left out', async ({ panel }) => {
+  await panel.show({}, TURNS);
+  const unknown = ['b', 'c'].map((path) => ({ path, kind: 'update', unknown: true }));
+  await panel.send(ask({ ...PREVIEW, files: [...PREVIEW.files, ...unknown] }));
+  await panel.page.getByRole('checkbox', { name: 'Rewind b' }).uncheck();
+  expect(await panel.text('.rewind h3')).toContain('2 files go back');
+  await panel.button('Leave All Out').click();
+  await panel.page.getByRole('checkbox', { name: 'Rewind b' }).check();
+  await panel.button('Files Only').click();
+  expect(await panel.commands()).toMatchObject([{ args: { leaveOut: ['c'] } }]);
+});
+
 test('a preview offers a fork where Codex cannot rewind, and closes when the thread goes on', async ({ panel }) => {
   await panel.show({}, TURNS);
   await panel.send(ask({ ...PREVIEW, obstacle: 'It is old.' }));
@@ -62,10 +74,14 @@ test('a preview offers a fork where Codex cannot rewind, and closes when the thr
 
 test.for([
   ['one that has just been made', MADE, ['Undo Rewind']],
-  ['one that left files', { ...MADE, left: LEFT }, ['Try Again', 'Leave Them', 'Undo Rewind']],
+  ['one that left files', { ...MADE, left: LEFT }, ['Resolve…', 'Try Again', 'Leave Them', 'Undo Rewind']],
   ['one before a later turn', { ...MADE, lastTurnId: 't2' }, []],
   ['one that was cut off', { ...MADE, type: 'unfinished', lastTurnId: 't1' }, ['Finish', 'Undo Rewind']],
-  ['an Undo that left files', { ...MADE, type: 'undoLeft', lastTurnId: 't1', left: LEFT }, ['Try Again', 'Leave Them']],
+  [
+    'an Undo that left files',
+    { ...MADE, type: 'undoLeft', lastTurnId: 't1', left: LEFT },
+    ['Resolve…', 'Try Again', 'Leave Them'],
+  ],
 ])('the banner of a rewind offers what is left to do: %s', async ([, rewind, buttons], { panel }) => {
   await panel.show({ rewind }, TURNS);
   expect(await panel.page.locator('.waiting .banner button').allInnerTexts()).toEqual(buttons);

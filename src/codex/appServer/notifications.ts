@@ -11,7 +11,9 @@ import { toWarning, type Warning } from './warnings';
 
 /** What a notification means for the thread that it names. */
 export type ThreadEvent =
-  | Exclude<TranscriptEvent, { type: 'delta' | 'turnStarted' }>
+  | Exclude<TranscriptEvent, { type: 'delta' | 'item' | 'turnStarted' }>
+  /** `startedAt` comes with an item's first event, by Codex's clock. */
+  | (Extract<TranscriptEvent, { type: 'item' }> & { startedAt?: number | null })
   /** `rootTurnId` is the turn on whose behalf it runs. */
   | (Extract<TranscriptEvent, { type: 'turnStarted' }> & { rootTurnId?: string | null })
   | (Extract<TranscriptEvent, { type: 'delta' }> & { of: 'agent' | 'reasoning' | 'plan' | 'command' })
@@ -46,7 +48,7 @@ const OfTurn = z.object({
     completedAt: time,
   }),
 });
-const OfItem = z.object({ turnId: z.string(), item: WireItem });
+const OfItem = z.object({ turnId: z.string(), item: WireItem, startedAtMs: time });
 const Delta = z.object({ turnId: z.string(), itemId: z.string(), delta: z.string() });
 const SummaryPart = z.object({ turnId: z.string(), itemId: z.string(), summaryIndex: z.number() });
 const OfError = z.object({ turnId: z.string(), error: TurnError, willRetry: z.boolean() });
@@ -107,10 +109,10 @@ export function toThreadEvent(method: string, params: unknown, resetsAt: number 
     }
     case 'item/started':
     case 'item/completed': {
-      const { turnId, item: wire } = OfItem.parse(params);
+      const { turnId, item: wire, startedAtMs } = OfItem.parse(params);
       if (wire.type === 'enteredReviewMode') return { type: 'reviewStarted', turnId };
       const item = toItem(wire, method === 'item/completed');
-      return item && { type: 'item', turnId, item };
+      return item && { type: 'item', turnId, item, startedAt: startedAtMs };
     }
     case 'item/reasoning/summaryPartAdded': {
       const { turnId, itemId, summaryIndex } = SummaryPart.parse(params);

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
+import type { OwnDifference } from '../../model/forks/authorship';
 import { MAX_FORKS, MIN_FORKS } from '../../model/forks/comparison';
 import { comparable } from '../../model/forks/forkPlace';
-import type { Difference } from '../../model/forks/snapshot';
 import type { Threads } from '../../threads/threads';
 import { type Command, command, text, threadId } from '../commands/command';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
@@ -26,8 +26,13 @@ async function relativesOf(threads: Threads, id: string): Promise<string[]> {
   return chosen(await pickMany(items, options)).map((item) => item.id);
 }
 
-function resultOf({ changes, approximate }: Difference): { files: string[]; approximate: boolean } {
-  return { files: changes.map(({ path }) => path), approximate };
+function resultOf({ changes, approximate, shares }: OwnDifference): {
+  files: string[];
+  approximate: boolean;
+  unknown?: string[];
+} {
+  const unknown = shares?.unknown ?? [];
+  return { files: changes.map(({ path }) => path), approximate, ...(unknown.length > 0 && { unknown }) };
 }
 
 /** The commands that show what turns and forks changed. */

@@ -16,6 +16,9 @@ import { unsavedFiles } from './unsavedFiles';
 
 type Open = Awaited<ReturnType<Files['conflicts']>>;
 
+/** The argument that names the files to leave as they are when turns are taken out. */
+export const leaveOut = z.optional(z.union([z.boolean(), z.array(z.string())]));
+
 /** Paths are relative to the repository's root. */
 export function resultOf({ writes, conflicts }: Pick<Merge, 'writes' | 'conflicts'>): {
   files: string[];
@@ -30,7 +33,7 @@ export function conflictsIn({ conflicts }: Pick<Merge, 'conflicts'>): string {
 }
 
 /** The fork's panel, its row and the comparison lead back here for as long as a conflict is open. */
-export function offerToResolve(id: string, merge: Merge): void {
+export function offerToResolve(id: string, merge: Pick<Merge, 'conflicts'>): void {
   notify('warning', conflictsIn(merge), { 'Resolve…': () => runByHand('resolveConflicts', { threadId: id }) });
 }
 
@@ -73,7 +76,7 @@ export function conflictCommands(
     if (replaceable) await diffs.showConflict(store, root, conflict);
     const theirs = {
       label: after ? '$(arrow-down) Take the Incoming File' : '$(trash) Delete My File',
-      detail: ofUndo ? 'Your file is lost: this cannot be undone' : 'Undo Keep brings your file back',
+      detail: ofUndo ? 'Your file is lost: this cannot be undone' : 'Undo brings your file back',
       take: 'theirs',
     } as const;
     const items = [{ label: '$(check) Leave Mine as It Is', take: 'mine' } as const, ...(replaceable ? [theirs] : [])];

@@ -1,14 +1,8 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { exists } from '../../base/userPath';
-import {
-  type Change,
-  type Conflict,
-  type Difference,
-  type Entry,
-  MAX_FILE_MEGABYTES,
-  someOf,
-} from '../../model/forks/snapshot';
+import { type OwnDifference, othersWords, unknownWords } from '../../model/forks/authorship';
+import { type Change, type Conflict, type Entry, MAX_FILE_MEGABYTES, someOf } from '../../model/forks/snapshot';
 import type { Files } from '../../threads/threads';
 import { focusCodeColumn } from '../ui/columns';
 import { withOrigin } from '../ui/documentOrigin';
@@ -20,6 +14,14 @@ export const SCHEME = 'codex-threads-snapshot';
 
 export function uriOf(store: string, name: string, entry: Pick<Entry, 'id'> | null): vscode.Uri | undefined {
   return entry ? vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, query: `${store}/${entry.id}` }) : undefined;
+}
+
+/** Says what a diff leaves out for being another's, and what in it is not known to be the thread's. */
+export function mentionAuthors({ shares }: Pick<OwnDifference, 'shares'>): void {
+  if (!shares) return;
+  const doubt = shares.unknown.length > 0 ? [unknownWords(shares.unknown)] : [];
+  const words = [...doubt, ...othersWords(shares, 'are not shown')];
+  if (words.length > 0) notify('info', words.join(' '));
 }
 
 /** The threads whose files are on each side of a diff. */
@@ -65,13 +67,14 @@ export class Diffs {
   /** All of it, or the one file that is named. */
   async show(
     title: string,
-    { store, changes, oversized, approximate }: Difference,
+    { store, changes, oversized, approximate, shares }: OwnDifference,
     sides: Sides,
     only?: string,
   ): Promise<void> {
     const shown = changes.filter((change) => only === undefined || change.path === only);
     if (oversized.length > 0 && only === undefined)
       notify('info', `Not compared, for being over ${MAX_FILE_MEGABYTES} MB: ${someOf(oversized)}.`);
+    if (only === undefined) mentionAuthors({ shares });
     const doubt = approximate ? ' A snapshot was taken late, so it may hide changes that were made.' : '';
     if (shown.length === 0) notify('info', `${title}: no files differ.${doubt}`);
     else await this.showChanges(approximate ? `${title} (approximate)` : title, store, shown, sides);

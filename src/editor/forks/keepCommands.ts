@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { plural } from '../../base/plural';
+import { unknownWords } from '../../model/forks/authorship';
 import { type Snapshot, someOf } from '../../model/forks/snapshot';
 import type { ForkMark } from '../../model/thread/threadView';
 import type { Merge, Reversal, Threads } from '../../threads/threads';
@@ -9,10 +10,10 @@ import { withTilde } from '../settings';
 import { type Buttons, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { pickOne } from '../ui/quickPick';
-import { conflictsIn, offerToResolve, resultOf } from './conflictCommands';
+import { conflictsIn, leaveOut, offerToResolve, resultOf } from './conflictCommands';
 import type { Diffs } from './diffs';
 import { reportUnfinishedRewinds } from './rewindCommands';
-import { unsavedFiles } from './unsavedFiles';
+import { saveFirst, unsavedFiles } from './unsavedFiles';
 
 /** By then the lock of a window that was killed has gone stale. */
 const UNFINISHED_CHECK_MS = 6000;
@@ -46,12 +47,18 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
     const reversal = await files.reversalFor(id);
     if (reversal.turns === 0) return undefined;
     const paths = new Set([...reversal.changes, ...reversal.conflicts].map(({ path }) => path));
+    const knownOnly = {
+      label: '$(question) Replace, but Leave What Is Not Known',
+      detail: plain(unknownWords(reversal.unknown)),
+      reversal: reversal.unknown.length > 0 ? await files.reversalFor(id, true) : reversal,
+    };
     const items = [
       {
         label: '$(replace) Replace the Later Turns',
         detail: plain(`Reverts their changes to ${someOf([...paths], 3)}`),
         reversal,
       },
+      ...(reversal.unknown.length > 0 ? [knownOnly] : []),
       { label: '$(add) Add to the Later Turns', detail: "Merges the fork's changes with theirs", reversal: undefined },
     ];
     const title = `Keep ${choice.title(id)}: its source changed files in ${plural(reversal.turns, 'later turn')}`;
@@ -144,13 +151,14 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
   }
 
   return [
-    command('keep', { threadId, revertLaterTurns: flag }, async (args, byHand) => {
+    command('keep', { threadId, revertLaterTurns: flag, leaveOut }, async (args, byHand) => {
       const id = await choice.resolve(args.threadId);
       const finished = byHand && files.keepStates.of(id)?.type === 'keepUnfinished' && (await finish(id));
       if (finished) return resultOf(finished);
+      if (byHand) await saveFirst(files.require(id).worktree.folder, 'keeping', 'Save and Keep');
       const siblings = byHand ? (await catalog.relatives(id)).siblings : [];
       await warnOfMixing(id, siblings);
-      const given = args.revertLaterTurns ? await files.reversalFor(id) : undefined;
+      const given = args.revertLaterTurns ? await files.reversalFor(id, args.leaveOut) : undefined;
       const reversal = byHand && args.revertLaterTurns === undefined ? await askForReversal(id) : given;
       const previewed = byHand ? await preview(id, reversal) : undefined;
       const merge = await files.keep(id, unsavedFiles(), { previewed, reversal });

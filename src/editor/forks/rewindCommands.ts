@@ -6,7 +6,7 @@ import type { ThreadChoice } from '../commands/threadChoice';
 import type { Panels } from '../panel/panels';
 import { confirm, mention, notify } from '../ui/notifications';
 import { quietly } from '../ui/progress';
-import { conflictsIn, resultOf } from './conflictCommands';
+import { conflictsIn, leaveOut, offerToResolve, resultOf } from './conflictCommands';
 import type { Diffs } from './diffs';
 import { pickTurn } from './questions';
 import { unsavedFiles } from './unsavedFiles';
@@ -51,15 +51,18 @@ export function rewindCommands(threads: Threads, choice: ThreadChoice, panels: P
     await diffs.close(diffTitle(id));
     const inView = panels.inView(done.threadId);
     (inView ?? panels.open(done.threadId)).compose('');
-    if (done.conflicts.length > 0 && done.threadId !== id) notify('warning', conflictsIn(done));
+    // What an Undo has left is on the rewound thread's record, and the user has just been taken away from that.
+    if (done.conflicts.length > 0 && done.threadId !== id) offerToResolve(done.wholeId ? done.threadId : id, done);
   }
 
   async function confirmUndo(id: string, isGuessed: boolean): Promise<void> {
     const state = files.rewinds.stateOf(id);
     const hasGoneOn = state?.type === 'made' && ((await catalog.lastTurn(id))?.id ?? null) !== state.lastTurnId;
-    const why = hasGoneOn
-      ? 'This thread stays as it is, and what has been changed since the rewind stays in the files.'
-      : '';
+    const takesLater = state?.withFiles && state.conversation !== 'stay';
+    const fate = takesLater
+      ? "Its later turns' changes are taken out of the files, and yours stay."
+      : 'What has been changed since the rewind stays in the files.';
+    const why = hasGoneOn ? `This thread keeps its turns. ${fate}` : '';
     if (
       state &&
       (hasGoneOn || isGuessed) &&
@@ -71,7 +74,7 @@ export function rewindCommands(threads: Threads, choice: ThreadChoice, panels: P
   return [
     command(
       'rewind',
-      { threadId, turnId: text, files: flag, conversation: flag, inFork: flag, stop: flag, lastTurnId: text },
+      { threadId, turnId: text, files: flag, conversation: flag, inFork: flag, stop: flag, lastTurnId: text, leaveOut },
       async ({ turnId, ...args }, byHand) => {
         const id = await choice.resolve(args.threadId);
         if (turnId === undefined || (byHand && args.lastTurnId === undefined)) return preview(id, turnId);
@@ -94,12 +97,15 @@ export function rewindCommands(threads: Threads, choice: ThreadChoice, panels: P
       const id = await choice.resolve(args.threadId);
       const turnId =
         args.turnId ?? (await pickTurn(threads, id, choice.describe(id), 'The first turn that would go')).id;
-      const { store, writes } = await actions.previewRewind(id, turnId, unsavedFiles());
+      const { preview: card, store, writes } = await actions.previewRewind(id, turnId, unsavedFiles());
       const shown = writes.filter(({ path }) => path === (args.path ?? path));
       await diffs.close(diffTitle(id));
       if (store && shown.length > 0) await diffs.showChanges(diffTitle(id), store, shown, { before: id, after: id });
       else notify('info', 'That rewind would change no such file.');
-      return { files: shown.map(({ path }) => path).sort() };
+      const unknown = card.files.flatMap((file) =>
+        file.unknown && file.path === (args.path ?? file.path) ? file.path : [],
+      );
+      return { files: shown.map(({ path }) => path).sort(), ...(unknown.length > 0 && { unknown }) };
     }),
 
     command('undoRewind', { threadId }, async (args, byHand) => {

@@ -1,5 +1,9 @@
 import * as vscode from 'vscode';
+import { isWithin, pathKey } from '../../base/pathKey';
+import { plural } from '../../base/plural';
+import { someOf } from '../../model/forks/snapshot';
 import type { Files } from '../../threads/threads';
+import { confirm } from '../ui/notifications';
 
 /** The files with unsaved changes in this window: text, notebooks, and whatever a custom editor holds. */
 export function unsavedFiles(): string[] {
@@ -17,6 +21,16 @@ export function unsavedFiles(): string[] {
     ),
   ];
   return uris.filter((uri) => uri.scheme === 'file').map((uri) => uri.fsPath);
+}
+
+/** Offers to save this window's unsaved files in a folder, and cancels the command if the user will not. */
+export async function saveFirst(folder: string, doing: string, button: string): Promise<void> {
+  const unsaved = unsavedFiles().filter((file) => isWithin(pathKey(file), pathKey(folder)));
+  if (unsaved.length === 0) return;
+  const names = someOf(unsaved.map((file) => file.slice(folder.length + 1)));
+  if (!(await confirm(`Save ${plural(unsaved.length, 'file')} before ${doing}?`, names, button)))
+    throw new vscode.CancellationError();
+  for (const file of unsaved) await vscode.workspace.save(vscode.Uri.file(file));
 }
 
 /** Tells the other windows and the keeper what the user does to files in this one. */
@@ -38,6 +52,14 @@ export function shareSaves({ saves }: Files, report: (error: unknown) => void): 
     }),
     workspace.onDidCloseTextDocument((document) => dirty.has(document) && share()),
     window.tabGroups.onDidChangeTabs(share),
+    workspace.onWillSaveTextDocument(({ document: { uri } }) => {
+      try {
+        if (uri.scheme === 'file') saves.expect(uri.fsPath);
+      } catch (error) {
+        // VS Code stops calling a listener that has thrown three times.
+        report(error);
+      }
+    }),
     workspace.onDidSaveTextDocument(({ uri }) => note([uri])),
     workspace.onDidSaveNotebookDocument(({ uri }) => note([uri])),
     workspace.onDidCreateFiles(({ files }) => note(files)),

@@ -6,7 +6,7 @@ import { Disposables } from '../../base/disposables';
 import { Signal } from '../../base/signal';
 import { type Difference, MAX_FILE_MEGABYTES, someOf } from '../../model/forks/snapshot';
 import type { Threads } from '../../threads/threads';
-import type { Diffs } from '../forks/diffs';
+import { type Diffs, mentionAuthors } from '../forks/diffs';
 import { notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 
@@ -71,6 +71,7 @@ export class OpenReviews {
     }
     if (oversized.length > 0)
       notify('info', `Not shown, for being over ${MAX_FILE_MEGABYTES} MB: ${someOf(oversized)}.`);
+    mentionAuthors(difference);
     const others = this.all.filter((review) => review.threadId !== threadId && this.tabOf(review));
     // A tab is known by its title alone.
     const title = others.some((other) => other.title === name) ? `${name} ${threadId.slice(-4)}` : name;

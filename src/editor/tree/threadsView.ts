@@ -171,6 +171,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
       runningExec: this.runningExec,
       groups: this.threads.catalog.groups(),
       backups: this.threads.catalog.backups(),
+      tasks: this.threads.files.known().map(({ threadId }) => threadId),
       now: Date.now(),
       pause: setImmediate,
     });

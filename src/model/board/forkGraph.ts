@@ -84,4 +84,6 @@ export interface TurnDetail {
   turnId: string;
   prompt: string;
   files: string[] | null;
+  /** Those of them that are not known to be the turn's. */
+  unknown?: string[];
 }

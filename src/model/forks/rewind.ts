@@ -1,4 +1,5 @@
 import { plural } from '../../base/plural';
+import { type OtherShares, othersWords } from './authorship';
 import { type Conflict, MAX_FILE_MEGABYTES, someOf } from './snapshot';
 import { openConflicts, type UndoStep } from './undoStep';
 
@@ -17,7 +18,7 @@ export interface Rewind {
   /** The name of the store with the snapshots. Null if the files are to stay. */
   store: string | null;
   step: UndoStep | null;
-  /** The files that it could not change, and that the user has chosen to leave. */
+  /** The files that the user has chosen to leave, beforehand or after a conflict. */
   givenUp?: string[];
   stage: 'making' | 'made' | 'undoing';
 }
@@ -45,15 +46,15 @@ export interface Doubts {
   oversized: string[];
   /** The titles of threads that worked in the same folder at the same time. */
   others: string[];
-  /** The files that are left out for being theirs, or the user's. */
-  theirs: string[];
+  shares: OtherShares;
 }
 
 export interface RewindPreview {
   turnId: string;
   /** The turns that go, oldest first. */
   turns: { id: string; prompt: string }[];
-  files: { path: string; kind: 'add' | 'delete' | 'update' }[];
+  /** `unknown`: some of its change is not known to be the turns'. */
+  files: { path: string; kind: 'add' | 'delete' | 'update'; unknown: boolean }[];
   left: RewindState['left'];
   /** Sentences on what does not come back, and on what else the rewind ends. */
   notes: string[];
@@ -91,18 +92,6 @@ export function isTakenBack(rewinds: Rewind[], turnId: string, name: string): bo
   );
 }
 
-/** What a turn is known to have written. `opaque`: it ran something that may have written any file. */
-export interface Writes {
-  edited: ReadonlySet<string>;
-  opaque: boolean;
-}
-
-/** Whether a change made during a turn is known to be another's: the user's, or that of threads working at the same time. */
-export function isTheirs(name: string, own: Writes, others: Writes[]): boolean {
-  if (own.edited.has(name)) return false;
-  return !own.opaque || others.some(({ edited }) => edited.has(name));
-}
-
 export function doubtWords({
   unrecorded,
   approximate,
@@ -111,7 +100,7 @@ export function doubtWords({
   strayHelper,
   oversized,
   others,
-  theirs,
+  shares,
 }: Doubts): string[] {
   const turnsHave = (count: number): string => `${plural(count, 'turn')} ${count === 1 ? 'has' : 'have'}`;
   const names = new Intl.ListFormat('en').format(others.map((title) => `“${title}”`));
@@ -122,9 +111,8 @@ export function doubtWords({
     strayHelper && 'A sub-agent worked between or after these turns, and what it changed then stays.',
     committed && 'The commit that is checked out changed during these turns, and is left as it is.',
     oversized.length > 0 && `Files over ${MAX_FILE_MEGABYTES} MB stay as they are: ${someOf(oversized)}.`,
-    others.length > 0 &&
-      `${names} worked in this folder at the same time. What its commands wrote may be among these files.`,
-    theirs.length > 0 && `The changes to ${someOf(theirs)} are not known to be these turns', and stay.`,
+    others.length > 0 && `${names} worked in this folder at the same time.`,
+    ...othersWords(shares, 'stay'),
     'Ignored files, commits and anything outside the checkout are not taken back.',
   ].filter((words): words is string => Boolean(words));
 }

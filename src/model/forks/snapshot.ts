@@ -28,6 +28,10 @@ export interface Entry {
   id: string;
 }
 
+export function sameEntry(a: Entry | null, b: Entry | null): boolean {
+  return a?.id === b?.id && a?.mode === b?.mode;
+}
+
 /** Null stands for no file. */
 export interface Change {
   path: string;

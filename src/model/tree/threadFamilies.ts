@@ -18,6 +18,8 @@ export interface TreeInput {
   groups?: ReadonlyMap<string, string>;
   /** The forks that only keep a history from before a rewind. */
   backups?: ReadonlySet<string>;
+  /** The threads that have a worktree. */
+  tasks?: Iterable<string>;
   now: number;
   /** Awaited between slices of the work, so that a large history does not block the editor. */
   pause(): Promise<unknown>;
@@ -74,9 +76,10 @@ export async function rootFamilies(input: TreeInput): Promise<Family[]> {
     return source.archived !== thread.archived || (project.inWorkspace && project.key !== projectOf(source.cwd).key);
   };
   const roots: Family[] = [];
+  const moved = placesOfHeirs(all, input.tasks ?? []);
   await inSlices([...all.values()], pause, (family) => {
     const { thread } = family;
-    const parent = all.get(thread.parentThreadId ?? thread.forkedFromId ?? '');
+    const parent = all.get(moved.get(thread.id) ?? thread.parentThreadId ?? thread.forkedFromId ?? '');
     if (!parent || apart(thread, parent.thread) || !nest(family, parent)) roots.push(family);
   });
   await pause();
@@ -84,6 +87,25 @@ export async function rootFamilies(input: TreeInput): Promise<Family[]> {
   return (groups?.size ? grouped(roots, groups) : roots).sort(
     (a, b) => Number(b.pinned) - Number(a.pinned) || byRecency(a, b),
   );
+}
+
+/**
+ * A rewind or its Undo can give a task's worktree to a fork in the same folder. That fork then takes the task's place,
+ * with the threads that had it before under it. This gives, by thread, the one to nest under instead of its source.
+ */
+function placesOfHeirs(all: Map<string, Family>, tasks: Iterable<string>): Map<string, string> {
+  const places = new Map<string, string>();
+  for (const id of tasks) {
+    const heir = all.get(id)?.thread;
+    let source = all.get(heir?.forkedFromId ?? '')?.thread;
+    for (
+      ;
+      source && source.cwd === heir?.cwd && !places.has(source.id);
+      source = all.get(source.forkedFromId ?? '')?.thread
+    )
+      places.set(source.id, id).set(id, source.forkedFromId ?? '');
+  }
+  return places;
 }
 
 /** Attempts that were started together share a row, as long as two of them are out of the archive. */

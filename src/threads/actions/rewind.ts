@@ -2,9 +2,11 @@ import { messageOf } from '../../base/log';
 import { RefusedError } from '../../codex/errors';
 import type { MergePlan } from '../../git/merge';
 import { isCutOff, type Rewind, rewindState } from '../../model/forks/rewind';
-import { changesOf } from '../../model/forks/snapshot';
 import { openConflicts } from '../../model/forks/undoStep';
 import type { Turn } from '../../model/transcript/transcript';
+import { resolveIn } from '../files/resolution';
+import { type LeaveOut, leavingOut, without } from '../files/reversal';
+import { turnsFrom } from '../files/turnsFrom';
 import { turnsReversal } from '../files/turnsReversal';
 import { NOTHING } from '../files/undoHistory';
 import type { TaskParts } from '../tasks/tasks';
@@ -12,12 +14,15 @@ import type { ArchiveActions } from './archive';
 import type { ForkActions } from './fork';
 import { type LoadParts, loadQuietly } from './loadQuietly';
 import { type PromptParts, returnPrompt } from './promptReturn';
-import { obstacleTo, previewRewind, requireOthersIdle, type SurveyParts, survey, turnsFrom } from './rewindSurvey';
+import { obstacleTo, previewRewind, requireOthersIdle, type SurveyParts, survey } from './rewindSurvey';
+import { handOverTask, type Rewound, takeBack } from './rewindUndo';
 import type { Stopper } from './stop';
 
 type Parts = SurveyParts & LoadParts & PromptParts & TaskParts<'forks' | 'guard' | 'inspections' | 'jobs' | 'lanes'>;
 
 const GONE_ON = 'The thread has had another turn since';
+
+export type { Rewound };
 
 /** Codex cannot drop the turns in place. Nothing has been changed, and a fork can do without. */
 export class CannotRevertError extends Error {
@@ -38,12 +43,8 @@ export interface RewindRequest {
   stop?: boolean;
   /** The last turn that the user has been shown. */
   lastTurnId?: string;
-}
-
-/** `threadId` is the thread to go on in, and `wholeId` the one that has the whole history, if that is another. */
-export interface Rewound extends MergePlan {
-  threadId: string;
-  wholeId: string | null;
+  /** Files that are to stay as they are. `true` means those whose changes are not all known to be the turns'. */
+  leaveOut?: LeaveOut;
 }
 
 /** Takes a thread back to before one of its turns. `unsaved` holds the paths of files with unsaved changes. */
@@ -57,14 +58,10 @@ export interface RewindActions {
 }
 
 export function rewindActions(parts: Parts, actions: ArchiveActions & ForkActions & Stopper): RewindActions {
-  const { catalog, forks, guard, home, inspections, jobs, lanes, outbox, queue, rewinds, routes, runs, settlement } =
-    parts;
+  const { catalog, guard, home, inspections, jobs, lanes, outbox, queue, rewinds, routes, runs } = parts;
+  const { settlement, transcripts } = parts;
 
-  function requireLast(threadId: string): Rewind {
-    const last = rewinds.last(threadId);
-    if (!last) throw new Error(`“${catalog.title(threadId)}” has no rewind to finish or undo.`);
-    return last;
-  }
+  const requireLast = (threadId: string): Rewind => rewinds.require(threadId);
 
   /** Nothing that was meant for the old thread may run unasked, and a revert would start both a queue and a goal. */
   async function quieten(threadId: string): Promise<void> {
@@ -97,7 +94,8 @@ export function rewindActions(parts: Parts, actions: ArchiveActions & ForkAction
     const history = rewinds.historyOf(threadId, unsaved);
     if (!history) return NOTHING;
     if (history.last) return { ...(await history.finish()), conflicts: history.last.conflicts };
-    const { reversal } = await turnsReversal(parts, fromId, turns, requireLast(threadId));
+    const last = requireLast(threadId);
+    const reversal = without((await turnsReversal(parts, fromId, turns, last)).reversal, last.givenUp ?? []);
     const { writes, conflicts } = await history.plan(reversal.changes);
     return history.commit({ writes, conflicts: [...conflicts, ...reversal.conflicts] }, {});
   }
@@ -126,7 +124,7 @@ export function rewindActions(parts: Parts, actions: ArchiveActions & ForkAction
   async function carryOut(threadId: string, unsaved: string[]): Promise<Rewound> {
     const { conversation, turnIds, wholeId: known } = requireLast(threadId);
     const [turnId = ''] = turnIds;
-    const own = conversation === 'fork' ? null : await turnsFrom(parts, threadId, turnId);
+    const own = conversation === 'fork' ? null : await turnsFrom(transcripts, threadId, turnId);
     if (conversation === 'revert' && own && own.turns.at(-1)?.id !== turnIds.at(-1))
       throw new Error(`${GONE_ON}, so the rewind cannot be finished. Undo it, and rewind again.`);
     let wholeId = known;
@@ -136,35 +134,13 @@ export function rewindActions(parts: Parts, actions: ArchiveActions & ForkAction
     }
     const fromId = own ? threadId : (wholeId ?? threadId);
     const turns =
-      (own ?? (await turnsFrom(parts, fromId, turnId)))?.turns.filter(({ id }) => turnIds.includes(id)) ?? [];
+      (own ?? (await turnsFrom(transcripts, fromId, turnId)))?.turns.filter(({ id }) => turnIds.includes(id)) ?? [];
     const merge = await putFilesBack(threadId, fromId, turns, unsaved);
     if (conversation === 'revert' && own) await revert(threadId, turnId, turnIds.at(-1));
-    if (conversation === 'fork') await forks.handOver(fromId, threadId);
+    if (conversation === 'fork') await handOverTask(parts, fromId, threadId);
     if (wholeId && turns[0]) await returnPrompt(parts, wholeId, turns[0], threadId);
     await rewinds.amend(threadId, { stage: 'made' });
     return { ...merge, threadId, wholeId };
-  }
-
-  async function takeBack(threadId: string, unsaved: string[]): Promise<Rewound> {
-    const { conversation, root, step, turnIds, wholeId } = requireLast(threadId);
-    await rewinds.amend(threadId, { stage: 'undoing' });
-    const history = rewinds.historyOf(threadId, unsaved);
-    const merge = history?.last ? await history.undo(history.last) : NOTHING;
-    const whole = wholeId ? await home.lookup(wholeId) : null;
-    const isIntact = conversation !== 'fork' && (await turnsFrom(parts, threadId, turnIds[0] ?? '')) !== null;
-    if (wholeId && !whole && !isIntact)
-      parts.warn('The thread that had the whole history has been deleted, so its turns cannot come back.');
-    if (!history && step) parts.warn(`The checkout ${root} has gone, so no file was restored.`);
-    const next = whole && !isIntact ? whole.id : threadId;
-    // A backup is only in the way if nothing was dropped.
-    if (whole && (next === whole.id || !whole.lastTurnStatus)) await actions.setArchived(whole.id, next !== whole.id);
-    // An earlier Undo may have given the worktree to another backup.
-    const fork = forks.forkAt(root);
-    const holder = fork?.last ? undefined : fork?.threadId;
-    const isOurs = holder === threadId || catalog.threads.get(holder ?? '')?.forkedFromId === threadId;
-    if (holder && isOurs && next !== threadId) await forks.handOver(holder, next);
-    if (!history?.last) await rewinds.amend(threadId, null);
-    return { ...merge, threadId: next, wholeId: null };
   }
 
   /** A rewind that fails before it has changed anything, or that Codex refuses, leaves nothing behind. */
@@ -174,7 +150,7 @@ export function rewindActions(parts: Parts, actions: ArchiveActions & ForkAction
       const isRefused = error instanceof RefusedError && conversation === 'revert' && wholeId !== null;
       if (!isRefused && (step || wholeId))
         throw new Error(`The rewind was cut off, and can be finished or undone. ${messageOf(error)}`, { cause: error });
-      await takeBack(threadId, unsaved);
+      await takeBack(parts, actions, threadId, unsaved);
       throw isRefused ? new CannotRevertError(`Codex refused (${messageOf(error)}).`) : error;
     });
   }
@@ -182,13 +158,11 @@ export function rewindActions(parts: Parts, actions: ArchiveActions & ForkAction
   async function retryLeft(threadId: string, unsaved: string[], leave: boolean): Promise<Rewound> {
     const history = rewinds.historyOf(threadId, unsaved);
     const merge: MergePlan = { writes: [], conflicts: [] };
-    if (leave) await rewinds.amend(threadId, { givenUp: history?.last?.conflicts.map(({ path }) => path) });
+    if (leave) await rewinds.giveUp(threadId, history?.last?.conflicts.map(({ path }) => path) ?? []);
     for (const conflict of history?.last ? openConflicts(history.last) : []) {
-      const isDoubtful = !leave && conflict.reason === 'unignored';
-      const { writes, conflicts } =
-        history?.last && !isDoubtful
-          ? await history.resolve(history.last, conflict.path, leave ? [] : changesOf(conflict))
-          : { writes: [], conflicts: [conflict] };
+      const { writes, conflicts } = history
+        ? await resolveIn(history, conflict.path, leave ? 'mine' : 'again')
+        : NOTHING;
       merge.writes.push(...writes);
       merge.conflicts.push(...conflicts);
     }
@@ -200,7 +174,7 @@ export function rewindActions(parts: Parts, actions: ArchiveActions & ForkAction
   return {
     previewRewind: (threadId, turnId, unsaved) => previewRewind(parts, threadId, turnId, unsaved),
 
-    async rewind({ threadId, turnId, files = true, conversation = true, inFork, stop, lastTurnId }, unsaved) {
+    async rewind({ threadId, turnId, files = true, conversation = true, inFork, stop, lastTurnId, leaveOut }, unsaved) {
       if (!files && !conversation) throw new Error('Neither the files nor the conversation are to be rewound.');
       const { root, store: found, turns: seen } = await survey(parts, threadId, turnId);
       const site = { root, store: files ? found : null };
@@ -229,6 +203,8 @@ export function rewindActions(parts: Parts, actions: ArchiveActions & ForkAction
         const { turns, keptTurnId } = await survey(parts, threadId, firstId);
         const turnIds = turns.map(({ id }) => id);
         requireUnchanged(turns);
+        const reversal = leaveOut && site.store && (await turnsReversal(parts, threadId, turns, site)).reversal;
+        const givenUp = reversal ? leavingOut(reversal, leaveOut).leftOut : undefined;
         const nextId = mode === 'fork' ? await forkBefore(threadId, firstId, keptTurnId) : threadId;
         const wholeId = mode === 'fork' ? threadId : null;
         await rewinds.add(nextId, {
@@ -238,6 +214,7 @@ export function rewindActions(parts: Parts, actions: ArchiveActions & ForkAction
           keptTurnId,
           wholeId,
           step: null,
+          givenUp,
           stage: 'making',
         });
         return carryOutWhole(nextId, unsaved);
@@ -250,7 +227,7 @@ export function rewindActions(parts: Parts, actions: ArchiveActions & ForkAction
         const { turnIds, wholeId } = requireLast(threadId);
         if (turnIds[0] !== meant.turnIds[0] || wholeId !== meant.wholeId)
           throw new Error('That rewind has been undone already.');
-        return takeBack(threadId, unsaved);
+        return takeBack(parts, actions, threadId, unsaved);
       });
     },
 
@@ -261,7 +238,7 @@ export function rewindActions(parts: Parts, actions: ArchiveActions & ForkAction
         const last = requireLast(threadId);
         if (!isCutOff(rewindState(last, false))) return retryLeft(threadId, unsaved, leave);
         if (leave) throw new Error('The rewind was cut off. Finish it, or undo it.');
-        return last.stage === 'making' ? carryOut(threadId, unsaved) : takeBack(threadId, unsaved);
+        return last.stage === 'making' ? carryOut(threadId, unsaved) : takeBack(parts, actions, threadId, unsaved);
       });
     },
   };

@@ -5,12 +5,12 @@ import { plural } from '../../base/plural';
 import { findCheckout } from '../../git/checkout';
 import { NoRepositoryError } from '../../git/git';
 import { nameFor } from '../../git/store';
-import { RECENT_TURNS } from '../../model/forks/forkPlace';
 import { doubtWords, type RewindPreview } from '../../model/forks/rewind';
 import type { Change } from '../../model/forks/snapshot';
 import { checkId } from '../../model/thread/id';
 import { titleOf } from '../../model/thread/prompt';
 import type { Turn } from '../../model/transcript/transcript';
+import { turnsFrom } from '../files/turnsFrom';
 import { turnsReversal } from '../files/turnsReversal';
 import { UndoHistory } from '../files/undoHistory';
 import type { TaskParts } from '../tasks/tasks';
@@ -20,6 +20,7 @@ export type SurveyParts = TaskParts<
   | 'git'
   | 'guard'
   | 'home'
+  | 'log'
   | 'outbox'
   | 'recorder'
   | 'records'
@@ -37,21 +38,6 @@ const OLD_FORMAT = 'This thread is stored in an older format, which Codex cannot
 const AT_REVIEW = 'Codex cannot rewind a thread to just before a review.';
 const NO_REPOSITORY = 'The folder is in no Git repository, so there are no snapshots and its files stay as they are.';
 
-/** That turn and the later ones, and the id of the one before. Null if the thread does not have it. */
-export async function turnsFrom(
-  { transcripts }: SurveyParts,
-  threadId: string,
-  turnId: string,
-): Promise<{ turns: Turn[]; keptTurnId: string | null } | null> {
-  for (const count of [RECENT_TURNS, undefined]) {
-    const all = await transcripts.read(threadId, count);
-    const at = all.findIndex(({ id }) => id === turnId);
-    const isWhole = all.length !== count;
-    if (at > 0 || isWhole) return at < 0 ? null : { turns: all.slice(at), keptTurnId: all[at - 1]?.id ?? null };
-  }
-  return null;
-}
-
 /** The turns that would go, and the checkout in which the thread works. Outside Git there is no `store`. */
 export async function survey(
   parts: SurveyParts,
@@ -60,7 +46,7 @@ export async function survey(
 ): Promise<{ turns: Turn[]; keptTurnId: string | null; root: string; store: string | null }> {
   const turnId = checkId(typedTurnId, 'turn id');
   const cwd = (await parts.routes.runnableSettings(threadId)).cwd ?? '';
-  const found = await turnsFrom(parts, threadId, turnId);
+  const found = await turnsFrom(parts.transcripts, threadId, turnId);
   if (!found) throw new Error(`The thread has no turn ${turnId}, so nothing was rewound.`);
   const checkout = await findCheckout(parts.git, cwd).catch((error: unknown) =>
     error instanceof NoRepositoryError ? null : Promise.reject(error),
@@ -123,7 +109,14 @@ export async function previewRewind(
       prompt: titleOf(items.find((item) => item.type === 'user')?.text ?? ''),
     })),
     files: writes
-      .map(({ path, before, after }) => ({ path, kind: after ? (before ? 'update' : 'add') : 'delete' }) as const)
+      .map(
+        ({ path, before, after }) =>
+          ({
+            path,
+            kind: after ? (before ? 'update' : 'add') : 'delete',
+            unknown: reversal.unknown.includes(path),
+          }) as const,
+      )
       .sort((a, b) => a.path.localeCompare(b.path)),
     left: [...conflicts, ...reversal.conflicts].map(({ path, reason }) => ({ path, reason })),
     notes: notes.filter((note): note is string => Boolean(note)),

@@ -1,19 +1,28 @@
+import { fields } from '../../git/git';
+import { mergeSteps } from '../../git/merge';
+import type { Store } from '../../git/store';
+import { nameIn } from '../../git/submodules';
+import { countsAsOwn, type OwnDifference, otherShares } from '../../model/forks/authorship';
 import { RECENT_TURNS } from '../../model/forks/forkPlace';
-import type { Difference, Snapshot } from '../../model/forks/snapshot';
+import type { Change, Entry, Snapshot } from '../../model/forks/snapshot';
+import type { Turn } from '../../model/transcript/transcript';
 import type { FileParts } from './files';
 import { baseOf } from './lineage';
-import { laterTurnsReversal, type Reversal } from './reversal';
+import { type LeaveOut, leavingOut, type Reversal } from './reversal';
+import { type RecordedTurn, reversed, type ShareParts, sharesOf } from './shares';
+import { turnsFrom } from './turnsFrom';
+import { turnsReversal } from './turnsReversal';
 
 /** What turns and forks have changed. */
 export interface Changes {
-  /** For a running turn, it gives the changes so far. */
-  turnChanges(threadId: string, turnId: string): Promise<Difference>;
+  /** Without what others changed meanwhile. For a running turn, it gives the changes so far. */
+  turnChanges(threadId: string, turnId: string): Promise<OwnDifference>;
   /** What a fork changed since its fork point, or how it differs from another fork. */
-  forkChanges(threadId: string, againstId?: string): Promise<Difference>;
+  forkChanges(threadId: string, againstId?: string): Promise<OwnDifference>;
   /** A thread's own changes, up to the files as they are now in `root`. That is null once its worktree is removed. */
-  liveChanges(threadId: string): Promise<Difference & { root: string | null }>;
+  liveChanges(threadId: string): Promise<OwnDifference & { root: string | null }>;
   /** What it takes to revert the turns that a worktree fork's source has had since the fork point. */
-  reversalFor(threadId: string): Promise<Reversal>;
+  reversalFor(threadId: string, leaveOut?: LeaveOut): Promise<Reversal>;
   hasStartSnapshot(threadId: string, turnId: string): Promise<boolean>;
   /** Call it when the user starts to type a message for this folder. Never rejects. */
   prepareSnapshot(cwd: string): Promise<void>;
@@ -21,19 +30,83 @@ export interface Changes {
   read(store: string, id: string): Promise<Uint8Array>;
 }
 
-type Parts = FileParts<'catalog' | 'forks' | 'recorder' | 'records' | 'snapshots' | 'transcripts'>;
+type Parts = ShareParts & FileParts<'forks' | 'rewinds'>;
 
-export function changes({ catalog, transcripts, records, snapshots, recorder, forks }: Parts): Changes {
+async function entriesIn(store: Store, tree: string): Promise<Map<string, Entry>> {
+  const lines = fields(await store.run(['ls-tree', '-r', '-z', tree]));
+  return new Map(
+    lines.map((line) => {
+      const [mode = '', , id = ''] = line.split(/[ \t]/, 3);
+      return [nameIn(line), { mode, id }];
+    }),
+  );
+}
+
+export function changes(parts: Parts): Changes {
+  const { catalog, transcripts, records, snapshots, recorder, forks } = parts;
+
+  /** From `latest` without the turns' own changes, to `latest`. */
+  async function ownDifference(threadId: string, recorded: RecordedTurn[], latest: Snapshot): Promise<OwnDifference> {
+    const { turns } = await sharesOf(parts, threadId, recorded);
+    const store = snapshots.store(latest.store);
+    const shares = turns.flatMap((turn) => turn.shares);
+    const facts = {
+      store: latest.store,
+      oversized: [...new Set([...latest.oversized, ...turns.flatMap(({ oversized }) => oversized)])],
+      approximate: recorded.some(({ start, end }) => start.approximate || end.approximate),
+      shares: otherShares(shares),
+    };
+    const own = shares.filter(({ author, path }) => countsAsOwn(author) && !facts.oversized.includes(path));
+    const [only] = recorded;
+    if (own.length === 0 || (recorded.length === 1 && only?.end === latest && own.every(({ lines }) => lines)))
+      return { ...facts, changes: own.map(({ author: _, ...change }) => change) };
+    const steps = new Map<string, Change[]>();
+    for (const share of own) steps.set(share.path, [reversed(share), ...(steps.get(share.path) ?? [])]);
+    const now = await entriesIn(store, latest.tree);
+    const before: [string, Entry | null][] = [];
+    await store.reading(async (read) => {
+      for (const [name, back] of steps) {
+        const merged = await mergeSteps(store, read, back, now.get(name) ?? null);
+        // Where another has changed the same lines since, the two cannot be shown apart.
+        before.push([name, typeof merged === 'string' ? (back.at(-1)?.after ?? null) : merged]);
+      }
+    });
+    return { ...facts, changes: await store.diff(await store.treeOf(before, latest.tree), latest.tree) };
+  }
+
   /** A thread with no worktree shares its folder, so only the snapshots of its own turns tell what it did. */
-  async function span(threadId: string): Promise<{ base: Snapshot; latest: Snapshot }> {
+  async function ownTurns(threadId: string, soFar: boolean): Promise<{ recorded: RecordedTurn[]; latest: Snapshot }> {
+    const turns = (await transcripts.read(threadId)).filter((turn) => !turn.inherited);
+    const files = await Promise.all(turns.map(({ id }) => recorder.filesOf(threadId, id)));
+    const edges = files.flatMap((each) => [each?.start ?? null, each?.end ?? null]);
+    const last = edges.findLast((edge) => edge !== null);
+    if (!last) throw new Error(`“${catalog.title(threadId)}” has no worktree, and no snapshots of its own turns.`);
+    const latest = soFar ? await snapshots.take(last.root) : last;
+    const recorded = turns.flatMap((turn, at): RecordedTurn | [] => {
+      // The nearest snapshots stand in for those that a turn lacks.
+      const start = edges.slice(0, 2 * at + 1).findLast((edge) => edge !== null);
+      const end = edges.slice(2 * at + 1).find((edge) => edge !== null) ?? latest;
+      return start?.root === latest.root && end.root === latest.root ? { ...files[at], turn, start, end } : [];
+    });
+    return { recorded, latest };
+  }
+
+  async function latestOf(threadId: string): Promise<Snapshot> {
     const fork = records.forks.get(threadId);
-    if (fork) return { base: { ...fork.base, tree: await baseOf(snapshots, fork) }, latest: await forks.filesOf(fork) };
-    const own = (await transcripts.read(threadId)).filter((turn) => !turn.inherited);
-    const ended = own.findLast((turn) => turn.status !== 'running');
-    const base = own[0] && (await recorder.filesOf(threadId, own[0].id))?.start;
-    const latest = ended ? records.turns.get(ended.id)?.end : base;
-    if (base && latest) return { base, latest };
-    throw new Error(`“${catalog.title(threadId)}” has no worktree, and no snapshots of its own turns.`);
+    return fork ? forks.filesOf(fork) : (await ownTurns(threadId, false)).latest;
+  }
+
+  async function threadChanges(threadId: string, soFar: boolean): ReturnType<Changes['liveChanges']> {
+    const fork = records.forks.get(threadId);
+    if (!fork) {
+      const { recorded, latest } = await ownTurns(threadId, soFar);
+      return { ...(await ownDifference(threadId, recorded, latest)), root: latest.root };
+    }
+    const base = { ...fork.base, tree: await baseOf(snapshots, fork) };
+    return {
+      ...(await snapshots.difference(base, await forks.filesOf(fork))),
+      root: fork.last ? null : fork.worktree.folder,
+    };
   }
 
   return {
@@ -42,48 +115,39 @@ export function changes({ catalog, transcripts, records, snapshots, recorder, fo
     hasStartSnapshot: async (threadId, turnId) => Boolean((await recorder.filesOf(threadId, turnId))?.start),
 
     async turnChanges(threadId, turnId) {
-      const { start, end } = (await recorder.filesOf(threadId, turnId)) ?? {};
-      const last = end ? null : await catalog.lastTurn(threadId);
-      const running = last?.id === turnId && last.status === 'running';
-      const after = start && running ? await snapshots.take(start.root) : end;
-      if (start && after) return snapshots.difference(start, after);
+      const { start, end: ended, ...facts } = (await recorder.filesOf(threadId, turnId)) ?? {};
+      const turn = start && (await turnsFrom(transcripts, threadId, turnId, 2))?.turns[0];
+      const end = ended ?? (start && turn?.status === 'running' ? await snapshots.take(start.root) : null);
+      if (start && end && turn) return ownDifference(threadId, [{ ...facts, turn, start, end }], end);
       throw new Error(
         'That turn has no snapshots. They are taken in a Git repository, while this window runs or shows the thread.',
       );
     },
 
-    async forkChanges(threadId, againstId) {
-      const { base, latest } = await span(threadId);
-      return snapshots.difference(againstId ? (await span(againstId)).latest : base, latest);
-    },
+    forkChanges: async (threadId, againstId) =>
+      againstId
+        ? snapshots.difference(await latestOf(againstId), await latestOf(threadId))
+        : threadChanges(threadId, false),
 
-    async liveChanges(threadId) {
-      const fork = records.forks.get(threadId);
-      const { base, latest } = await span(threadId);
-      const own = await snapshots.difference(base, latest);
-      if (fork) return { ...own, root: fork.last ? null : fork.worktree.folder };
-      // What has been changed since, in other files, is the user's or another thread's.
-      const now = await snapshots.difference(base, await snapshots.take(base.root));
-      const touched = new Set(own.changes.map(({ path }) => path));
-      const changes = catalog.state(threadId).working
-        ? now.changes
-        : now.changes.filter(({ path }) => touched.has(path));
-      return { ...now, changes, root: base.root };
-    },
+    liveChanges: (threadId) => threadChanges(threadId, true),
 
-    async reversalFor(threadId) {
+    async reversalFor(threadId, leaveOut) {
       const fork = forks.require(threadId);
       const own = catalog.threads.get(await catalog.require(threadId));
       let sourceId = own?.forkedFromId ?? '';
       // After Undo Rewind, it is a fork of an earlier holder of the same worktree.
       while (sourceId && catalog.threads.get(sourceId)?.cwd === own?.cwd)
         sourceId = catalog.threads.get(sourceId)?.forkedFromId ?? '';
-      const turns = sourceId ? await transcripts.read(sourceId, RECENT_TURNS) : [];
-      return laterTurnsReversal(
-        snapshots,
-        fork,
-        await Promise.all(turns.map(({ id }) => recorder.filesOf(sourceId, id))),
-      );
+      const replacedUntil = fork.keeps.findLast(({ state }) => state !== 'undoing')?.replacedUntil ?? 0;
+      // After an update, the fork builds on the turns that it brought.
+      const since = Math.max(fork.base.at, replacedUntil, fork.updates.at(-1)?.at ?? 0);
+      const later: Turn[] = [];
+      for (const turn of sourceId ? await transcripts.read(sourceId, RECENT_TURNS) : []) {
+        const end = (await recorder.filesOf(sourceId, turn.id))?.end;
+        if (end && end.at > since && end.root === fork.sourceRoot) later.push(turn);
+      }
+      const site = { root: fork.sourceRoot, store: fork.base.store };
+      return leavingOut((await turnsReversal(parts, sourceId, later, site)).reversal, leaveOut);
     },
   };
 }

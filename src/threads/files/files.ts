@@ -23,11 +23,13 @@ import { type Keep, keep } from './keep';
 import { KeepStates } from './keepStates';
 import { type Origins, origins } from './origins';
 import { limitsOf, prune, publishLimits, tidy } from './pruning';
+import { withRewindConflicts } from './rewindConflicts';
 import { Rewinds } from './rewinds';
 import { Saves } from './saves';
 import { DEFAULT_FORK_SETTINGS, type ForkSettings } from './settings';
 import { SnapshotRecorder } from './snapshotRecorder';
 import { Snapshots } from './snapshots';
+import { TurnSaves } from './turnSaves';
 import { type Update, update } from './update';
 import { type WorktreeForks, worktreeForks } from './worktreeForks';
 import { Worktrees } from './worktrees';
@@ -44,7 +46,7 @@ export interface Files extends Changes, Commit, Keep, Update, WorktreeForks, Pic
   keepStates: KeepStates;
   forecast: Forecast;
   rewinds: Pick<Rewinds, 'onDidChange' | 'stateOf' | 'unfinished'>;
-  saves: Pick<Saves, 'note' | 'setUnsaved' | 'unsaved' | 'unsavedIn'>;
+  saves: Pick<Saves, 'expect' | 'note' | 'setUnsaved' | 'unsaved' | 'unsavedIn'>;
 }
 
 interface Own {
@@ -82,8 +84,9 @@ export function createFiles(
     forks: new RecordStore(storage, WORKTREE_FORK, warn),
     rewinds: new RecordStore(storage, REWINDS, warn),
   };
-  const snapshots = new Snapshots(git, path.join(storage, 'snapshots'), [storage, options.home]);
-  const saves = new Saves(storage, warn);
+  const privateFolders = [storage, options.home];
+  const snapshots = new Snapshots(git, path.join(storage, 'snapshots'), privateFolders);
+  const saves = new Saves(storage, warn, new TurnSaves(records.turns, snapshots, privateFolders));
   const base = {
     ...below,
     git,
@@ -110,6 +113,7 @@ export function createFiles(
     rewinds,
     origins: origins({ ...base, recorder }),
   };
+  const keeping = keep(parts);
   const pruning = setInterval(async () => {
     try {
       await saves.prune();
@@ -123,7 +127,8 @@ export function createFiles(
     files: {
       ...forks,
       ...changes(parts),
-      ...keep(parts),
+      ...keeping,
+      ...withRewindConflicts(parts, keeping),
       ...update(parts),
       ...commit(parts),
       branches: parts.origins.branches,

@@ -1,7 +1,5 @@
 import path from 'node:path';
 import type { Change, Conflict, CountedChange } from '../../model/forks/snapshot';
-import type { TurnFiles, WorktreeFork } from '../storage/fileFormats';
-import type { Snapshots } from './snapshots';
 
 /** What it takes to get some turns' changes out of a checkout again. */
 export interface Reversal {
@@ -10,11 +8,15 @@ export interface Reversal {
   /** Latest first. */
   changes: Change[];
   conflicts: Conflict[];
+  /** The files with a change that is not known to be the turns'. */
+  unknown: string[];
 }
+
+export type LeaveOut = boolean | string[];
 
 /** `turns` holds the changes that lead from each turn's end to its start, oldest turn first. */
 export function reversalOf(turns: CountedChange[][]): Reversal {
-  const reversal: Reversal = { turns: 0, changes: [], conflicts: [] };
+  const reversal: Reversal = { turns: 0, changes: [], conflicts: [], unknown: [] };
   for (const changes of turns.toReversed()) {
     if (changes.length > 0) reversal.turns++;
     // A file that a turn stopped ignoring looks like one that it made.
@@ -28,20 +30,22 @@ export function reversalOf(turns: CountedChange[][]): Reversal {
   return { ...reversal, changes: reversal.changes.filter((change) => !doubtful.has(change.path)) };
 }
 
-/** Of those among the source's turns, given oldest first, that changed its checkout after the fork point and are not replaced yet. */
-export async function laterTurnsReversal(
-  snapshots: Snapshots,
-  fork: WorktreeFork,
-  turns: (TurnFiles | null)[],
-): Promise<Reversal> {
-  const replacedUntil = fork.keeps.findLast(({ state }) => state !== 'undoing')?.replacedUntil ?? 0;
-  // After an update, the fork builds on the turns that it brought.
-  const since = Math.max(fork.base.at, replacedUntil, fork.updates.at(-1)?.at ?? 0);
-  const later: CountedChange[][] = [];
-  for (const { start, end } of turns.filter((files) => files !== null))
-    if (start && end && end.at > since && start.root === fork.sourceRoot && end.root === start.root)
-      later.push((await snapshots.difference(end, start)).changes);
-  return reversalOf(later);
+/** Leaves these files as they are, or with `true` those in which some change is not known to be the turns'. */
+export function leavingOut(reversal: Reversal, given: LeaveOut = []): Reversal & { leftOut: string[] } {
+  const { changes, conflicts, unknown } = reversal;
+  const leftOut = given === true ? unknown : given || [];
+  const names = new Set([...unknown, ...[...changes, ...conflicts].map((change) => change.path)]);
+  const stray = leftOut.find((name) => !names.has(name));
+  if (stray !== undefined)
+    throw new Error(
+      `${stray} is not among the files of those turns, so nothing was changed. Give its path from the repository's root.`,
+    );
+  return { ...without(reversal, leftOut), leftOut };
+}
+
+export function without(reversal: Reversal, names: string[]): Reversal {
+  const stays = ({ path: name }: Change): boolean => !names.includes(name);
+  return { ...reversal, changes: reversal.changes.filter(stays), conflicts: reversal.conflicts.filter(stays) };
 }
 
 function restoresIgnoreRule({ path: name, lines }: CountedChange): boolean {

@@ -11,12 +11,18 @@ export class Rewinds {
   /** Fires with the thread's id. */
   readonly onDidChange = new Signal<string>();
 
-  constructor(private readonly parts: FileParts<'guard' | 'records' | 'saves' | 'snapshots'>) {
+  constructor(private readonly parts: FileParts<'catalog' | 'guard' | 'records' | 'saves' | 'snapshots'>) {
     parts.records.rewinds.onDidChange.on(({ threadId }) => this.onDidChange.fireSoon(threadId));
   }
 
   last(threadId: string): Rewind | null {
     return this.parts.records.rewinds.get(threadId)?.rewinds.at(-1) ?? null;
+  }
+
+  require(threadId: string): Rewind {
+    const last = this.last(threadId);
+    if (!last) throw new Error(`“${this.parts.catalog.title(threadId)}” has no rewind to finish or undo.`);
+    return last;
   }
 
   /** As the records were last read. */
@@ -64,6 +70,11 @@ export class Rewinds {
       ...all.slice(0, -1),
       ...all.slice(-1).flatMap((last) => (changes ? { ...last, ...changes } : [])),
     ]);
+  }
+
+  /** The user has chosen to leave these files as they are, so a later rewind over the same turns tries them again. */
+  giveUp(threadId: string, names: string[]): Promise<void> {
+    return this.amend(threadId, { givenUp: [...(this.last(threadId)?.givenUp ?? []), ...names] });
   }
 
   /** The history of the last one's change to the files. Null if it leaves them alone, or their checkout has gone. */

@@ -9,6 +9,7 @@ import { realPath } from '../../base/realPath';
 import { sameMembers } from '../../base/sameMembers';
 import { SAVED_FILES, type SavedFiles, UNSAVED_FILES, type UnsavedFiles } from '../storage/fileFormats';
 import { RecordStore } from '../storage/recordStore';
+import { nameIn, type TurnSaves } from './turnSaves';
 
 /** For each checkout. The files that were saved longest ago are forgotten first. */
 export const MOST_SAVED = 2000;
@@ -30,20 +31,24 @@ export class Saves {
   private own: string[] = [];
   private heartbeat: NodeJS.Timeout | undefined;
 
-  constructor(storage: string, warn: (text: string) => void) {
+  constructor(
+    storage: string,
+    warn: (text: string) => void,
+    private readonly turns?: TurnSaves,
+  ) {
     this.saved = new RecordStore(storage, SAVED_FILES, warn);
     this.windows = new RecordStore(storage, UNSAVED_FILES, warn);
+  }
+
+  /** An editor is about to write this file. */
+  expect(file: string): void {
+    this.turns?.expect(file);
   }
 
   /** The user has saved, made, moved or deleted this file or folder. Outside a checkout nothing is recorded. */
   async note(given: string, at = Date.now()): Promise<void> {
     const file = await realPath(given);
-    const root = (await checkoutOf(path.dirname(file)))?.root;
-    if (!root) return;
-    await this.saved.update(root, (known) => {
-      const others = known?.saves.filter((save) => save.file !== file) ?? [];
-      return { root, saves: [...others, { file, at }].slice(-MOST_SAVED) };
-    });
+    await Promise.all([this.turns?.note(file, at), this.list({ file, at })]);
   }
 
   /** The last save of each file below a folder, in any window. `folder` and each `file` are absolute, with no link in them. */
@@ -76,9 +81,7 @@ export class Saves {
   /** Those of `unsaved` that are in a checkout, by their paths from its root. */
   async unsavedIn(root: string, own = this.own): Promise<string[]> {
     const [top = root, ...files] = await Promise.all([root, ...this.unsaved(own)].map(realPath));
-    return files
-      .filter((file) => isWithin(pathKey(file), pathKey(top)))
-      .map((file) => path.relative(top, file).replaceAll(path.sep, '/'));
+    return files.filter((file) => isWithin(pathKey(file), pathKey(top))).map((file) => nameIn(top, file));
   }
 
   /** Forgets the windows and the checkouts that have gone. */
@@ -92,6 +95,15 @@ export class Saves {
   async dispose(): Promise<void> {
     await this.setUnsaved([]).catch(() => {});
     await Promise.all([this.saved.dispose(), this.windows.dispose()]);
+  }
+
+  private async list(save: Save): Promise<void> {
+    const root = (await checkoutOf(path.dirname(save.file)))?.root;
+    if (!root) return;
+    await this.saved.update(root, (known) => {
+      const others = known?.saves.filter(({ file }) => file !== save.file) ?? [];
+      return { root, saves: [...others, save].slice(-MOST_SAVED) };
+    });
   }
 
   private async publish(): Promise<void> {

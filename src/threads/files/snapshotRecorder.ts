@@ -6,8 +6,10 @@ import { NoRepositoryError } from '../../git/git';
 import { type Snapshot, someOf } from '../../model/forks/snapshot';
 import { mayWriteAnything } from '../../model/transcript/item';
 import { isInventedTurnId, type Turn } from '../../model/transcript/transcript';
-import type { TurnFiles } from '../storage/fileFormats';
+import type { Conduct, TurnFiles } from '../storage/fileFormats';
+import { Conducts, reachOf } from './conducts';
 import type { FileParts } from './files';
+import { nameIn } from './turnSaves';
 
 /** The longest that a send waits for its snapshot. */
 const SEND_DELAY_MS = 1000;
@@ -31,9 +33,13 @@ interface Shot {
   isFilling?: true;
   /** It was taken just before this process started the turn. */
   forSend?: true;
+  /** It stands for an end that nobody saw. */
+  isLate?: true;
 }
 
-type Parts = FileParts<'catalog' | 'log' | 'records' | 'sessions' | 'snapshots' | 'takesSnapshots' | 'transcripts'>;
+type Parts = FileParts<
+  'catalog' | 'log' | 'records' | 'saves' | 'sessions' | 'snapshots' | 'takesSnapshots' | 'transcripts'
+>;
 
 function mayWrite(turn: Turn): boolean {
   return turn.items.some((item) => item.type === 'edit' || mayWriteAnything(item));
@@ -46,22 +52,26 @@ export class SnapshotRecorder {
   private readonly seen = new Map<string, { turnId: string | null; running: boolean }>();
   /** By folder, the snapshot that was last taken ahead of a message. */
   private readonly prepared = new Map<string, Shot>();
+  private readonly conducts = new Conducts();
   private readonly watched: string[] = [];
   private readonly saving = new Lanes();
   private readonly looking = new Lanes();
 
   constructor(private readonly parts: Parts) {
     parts.sessions.onEvent.on(({ session, event }) => {
+      this.conducts.hear(session, event);
       if ((event.type === 'turnStarted' || event.type === 'turnEnded') && this.isWanted(session.threadId))
         this.notice(session.threadId, event.turnId, event.type === 'turnStarted');
     });
     // A keeper joins a turn just after a window has started it.
     parts.sessions.onDidChange.on((threadId) => {
       const session = parts.sessions.live(threadId);
+      if (!session) this.conducts.forget(threadId);
       if (session?.running && session.server?.transport.isChild) this.notice(threadId, session.running.id, true);
     });
     parts.catalog.onDidChange.on((ids) => {
       for (const id of new Set(this.watched)) if (ids.includes(id)) this.look(id);
+      for (const id of ids) this.noticeCrash(id);
     });
   }
 
@@ -111,9 +121,15 @@ export class SnapshotRecorder {
 
   /** Waits for the thread's snapshots that are being taken. */
   async filesOf(threadId: string, turnId: string): Promise<TurnFiles | null> {
+    this.noticeCrash(threadId);
     await this.looking.run(threadId, async () => {});
     await this.saving.run(threadId, async () => {});
     return this.parts.records.turns.get(turnId);
+  }
+
+  /** What is known of a turn's commands, also while it runs. */
+  conductOf(turnId: string): Conduct | null {
+    return this.parts.records.turns.get(turnId)?.conduct ?? this.conducts.of(turnId);
   }
 
   async drained(): Promise<void> {
@@ -141,6 +157,26 @@ export class SnapshotRecorder {
       else this.seen.set(threadId, { turnId: last?.id ?? null, running });
     });
     looking.catch((error: unknown) => this.parts.log.warn(`[${threadId}] ${messageOf(error)}`));
+  }
+
+  /** Nobody sees the end of a turn that died with its server, so the files are taken as they are when that is noticed. */
+  private noticeCrash(threadId: string): void {
+    const { catalog, log, records, takesSnapshots } = this.parts;
+    const hasCrashed = (): boolean => {
+      const { cutOff, holder } = catalog.state(threadId);
+      return cutOff && holder === 'nobody';
+    };
+    if (!hasCrashed() || !takesSnapshots() || this.looking.length(threadId) > 1) return;
+    const looking = this.looking.run(threadId, async () => {
+      const last = await catalog.lastTurn(threadId);
+      await this.saving.run(threadId, async () => {});
+      const { start, end } = (last && records.turns.get(last.id)) ?? {};
+      if (!last || !start || end || !hasCrashed()) return;
+      const shot = this.shoot(threadId, async () => start.root);
+      shot.isLate = true;
+      this.save(threadId, last.id, 'end', shot);
+    });
+    looking.catch((error: unknown) => log.warn(`[${threadId}] ${messageOf(error)}`));
   }
 
   private notice(threadId: string, turnId: string, running: boolean): void {
@@ -186,22 +222,48 @@ export class SnapshotRecorder {
   private save(threadId: string, turnId: string, edge: Edge, shot: Shot): void {
     const inTime = shot.doneAt !== null && this.parts.sessions.live(threadId) !== null;
     const judged = shot.taken.then(
-      async (taken) => taken && { ...taken, approximate: !inTime && (await this.raced(threadId, turnId, edge)) },
+      async (taken) =>
+        taken && { ...taken, approximate: shot.isLate ?? (!inTime && (await this.raced(threadId, turnId, edge))) },
     );
     judged.catch(() => {});
+    const conduct = this.conducts.of(turnId);
     const saving = this.saving.run(threadId, async () => {
       const snapshot = await judged;
       if (!snapshot) return;
+      const facts = edge === 'end' ? await this.factsAtEnd(threadId, turnId, snapshot, conduct) : {};
       await this.parts.records.turns.update(turnId, (files) => {
         // Another process may have seen the same moment. The first exact snapshot stands, but for the sender's own: the
         // others can date from the last turn's end, and would count what the user has edited since as this turn's.
         const known = files?.[edge];
         const isSenders = edge === 'start' && inTime && shot.forSend;
         if (known && !isSenders && (!known.approximate || snapshot.approximate)) return undefined;
-        return { turnId, start: null, end: null, ...files, [edge]: snapshot };
+        return this.withEarlySaves({ turnId, threadId, start: null, end: null, ...files, ...facts, [edge]: snapshot });
       });
     });
     saving.catch((error: unknown) => this.parts.log.warn(`[${threadId}] No snapshot: ${messageOf(error)}`));
+  }
+
+  private async factsAtEnd(
+    threadId: string,
+    turnId: string,
+    end: Snapshot,
+    seen: Conduct | null,
+  ): Promise<Partial<TurnFiles>> {
+    const { catalog, records, snapshots } = this.parts;
+    const start = records.turns.get(turnId)?.start;
+    const conduct = seen ?? { reach: reachOf(await catalog.settings(threadId).catch(() => null), false), ran: null };
+    return { conduct, changedAt: start ? await snapshots.timesOf(start, end).catch(() => []) : [] };
+  }
+
+  /** A window finds a turn by its record, and so misses one whose start is still on its way there. */
+  private withEarlySaves(files: TurnFiles): TurnFiles {
+    const { start, end, saves = [] } = files;
+    if (!start) return files;
+    const missed = this.parts.saves
+      .savedIn(start.root, start.at)
+      .map(({ file, at }) => ({ path: nameIn(start.root, file), at }))
+      .filter((save) => save.at <= (end?.at ?? save.at) && !saves.some(({ path }) => path === save.path));
+    return { ...files, saves: [...missed, ...saves] };
   }
 
   /** Whether Codex has done anything since that edge of the turn that could have written a file. */

@@ -3,13 +3,15 @@ import path from 'node:path';
 import { Lanes } from '../../base/lanes';
 import { capture } from '../../git/capture';
 import { findCheckout } from '../../git/checkout';
-import { unlessMissing } from '../../git/disk';
+import { statOf, unlessMissing } from '../../git/disk';
 import { type Git, GitError } from '../../git/git';
 import { nameFor, Store } from '../../git/store';
 import type { Difference, Snapshot, Tree } from '../../model/forks/snapshot';
 
 const STORE_NAME = /^[0-9a-f]{16}$/;
 const OBJECT_ID = /^[0-9a-f]{40}$/;
+
+const MOST_TIMED = 1000;
 
 const treesIn = (name: string, trees: Tree[]): string[] =>
   trees.flatMap(({ store, tree }) => (store === name ? tree : []));
@@ -51,7 +53,7 @@ export class Snapshots {
   async difference(before: Snapshot, after: Snapshot): Promise<Difference> {
     if (before.store !== after.store) throw new Error('Their files are in different repositories.');
     const oversized = [...new Set([...before.oversized, ...after.oversized])];
-    const changes = await this.store(before.store).diff(before.tree, after.tree);
+    const changes = before.tree === after.tree ? [] : await this.store(before.store).diff(before.tree, after.tree);
     return {
       store: before.store,
       // A file that outgrew the limit would otherwise read as deleted.
@@ -59,6 +61,18 @@ export class Snapshots {
       oversized,
       approximate: before.approximate || after.approximate,
     };
+  }
+
+  /** When each file that differs was last written, as far as that was between the snapshots. Call it just after `after`. */
+  async timesOf(before: Snapshot, after: Snapshot): Promise<[name: string, at: number][]> {
+    if (before.tree === after.tree || before.root !== after.root) return [];
+    const times: [string, number][] = [];
+    for (const { path: name } of (await this.difference(before, after)).changes.slice(0, MOST_TIMED)) {
+      // A move or a copy can keep the time of modification, but not this one.
+      const at = Math.floor((await statOf(after.root, name))?.ctimeMs ?? 0);
+      if (before.at <= at && at <= after.at) times.push([name, at]);
+    }
+    return times;
   }
 
   /** Both arguments can come from a URI. */

@@ -24,7 +24,7 @@ export class UndoHistory<Step extends UndoStep> {
   private steps: readonly Step[];
 
   constructor(
-    private readonly store: Store,
+    readonly store: Store,
     readonly root: string,
     private readonly journal: Journal<Step>,
     /** The paths of files with unsaved changes, which are never written. */
@@ -68,9 +68,9 @@ export class UndoHistory<Step extends UndoStep> {
     return this.complete(last, writes, conflicts);
   }
 
-  /** Takes the last step out again, as a merge of its own, so that edits made since are spared. */
-  async undo(last: Step): Promise<MergePlan> {
-    const { writes, conflicts } = await this.replay(last, last.after, last.before);
+  /** Takes the last step out again, as a merge of its own, so that edits made since are spared. `first` is made before it. */
+  async undo(last: Step, first: Change[] = []): Promise<MergePlan> {
+    const { writes, conflicts } = await this.replay(last, last.after, last.before, first);
     await this.amend({ ...last, state: 'undoing', left: [] });
     const merge = await this.apply(writes, conflicts);
     await this.amend(merge.conflicts.length > 0 ? { ...last, state: 'undoing', left: merge.conflicts } : null);
@@ -114,8 +114,8 @@ export class UndoHistory<Step extends UndoStep> {
   }
 
   /** Plans the way from one of a step's trees to the other. Files that are there already need no write. */
-  private async replay(step: Step, from: string, to: string): Promise<MergePlan> {
-    const changes = await this.store.diff(from, to);
+  private async replay(step: Step, from: string, to: string, first: Change[] = []): Promise<MergePlan> {
+    const changes = [...first, ...(await this.store.diff(from, to))];
     // A file that has gone already can have left its folder, where another is to come back.
     for (const { path: name, after } of changes) if (isUnfinished(step) || !after) await clearPartial(this.root, name);
     return this.plan(changes);

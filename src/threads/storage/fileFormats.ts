@@ -18,10 +18,39 @@ const Snapshot = z.object({
   approximate: z.boolean(),
 });
 
-/** It is kept by turn id, which forks share with their source. */
-const TurnFiles = z.object({ turnId: z.string(), start: z.nullable(Snapshot), end: z.nullable(Snapshot) });
+const Entry = z.nullable(z.object({ mode: z.string(), id: z.string() }));
+
+/** What was seen of a turn's commands. */
+const Conduct = z.object({
+  /** The folders that its sandbox could write, or null for any. */
+  reach: z.nullable(z.array(z.string())),
+  /** By item, when it ran. Null if the turn was not seen live. */
+  ran: z.nullable(z.record(z.string(), z.object({ from: z.nullable(z.number()), to: z.nullable(z.number()) }))),
+});
+export type Conduct = z.infer<typeof Conduct>;
+
+/** It is kept by turn id, which forks share with their source. Version 1 had none of the optional fields. */
+const TurnFiles = z.object({
+  turnId: z.string(),
+  /** The thread that ran it. */
+  threadId: z.optional(z.string()),
+  start: z.nullable(Snapshot),
+  end: z.nullable(Snapshot),
+  conduct: z.optional(Conduct),
+  /** When each file that differs between the snapshots was last written. */
+  changedAt: z.optional(z.array(z.tuple([z.string(), z.number()]))),
+  /** What the user saved meanwhile, oldest first. */
+  saves: z.optional(
+    z.array(z.object({ path: z.string(), at: z.number(), before: z.optional(Entry), after: z.optional(Entry) })),
+  ),
+});
 export type TurnFiles = z.infer<typeof TurnFiles>;
-export const TURN_FILES: Format<TurnFiles> = { noun: 'record of snapshots', folder: 'turn-files', schema: TurnFiles };
+export const TURN_FILES: Format<TurnFiles> = {
+  noun: 'record of snapshots',
+  folder: 'turn-files',
+  upgrades: [(older) => older],
+  schema: TurnFiles,
+};
 
 const SavedFiles = z.object({ root: z.string(), saves: z.array(z.object({ file: z.string(), at: z.number() })) });
 export type SavedFiles = z.infer<typeof SavedFiles>;
@@ -44,7 +73,6 @@ export const UNSAVED_FILES: Format<UnsavedFiles> = {
   schema: UnsavedFiles,
 };
 
-const Entry = z.nullable(z.object({ mode: z.string(), id: z.string() }));
 const reason = z.enum(Object.keys(CONFLICT_REASONS) as (keyof typeof CONFLICT_REASONS)[]);
 const Change = z.object({ path: z.string(), before: Entry, after: Entry });
 const Conflicts = z.array(z.extend(Change, { reason, earlier: z.optional(z.array(Change)) }));

@@ -56,7 +56,14 @@ export class FamilyGraph {
       files.turnChanges(threadId, turnId).catch(() => null),
     ]);
     const paths = changed?.changes.map(({ path }) => path) ?? null;
-    return { threadId, turnId, prompt: ownWords(prompt ?? '').slice(0, PROMPT_CHARACTERS), files: paths };
+    const unknown = changed?.shares?.unknown ?? [];
+    return {
+      threadId,
+      turnId,
+      prompt: ownWords(prompt ?? '').slice(0, PROMPT_CHARACTERS),
+      files: paths,
+      ...(unknown.length > 0 && { unknown }),
+    };
   }
 
   dispose(): void {

@@ -41,7 +41,17 @@ export function TurnCard({ lane, index: given }: { lane: Lane | undefined; index
           {detail && <Icon name="diff-multiple" />}
           <span class="clipped">
             {detail && (
-              <Literal text={detail.files ? someOf(detail.files) || 'It changed no file.' : 'It has no snapshots.'} />
+              <Literal
+                text={
+                  detail.files
+                    ? someOf(
+                        detail.files.map((name) =>
+                          detail.unknown?.includes(name) ? `${name} (author not known)` : name,
+                        ),
+                      ) || 'It changed no file.'
+                    : 'It has no snapshots.'
+                }
+              />
             )}
           </span>
         </p>

@@ -48,7 +48,14 @@ const COMMANDS = {
   answer: takes<{ requestId: string } & Answer>(),
   fork: takes<{ afterTurnId?: string; worktree?: true }>(),
   editAndFork: takes<{ turnId: string; itemId: string }>(),
-  rewind: takes<{ turnId: string; lastTurnId?: string; files?: boolean; conversation?: boolean; inFork?: boolean }>(),
+  rewind: takes<{
+    turnId: string;
+    lastTurnId?: string;
+    files?: boolean;
+    conversation?: boolean;
+    inFork?: boolean;
+    leaveOut?: string[];
+  }>(),
   showRewindChanges: takes<{ turnId: string; path?: string }>(),
   undoRewind: takes(),
   finishRewind: takes<{ leave?: true }>(),

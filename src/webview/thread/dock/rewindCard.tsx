@@ -27,15 +27,27 @@ function More({ of }: { of: unknown[] }): VNode | null {
 export function RewindCard({ preview }: { preview: RewindPreview }): VNode {
   const { turnId, turns, files, left, notes, obstacle } = preview;
   const [isAsked, setAsked] = useState(false);
+  const [unticked, setUnticked] = useState<string[]>([]);
   const body = useRef<HTMLDivElement>(null);
   // Not a button: a stray Enter must not rewind.
   useLayoutEffect(() => body.current?.focus(), [preview]);
+  const [known, unknown] = [files.filter((file) => !file.unknown), files.filter((file) => file.unknown)];
+  const leaveOut = unknown.flatMap(({ path }) => (unticked.includes(path) ? path : []));
+  const going = files.length - leaveOut.length;
+  const toggle = (path: string): void =>
+    setUnticked(leaveOut.includes(path) ? leaveOut.filter((each) => each !== path) : [...leaveOut, path]);
   const hasFiles = files.length + left.length > 0;
   const diff = (path?: string) => (): unknown => run({ name: 'showRewindChanges', args: { turnId, path } });
   const button = (label: string, only: { files?: false; conversation?: false }, look?: 'primary'): VNode => {
     const rewind = async (): Promise<void> => {
       setAsked(true);
-      const args = { turnId, lastTurnId: turns.at(-1)?.id, inFork: obstacle !== null, ...only };
+      const args = {
+        turnId,
+        lastTurnId: turns.at(-1)?.id,
+        inFork: obstacle !== null,
+        ...(leaveOut.length > 0 && { leaveOut }),
+        ...only,
+      };
       if ((await run({ name: 'rewind', args })) && shown.rewind.value === preview) shown.rewind.value = null;
       setAsked(false);
     };
@@ -45,6 +57,25 @@ export function RewindCard({ preview }: { preview: RewindPreview }): VNode {
       </Button>
     );
   };
+  const row = ({ path, kind, unknown: isUnknown }: RewindPreview['files'][number]): VNode => (
+    <li key={path}>
+      {isUnknown && (
+        <input
+          type="checkbox"
+          aria-label={`Rewind ${path}`}
+          checked={!leaveOut.includes(path)}
+          onChange={() => toggle(path)}
+        />
+      )}
+      <Button look="quiet" title={`Show what the rewind does to ${path}`} onClick={diff(path)}>
+        <Icon name="diff-single" />
+        <span class="clipped">
+          <Literal text={path} />
+        </span>
+        <span class="detail muted">{leaveOut.includes(path) ? 'stays' : NOTES[kind]}</span>
+      </Button>
+    </li>
+  );
   return (
     <section class="card request rewind" aria-label="Rewind" onKeyDown={({ key }) => key === 'Escape' && close()}>
       <h2>
@@ -64,30 +95,35 @@ export function RewindCard({ preview }: { preview: RewindPreview }): VNode {
           <More of={turns} />
         </ul>
         <h3>
-          {files.length === 0
-            ? 'No file changes'
-            : `${plural(files.length, 'file')} ${files.length === 1 ? 'goes' : 'go'} back`}
+          {going === 0 ? 'No file changes' : `${plural(going, 'file')} ${going === 1 ? 'goes' : 'go'} back`}
           {files.length > 1 && (
             <Button look="link" onClick={diff()}>
               Show All
             </Button>
           )}
         </h3>
-        {files.length > 0 && (
+        {known.length > 0 && (
           <ul class="going-files" aria-label="Files that change">
-            {files.slice(0, MOST_LISTED).map(({ path, kind }) => (
-              <li key={path}>
-                <Button look="quiet" title={`Show what the rewind does to ${path}`} onClick={diff(path)}>
-                  <Icon name="diff-single" />
-                  <span class="clipped">
-                    <Literal text={path} />
-                  </span>
-                  <span class="detail muted">{NOTES[kind]}</span>
-                </Button>
-              </li>
-            ))}
-            <More of={files} />
+            {known.slice(0, MOST_LISTED).map(row)}
+            <More of={known} />
           </ul>
+        )}
+        {unknown.length > 0 && (
+          <>
+            <p class="said">
+              <Icon name="question" /> A command may have changed these, or you or another program while it ran.{' '}
+              <Button
+                look="link"
+                onClick={() => setUnticked(leaveOut.length < unknown.length ? unknown.map(({ path }) => path) : [])}
+              >
+                {leaveOut.length < unknown.length ? 'Leave All Out' : 'Include All'}
+              </Button>
+            </p>
+            <ul class="going-files" aria-label="Files whose author is not known">
+              {unknown.slice(0, MOST_LISTED).map(row)}
+              <More of={unknown} />
+            </ul>
+          </>
         )}
         <LeftFiles left={left} />
         <p class="muted said">{notes.join(' ')}</p>
