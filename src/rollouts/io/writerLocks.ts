@@ -6,6 +6,9 @@ import { isMissing } from './problems';
 
 export const LOCKS_FOLDER = 'thread-writer-locks';
 
+const WITHIN_ONE_PAGE = 3500;
+const TABLE_READS = 5;
+
 export interface Writer {
   pid: number | null;
   exec: boolean;
@@ -45,14 +48,25 @@ export async function findWriter(
     throw error;
   });
   if (!lock) return null;
-  const table = await fs.readFile('/proc/locks', 'utf8').catch(() => null);
-  if (table === null) return { pid: null, exec: await isExecThread() };
-  // We match only the inode, because on Btrfs and overlays this table names a different device than stat does.
-  const holder = new RegExp(`^\\d+: FLOCK +\\w+ +WRITE +(-?\\d+) +\\w+:\\w+:${lock.ino} `, 'm').exec(table)?.[1];
+  const holder = await holderOf(lock.ino).catch(() => 'unknown');
   if (!holder) return null;
-  const commandLine = await fs.readFile(`/proc/${holder}/cmdline`, 'utf8').catch(() => '');
+  const commandLine = holder !== 'unknown' && (await fs.readFile(`/proc/${holder}/cmdline`, 'utf8').catch(() => ''));
   if (!commandLine) return { pid: null, exec: await isExecThread() };
   return { pid: Number(holder), exec: isExec(commandLine.split('\0')) };
+}
+
+/**
+ * The id of the process that holds a file's lock. Linux hands out its table a page at a time, and skips a line when an
+ * earlier lock is let go between two pages. So a long table has to lack the lock several times over.
+ */
+async function holderOf(inode: bigint): Promise<string | undefined> {
+  // We match only the inode, because on Btrfs and overlays this table names a different device than stat does.
+  const line = new RegExp(`^\\d+: FLOCK +\\w+ +WRITE +(-?\\d+) +\\w+:\\w+:${inode} `, 'm');
+  for (let reads = 1; ; reads++) {
+    const table = await fs.readFile('/proc/locks', 'utf8');
+    const holder = line.exec(table)?.[1];
+    if (holder || table.length < WITHIN_ONE_PAGE || reads === TABLE_READS) return holder;
+  }
 }
 
 function isExec([program = '', ...args]: string[]): boolean {
