@@ -160,14 +160,18 @@ function isOverruled({ messages, lastTurnId }: QueueFacts): boolean {
   return stage?.state === 'queued' && stage.despite !== undefined && stage.despite === lastTurnId;
 }
 
+/** Whether `other` is on its way to Codex, or is already there, so that `message` has to wait for it. */
+export function isAhead(other: OutboxMessage, message: OutboxMessage): boolean {
+  const { state } = other.stage;
+  return state === 'sending' ? other.rank < message.rank : state === 'accepted' || !!entryIdOf(other);
+}
+
 /** Codex would run a whole queue into one failure, so it gets a message only when the turn before has completed. */
 function dueOfParked(facts: QueueFacts): QueueVerdict['due'] {
   const { messages, lastTurn } = facts;
   const first = messages.find(isParked);
   if (!first || lastTurn === 'running') return null;
-  const isAhead = (other: OutboxMessage): boolean =>
-    other.stage.state === 'sending' ? other.rank < first.rank : other.stage.state === 'accepted' || !!entryIdOf(other);
-  if (messages.some(isAhead)) return null;
+  if (messages.some((other) => isAhead(other, first))) return null;
   if (lastTurn === null || lastTurn === 'completed' || isOverruled(facts)) return 'feed';
   return lastTurn === 'failed' ? 'holdFailed' : null;
 }

@@ -4,6 +4,7 @@ import { checkPath } from '../../base/userPath';
 import type { DesktopOutcome } from '../../codex/desktop/desktop';
 import { checkText, type Intent, type Message, type TakenAs } from '../../model/messages/message';
 import { isWaiting, type OutboxMessage, type Stage } from '../../model/messages/outboxMessage';
+import { isAhead } from '../../model/messages/queuePolicy';
 import { checkId } from '../../model/thread/id';
 import type { Route } from '../live/routes';
 import { sending } from './outbox';
@@ -88,7 +89,10 @@ export class Sender {
       if (isNew && gate.isRewound(threadId, message.fromTurnId))
         return await record({ state: 'held', hold: { type: 'paused', by: 'rewind' } });
       const found = await settlement.refresh(threadId);
-      if (intent === 'send' && queue.isIdle(threadId, found)) attempt = await this.start(message);
+      // While another process hands a queued message to Codex, that message is in no queue and has no turn yet.
+      const isNext =
+        found.stopped || !outbox.of(threadId).some((other) => other.as === 'queue' && isAhead(other, message));
+      if (intent === 'send' && isNext && queue.isIdle(threadId, found)) attempt = await this.start(message);
       if (typeof attempt === 'object') return await record(attempt);
 
       // A prompt that waits only for its worktree is still the turn that was asked for.
