@@ -1,23 +1,38 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { failureReporter } from './tools/failureReporter.mts';
 
-// The limits are generous because they only end a hang: no test asserts on time.
-const project = (name: string, seconds: number) => ({
-  test: {
-    name,
-    include: [`test/${name}/**/*.test.ts`],
-    testTimeout: seconds * 1000,
-    hookTimeout: seconds * 1000,
-    expect: { poll: { timeout: 30_000, interval: 25 } },
-  },
-});
+interface Stage {
+  /** Generous, because it only ends a hang: no test asserts on time. */
+  seconds: number;
+  /** Enough to keep two cores busy, given how much the stage's tests wait. */
+  maxWorkers: number;
+  /** `false` lets a worker keep its modules and its browser from file to file. Such tests must undo any mock. */
+  isolate: boolean;
+}
+
+const STAGES: Record<string, Stage> = {
+  unit: { seconds: 60, maxWorkers: 3, isolate: true },
+  integration: { seconds: 120, maxWorkers: 5, isolate: false },
+  webview: { seconds: 60, maxWorkers: 2, isolate: false },
+  editor: { seconds: 300, maxWorkers: 2, isolate: false },
+};
 
 export default defineConfig({
   root: fileURLToPath(new URL('..', import.meta.url)),
   test: {
-    maxWorkers: 2,
-    projects: [project('unit', 60), project('integration', 120), project('webview', 60), project('editor', 300)].map(
-      (options) => ({ ...options, extends: true as const }),
-    ),
+    reporters: ['default', failureReporter],
+    projects: Object.entries(STAGES).map(([name, { seconds, ...workers }], groupOrder) => ({
+      extends: true as const,
+      test: {
+        name,
+        ...workers,
+        sequence: { groupOrder },
+        include: [`test/${name}/**/*.test.ts`],
+        testTimeout: seconds * 1000,
+        hookTimeout: seconds * 1000,
+        expect: { poll: { timeout: 30_000, interval: 25 } },
+      },
+    })),
   },
 });

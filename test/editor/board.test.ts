@@ -1,13 +1,12 @@
 import { expect } from 'vitest';
 import { repositoryAt } from '../support/repository';
-import { addDayOfWork, startDemo } from '../tools/demo/demo';
+import { addDayOfWork } from '../tools/demo/demo';
 import { FAN_OUT, TRY } from '../tools/demo/script';
 import { test as base, panelOf, shoot } from './editorTest';
 
 const test = base.extend({
-  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
-  demo: async ({}, use) => {
-    const demo = await startDemo();
+  demo: async ({ freshDemo }, use) => {
+    const demo = await freshDemo();
     await addDayOfWork(demo);
     await use(demo);
     await demo.close();

@@ -1,9 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { test as base } from 'vitest';
-import { type Editor, openEditor } from '../support/editor';
-import { PROJECT_ROOT } from '../support/scratchCodex';
-import { type Demo, startDemo } from '../tools/demo/demo';
+import { type Editor, type EditorOptions, openEditor } from '../support/editor';
+import { launchEditorBrowser } from '../support/editorBrowser';
+import { PROJECT_ROOT, removeFolder, scratchFolder } from '../support/scratchCodex';
+import type { Demo } from '../tools/demo/demo';
+import { demoCopies } from '../tools/demo/demoCopies';
 import { packagedExtension } from '../tools/packaging';
 
 /** Saves a screenshot under .scratch/screenshots, to be looked at. */
@@ -57,22 +59,52 @@ export async function chord(editor: Editor, letter: string) {
   await editor.page.keyboard.press(letter);
 }
 
+interface Fixtures {
+  /** What one editor after another can use. Each still has a server, a profile and browser storage of its own. */
+  shared: Pick<EditorOptions, 'browser' | 'installation' | 'vsix'>;
+  /** Gives the demo as it was when it had just been made. */
+  freshDemo: () => Promise<Demo>;
+  demo: Demo;
+  editor: Editor;
+}
+
 /** The installed .vsix in a real VS Code, on the demo's sample threads. */
-export const test = base.extend<{ demo: Demo; editor: Editor }>({
-  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
-  demo: async ({}, use) => {
-    const demo = await startDemo();
+export const test = base.extend<Fixtures>({
+  shared: [
+    // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
+    async ({}, use) => {
+      const browser = await launchEditorBrowser();
+      const installation = scratchFolder('installation');
+      await use({ browser, installation, vsix: packagedExtension() });
+      await browser.close();
+      removeFolder(installation);
+    },
+    { scope: 'worker' },
+  ],
+  freshDemo: [
+    // biome-ignore lint/correctness/noEmptyPattern: as above
+    async ({}, use) => {
+      const copies = await demoCopies();
+      await use(copies.next);
+      await copies.close();
+    },
+    { scope: 'worker' },
+  ],
+  demo: async ({ freshDemo }, use) => {
+    const demo = await freshDemo();
     await use(demo);
     await demo.close();
   },
-  editor: async ({ demo, task }, use) => {
+  editor: async ({ shared, demo, task }, use) => {
     const { folder, env, globalStorage } = demo;
-    const editor = await openEditor({ vsix: packagedExtension(), folder, env, globalStorage });
+    const editor = await openEditor({ ...shared, folder, env, globalStorage });
     await use(editor);
-    if (task.result?.state === 'fail') {
-      await shoot(editor, `failed ${task.name}`);
+    try {
+      if (task.result?.state !== 'fail') return;
       console.log(editor.output().split('\n').slice(-30).join('\n'));
+      await shoot(editor, `failed ${task.name}`);
+    } finally {
+      await editor.close();
     }
-    await editor.close();
   },
 });

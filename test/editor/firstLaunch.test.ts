@@ -1,17 +1,16 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { type EditorOptions, openEditor } from '../support/editor';
 import { editorEnvironment } from '../support/editorEnvironment';
 import { codexVersion, PINNED_CODEX, PROJECT_ROOT, type ScratchCodex, scratchCodex } from '../support/scratchCodex';
 import { startScriptedModel } from '../support/scriptedModel';
-import { packagedExtension } from '../tools/packaging';
-import { panelOf, shoot } from './editorTest';
+import { panelOf, shoot, test } from './editorTest';
 
-async function launch(prepare: (scratch: ScratchCodex) => EditorOptions) {
+async function launch(shared: EditorOptions, prepare: (scratch: ScratchCodex) => EditorOptions) {
   const model = await startScriptedModel();
   const scratch = scratchCodex(model.url);
-  const editor = await openEditor({ vsix: packagedExtension(), folder: scratch.project, ...prepare(scratch) });
+  const editor = await openEditor({ ...shared, folder: scratch.project, ...prepare(scratch) });
   onTestFinished(async ({ task }) => {
     if (task.result?.state === 'fail') await shoot(editor, `failed ${task.name}`);
     await editor.close();
@@ -27,8 +26,10 @@ async function launch(prepare: (scratch: ScratchCodex) => EditorOptions) {
   };
 }
 
-test('each thing that stands in the way of a first thread has its button: no Codex, an old one, signed out, no threads', async () => {
-  const { editor, scratch, sidebar, button } = await launch((scratch) => {
+test('each thing that stands in the way of a first thread has its button: no Codex, an old one, signed out, no threads', async ({
+  shared,
+}) => {
+  const { editor, scratch, sidebar, button } = await launch(shared, (scratch) => {
     // An npm whose first install is an old Codex, and whose second is the pinned one.
     const bin = path.join(scratch.root, 'thin path');
     fs.mkdirSync(bin);
@@ -69,8 +70,8 @@ test('each thing that stands in the way of a first thread has its button: no Cod
   await shoot(editor, 'walkthrough');
 });
 
-test('an untrusted workspace can be browsed, and starts no Codex', async () => {
-  const { editor, button } = await launch((scratch) => {
+test('an untrusted workspace can be browsed, and starts no Codex', async ({ shared }) => {
+  const { editor, button } = await launch(shared, (scratch) => {
     fs.cpSync(path.join(PROJECT_ROOT, 'test/fixtures/corpus'), scratch.home, { recursive: true });
     return { env: editorEnvironment(scratch), trusted: false };
   });
@@ -88,8 +89,10 @@ test('an untrusted workspace can be browsed, and starts no Codex', async () => {
   expect(editor.output()).not.toContain('Connected to Codex');
 });
 
-test('a wrong Codex home is named with a way to its setting, and the tree follows the setting to another', async () => {
-  const { editor, scratch, sidebar, button } = await launch((scratch) => ({ env: editorEnvironment(scratch) }));
+test('a wrong Codex home is named with a way to its setting, and the tree follows the setting to another', async ({
+  shared,
+}) => {
+  const { editor, scratch, sidebar, button } = await launch(shared, (scratch) => ({ env: editorEnvironment(scratch) }));
   const other = path.join(scratch.root, 'other home');
   fs.cpSync(path.join(PROJECT_ROOT, 'test/fixtures/corpus'), other, { recursive: true });
   await editor.openView();

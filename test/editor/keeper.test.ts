@@ -1,9 +1,8 @@
-import fs from 'node:fs';
-import path from 'node:path';
 import { expect } from 'vitest';
 import { globalStorageIn } from '../support/editorProfile';
 import { isRunning } from '../support/faults';
 import { keepersIn } from '../support/keepers';
+import { released } from '../support/world';
 import { panelOf, shoot, startThread, test } from './editorTest';
 
 /** A host that has been told to end does so within five seconds, whatever its extensions do. */
@@ -36,7 +35,7 @@ test('work goes on with the editor closed and is reported on return, and a turn 
     if (isRunning(host)) process.kill(host, 'SIGKILL');
     await expect.poll(() => isRunning(host)).toBe(false);
     finishAway();
-    await expect.poll(() => fs.existsSync(lockOf(demo, idOf('Write the docs')))).toBe(false);
+    await released(demo.scratch.home, idOf('Write the docs'));
   });
   await editor.toast(/While you were away, .Write the docs. finished/).waitFor();
   await panel.button('Stop').waitFor();
@@ -68,5 +67,3 @@ test('work goes on with the editor closed and is reported on return, and a turn 
   await editor.dialog.getByRole('button', { name: 'Stop All' }).click();
   await editor.row(/^Port the cart.*stopped/).waitFor();
 });
-
-const lockOf = ({ env }, threadId: string) => path.join(env.CODEX_HOME, 'thread-writer-locks', `${threadId}.lock`);

@@ -5,7 +5,7 @@ import { test } from '../support/world';
 const HALF = '😀'.slice(0, 1);
 
 test('a prompt, a name and an edit that end in half a surrogate pair all reach Codex', async ({ world, model }) => {
-  const win = world.open({ timings: { requestMs: 5000 } });
+  const win = world.open();
   const finish = model.slow('😀 slow\ufffd');
   const { threadId } = await win.actions.start({
     cwd: world.scratch.project,

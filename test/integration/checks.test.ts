@@ -12,7 +12,7 @@ const LISTEN = `node -e "require('net').createServer().listen(0, '127.0.0.1', fu
 
 test('a check is chosen by a click, then follows each turn with changes, goes out of date, and can be sent to Codex', async ({
   world,
-  win,
+  relayed: win,
   model,
 }) => {
   taskProject(world, environment({ test: 'cat file; grep -q right file' }));
@@ -42,7 +42,7 @@ test('a check is chosen by a click, then follows each turn with changes, goes ou
 
 test("a check has its thread's access, and writes only in the worktree", async ({ world, win }) => {
   const source = taskProject(world);
-  const outside = [source.root, process.cwd(), world.scratch.root].map((folder) =>
+  const outside = [source.root, world.env.HOME, world.scratch.root].map((folder) =>
     path.join(folder, `escaped-${process.pid}`),
   );
   const offline = await startTask(world, win, 'one');

@@ -11,21 +11,25 @@ function runAhead(ms: number) {
 
 afterEach(() => vi.restoreAllMocks());
 
-test('held messages keep their order when the clock is set back', async ({ world, model, win }) => {
+test('held messages keep their order when the clock is set back', async ({ world, model, relayed: win }) => {
   const id = await win.converse(['one']);
   runAhead(HOUR);
   await win.queues.pause(id);
   for (const text of ['first', 'second']) await win.queue(id, text);
   await win.dispose();
   runAhead(0);
-  const reloaded = world.open();
+  const reloaded = world.open({ kept: false });
   await reloaded.queue(id, 'third');
   await reloaded.queues.resume(id);
   await reloaded.settled(id);
   expect(model.requests.map(({ prompt }) => prompt)).toEqual(['one', 'first', 'second', 'third']);
 });
 
-test('messages that ran unseen are delivered when the clock has been set back', async ({ world, model, win }) => {
+test('messages that ran unseen are delivered when the clock has been set back', async ({
+  world,
+  model,
+  relayed: win,
+}) => {
   const closeDaemon = await win.useDaemon();
   const id = await win.converse(['one']);
   model.slow('slow');
@@ -43,7 +47,10 @@ test('messages that ran unseen are delivered when the clock has been set back', 
   expect(await world.open().states(id)).toEqual([]);
 });
 
-test('a message that another window is sending is left alone when the clock jumps ahead', async ({ world, win }) => {
+test('a message that another window is sending is left alone when the clock jumps ahead', async ({
+  world,
+  relayed: win,
+}) => {
   const id = await win.converse(['one']);
   win.faults.next('turn/start', { request: 'delay' });
   const sending = win.send(id, 'two');

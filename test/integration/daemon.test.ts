@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
+import { findWriter } from '../../src/rollouts/io/writerLocks';
 import { CODEX, codexVersion } from '../support/scratchCodex';
 import { gate } from '../support/scriptedModel';
 import { onOldest, type TestWindow, test, type World } from '../support/world';
@@ -35,7 +36,7 @@ test("a daemon's thread is joined mid-reply, and can be followed, queued to, ste
   const id = await terminal.start('theirs');
   await terminal.item(id, { text: 'Before. ' });
 
-  const win = world.open();
+  const win = world.open({ kept: false });
   const watched = await win.views.watch(await win.catalog.require(id));
   await expect.poll(() => win.parts.sessions.live(id)?.running).toBeTruthy();
   const texts = async () => (await watched.snapshot()).turns.flatMap(({ items }) => items.map(({ text }) => text));
@@ -83,11 +84,12 @@ test('an approval shows here unasked, goes when it is answered elsewhere, and ca
 test('viewing a thread that the daemon has not loaded does not load it', async ({ world, win }) => {
   const id = await win.converse(['one']);
   await win.dispose();
+  await world.released(id);
   const { terminal } = await daemonWithClient(world);
   await terminal.views.watch(id);
   await terminal.messages.status(id);
   expect(await terminal.parts.connections.find(({ holder }) => holder === 'daemon')?.loadedThreads()).toEqual([]);
-  expect(fs.existsSync(world.lockOf(id))).toBe(false);
+  expect(await findWriter(world.scratch.home, id, async () => false)).toBeNull();
 });
 
 test('turns and queues in the daemon outlive the window, which leaves the daemon running', async ({ world, model }) => {
@@ -117,7 +119,7 @@ test('after the daemon is killed its turn reads as unfinished, and a new daemon 
   expect([model.seen(id), win.catalog.state(id).holder]).toEqual([['one', 'two'], 'daemon']);
 });
 
-test('a daemon that is too old is left alone, and the window runs its own server', async ({ world, win }) => {
+test('a daemon that is too old is left alone, and the window runs its own server', async ({ world, relayed: win }) => {
   const daemon = await world.daemon(codexVersion('0.147.0'));
   await expect.poll(() => win.logged.join('\n')).toMatch(/daemon is running, but cannot be used.*0\.147\.0/);
   await win.converse(['one']);
@@ -138,7 +140,7 @@ test('a thread that goes idle in the daemon is let go, even with its panel open'
 
 test('with the setting on, the first action starts the daemon once, though a server was already running to look', async ({
   world,
-  win,
+  relayed: win,
 }) => {
   const id = await win.converse(['one']);
   await win.dispose();
@@ -148,7 +150,7 @@ test('with the setting on, the first action starts the daemon once, though a ser
   fs.writeFileSync(wrapper, `#!/bin/sh\nif [ "$2" = daemon ]; then ${start}; else exec "${CODEX}" "$@"; fi\n`, {
     mode: 0o755,
   });
-  const later = world.open({ executable: () => wrapper, startsDaemon: () => true });
+  const later = world.open({ kept: false, executable: () => wrapper, startsDaemon: () => true });
   await later.messages.status(id);
   expect([later.parts.servers.current()?.transport.kind, fs.existsSync(asked)]).toEqual(['private', false]);
 

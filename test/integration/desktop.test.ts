@@ -9,14 +9,14 @@ import { onOldest, test, type World } from '../support/world';
 const STEER = 'thread-follower-steer-turn';
 
 /** A real Codex holds a running thread, as the app's would, and the router passes requests on to it. */
-async function heldByApp(world: World) {
+async function heldByApp(world: World, kept = true) {
   const app = await startBareClient(CODEX, world.scratch.env);
   const router = await startDesktopRouter(world.scratch.home);
   world.onClose(() => Promise.all([app.close(), router.close()]));
   const finish = world.model.slow('slow');
   const threadId = (await app.request('thread/start', { cwd: world.scratch.project })).thread.id;
   const turnId = (await app.request('turn/start', { threadId, input: [{ type: 'text', text: 'slow' }] })).turn.id;
-  const win = world.open({ timings: { desktopMs: 2000 } });
+  const win = world.open({ kept, timings: { desktopMs: 2000 } });
   await win.reached('slow');
   const steer = ({ params: { input, clientUserMessageId } }) =>
     app.request('turn/steer', { threadId, expectedTurnId: turnId, input, clientUserMessageId });
@@ -81,7 +81,7 @@ test.for<[string, Handler]>([
   ['a malformed success', (request, socket) => socket.write(success(request, {}))],
   ['a frame of no length', (_request, socket) => socket.write(Buffer.alloc(4))],
 ])('after %s the message is Unconfirmed, and is neither retried nor queued', async ([, handler], { world, model }) => {
-  const { router, win, threadId, finish } = await heldByApp(world);
+  const { router, win, threadId, finish } = await heldByApp(world, false);
   router.on(STEER, handler);
   expect(await win.steer(threadId, 'left')).toMatchObject({ state: 'unconfirmed' });
   finish();

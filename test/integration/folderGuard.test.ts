@@ -70,7 +70,7 @@ test('a turn that another window is still starting, and an ephemeral fork that i
 }) => {
   const { project } = world.scratch;
   const change = () => win.parts.guard.change(project, 'testing', async () => 'changed');
-  const other = world.open();
+  const other = world.open({ kept: false });
   other.faults.next('turn/start', { request: 'delay' });
   const starting = other.start('one');
   await expect.poll(() => other.faults.written().map(({ method }) => method)).toContain('turn/start');

@@ -81,10 +81,12 @@ test.for([
     fs.mkdirSync(outside);
     const id = await win.converse(['one'], { model: 'gpt-5.5', effort: 'high', access });
     await win.dispose();
+    await world.released(id);
     world.scratch.configure(WIDER[wider].replace('OUTSIDE', outside));
     const later = world.open();
     const idle = await later.actions.fork({ threadId: id });
     await later.dispose();
+    await world.released(idle.threadId);
 
     const last = world.open();
     const fork = await last.actions.fork({ threadId: id });
@@ -127,7 +129,7 @@ test.for([
   },
 );
 
-test("a fork that comes back with its source's id is an error", async ({ world, win }) => {
+test("a fork that comes back with its source's id is an error", async ({ world, relayed: win }) => {
   const id = await win.converse(['one']);
   const settings = { cwd: world.scratch.project, model: 'mock', approvalPolicy: 'never' };
   win.faults.next('thread/fork', { result: { ...settings, thread: { id, status: { type: 'idle' } } } });

@@ -25,6 +25,7 @@ test('Plan mode and the service tier come through a resume and a fork, and the m
   const id = await win.converse(['one'], { mode: 'plan' });
   expect(ranWith(world, id)).toEqual(['plan', TIER]);
   await win.dispose();
+  await world.released(id);
   world.scratch.configure('');
 
   const later = world.open();

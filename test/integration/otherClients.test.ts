@@ -39,7 +39,7 @@ test('a message for a thread that codex exec holds waits until it exits, and is 
 
 test.for(['SIGINT', 'SIGKILL'] as const)(
   'a held message stays held when its codex exec run gets %s, until Resume',
-  async (signal, { world, model, win }) => {
+  async (signal, { world, model, relayed: win }) => {
     model.slow('script');
     const run = spawn(CODEX, ['exec', '--skip-git-repo-check', 'script'], {
       env: world.env,
@@ -89,7 +89,11 @@ test('a thread that another process holds is followed live, queued to and forked
   expect(fs.statSync(world.lockOf(threadId))).toMatchObject({ ino: lock.ino, mtimeMs: lock.mtimeMs });
 });
 
-test('a message left behind by a process that exits before running it is run here', async ({ world, model, win }) => {
+test('a message left behind by a process that exits before running it is run here', async ({
+  world,
+  model,
+  relayed: win,
+}) => {
   const { other, threadId, finish } = await elsewhere(world, 'theirs');
   finish();
   await win.settled(threadId);
@@ -106,7 +110,7 @@ test('a message left behind by a process that exits before running it is run her
 test('a turn whose writer was killed is unfinished, and one that has been silent for ten minutes is running', async ({
   world,
   model,
-  win,
+  relayed: win,
 }) => {
   const { threadId: silent } = await elsewhere(world, 'silent');
   model.slow('doomed');
@@ -130,7 +134,7 @@ test('a turn whose writer was killed is unfinished, and one that has been silent
 test('a cancel or an edit from outside that Codex confirms but loses is corrected from the transcript', async ({
   world,
   model,
-  win,
+  relayed: win,
 }) => {
   const { threadId, finish } = await elsewhere(world, 'theirs');
   const [cancelled, edited] = [await win.queue(threadId, 'a'), await win.queue(threadId, 'b')];

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
 import { gate } from '../support/scriptedModel';
-import { type TestWindow, test, type World } from '../support/world';
+import { shortenDeadline, type TestWindow, test, type World } from '../support/world';
 
 /** A thread that is in the middle of a long command, during which a steer stays unread. */
 async function inCommand(world: World, win: TestWindow) {
@@ -14,7 +14,11 @@ async function inCommand(world: World, win: TestWindow) {
 
 const everSeen = (world: World) => new Set(world.model.requests.flatMap(({ prompts }) => prompts));
 
-test('twenty queued messages each reach the model once, in order, across a reload', async ({ world, model, win }) => {
+test('twenty queued messages each reach the model once, in order, across a reload', async ({
+  world,
+  model,
+  relayed: win,
+}) => {
   const numbers = Array.from({ length: 20 }, (_, index) => `message ${index + 1}`);
   const finish = model.slow('slow');
   model.slow('message 10');
@@ -24,7 +28,7 @@ test('twenty queued messages each reach the model once, in order, across a reloa
   await win.reached('message 10');
   await win.dispose();
 
-  const reloaded = world.open();
+  const reloaded = world.open({ kept: false });
   expect(await reloaded.states(id)).toEqual(numbers.slice(10).map((text) => `${text}: queued`));
   expect(reloaded.catalog.state(id).queue.state).toEqual({ type: 'paused', by: 'cutOff' });
   await reloaded.queues.resume(id);
@@ -40,7 +44,7 @@ test.for([
   ['a kill', /quit before reading it/],
 ] as const)(
   'a steer dropped by %s is never shown as delivered, and is offered back',
-  async ([cause, reason], { world, model, win }) => {
+  async ([cause, reason], { world, model, relayed: win }) => {
     const threadId = await inCommand(world, win);
     const message = await win.steer(threadId, 'turn left');
     expect(message.state).toBe('accepted');
@@ -69,7 +73,10 @@ test('a steer dropped by a cancelled approval becomes Not sent', async ({ world,
   expect(everSeen(world)).not.toContain('wait');
 });
 
-test('a steer that arrives just after the turn has ended becomes one labelled turn', async ({ model, win }) => {
+test('a steer that arrives just after the turn has ended becomes one labelled turn', async ({
+  model,
+  relayed: win,
+}) => {
   const finish = model.slow('slow');
   const id = await win.start('slow');
   win.faults.next('turn/steer', { request: 'delay' });
@@ -89,12 +96,13 @@ test('a steer whose answer is lost is Unconfirmed until history settles it, and 
   world,
   model,
 }) => {
-  const win = world.open({ timings: { requestMs: 2000 } });
+  const win = world.open({ kept: false });
   const flag = path.join(world.scratch.project, 'flag');
   model.steps('work', (reply) => reply.run(`until [ -e ${flag} ]; do sleep 0.05; done`, { yield_time_ms: 30_000 }));
   const id = await win.start('work');
   await win.item(id, { type: 'command', status: 'running' });
   win.faults.next('turn/steer', { answer: 'lose' });
+  shortenDeadline('turn/steer', 2000);
   expect(await win.steer(id, 'turn left')).toMatchObject({ state: 'unconfirmed' });
   fs.writeFileSync(flag, '');
   await win.settled(id);
@@ -102,7 +110,7 @@ test('a steer whose answer is lost is Unconfirmed until history settles it, and 
   expect(win.faults.written().filter((message) => JSON.stringify(message).includes('turn left'))).toHaveLength(1);
 });
 
-test('a steer during a compaction is queued once, and says why', async ({ model, win }) => {
+test('a steer during a compaction is queued once, and says why', async ({ model, relayed: win }) => {
   const id = await win.converse(['one']);
   const { open, opened } = gate();
   model.on(/^(?!later)/s, (_request, reply) => reply.sayAround('Summary', opened));
@@ -120,7 +128,10 @@ test('a steer during a compaction is queued once, and says why', async ({ model,
   expect(model.seen(id).filter((text) => text === 'later')).toHaveLength(1);
 });
 
-test('in the daemon, a queued message whose answer died with Codex is found in the queue', async ({ model, win }) => {
+test('in the daemon, a queued message whose answer died with Codex is found in the queue', async ({
+  model,
+  relayed: win,
+}) => {
   await win.useDaemon();
   model.slow('slow');
   const id = await win.start('slow');
@@ -135,11 +146,12 @@ test('in the daemon, a queued message whose answer died with Codex is found in t
 test('a request that was lost stays Unconfirmed while Codex could still act on it, and is Not sent once it cannot', async ({
   world,
 }) => {
-  const win = world.open({ timings: { requestMs: 2000, missingMs: 0 } });
+  const win = world.open({ kept: false, timings: { missingMs: 0 } });
   const id = await win.converse(['one']);
   world.model.slow('busy');
   await win.start('busy');
   win.faults.next('turn/start', { request: 'lose' });
+  shortenDeadline('turn/start', 2000);
   await win.send(id, 'two');
   expect([await win.states(id), await win.states(id)]).toEqual([['two: unconfirmed'], ['two: unconfirmed']]);
   win.faults.signal('SIGKILL');
@@ -177,7 +189,7 @@ test('with two windows and a double press, A runs once, and Stop leaves B paused
   expect(model.requests.map(({ prompt }) => prompt)).toEqual(['slow', 'A', 'B']);
 });
 
-test('a message is on disk, private to the user, before Codex sees it', async ({ world, win }) => {
+test('a message is on disk, private to the user, before Codex sees it', async ({ world, relayed: win }) => {
   const id = await win.converse(['one']);
   win.faults.next('turn/start', { request: 'delay' });
   const sending = win.send(id, 'secret');
@@ -193,7 +205,7 @@ test('a message is on disk, private to the user, before Codex sees it', async ({
   await sending;
 });
 
-test('when the disk write fails, nothing is sent', async ({ world, model, win }) => {
+test('when the disk write fails, nothing is sent', async ({ world, model, relayed: win }) => {
   const id = await win.converse(['one']);
   const folder = path.join(world.storage, 'outbox');
   fs.rmSync(folder, { recursive: true });
@@ -226,7 +238,7 @@ test('a corrupt line in the last turn does not block the thread, and nothing is 
 test('a prompt that Codex was killed halfway through recording is not called unsent, as the model has it', async ({
   world,
   model,
-  win,
+  relayed: win,
 }) => {
   const threadId = await win.converse(['one']);
   model.slow('two');
@@ -268,6 +280,7 @@ test('a steer that was recorded as its turn ended, as Codex 0.149 can do, is mar
   finish();
   await win.settled(id);
   await win.dispose();
+  await world.released(id);
   // The race cannot be forced, so the answer to the steer is taken out of the file.
   const file = world.rolloutOf(id);
   const lines = fs.readFileSync(file, 'utf8').split('\n');

@@ -40,12 +40,12 @@ test.for(Object.keys(ASKS))('the %s that waits at Stop stays, as not answered', 
   }
 });
 
-test('an approval that waits when the window closes reads as not answered', async ({ world, model, win }) => {
+test('an approval that waits when the window closes reads as not answered', async ({ world, model, relayed: win }) => {
   model.steps('go', ASKS.command);
   const id = await win.start('go');
   await win.request(id);
   await win.dispose();
-  expect(outcomes(await world.open().turns(id))).toEqual(['interrupted', fromFile('command')]);
+  expect(outcomes(await world.open({ kept: false }).turns(id))).toEqual(['interrupted', fromFile('command')]);
 });
 
 test('a command that the user declined reads as declined', async ({ world, model, win }) => {
@@ -58,17 +58,19 @@ test('a command that the user declined reads as declined', async ({ world, model
   await expect.poll(async () => outcomes(await recorded(world, id))).toEqual(['completed', 'declined', null]);
 });
 
-test('a reply that is half streamed when the window closes leaves a note', async ({ world, model, win }) => {
+test('a reply that is half streamed when the window closes leaves a note', async ({ world, model, relayed: win }) => {
   model.slow('go');
   const id = await win.start('go');
   await win.item(id, { type: 'agent', text: 'Working on go.' });
   await win.dispose();
-  expect((await world.open().turns(id)).map(turnNote)).toEqual([expect.stringContaining('reply was cut short')]);
+  expect((await world.open({ kept: false }).turns(id)).map(turnNote)).toEqual([
+    expect.stringContaining('reply was cut short'),
+  ]);
 });
 
 test.for(['Stop', 'closing the window'])(
   'an approved command that is ended by %s reads as stopped',
-  async (how, { world, model, win }) => {
+  async (how, { world, model, relayed: win }) => {
     const escalated = { sandbox_permissions: 'require_escalated', justification: 'It writes', yield_time_ms: 30_000 };
     model.steps('go', (reply) => reply.run('sleep 0.5; touch begun; sleep 60', escalated));
     const id = await win.start('go');
@@ -96,6 +98,7 @@ test('a command that could not start, or that something else killed, has still f
   );
   const id = await win.converse(['go'], { access: 'danger-full-access' });
   await win.dispose();
+  await world.released(id);
   const [{ items }] = await recorded(world, id);
   expect(items.slice(1, -1).map(({ status }) => status)).toEqual(['failed', 'failed']);
 });

@@ -29,7 +29,7 @@ function methodsInSource() {
 
 test.skipIf(onOldest)(
   "every request that we make fits the pinned CLI's own schema, with no unknown parameter",
-  async ({ world, model, win }) => {
+  async ({ world, model, relayed: win }) => {
     const out = path.join(world.scratch.root, 'schema');
     await world.cli('app-server', 'generate-json-schema', '--experimental', '--out', out);
     const schema = closed(JSON.parse(fs.readFileSync(path.join(out, 'ClientRequest.json'), 'utf8')));

@@ -60,7 +60,7 @@ test('queued messages can be edited, moved and cancelled, and the model gets the
 test('in the daemon, a message that has started cannot be edited, moved, cancelled or promoted, and the error says so', async ({
   world,
   model,
-  win,
+  relayed: win,
 }) => {
   await win.useDaemon();
   const {
@@ -94,7 +94,11 @@ test('a promoted message steers the running turn, once', async ({ world, model, 
   expect(await win.turns(threadId)).toHaveLength(2);
 });
 
-test('in the daemon, a promoted message that Codex refuses goes back to its place', async ({ world, model, win }) => {
+test('in the daemon, a promoted message that Codex refuses goes back to its place', async ({
+  world,
+  model,
+  relayed: win,
+}) => {
   await win.useDaemon();
   const { threadId, refs, finish } = await behind(world, win, ['a', 'b', 'c']);
   const finishA = model.slow('a');
@@ -162,11 +166,11 @@ test('all 100 entries are shown, those from codex queue too, and the 101st is re
 test('a message queued to a thread that nobody has loaded waits, however it is browsed, until Run Now', async ({
   world,
   model,
-  win,
+  relayed: win,
 }) => {
   const id = await win.converse(['one']);
   await win.dispose();
-  const later = world.open();
+  const later = world.open({ kept: false });
   await later.catalog.refresh();
   await world.cli('queue', '--thread', id, '--message', 'two');
   await expect.poll(() => later.messages.shown(id)).toMatchObject([{ text: 'two', label: 'Queued · 1st' }]);
@@ -216,18 +220,18 @@ test('resuming into a limit that has not lifted holds the rest again', async ({ 
   expect(new Set(held.map(({ state }) => state))).toEqual(new Set(['held']));
 });
 
-test('Resume at reset survives a reload, and one of two windows acts on it', async ({ world, model, win }) => {
+test('Resume at reset survives a reload, and one of two windows acts on it', async ({ world, model, relayed: win }) => {
   const resetsAt = Date.now() + 8000;
   const { threadId, mend } = await failing(world, win, ['a', 'b', 'c'], (reply) => reply.usageLimit(resetsAt));
   await win.dispose();
-  const arming = world.open({ timings: { pollMs: 600_000 } });
+  const arming = world.open({ kept: false, timings: { pollMs: 600_000 } });
   await arming.queues.resumeAtReset(threadId, true);
   await arming.dispose();
   mend();
   const times: number[] = [];
   model.on(/(?:)/, (_request, reply) => times.push(Date.now()) && reply.say('Fine'));
   const slipped = model.requests.length - 1;
-  const [reloaded] = [world.open(), world.open()];
+  const [reloaded] = [world.open({ kept: false }), world.open({ kept: false })];
   await reloaded.settled(threadId);
   expect(model.seen(threadId)).toEqual(['first', 'a', 'b', 'c']);
   expect(times).toHaveLength(4 - slipped);
@@ -245,7 +249,7 @@ test.for([
 });
 
 test('a Stop in one window is not overruled by another that queued during that turn', async ({ world, model, win }) => {
-  const other = world.open();
+  const other = world.open({ kept: false });
   const { threadId } = await behind(world, win, []);
   await other.queue(threadId, 'a');
   await win.actions.stop(threadId);
@@ -290,7 +294,7 @@ test('archiving holds the waiting messages, so that they can still be discarded'
 
 test('in the daemon, a message that is being queued as the turn fails does not overtake those before it', async ({
   model,
-  win,
+  relayed: win,
 }) => {
   await win.useDaemon();
   const { open, opened } = gate();
@@ -381,7 +385,10 @@ test('in the daemon, the queue is taken out of Codex before any screen hears of 
   model,
 }) => {
   const order: string[] = [];
-  const win = world.open({ log: { info: (line) => / error$/.test(line) && order.push('failure'), warn() {} } });
+  const win = world.open({
+    kept: false,
+    log: { info: (line) => / error$/.test(line) && order.push('failure'), warn() {} },
+  });
   await win.useDaemon();
   const { open, opened } = gate();
   model.on(/(?:)/, (_request, reply) => opened.then(() => reply.usageLimit(Date.now() + 3_600_000)));

@@ -96,7 +96,7 @@ test('Stop withdraws a pending approval', async ({ world, model, win }) => {
 
 test('an unsupported or malformed request gets a typed error, and junk and unknown items do no harm', async ({
   model,
-  win,
+  relayed: win,
 }) => {
   model.slow('go');
   const threadId = await win.start('go');

@@ -195,7 +195,8 @@ test('a thread that Codex cannot revert says why, and is rewound in a fork with 
   world,
   model,
 }) => {
-  const win = world.open({ codex: oldestCodex() });
+  // A keeper ends this version's server to make it let go of threads, even one that a window is about to write to.
+  const win = world.open({ kept: false, codex: oldestCodex() });
   const source = taskProject(world);
   const threadId = await win.converse([ONE, TWO], WRITE);
   const [all, end] = [await ids(win, threadId), source.files()];

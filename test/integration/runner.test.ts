@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { NOT_FOUND } from '../../src/codex/executable';
 import { isRunning } from '../support/faults';
 import { CODEX, codexVersion } from '../support/scratchCodex';
-import { test, type World } from '../support/world';
+import { shortenDeadline, test, type World } from '../support/world';
 
 /** A folder with links to these programs. */
 function folderWith(folder: string, programs: Record<string, string>) {
@@ -31,11 +31,11 @@ test('an unusable setting is warned about once, and codex is taken from PATH', a
 
 test('empty and relative PATH entries are ignored, and with no Codex threads are still listed', async ({
   world,
-  win,
+  relayed: win,
 }) => {
   const id = await win.converse(['hello']);
   const relative = path.relative(process.cwd(), path.dirname(script(world, 'exit 0')));
-  const bare = world.open({ executable: () => '', env: { PATH: `:.:${relative}` } });
+  const bare = world.open({ kept: false, executable: () => '', env: { PATH: `:.:${relative}` } });
   await expect(bare.actions.start({ cwd: world.scratch.project, text: 'hi' })).rejects.toThrow(NOT_FOUND);
   expect(await bare.catalog.list()).toMatchObject([{ id }]);
   await expect(bare.send(id, 'kept')).rejects.toThrow(NOT_FOUND);
@@ -60,7 +60,7 @@ test('a .cmd shim in a folder with spaces is run through Node, not through a she
 
 test('the failure of the chosen binary is final and has its last words, however much it printed', async ({ world }) => {
   const failing = script(world, `yes noise | head -n 200000 >&2; printf 'config is bröken' >&2; exit 7`);
-  const win = world.open({ executable: () => failing, env: { PATH: pathWithCodex(world) } });
+  const win = world.open({ kept: false, executable: () => failing, env: { PATH: pathWithCodex(world) } });
   await expect(win.start('hi')).rejects.toThrow(/exited with code 7.*config is bröken/s);
   expect(world.model.requests).toEqual([]);
   expect(win.logged.length).toBeLessThan(1100);
@@ -72,21 +72,22 @@ test('a Codex older than 0.149 is told apart, with the remedy', async ({ world }
 });
 
 test('a server that answers initialize wrongly, or never, is ended', async ({ world }) => {
-  const win = world.open({ timings: { requestMs: 500 } });
+  const win = world.open({ kept: false });
   win.faults.next('initialize', { result: { hello: true } });
   await expect(win.start('hi')).rejects.toThrow(/initialize was not in the expected form/);
   win.faults.next('initialize', { request: 'lose' });
+  shortenDeadline('initialize', 500);
   await expect(win.start('hi')).rejects.toThrow(/did not answer initialize/);
   expect(win.faults.pids().filter(isRunning)).toEqual([]);
 });
 
 test('nothing runs in an untrusted workspace', async ({ world }) => {
-  const win = world.open({ trusted: () => false });
+  const win = world.open({ kept: false, trusted: () => false });
   await expect(win.start('hi')).rejects.toThrow(/untrusted workspace/);
   expect(win.faults.pids()).toEqual([]);
 });
 
-test('closing the window ends Codex, even one that is stuck', async ({ model, win }) => {
+test('closing the window ends Codex, even one that is stuck', async ({ model, relayed: win }) => {
   model.slow('hi');
   await win.start('hi');
   win.faults.signal('SIGSTOP');
@@ -94,7 +95,10 @@ test('closing the window ends Codex, even one that is stuck', async ({ model, wi
   await expect.poll(() => isRunning(-win.faults.pids()[0])).toBe(false);
 });
 
-test('after a crash the turn reads as unfinished, and the next action starts a new server', async ({ model, win }) => {
+test('after a crash the turn reads as unfinished, and the next action starts a new server', async ({
+  model,
+  relayed: win,
+}) => {
   model.slow('hi');
   const id = await win.start('hi');
   win.faults.signal('SIGKILL');

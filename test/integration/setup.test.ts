@@ -16,7 +16,7 @@ const report = async (win) =>
 test('Check Setup reports on a working Codex with no model call, and no prompt or secret', async ({
   world,
   model,
-  win,
+  relayed: win,
 }) => {
   fs.appendFileSync(path.join(world.scratch.home, 'config.toml'), 'experimental_bearer_token = "SECRET-TOKEN"\n');
   await win.converse(['SECRET-PROMPT']);
@@ -36,7 +36,7 @@ test('Check Setup reports on a working Codex with no model call, and no prompt o
 
 test('a missing, an old and a signed-out Codex are told apart', async ({ world, win }) => {
   expect(await world.open({ executable: () => '', env: { PATH: '' } }).setup.problem(false)).toBe('noCodex');
-  const old = world.open({ codex: codexVersion('0.147.0') });
+  const old = world.open({ kept: false, codex: codexVersion('0.147.0') });
   expect([await old.setup.problem(false), old.faults.pids()]).toEqual([null, []]);
   expect(await old.setup.problem(true)).toBe('oldCodex');
   expect(await report(old)).toMatchObject({
@@ -54,7 +54,7 @@ test('a home that is missing or is the wrong folder names the setting, and Codex
   const { project, root } = world.scratch;
   fs.writeFileSync(path.join(project, 'README.md'), '');
   for (const home of [path.join(root, 'missing'), project]) {
-    const win = world.open({ home });
+    const win = world.open({ kept: false, home });
     expect([await win.setup.problem(false), await win.setup.problem(true)]).toEqual(['badHome', 'badHome']);
     const found = await report(win);
     expect(found.Home).toEqual({ ok: false, setting: 'home', text: expect.stringContaining('codexThreads.home') });
@@ -91,7 +91,7 @@ test("the Codex in OpenAI's extension is used when there is no other, and is upd
 });
 
 test.skipIf(onOldest)('on Windows, Check Setup says whether the sandbox is set up', async ({ world }) => {
-  const win = world.open({ onWindows: true });
+  const win = world.open({ kept: false, onWindows: true });
   // Codex on Linux answers this request too, but never with "ready".
   expect((await report(win))['Windows sandbox']).toEqual({ ok: false, text: expect.stringContaining('Not set up') });
   win.faults.next('windowsSandbox/readiness', { result: { status: 'ready' } });

@@ -2,7 +2,6 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
 import { effortsOf } from '../../src/model/thread/modelChoice';
-import { CODEX } from '../support/scratchCodex';
 import { test } from '../support/world';
 
 test('model, effort, access and folder change for later turns of the same thread, and outlast the window', async ({
@@ -23,6 +22,7 @@ test('model, effort, access and folder change for later turns of the same thread
     cwd,
   });
   await win.dispose();
+  await world.released(id);
 
   const later = world.open();
   model.steps('two', (reply) => reply.run('touch here ../outside'));
@@ -104,13 +104,13 @@ test('effort can be set on a model that Codex does not list', async ({ model, wi
 test("a thread whose provider has left the config names today's, and forks with it", async ({ world, model, win }) => {
   const id = await win.converse(['one']);
   await win.dispose();
+  await world.released(id);
   const config = path.join(world.scratch.home, 'config.toml');
   fs.writeFileSync(config, fs.readFileSync(config, 'utf8').replaceAll('mock', 'newer'));
   const today = { provider: 'newer', model: 'newer' };
   const explained = /provider "mock" is no longer in Codex's config.*fork .* provider "newer" and model "newer"/;
 
-  // Without the fault relay, which takes a headless fork's stdin for JSON.
-  const later = world.open({ executable: () => CODEX });
+  const later = world.open();
   const refusal = await later.send(id, 'two').catch((error) => error);
   expect([refusal.message, refusal.cause.today]).toEqual([expect.stringMatching(explained), today]);
   await expect(later.actions.fork({ threadId: id })).rejects.toThrow(explained);

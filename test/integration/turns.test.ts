@@ -1,6 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
+import { sending } from '../../src/threads/messages/outbox';
 import { isRunning } from '../support/faults';
 import { gate } from '../support/scriptedModel';
 import { onOldest, test } from '../support/world';
@@ -62,7 +64,7 @@ test('two messages queued during a turn with three tool calls each get a later t
 
 test('events stay with their own thread and turn, even when they overtake the answer to turn/start', async ({
   model,
-  win,
+  relayed: win,
 }) => {
   const [a, b] = await Promise.all([win.converse(['a1']), win.converse(['b1'])]);
   win.faults.next('turn/start', { answer: 'delay' });
@@ -82,6 +84,15 @@ test('events stay with their own thread and turn, even when they overtake the an
     ['b2', 'Reply to b2'],
   ]);
   expect(model.requests).toHaveLength(4);
+});
+
+test('a Send takes its place behind a queued message that another process is handing to Codex', async ({ win }) => {
+  const threadId = await win.converse(['one']);
+  const { outbox } = win.parts;
+  const first = { id: randomUUID(), threadId, text: 'first', images: [], otherInput: [], fromTurnId: null };
+  await outbox.add({ ...first, as: 'queue', rank: outbox.nextRank(), stage: sending() });
+  expect(await win.send(threadId, 'second')).toMatchObject({ state: 'queued' });
+  expect(await win.states(threadId)).toEqual(['first: sending', 'second: queued']);
 });
 
 test('messages submitted without waiting keep their order', async ({ model, win }) => {
@@ -164,7 +175,7 @@ test('a Stop that cannot be confirmed says so and ends the server, and the next 
   world,
   model,
 }) => {
-  const win = world.open({ timings: { stopMs: 500 } });
+  const win = world.open({ kept: false, timings: { stopMs: 500 } });
   model.slow('hang');
   const id = await win.start('hang');
   win.faults.signal('SIGSTOP');
@@ -188,7 +199,7 @@ test('viewing and forking leave a thread free, and a fork is let go after its tu
   expect(model.seen(fork.threadId)).toEqual(['one', 'two', 'from a terminal']);
 });
 
-test('bad input is refused by name before any process starts', async ({ world, win }) => {
+test('bad input is refused by name before any process starts', async ({ world, relayed: win }) => {
   const cwd = world.scratch.project;
   for (const threadId of ['', '  ', '-rf', 'a\nb', '../x'])
     await expect(win.send(threadId, 'hi')).rejects.toThrow(/thread id/);
@@ -244,7 +255,7 @@ test('a thread whose folder is gone asks for one, and then runs there', async ({
 test("a sub-agent's events and approval stay with its own thread, which is listed under its parent and let go", async ({
   world,
   model,
-  win,
+  relayed: win,
 }) => {
   world.scratch.configure('approval_policy = "on-request"');
   model.steps('delegate', (reply) =>

@@ -67,7 +67,7 @@ test('a message that a hook blocks keeps its text and says why, and other hooks 
 test('a denial by automatic review and a rerouted model show in their turn, also in a later window', async ({
   world,
   model,
-  win,
+  relayed: win,
 }) => {
   world.scratch.configure('approval_policy = "on-request"\napprovals_reviewer = "auto_review"');
   const verdict = { risk_level: 'high', user_authorization: 'low', outcome: 'deny', rationale: 'It deletes data.' };
@@ -83,7 +83,9 @@ test('a denial by automatic review and a rerouted model show in their turn, also
   const id = await win.converse(['go'], { access: 'workspace-write' });
   await win.dispose();
   expect(
-    (await world.open().turns(id))[0].items.map((item) => (item.type === 'notice' ? item.text : item.type)),
+    (await world.open({ kept: false }).turns(id))[0].items.map((item) =>
+      item.type === 'notice' ? item.text : item.type,
+    ),
   ).toEqual([
     'user',
     'command',
@@ -95,7 +97,7 @@ test('a denial by automatic review and a rerouted model show in their turn, also
 
 test('limits that Codex reports one at a time are merged, and a request that it refuses as overloaded is made again', async ({
   model,
-  win,
+  relayed: win,
 }) => {
   const resetsAt = Math.ceil((Date.now() + HOUR) / 1000) * 1000;
   for (const [prompt, slot, used, minutes] of [

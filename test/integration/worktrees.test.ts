@@ -130,7 +130,11 @@ test('outside Git, or with a worktree folder inside the checkout, the error says
   expect(fs.existsSync(worktreeFolder)).toBe(false);
 });
 
-test('a variant that fails leaves no worktree or branch, and the others run at once', async ({ world, model, win }) => {
+test('a variant that fails leaves no worktree or branch, and the others run at once', async ({
+  world,
+  model,
+  relayed: win,
+}) => {
   const source = newRepository(world.scratch.project, { a: '1' });
   const id = await win.converse(['one']);
   const { open, opened } = gate();
@@ -360,7 +364,10 @@ test("another try at a worktree fork's first prompt is its sibling, with the fil
 });
 
 test('a snapshot that fails does not fail the send', async ({ world }) => {
-  const win = world.open({ env: gitAfter(world, 'case "$*" in *write-tree*) echo "disk full" >&2; exit 1;; esac') });
+  const win = world.open({
+    kept: false,
+    env: gitAfter(world, 'case "$*" in *write-tree*) echo "disk full" >&2; exit 1;; esac'),
+  });
   newRepository(world.scratch.project, { a: '1' });
   const id = await win.converse(['one']);
   await expect(changesOf(win, id, (await win.turns(id))[0].id)).rejects.toThrow(/no snapshots/);

@@ -1,14 +1,16 @@
 // A real VS Code for tests to use as a person would: code-server in headless Chromium.
 import fs from 'node:fs';
 import path from 'node:path';
-import { type Browser, chromium, errors, type Page } from 'playwright-core';
-import { findChromium } from '../tools/programs';
+import { errors, type Page } from 'playwright-core';
+import { type EditorBrowser, launchEditorBrowser } from './editorBrowser';
 import { type ServerOptions, startCodeServer } from './editorServer';
-import { scratchFolder } from './scratchCodex';
+import { removeFolder, scratchFolder } from './scratchCodex';
 
 export interface EditorOptions extends Omit<ServerOptions, 'password'> {
   /** An empty folder by default. */
   folder?: string;
+  /** A browser that outlasts the editor, and has no other open. By default the editor gets its own. */
+  browser?: EditorBrowser;
   /** Runs before the workbench loads, and may change the URL. */
   prepare?: (page: Page, url: URL) => Promise<void>;
 }
@@ -114,29 +116,22 @@ function readOutput(dataDir: string, channel: string) {
     .join('');
 }
 
-export async function openEditor({ folder, prepare, env, ...options }: EditorOptions = {}) {
-  const executablePath = findChromium();
+export async function openEditor({ folder, browser, prepare, env, ...options }: EditorOptions = {}) {
   const home = scratchFolder('home');
-  let server: Awaited<ReturnType<typeof startCodeServer>> | undefined;
-  let browser: Browser | undefined;
+  const cleanups: (() => unknown)[] = [() => removeFolder(home)];
   const close = async () => {
-    await browser?.close();
-    await server?.close();
-    fs.rmSync(home, { recursive: true, force: true, maxRetries: 10 });
+    for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
   };
 
   try {
     // An editor given no environment must still not find the developer's own threads.
-    server = await startCodeServer({ ...options, env: { HOME: home, CODEX_HOME: undefined, ...env } });
-    browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
-    const page = await browser.newPage({
-      viewport: { width: 1400, height: 900 },
-      colorScheme: 'dark',
-      locale: 'en-US',
-      permissions: ['clipboard-read', 'clipboard-write'],
-    });
+    const server = await startCodeServer({ ...options, env: { HOME: home, CODEX_HOME: undefined, ...env } });
+    cleanups.push(server.close);
+    const shownIn = browser ?? (await launchEditorBrowser());
+    if (!browser) cleanups.push(shownIn.close);
+    const { page, url } = await shownIn.newPage(server.urlOf(folder ?? fs.mkdtempSync(path.join(home, 'project-'))));
+    cleanups.push(() => page.close());
     page.setDefaultTimeout(PATIENCE);
-    const url = server.urlOf(folder ?? fs.mkdtempSync(path.join(home, 'project-')));
     await prepare?.(page, url);
     await page.goto(url.href);
     await workbenchLoaded(page);

@@ -1,5 +1,6 @@
 // The test runner for test/host/*.host.ts, which run inside the extension host, where Vitest cannot.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { writeConfig } from './scratchCodex';
@@ -51,7 +52,7 @@ export async function run() {
 
   const model = await startScriptedModel();
   const configure = (lines: string, features = '') => writeConfig(home, model.url, lines, features);
-  let failed = 0;
+  const failed: string[] = [];
   for (const { name, body } of chosen) {
     configure('');
     const hang = sleep(TEST_LIMIT, undefined, { ref: false }).then(() => assert.fail('The test did not finish.'));
@@ -59,11 +60,14 @@ export async function run() {
       await Promise.race([body({ model, project, home, configure }), hang]);
       console.log(`  ✓ ${name}`);
     } catch (error) {
-      failed++;
+      failed.push(name);
       console.log(`  ✗ ${name}\n${error instanceof Error ? error.stack : error}`);
     }
   }
   await model.close();
-  console.log(`Host tests in VS Code ${vscode.version}: ${chosen.length - failed} passed, ${failed} failed`);
-  if (failed > 0) throw new Error('Host tests failed.');
+  console.log(
+    `Host tests in VS Code ${vscode.version}: ${chosen.length - failed.length} passed, ${failed.length} failed`,
+  );
+  fs.writeFileSync(String(process.env.TEST_FAILURES), failed.join('\n'));
+  if (failed.length > 0) throw new Error('Host tests failed.');
 }

@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { endKeepers } from './keepers';
-import { scratchFolder } from './scratchCodex';
+import { removeFolder, scratchFolder } from './scratchCodex';
 
 const QUIET = {
   'workbench.startupEditor': 'none',
@@ -29,7 +29,7 @@ export const globalStorageIn = (dataDir: string) =>
   path.join(dataDir, 'User/globalStorage/codex-threads.codex-threads');
 
 /** The extension's storage starts as a copy of the folder `globalStorage`. */
-export function createProfile(settings: Record<string, unknown> = {}, globalStorage?: string) {
+export function createProfile(settings: Record<string, unknown> = {}, globalStorage?: string, extensions?: string) {
   const root = scratchFolder('editor');
   const dataDir = path.join(root, 'data');
   fs.mkdirSync(path.join(dataDir, 'User'), { recursive: true });
@@ -38,10 +38,10 @@ export function createProfile(settings: Record<string, unknown> = {}, globalStor
   return {
     root,
     dataDir,
-    args: [`--user-data-dir=${dataDir}`, `--extensions-dir=${path.join(root, 'extensions')}`],
+    args: [`--user-data-dir=${dataDir}`, `--extensions-dir=${extensions ?? path.join(root, 'extensions')}`],
     remove() {
       endKeepers(globalStorageIn(dataDir));
-      fs.rmSync(root, { recursive: true, force: true, maxRetries: 10 });
+      removeFolder(root);
     },
   };
 }

@@ -4,12 +4,14 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import pidtree from 'pidtree';
 import { ensureCodeServer } from '../tools/programs';
-import { createProfile } from './editorProfile';
+import { createProfile, globalStorageIn } from './editorProfile';
+import { kill, killKeepers, killTrees } from './keepers';
 
 export interface ServerOptions {
   vsix?: string;
+  /** A folder that servers use one after another. The first installs the .vsix there, and all leave compiled code. */
+  installation?: string;
   /** Added to the extension host's environment. */
   env?: NodeJS.ProcessEnv;
   settings?: Record<string, unknown>;
@@ -25,6 +27,20 @@ function commandLine(executable: string): [string, ...string[]] {
   const node = path.resolve(executable, '../node');
   const entry = path.resolve(executable, '../../share/code-server/out/node/entry.js');
   return fs.existsSync(node) && fs.existsSync(entry) ? [node, entry] : [executable];
+}
+
+/** The built-in extensions that tests use. Among the others is TypeScript's, which starts two servers for any script. */
+const BUILT_INS = /^(theme-(defaults|seti)|javascript|markdown-basics|git(-base)?|merge-conflict)$/;
+
+/** The flags that leave the other built-in extensions out. Only conda-forge's layout is known. */
+function fewBuiltIns(entry: string | undefined, folder: string) {
+  if (!entry) return [];
+  if (!fs.existsSync(folder)) {
+    const all = path.resolve(entry, '../../../lib/vscode/extensions');
+    for (const name of fs.readdirSync(all).filter((name) => BUILT_INS.test(name)))
+      fs.cpSync(path.join(all, name), path.join(folder, name), { recursive: true });
+  }
+  return ['--builtin-extensions-dir', folder];
 }
 
 function listeningAddress(server: ChildProcess) {
@@ -43,25 +59,22 @@ function listeningAddress(server: ChildProcess) {
   });
 }
 
-function kill(pid: number) {
-  try {
-    process.kill(pid, 'SIGKILL');
-  } catch {
-    // It has already gone.
-  }
-}
-
-export async function startCodeServer({ vsix, env, settings, globalStorage, trusted = true, password }: ServerOptions) {
+export async function startCodeServer(options: ServerOptions) {
+  const { vsix, installation, env, settings, globalStorage, trusted = true, password } = options;
   const [command, ...entry] = commandLine(ensureCodeServer());
-  const profile = createProfile(settings, globalStorage);
+  const extensions = installation && path.join(installation, 'extensions');
+  const isInstalled = extensions && fs.existsSync(extensions);
+  const profile = createProfile(settings, globalStorage, extensions);
   const config = path.join(profile.root, 'config.yaml');
   fs.writeFileSync(config, JSON.stringify(password ? { auth: 'password', password } : { auth: 'none' }));
   const args = [...entry, ...profile.args, '--config', config, '--disable-telemetry', '--disable-update-check'];
+  if (installation) args.push(...fewBuiltIns(entry[0], path.join(installation, 'built-in')));
 
   // These would override the address and the password, or hand the call to an editor that is already open.
   const { PORT, CODE_SERVER_HOST, PASSWORD, HASHED_PASSWORD, VSCODE_IPC_HOOK_CLI, ...inherited } = process.env;
   // Without VSCODE_CLI, the extension host takes its PATH from a login shell.
-  const serverEnv = { ...inherited, EXTENSIONS_GALLERY: '{}', VSCODE_CLI: '1', ...env };
+  const NODE_COMPILE_CACHE = installation && path.join(installation, 'compiled');
+  const serverEnv = { ...inherited, NODE_COMPILE_CACHE, EXTENSIONS_GALLERY: '{}', VSCODE_CLI: '1', ...env };
 
   let server: ChildProcess | undefined;
   const destroy = () => {
@@ -73,7 +86,8 @@ export async function startCodeServer({ vsix, env, settings, globalStorage, trus
   process.prependListener('exit', destroy);
 
   try {
-    if (vsix) await promisify(execFile)(command, [...args, '--install-extension', vsix], { env: serverEnv });
+    if (vsix && !isInstalled)
+      await promisify(execFile)(command, [...args, '--install-extension', vsix], { env: serverEnv });
     args.push('--bind-addr', '127.0.0.1:0', '--disable-proxy', ...(trusted ? ['--disable-workspace-trust'] : []));
     // In a process group of its own, so that one signal also ends the extension hosts and their children.
     server = spawn(command, args, { env: serverEnv, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
@@ -86,9 +100,9 @@ export async function startCodeServer({ vsix, env, settings, globalStorage, trus
       urlOf: (folder: string) => new URL(`/?${new URLSearchParams({ folder })}`, address),
       async close() {
         // Codex has a process group of its own, and would go on writing to its home while that is being removed.
-        const descendants = await pidtree(pid).catch(() => []);
+        await killTrees([pid]);
+        await killKeepers(globalStorageIn(profile.dataDir));
         destroy();
-        for (const each of descendants) kill(each);
         await exited;
       },
     };

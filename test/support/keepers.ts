@@ -1,7 +1,9 @@
 // The keeper's program for tests, and the way to find and end the keepers that a test has started.
 import fs from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { buildSync } from 'esbuild';
+import pidtree from 'pidtree';
 import { isRunning } from './faults';
 import { PROJECT_ROOT } from './scratchCodex';
 
@@ -52,3 +54,24 @@ export function endKeepers(storage: string) {
   for (let waits = 0; waits < 1000 && pids.some(isRunning); waits++)
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
 }
+
+export function kill(pid: number) {
+  try {
+    process.kill(pid, 'SIGKILL');
+  } catch {
+    // It has already gone.
+  }
+}
+
+/** Kills these processes with all that they have started, and resolves once they have gone. */
+export async function killTrees(roots: number[]) {
+  const trees = await Promise.all(roots.map((pid) => pidtree(pid, { root: true }).catch(() => [])));
+  const pids = trees.flat();
+  // Its group too, if it leads one, for whatever it has started since the list was made.
+  for (const pid of pids) for (const target of [-pid, pid]) kill(target);
+  while (pids.some(isRunning)) await sleep(5);
+}
+
+/** For a storage that is about to be deleted. A keeper that is asked to end gives a running turn two seconds. */
+export const killKeepers = (storage: string) =>
+  killTrees(keepersIn(storage).flatMap(({ pid }) => (isRunning(pid) ? pid : [])));

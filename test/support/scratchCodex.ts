@@ -34,6 +34,16 @@ export function scratchFolder(prefix: string) {
   return fs.realpathSync(fs.mkdtempSync(path.join(parent, `ct-${prefix}-`)));
 }
 
+/** A process that is ending can still add a file, and `maxRetries` does not list the folder again. */
+export function removeFolder(folder: string, tries = 5) {
+  try {
+    fs.rmSync(folder, { recursive: true, force: true, maxRetries: 2 });
+  } catch (error) {
+    if (tries === 1) throw error;
+    removeFolder(folder, tries - 1);
+  }
+}
+
 export function writeConfig(home: string, modelUrl: string, lines = '', features = '') {
   fs.writeFileSync(
     path.join(home, 'config.toml'),
@@ -78,6 +88,6 @@ export function scratchCodex(modelUrl: string, config = '', features = '') {
     home: env.CODEX_HOME,
     project: folder('home/shop'),
     configure,
-    remove: () => fs.rmSync(root, { recursive: true, force: true, maxRetries: 10 }),
+    remove: () => removeFolder(root),
   };
 }

@@ -5,19 +5,38 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { execa } from 'execa';
-import { test as base, expect } from 'vitest';
+import { test as base, expect, onTestFinished, type TestContext, vi } from 'vitest';
+import { Rpc } from '../../src/codex/appServer/rpc';
+import { findWriter, lockFile } from '../../src/rollouts/io/writerLocks';
 import type { ThreadsOptions } from '../../src/threads/threads';
 import { faultyCodex } from './faults';
 import { faultyDaemon } from './faultyDaemon';
-import { endKeepers, installKeeper, keeperLogs } from './keepers';
+import { installKeeper, keeperLogs, killKeepers } from './keepers';
 import { CODEX, oldestCodex, scratchCodex } from './scratchCodex';
 import { scratchThreads } from './scratchThreads';
 import { startScriptedModel } from './scriptedModel';
 
-export const onOldest = CODEX === oldestCodex();
+export const onOldest = process.env.CODEX_UNDER_TEST !== undefined && CODEX === oldestCodex();
 
-/** With `KEPT=1`, windows use a keeper unless a test says otherwise. The tests that need `faults` then fail. */
-const KEPT = Boolean(process.env.KEPT);
+/** Stands for the relay of a window that has none, so that no assertion about the relay passes for lack of one. */
+const NO_RELAY = new Proxy({} as ReturnType<typeof faultyCodex>, {
+  get() {
+    throw new Error('This window uses a keeper. For `faults`, take the `relayed` fixture or open with `kept: false`.');
+  },
+});
+
+/** Resolves when no process holds the thread. Codex can leave the lock's file behind, so the file alone says nothing. */
+export const released = (home: string, threadId: string) =>
+  expect.poll(() => findWriter(home, threadId, async () => false)).toBeNull();
+
+/** Until the test ends, its windows give up sooner on this request. The rest keep the time that a loaded machine needs. */
+export function shortenDeadline(method: string, ms: number) {
+  const { request } = Rpc.prototype;
+  const spy = vi.spyOn(Rpc.prototype, 'request').mockImplementation(function (this: Rpc, name, params, schema, usual) {
+    return request.call(this, name, params, schema, name === method ? ms : usual);
+  });
+  onTestFinished(() => spy.mockRestore());
+}
 
 export type World = Awaited<ReturnType<typeof createWorld>>;
 export type TestWindow = ReturnType<World['open']>;
@@ -29,9 +48,12 @@ export async function createWorld() {
   const storage = path.join(scratch.root, 'storage');
   const cleanups: (() => unknown)[] = [];
 
-  /** One editor window's worth of the extension, without the editor. `kept`: it uses a keeper, and `faults` do nothing. */
-  function open({ codex, kept = KEPT, ...options }: Partial<ThreadsOptions> & { codex?: string; kept?: boolean } = {}) {
-    const faults = faultyCodex(scratch.root, codex);
+  /**
+   * One editor window's worth of the extension, without the editor. It uses a keeper, as users do. With `kept: false`
+   * it has a private server instead, behind the relay that `faults` control.
+   */
+  function open({ codex, kept = true, ...options }: Partial<ThreadsOptions> & { codex?: string; kept?: boolean } = {}) {
+    const faults = kept ? NO_RELAY : faultyCodex(scratch.root, codex);
     const logged: string[] = [];
     const warnings: string[] = [];
     const threads = scratchThreads(scratch, kept ? (codex ?? CODEX) : faults.executable, {
@@ -39,7 +61,7 @@ export async function createWorld() {
       warn: (text) => warnings.push(text),
       log: { info: (line) => logged.push(line), warn: (line) => logged.push(`WARN ${line}`) },
       ...options,
-      env: { ...faults.env, ...options.env },
+      env: { ...(kept ? {} : faults.env), ...options.env },
       timings: { pollMs: 300, ...options.timings },
     });
     cleanups.push(() => threads.dispose());
@@ -112,7 +134,7 @@ export async function createWorld() {
     });
   }
 
-  const lockOf = (threadId: string) => path.join(scratch.home, 'thread-writer-locks', `${threadId}.lock`);
+  const lockOf = (threadId: string) => lockFile(scratch.home, threadId);
   return {
     model,
     scratch,
@@ -132,8 +154,7 @@ export async function createWorld() {
       cleanups.push(() => child.kill() && child);
       return child;
     },
-    /** Resolves when no process holds the thread. */
-    released: (threadId: string) => expect.poll(() => fs.existsSync(lockOf(threadId))).toBe(false),
+    released: (threadId: string) => released(scratch.home, threadId),
     /** `app-server --listen unix://` has the daemon's socket and behaviour, without its install and updater. */
     async daemon(codex = CODEX) {
       const child = spawn(codex, ['app-server', '--listen', 'unix://'], { env, stdio: 'ignore', detached: true });
@@ -147,14 +168,23 @@ export async function createWorld() {
     },
     async close() {
       for (const cleanup of cleanups.reverse()) await cleanup();
-      endKeepers(storage);
+      await killKeepers(storage);
       await model.close();
       scratch.remove();
     },
   };
 }
 
-export const test = base.extend<{ world: World; model: World['model']; win: TestWindow }>({
+const windowFixture =
+  (options: { kept: boolean }) =>
+  async ({ world, onTestFailed }: TestContext & { world: World }, use: (win: TestWindow) => Promise<void>) => {
+    const win = world.open(options);
+    onTestFailed(() => console.log(win.logged.slice(-40).join('\n')));
+    await use(win);
+  };
+
+/** `win` uses a keeper. `relayed` has a private server, and `faults`. */
+export const test = base.extend<{ world: World; model: World['model']; win: TestWindow; relayed: TestWindow }>({
   world: async ({ task }, use) => {
     const world = await createWorld();
     await use(world);
@@ -163,9 +193,6 @@ export const test = base.extend<{ world: World; model: World['model']; win: Test
     await world.close();
   },
   model: ({ world }, use) => use(world.model),
-  win: async ({ world, onTestFailed }, use) => {
-    const win = world.open();
-    onTestFailed(() => console.log(win.logged.slice(-40).join('\n')));
-    await use(win);
-  },
+  win: windowFixture({ kept: true }),
+  relayed: windowFixture({ kept: false }),
 });

@@ -1,5 +1,8 @@
 // `npm test` runs every stage. `npm run test:STAGE -- ARGS` runs one, and hands it the arguments.
 import { execFileSync, execSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { scratchFolder } from '../support/scratchCodex';
 import { whyNotDesktop } from './desktop';
 import { runHostTests } from './hostTests';
 import { packagedExtension } from './packaging';
@@ -22,7 +25,7 @@ const STAGES: Record<string, (args: string[]) => unknown> = {
   host: ([filter]) => runHostTests(filter),
   editor(args) {
     packagedExtension();
-    vitest('editor', ['--no-file-parallelism', ...args]);
+    vitest('editor', args);
   },
 };
 
@@ -32,15 +35,25 @@ export async function main([only, ...args]: string[]) {
   const names = stages.map(([name]) => name);
   installPrerequisites(names, whyNotDesktop() === null);
 
+  const folder = scratchFolder('failures');
+  process.on('exit', () => fs.rmSync(folder, { recursive: true }));
   const failures: string[] = [];
+  const times: string[] = [];
   for (const [name, run] of stages) {
     console.log(`\n── ${name} ──`);
+    // The stage writes the names of its failed tests there, one to a line.
+    const file = path.join(folder, name);
+    process.env.TEST_FAILURES = file;
+    fs.writeFileSync(file, '');
+    const start = performance.now();
     try {
       await run(args);
     } catch (error) {
-      failures.push(`FAILED ${name}: ${error instanceof Error ? error.message : error}`);
+      const what = fs.readFileSync(file, 'utf8') || String(error instanceof Error ? error.message : error);
+      failures.push(what.replace(/^/gm, `FAILED ${name}: `));
     }
+    times.push(`${name} ${Math.round((performance.now() - start) / 1000)} s`);
   }
-  if (failures.length > 0) throw new Error(failures.join('\n'));
-  console.log(`\nPassed: ${names.join(', ')}`);
+  if (failures.length > 0) throw new Error([...failures, `Stages: ${times.join(', ')}`].join('\n'));
+  console.log(`\nPassed: ${times.join(', ')}`);
 }

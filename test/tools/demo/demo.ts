@@ -35,11 +35,16 @@ export async function addDayOfWork(demo: Demo) {
   await (await load<typeof import('./dayOfWork')>('dayOfWork', demo.scratch.root)).addDayOfWork(demo, PINNED_CODEX);
 }
 
-/** Pass the result's `folder`, `env` and `globalStorage` to an editor. */
-export async function startDemo() {
+export async function startDemoModel() {
   const model = await startScriptedModel();
   scriptDemo(model);
   scriptTasks(model);
+  return model;
+}
+
+/** Pass the result's `folder`, `env` and `globalStorage` to an editor. */
+export async function startDemo() {
+  const model = await startDemoModel();
   const scratch = scratchCodex(model.url, CONFIG);
   process.on('exit', scratch.remove);
   const close = async () => {
