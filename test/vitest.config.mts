@@ -5,29 +5,26 @@ import { failureReporter } from './tools/failureReporter.mts';
 interface Stage {
   /** Generous, because it only ends a hang: no test asserts on time. */
   seconds: number;
-  /** Enough to keep two cores busy, given how much the stage's tests wait. */
-  maxWorkers: number;
   /** `false` lets a worker keep its modules and its browser from file to file. Such tests must undo any mock. */
   isolate: boolean;
 }
 
 const STAGES: Record<string, Stage> = {
-  unit: { seconds: 60, maxWorkers: 3, isolate: true },
-  integration: { seconds: 120, maxWorkers: 5, isolate: false },
-  webview: { seconds: 60, maxWorkers: 2, isolate: false },
-  editor: { seconds: 300, maxWorkers: 2, isolate: false },
+  unit: { seconds: 60, isolate: true },
+  integration: { seconds: 120, isolate: false },
+  webview: { seconds: 60, isolate: false },
+  editor: { seconds: 300, isolate: false },
 };
 
 export default defineConfig({
   root: fileURLToPath(new URL('..', import.meta.url)),
   test: {
     reporters: ['default', failureReporter],
-    projects: Object.entries(STAGES).map(([name, { seconds, ...workers }], groupOrder) => ({
+    projects: Object.entries(STAGES).map(([name, { seconds, isolate }]) => ({
       extends: true as const,
       test: {
         name,
-        ...workers,
-        sequence: { groupOrder },
+        isolate,
         include: [`test/${name}/**/*.test.ts`],
         testTimeout: seconds * 1000,
         hookTimeout: seconds * 1000,

@@ -10,22 +10,22 @@ import { installPrerequisites } from './prerequisites';
 
 const script = (name: string) => execSync(`npm run --silent ${name}`, { stdio: 'inherit' });
 
-/** Vitest fails a project that has no tests. */
-function vitest(project: string, args: string[]) {
+/** `workers` is enough to keep two cores busy, given how much the project's tests wait. */
+function vitest(project: string, workers: number, args: string[]) {
   const run = ['node_modules/vitest/vitest.mjs', 'run', '--config=test/vitest.config.mts', `--project=${project}`];
-  execFileSync(process.execPath, [...run, ...args], { stdio: 'inherit' });
+  execFileSync(process.execPath, [...run, `--maxWorkers=${workers}`, ...args], { stdio: 'inherit' });
 }
 
 const STAGES: Record<string, (args: string[]) => unknown> = {
   lint: () => script('lint'),
   types: () => script('types'),
-  unit: (args) => vitest('unit', args),
-  integration: (args) => vitest('integration', args),
-  webview: (args) => vitest('webview', args),
+  unit: (args) => vitest('unit', 3, args),
+  integration: (args) => vitest('integration', 5, args),
+  webview: (args) => vitest('webview', 2, args),
   host: ([filter]) => runHostTests(filter),
   editor(args) {
     packagedExtension();
-    vitest('editor', args);
+    vitest('editor', 2, args);
   },
 };
 
