@@ -166,19 +166,26 @@ test("what the user saves in any window during a turn stays, down to the line, a
     ] as const)
       await save(name, at);
     setLine('a', 8, 'codex');
+    setLine('made', 0, 'codex');
+    await save('made', 4);
   });
   const recorded = bench.records.turns.get('turn-0').saves;
   expect(recorded.map((each) => [each.path, 'after' in each])).toEqual([
     ['a', true],
     ['new', false],
     ['ignored', false],
+    ['made', true],
   ]);
   await bench.snapshots.take(source.root);
 
   expect((await bench.files.turnChanges('t', 'turn-0')).changes).toMatchObject([
     { path: 'a', lines: { added: 2, removed: 2 } },
+    { path: 'made', before: null },
   ]);
-  expect(await bench.rewind(0)).toMatchObject({ conflicts: [], doubts: { shares: { user: ['a', 'new'] } } });
+  expect(await bench.rewind(0)).toMatchObject({
+    conflicts: [{ path: 'made' }],
+    doubts: { shares: { user: ['a', 'made', 'new'] } },
+  });
   expect(source.files()).toMatchObject({
     a: withLine(withLine(BLANK, 2, 'mine'), 4, 'mine'),
     new: withLine(BLANK, 0, 'mine'),

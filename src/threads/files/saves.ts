@@ -47,8 +47,7 @@ export class Saves {
 
   /** The user has saved, made, moved or deleted this file or folder. Outside a checkout nothing is recorded. */
   async note(given: string, at = Date.now()): Promise<void> {
-    const file = await realPath(given);
-    await Promise.all([this.turns?.note(file, at), this.list({ file, at })]);
+    await Promise.all([this.turns?.note(given, at), realPath(given).then((file) => this.list({ file, at }))]);
   }
 
   /** The last save of each file below a folder, in any window. `folder` and each `file` are absolute, with no link in them. */

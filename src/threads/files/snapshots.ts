@@ -63,6 +63,12 @@ export class Snapshots {
     };
   }
 
+  /** Whether the file is the checkout's own, and not ignored. */
+  async wouldHold(root: string, name: string): Promise<boolean> {
+    const listing = ['ls-files', '--cached', '--others', '--exclude-standard', '--', `:(literal)${name}`];
+    return (await this.git.text(listing, { cwd: root })) !== '';
+  }
+
   /** When each file that differs was last written, as far as that was between the snapshots. Call it just after `after`. */
   async timesOf(before: Snapshot, after: Snapshot): Promise<[name: string, at: number][]> {
     if (before.tree === after.tree || before.root !== after.root) return [];

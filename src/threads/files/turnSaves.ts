@@ -1,6 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { Lanes } from '../../base/lanes';
 import { isWithin, pathKey } from '../../base/pathKey';
+import { realPath } from '../../base/realPath';
 import { MAX_FILE_BYTES, readFile } from '../../git/disk';
 import { type TurnSave, withSave } from '../../model/forks/authorship';
 import type { Entry, Snapshot, Tree } from '../../model/forks/snapshot';
@@ -21,6 +23,7 @@ export const nameIn = (root: string, file: string): string => path.relative(root
 export class TurnSaves {
   /** By file, what was on disk just before an editor began to save it. */
   private readonly replaced = new Map<string, { at: number; content: Buffer }>();
+  private readonly lanes = new Lanes();
 
   constructor(
     private readonly turns: RecordStore<TurnFiles>,
@@ -34,20 +37,26 @@ export class TurnSaves {
     if (!found?.isFile() || found.size > MAX_FILE_BYTES) return;
     const [file, at] = [fs.realpathSync.native(given), Date.now()];
     const isPrivate = this.privateFolders.some((folder) => isWithin(pathKey(file), pathKey(folder)));
-    this.replaced.delete(file);
+    this.replaced.delete(given);
     if (!isPrivate && this.runningAt(file, at).length > 0)
-      this.replaced.set(file, { at, content: fs.readFileSync(file) });
+      this.replaced.set(given, { at, content: fs.readFileSync(file) });
   }
 
-  /** `file` has no link in it. */
-  async note(file: string, at: number): Promise<void> {
-    const old = this.replaced.get(file);
-    this.replaced.delete(file);
-    for (const { turnId, start } of this.runningAt(file, old?.at ?? at)) {
-      const name = nameIn(start.root, file);
-      const save = { path: name, at, ...(old && (await this.sidesOf(start, name, old.content))) };
-      await this.turns.update(turnId, (now) => (now ? { ...now, saves: withSave(now.saves ?? [], save) } : undefined));
-    }
+  /** A file's saves are recorded in order, each with what it replaced, even if the next begins meanwhile. */
+  note(given: string, at: number): Promise<void> {
+    const old = this.replaced.get(given);
+    this.replaced.delete(given);
+    return this.lanes.run(given, async () => {
+      const file = await realPath(given);
+      for (const { turnId, start } of this.runningAt(file, old?.at ?? at)) {
+        const name = nameIn(start.root, file);
+        // Without its content the whole file counts as the user's, which is better than no record of the save.
+        const save = { path: name, at, ...(old && (await this.sidesOf(start, name, old.content).catch(() => {}))) };
+        await this.turns.update(turnId, (now) =>
+          now ? { ...now, saves: withSave(now.saves ?? [], save) } : undefined,
+        );
+      }
+    });
   }
 
   private runningAt(file: string, at: number): { turnId: string; start: Snapshot }[] {
@@ -58,11 +67,12 @@ export class TurnSaves {
     });
   }
 
-  /** Only a file that the snapshot has is copied, as any other may be an ignored one that holds a secret. */
+  /** Only a file that a snapshot would have is copied, as an ignored one may hold a secret. */
   private async sidesOf(start: Snapshot, name: string, old: Buffer): Promise<Pick<TurnSave, 'before' | 'after'>> {
     const store = this.snapshots.store(start.store);
     const file = await readFile(start.root, name);
-    if (!file || typeof file === 'string' || !(await store.has(start.tree, name))) return {};
+    if (!file || typeof file === 'string') return {};
+    if (!(await this.snapshots.wouldHold(start.root, name))) return {};
     const entryOf = async (content: Buffer): Promise<Entry> => ({ mode: file.mode, id: await store.write(content) });
     return { before: await entryOf(old), after: await entryOf(file.content) };
   }
