@@ -11,11 +11,12 @@ export const renameWhenFree = stubborn.retry.rename(RENAME_RETRIES);
 /**
  * Leaves the file as it was, or whole with its new content and exactly this mode. Libraries that do all of this, such
  * as write-file-atomic and atomically, overlook a short write, and so put part of the content in place on a full disk.
+ * `confirm` is called last, and throws to leave the file as it was.
  */
 export async function replaceFile(
   file: string,
   content: string | Uint8Array,
-  { mode, fsync = true }: { mode: number; fsync?: boolean },
+  { mode, fsync = true, confirm }: { mode: number; fsync?: boolean; confirm?(): void },
 ): Promise<void> {
   const draft = path.join(path.dirname(file), `.codex-threads-${randomBytes(8).toString('hex')}.tmp`);
   const handle = await fs.open(draft, 'wx', mode);
@@ -27,6 +28,7 @@ export async function replaceFile(
     } finally {
       await handle.close();
     }
+    confirm?.();
     await renameWhenFree(draft, file);
   } catch (error) {
     await fs.rm(draft, { force: true });

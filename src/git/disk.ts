@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import fs, { type Stats } from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
+import { confirmLocks } from '../base/lock';
 import { renameWhenFree } from '../base/replaceFile';
 import { breathe } from '../base/timeSlice';
 import { type Entry, MAX_FILE_MEGABYTES } from '../model/forks/snapshot';
@@ -83,6 +84,7 @@ export async function writeFile(
     if (fs.lstatSync(partial, { throwIfNoEntry: false })) fs.unlinkSync(partial);
     if (mode === LINK) fs.symlinkSync(content, partial);
     else await writeFlushed(partial, content, mode === EXECUTABLE, found?.isFile() ? found : null, most | 0o7700);
+    confirmLocks();
     await moveIntoPlace(partial, file);
   } catch (error) {
     await clearPartial(root, name);
@@ -133,6 +135,7 @@ export async function clearPartial(root: string, name: string): Promise<void> {
 
 /** As Git does, it also removes the folders that this leaves empty. */
 export async function removeFile(root: string, name: string): Promise<void> {
+  confirmLocks();
   await fs.promises.unlink(path.join(root, name));
   await removeEmptyParents(root, name);
 }

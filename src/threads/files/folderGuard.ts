@@ -5,11 +5,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import lockfile from 'proper-lockfile';
 import * as z from 'zod/mini';
 import { parseJson } from '../../base/json';
+import { LOCK, withLock } from '../../base/lock';
 import { isWithin, pathKey } from '../../base/pathKey';
 import { unlessMissing } from '../../git/disk';
 import type { Outbox } from '../messages/outbox';
 import type { Catalog } from '../status/catalog';
-import { fileName, LOCK } from '../storage/recordStore';
+import { fileName } from '../storage/recordStore';
 
 const POLL_MS = 50;
 const NOTE = '.starting';
@@ -47,17 +48,12 @@ export class FolderGuard {
     counts?: (threadId: string) => boolean,
   ): Promise<T> {
     await fs.mkdir(this.locks, { recursive: true, mode: 0o700 });
-    const unlock = await lockfile.lock(this.lockOf(folder), LOCK).catch((error: NodeJS.ErrnoException) => {
+    const locked = (): Promise<T> => this.requireIdle(folder, doing, counts).then(work);
+    return withLock(this.lockOf(folder), locked).catch((error: NodeJS.ErrnoException) => {
       throw error.code === 'ELOCKED'
         ? new Error(`${folder} is being changed already. Try again when that is done.`)
         : error;
     });
-    try {
-      await this.requireIdle(folder, doing, counts);
-      return await work();
-    } finally {
-      await unlock().catch(() => {});
-    }
   }
 
   /** Refuses while a turn runs in the folder, or is about to. */

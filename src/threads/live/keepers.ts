@@ -3,13 +3,14 @@ import fs from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import lockfile from 'proper-lockfile';
+import { LOCK, withLock } from '../../base/lock';
 import { processExists } from '../../base/processExists';
 import type { Signal } from '../../base/signal';
 import { connectToKept, type Transport } from '../../codex/appServer/transport';
 import { KEEPER, type Keeper } from '../storage/formats';
-import { fileName, LOCK, RecordStore } from '../storage/recordStore';
+import { fileName, RecordStore } from '../storage/recordStore';
 import { knock, ON_PURPOSE } from './door';
+import { findNode } from './keeperRuntime';
 import type { Timings } from './timings';
 
 const START_MS = 130_000;
@@ -122,14 +123,14 @@ export class Keepers {
   async alone<T>(workspace: string, work: () => Promise<T>): Promise<T> {
     fs.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     const retries = { ...LOCK.retries, retries: START_MS / LOCK.retries.maxTimeout };
-    const unlock = await lockfile.lock(path.join(this.folder, fileName(workspace)), { ...LOCK, retries });
-    return work().finally(() => unlock().catch(() => {}));
+    return withLock(path.join(this.folder, fileName(workspace)), work, { retries });
   }
 
-  /** Runs `program` on this process's own Node, and resolves once its server is on record. */
+  /** Runs `program` on the user's Node, or else on this process's own, and resolves once its server is on record. */
   async start(program: string, env: NodeJS.ProcessEnv, orders: KeeperOrders): Promise<void> {
+    const execPath = (await findNode(env)) ?? process.execPath;
     // Its working folder must not be one that an update removes, or that it would keep the user from removing.
-    const options = { cwd: homedir(), detached: true, windowsHide: true, execArgv: NODE_FLAGS };
+    const options = { cwd: homedir(), detached: true, windowsHide: true, execPath, execArgv: NODE_FLAGS };
     const child = fork(program, { ...options, env: { ...env, ELECTRON_RUN_AS_NODE: '1' }, stdio: 'ignore' });
     let timer: NodeJS.Timeout | undefined;
     const fault = await new Promise<string>((resolve) => {

@@ -1,23 +1,16 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import lockfile from 'proper-lockfile';
 import * as z from 'zod/mini';
 // Reached through `z.core`, it would bring all of zod's locales into the bundles.
 import { $ZodError } from 'zod/v4/core';
 import { Lanes } from '../../base/lanes';
+import { type Lock, LockLostError, withLock } from '../../base/lock';
 import { messageOf } from '../../base/log';
 import { pathKey } from '../../base/pathKey';
 import { replaceFile } from '../../base/replaceFile';
 import { Signal } from '../../base/signal';
 
-/** A lock is held for one write. One left by a killed window is taken over once it is stale. */
-export const LOCK = {
-  realpath: false,
-  stale: 5000,
-  retries: { retries: 150, minTimeout: 5, maxTimeout: 100 },
-  onCompromised() {},
-};
 const Envelope = z.object({ version: z.int().check(z.positive()), key: z.string(), value: z.unknown() });
 
 export interface Format<T> {
@@ -95,26 +88,29 @@ export class RecordStore<T> {
 
   /**
    * Changes a record under a lock that holds across windows. `change` returns the new value, null to remove the record,
-   * or undefined to leave it. Resolves to what it returned, once that is on disk.
+   * or undefined to leave it. Resolves to what it returned, once that is on disk. If the lock is lost meanwhile,
+   * nothing is written, and `change` is asked again about the record as it then is.
    */
   update(key: string, change: (current: T | null) => T | null | undefined): Promise<T | null | undefined> {
     const name = fileName(key);
     const file = path.join(this.folder, name);
-    return this.lanes.run(name, async () => {
+    const write = async ({ confirm }: Lock): Promise<T | null | undefined> => {
+      const value = change(this.load(name));
+      if (value === undefined) return value;
+      if (this.cache.get(name)?.value === null) throw new Error(`${file} cannot be read, so it was left as it is.`);
+      confirm();
+      if (value === null) fs.rmSync(file, { force: true });
+      else await replaceFile(file, JSON.stringify({ version: this.version, key, value }), { mode: 0o600, confirm });
+      this.load(name);
+      return value;
+    };
+    const attempt = (): ReturnType<typeof write> => {
       this.makeFolder();
-      const unlock = await lockfile.lock(file, LOCK);
-      try {
-        const value = change(this.load(name));
-        if (value === undefined) return value;
-        if (this.cache.get(name)?.value === null) throw new Error(`${file} cannot be read, so it was left as it is.`);
-        if (value === null) fs.rmSync(file, { force: true });
-        else await replaceFile(file, JSON.stringify({ version: this.version, key, value }), { mode: 0o600 });
-        this.load(name);
-        return value;
-      } finally {
-        await unlock().catch(() => {});
-      }
-    });
+      return withLock(file, write).catch((error: unknown) =>
+        error instanceof LockLostError ? attempt() : Promise.reject(error),
+      );
+    };
+    return this.lanes.run(name, async () => attempt());
   }
 
   /** Resolves when this window's changes so far are on disk. */
