@@ -143,7 +143,7 @@ test('a cancel or an edit from outside that Codex confirms but loses is correcte
   // The edit is confirmed while its entry is already on its way into a turn.
   win.faults.next('thread/queue/update', { result: {}, answer: 'delay' });
   const editing = win.messages.edit({ threadId, messageId: edited.id }, 'b2');
-  await expect.poll(() => JSON.stringify(win.faults.written())).toContain('b2');
+  await expect.poll(() => win.faults.written().map(({ method }) => method)).toContain('thread/queue/update');
   finish();
   await win.reached('b');
   win.faults.go();
