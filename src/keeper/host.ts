@@ -6,6 +6,7 @@ import { Door, ON_PURPOSE } from '../threads/live/door';
 import type { KeeperOrders } from '../threads/live/keepers';
 import type { Live } from '../threads/live/live';
 import type { KeeperRole } from '../threads/live/ownServers';
+import type { SignInStamp } from '../threads/live/signIns';
 
 /** A server that has died is seen to end this soon after its connections. */
 const EXIT_MS = 1000;
@@ -13,6 +14,7 @@ const EXIT_MS = 1000;
 interface Serving {
   server: ListeningServer;
   door: Door;
+  signIn: SignInStamp;
   /** Resolves when its end is on record. */
   over: Promise<void>;
   onPurpose: boolean;
@@ -28,7 +30,7 @@ export class Host implements KeeperRole {
 
   constructor(
     private readonly orders: KeeperOrders,
-    private readonly parts: () => Pick<Live, 'keepers' | 'log' | 'runner'>,
+    private readonly parts: () => Pick<Live, 'keepers' | 'log' | 'runner' | 'signIns'>,
   ) {
     this.build = orders.build;
   }
@@ -46,13 +48,17 @@ export class Host implements KeeperRole {
   }
 
   /** Codex drops a connection that falls far behind, and the server is then still there to connect to again. */
-  async serve(): Promise<Transport> {
+  async serve(): Promise<{ transport: Transport; signIn: SignInStamp }> {
     if (this.serving) await Promise.race([this.serving.over, sleep(this.serving.onPurpose ? 10 * EXIT_MS : EXIT_MS)]);
     if (this.exiting) throw new Error('The keeper is exiting.');
     this.starting = this.serving ? Promise.resolve(this.serving) : this.start();
     const serving = await this.starting;
     const transport = await connectToKept(serving.server.port, serving.server.token);
-    return { ...transport, isChild: true, close: () => this.end(serving) };
+    return { transport: { ...transport, isChild: true, close: () => this.end(serving) }, signIn: serving.signIn };
+  }
+
+  startSuccessor(): Promise<void> {
+    return this.parts().keepers.start(process.argv[1] ?? '', process.env, this.orders);
   }
 
   /** No server is started from now on, as its record would outlive the keeper. */
@@ -67,10 +73,11 @@ export class Host implements KeeperRole {
   }
 
   private async start(): Promise<Serving> {
-    const { keepers, log, runner } = this.parts();
+    const { keepers, log, runner, signIns } = this.parts();
     if (keepers.isRetired(this.id)) throw new Error('Another keeper has taken over.');
     const { workspace, build } = this.orders;
-    const record = { id: this.id, pid: process.pid, workspace, build };
+    const signIn = signIns.stamp();
+    const record = { id: this.id, pid: process.pid, workspace, build, signIn };
     const server = await ListeningServer.start(runner, log);
     const door = new Door(server.token);
     const over = server.ended.then(async (how) => {
@@ -79,7 +86,7 @@ export class Host implements KeeperRole {
       await keepers.publish({ ...record, server: null }).catch(() => {});
       this.serving = null;
     });
-    const serving: Serving = { server, door, over, onPurpose: false };
+    const serving: Serving = { server, door, signIn, over, onPurpose: false };
     this.serving = serving;
     await keepers.publish({ ...record, server: { port: server.port, door: await door.open(), token: server.token } });
     return serving;

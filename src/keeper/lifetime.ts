@@ -23,12 +23,13 @@ function workLeft(parts: Parts): 'some' | 'unanswered' | 'none' {
     reconciler.concerns(id),
   );
   const kinds = ids.map((id) => {
-    const { status, working, queue } = catalog.state(id);
+    const { status, working, queue, lastTurn } = catalog.state(id);
     const on = connections.loaded.get(id);
     if (status === 'needsYou') return 'unanswered';
     const inFlight = outbox.of(id).some(({ stage }) => stage.state === 'sending' || stage.state === 'accepted');
     const moving = (queue.moving || inFlight) && !outbox.hasNewer(id);
-    const underWay = on && (working || on.active || moving || runs.of(id)?.commands);
+    const goalIsDue = runs.of(id)?.goalWaits && lastTurn === 'completed';
+    const underWay = on && (working || on.active || moving || goalIsDue || runs.of(id)?.commands);
     return underWay || queue.resumeAt !== null || queue.hold?.type === 'exec' || queue.due === 'afterSetup'
       ? 'some'
       : 'none';

@@ -41,6 +41,7 @@ export class Lifecycle {
       void Promise.all([writers.check(), servers.discover()]);
       for (const part of [reconciler, checks, jobRunner]) part.poll();
     }, timings.pollMs).unref();
+    this.parts.signIns.watch();
     // A keeper lists no threads.
     if (isKeeper) home.watchQueues();
     else home.watch();
@@ -54,6 +55,7 @@ export class Lifecycle {
     clearInterval(this.polling);
     reconciler.dispose();
     routes.dispose();
+    this.parts.signIns.dispose();
     runs.stopListening();
     own.endUnwanted();
     await Promise.all([this.parts.closeTasks(), connections.dispose(), runner.dispose()]);

@@ -13,6 +13,8 @@ export interface ModelRequest {
   prompt: string;
   /** The output of each tool called since that prompt. */
   toolOutputs: string[];
+  /** The key or the token that it came with. */
+  bearer: string | undefined;
   /** The whole request, as JSON. */
   raw: string;
 }
@@ -178,7 +180,8 @@ function parseRequest(raw: string, headers: http.IncomingHttpHeaders): ModelRequ
   }
   const threadId = String(headers['thread-id'] ?? body.prompt_cache_key);
   const prompt = prompts.at(-1) ?? '';
-  return { threadId, model: body.model, effort: body.reasoning?.effort, prompts, prompt, toolOutputs, raw };
+  const bearer = headers.authorization?.replace('Bearer ', '');
+  return { threadId, model: body.model, effort: body.reasoning?.effort, prompts, prompt, toolOutputs, bearer, raw };
 }
 
 export type ScriptedModel = Awaited<ReturnType<typeof startScriptedModel>>;

@@ -6,7 +6,7 @@ import * as z from 'zod/mini';
 import { Outbox } from '../../src/threads/messages/outbox';
 import { Drafts } from '../../src/threads/storage/drafts';
 import { REWINDS } from '../../src/threads/storage/fileFormats';
-import { CHOICES, DRAFT, KEEPER, MESSAGE, QUEUE_OPTIONS, RUN } from '../../src/threads/storage/formats';
+import { CHOICES, DRAFT, KEEPER, LAUNCH, MESSAGE, QUEUE_OPTIONS, RUN } from '../../src/threads/storage/formats';
 import { RecordStore } from '../../src/threads/storage/recordStore';
 
 const test = base.extend<{ storage: string }>({
@@ -70,6 +70,9 @@ test.for([
   ['v1-keeper', RUN],
   ['v1-rewinds', REWINDS],
   ['v1-keeper', KEEPER],
+  ['v1-sign-in', KEEPER],
+  ['v1-sign-in', RUN],
+  ['v1-launch', LAUNCH],
   ['v1-keeper', QUEUE_OPTIONS],
 ] as const)('a sample in %s opens whole', ([samples, format], { storage }) => {
   fs.cpSync(path.join(import.meta.dirname, '../fixtures/storage', samples), storage, { recursive: true });

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import path from 'node:path';
 import * as z from 'zod/mini';
 import { checkoutOf } from '../../base/checkout';
@@ -97,6 +98,38 @@ export async function listSkills(request: Request, cwd: string): Promise<Skill[]
 export async function readSignIn(request: Request): Promise<SignIn> {
   const { account, requiresOpenaiAuth } = await request('account/read', { refreshToken: false }, Account);
   return account ? 'signedIn' : requiresOpenaiAuth ? 'signedOut' : 'notNeeded';
+}
+
+/** Whose sign-in a server has. `marks` are hashes that tell ChatGPT accounts apart, or null where Codex gave nothing. */
+export interface Identity {
+  type: 'chatgpt' | 'key' | 'signedOut' | 'notNeeded';
+  marks: (string | null)[];
+}
+
+/** Codex may learn an account's workspace over the network, so a mark that one side lacks proves nothing. */
+export function isSameIdentity(a: Identity, b: Identity): boolean {
+  return a.type === b.type && a.marks.every((mark, at) => !mark || !b.marks[at] || mark === b.marks[at]);
+}
+
+const name = z.nullish(z.string());
+const Owner = z.object({
+  account: z.nullish(z.object({ type: z.string(), email: name, workspaceName: name })),
+  userId: name,
+  workspaceRouting: z.nullish(z.object({ chatgptAccountId: name })),
+  requiresOpenaiAuth: z.boolean(),
+});
+
+export async function readIdentity(request: Request): Promise<Identity> {
+  const owner = await request('account/read', { refreshToken: false }, Owner);
+  const details = [
+    owner.userId,
+    owner.account?.email,
+    owner.account?.workspaceName,
+    owner.workspaceRouting?.chatgptAccountId,
+  ];
+  const marks = details.map((detail) => (detail ? createHash('sha256').update(detail).digest('hex') : null));
+  if (owner.account) return { type: owner.account.type === 'chatgpt' ? 'chatgpt' : 'key', marks };
+  return { type: owner.requiresOpenaiAuth ? 'signedOut' : 'notNeeded', marks };
 }
 
 /** Codex 0.177 answers `ready`, `notConfigured` or `updateRequired`. */

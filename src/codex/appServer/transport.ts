@@ -31,6 +31,8 @@ const PROXY_RETRY_MS = 60_000;
 const PROXY_PING_MS = 2000;
 const SOCKET = 'app-server-control.sock';
 
+export const daemonFolder = (home: string): string => path.join(home, 'app-server-control');
+
 export async function startPrivate(runner: CodexRunner, cwd?: string): Promise<Transport & { kill(): Promise<void> }> {
   const child = await runner.start(SERVER_ARGS, cwd);
   return {
@@ -61,7 +63,7 @@ export class DaemonConnector {
     private readonly runner: CodexRunner,
     home: string,
   ) {
-    this.folder = path.join(home, 'app-server-control');
+    this.folder = daemonFolder(home);
   }
 
   /** Resolves to null when no daemon answers. */

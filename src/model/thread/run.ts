@@ -24,8 +24,10 @@ export interface Run {
   notices?: Notice[];
   /** Why some of its MCP servers did not start. */
   warnings?: string[];
-  /** Its goal has been paused to let its queued messages run, and goes on after them. */
+  /** Its goal has been paused to let its queued messages run or a new sign-in apply, and goes on after that. */
   goalWaits?: boolean;
+  /** The commands that were running when a turn last began or ended. A null turn is an earlier one that nobody saw. */
+  leftovers?: { itemId: string; turnId: string | null }[];
   /** It has MCP servers or session approvals, which unloading would lose. */
   hasState: boolean;
   /** How many commands have outlived their turns. */
@@ -49,9 +51,10 @@ export interface News {
   waiting: string[];
 }
 
-export const UNLOADED = { hasState: false, commands: 0, releasing: false, warnings: [] };
+export const UNLOADED = { hasState: false, commands: 0, releasing: false, warnings: [], leftovers: [] };
 
-export function isBlank({ turn, cuts, notices, goalWaits, hasState, commands, releasing }: Run): boolean {
+export function isBlank({ turn, cuts, notices, goalWaits, leftovers, hasState, commands, releasing }: Run): boolean {
+  if (leftovers?.length) return false;
   return !turn && cuts.length === 0 && !notices && !goalWaits && !hasState && commands === 0 && !releasing;
 }
 

@@ -12,8 +12,11 @@ import { isTooOld, OLDEST_VERSION, TESTED_VERSIONS, versionIn } from '../../code
 import type { FileParts } from '../files/files';
 import type { OwnServers } from '../live/ownServers';
 import type { Servers } from '../live/servers';
+import { OLD_IN_DAEMON } from '../live/signIns';
 
-type Parts = FileParts<'catalog' | 'connections' | 'desktop' | 'own' | 'runner' | 'servers' | 'snapshotSpace'>;
+type Parts = FileParts<
+  'catalog' | 'connections' | 'desktop' | 'own' | 'runner' | 'servers' | 'signIns' | 'snapshotSpace'
+>;
 
 export type SetupProblem = 'badHome' | 'badExecutable' | 'noCodex' | 'oldCodex' | 'signedOut';
 
@@ -60,11 +63,22 @@ export interface Setup extends Pick<CodexRunner, 'launch' | 'update'>, Pick<OwnS
   /** Without `mayRun`, it tells only what it can without starting a process. */
   problem(mayRun: boolean): Promise<SetupProblem | null>;
   report(signal: AbortSignal): Promise<Finding[]>;
-  /** A running server would not notice a new executable, version or sign-in, so new work gets another. */
+  /** A running server would not notice a new executable or version, so new work gets another. */
   retireServer(): void;
+  /** Every thread's next turn runs in a new server, which reads the sign-in afresh. Running turns finish first. */
+  restart(): Promise<{ usesDaemon: boolean }>;
 }
 
-export function checkSetup({ catalog, connections, desktop, own, runner, servers, snapshotSpace }: Parts): Setup {
+export function checkSetup({
+  catalog,
+  connections,
+  desktop,
+  own,
+  runner,
+  servers,
+  signIns,
+  snapshotSpace,
+}: Parts): Setup {
   /** The program that was last run and turned out not to be Codex. */
   let notCodex: string | null = null;
 
@@ -98,6 +112,11 @@ export function checkSetup({ catalog, connections, desktop, own, runner, servers
       if (server) own.retire(server);
     },
 
+    async restart() {
+      signIns.restart();
+      return { usesDaemon: (await servers.for(null)).transport.kind === 'daemon' };
+    },
+
     async problem(mayRun) {
       if (await wrongHome()) return 'badHome';
       if (await runner.settingFault()) return 'badExecutable';
@@ -106,7 +125,8 @@ export function checkSetup({ catalog, connections, desktop, own, runner, servers
         if (!mayRun && file === notCodex) return 'badExecutable';
         if (!mayRun && !servers.current()) return null;
         if (mayRun && isTooOld(await installedVersion()) && !servers.current()) return 'oldCodex';
-        const server = servers.current() ?? (await servers.for(null));
+        const current = servers.current();
+        const server = current && !(await signIns.hasChanged(current)) ? current : await servers.for(null);
         return (await readSignIn(server.request)) === 'signedOut' ? 'signedOut' : null;
       } catch (error) {
         if (error instanceof NotCodexError) return 'badExecutable';
@@ -146,7 +166,10 @@ export function checkSetup({ catalog, connections, desktop, own, runner, servers
           };
         },
         'Sign-in': async () => {
-          const signIn = await readSignIn((await server()).request);
+          const used = await server();
+          if (used.transport.kind === 'daemon' && (await signIns.checkDaemon(used, true)))
+            return { ok: false, text: OLD_IN_DAEMON };
+          const signIn = await readSignIn(used.request);
           return { ok: signIn !== 'signedOut', text: SIGN_IN[signIn] };
         },
         Models: async () => (await listModels((await server()).request)).map(({ model }) => model).join(', '),

@@ -23,9 +23,11 @@ export function goalActions(parts: Parts): GoalActions {
     // The end of the goal's first turn would release a queue that Stop has paused.
     if (!clear && !paused && state.type === 'paused')
       await queue.hold(threadId, { type: 'paused', by: state.by === 'stop' ? 'earlierStop' : state.by });
-    if (runs.of(threadId)?.goalWaits) await runs.set(threadId, { goalWaits: false });
     const server = route ? requireLive(route).server : await servers.for(threadId);
-    return server.setGoal(threadId, clear ? null : { objective, status: paused ? 'paused' : 'active' });
+    return runs.withGoal(threadId, async () => {
+      await runs.change(threadId, (run) => (run.goalWaits ? { goalWaits: false } : {}));
+      return server.setGoal(threadId, clear ? null : { objective, status: paused ? 'paused' : 'active' });
+    });
   }
 
   return {

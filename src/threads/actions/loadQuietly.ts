@@ -2,7 +2,7 @@ import type { PauseCause } from '../../model/messages/outboxMessage';
 import type { FileParts } from '../files/files';
 import type { Route } from '../live/routes';
 
-export type LoadParts = FileParts<'catalog' | 'queue' | 'routes' | 'servers' | 'settlement'>;
+export type LoadParts = FileParts<'catalog' | 'connections' | 'queue' | 'routes' | 'runs' | 'servers' | 'settlement'>;
 export type LiveRoute = Extract<Route, { type: 'live' }>;
 
 export function requireLive(route: Route): LiveRoute {
@@ -17,14 +17,20 @@ export async function loadQuietly(
   by: PauseCause,
   cwd?: string,
 ): Promise<LiveRoute> {
-  const { catalog, queue, routes, servers, settlement } = parts;
-  const { stopped } = await settlement.refresh(threadId);
-  const route = await routes.find(threadId);
-  if (!route && !stopped) await queue.hold(threadId, { type: 'paused', by });
-  const { working, lastTurn } = catalog.state(threadId);
-  if (!route || (route.type === 'live' && !working && lastTurn !== 'completed')) {
+  const { connections, queue, routes, runs, servers, settlement } = parts;
+  const { stopped, running, lastTurn } = await settlement.refresh(threadId);
+  const isCompleted = lastTurn?.status === 'completed';
+  async function pauseGoal(): Promise<void> {
     const server = await servers.for(threadId);
-    if ((await server.goal(threadId))?.status === 'active') await server.setGoal(threadId, { status: 'paused' });
+    const wouldGoOn =
+      (isCompleted && runs.of(threadId)?.goalWaits) || (await server.goal(threadId))?.status === 'active';
+    if (wouldGoOn) await runs.pauseGoal(threadId, server);
+  }
+  // Subscribing is a resume too, so this comes before the thread is looked for.
+  if (connections.loaded.has(threadId) && !running && !isCompleted) await pauseGoal();
+  if (!(await routes.find(threadId))) {
+    if (!stopped) await queue.hold(threadId, { type: 'paused', by });
+    await pauseGoal();
   }
   return requireLive(await routes.load(threadId, cwd));
 }

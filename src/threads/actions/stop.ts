@@ -24,6 +24,8 @@ export type StopParts = FileParts<
 
 const FILE_POLL_MS = 100;
 const REVIEW_POLL_MS = 500;
+/** For the turn of a command that this window did not see begin. */
+const TURNS_SEARCHED = 30;
 
 export interface Stopper {
   stop(threadId: string): Promise<void>;
@@ -67,11 +69,9 @@ export function stopper(parts: StopParts, headless: HeadlessRuns): Stopper {
   }
 
   /** Codex leaves a goal active, and would take it up again at the next action of any kind. */
-  async function pauseGoal(threadId: string, server: AppServer | null | undefined): Promise<void> {
-    const session = sessions.live(threadId);
-    if (runs.of(threadId)?.goalWaits) await runs.set(threadId, { goalWaits: false });
-    const goal = session ? session.goal : await server?.goal(threadId);
-    if (goal?.status === 'active') await server?.setGoal(threadId, { status: 'paused' });
+  async function pauseGoal(threadId: string, server: AppServer | null | undefined): Promise<boolean> {
+    if (!server) return runs.set(threadId, { goalWaits: false }).then(() => false);
+    return runs.pauseGoal(threadId, server).catch((error: unknown) => (server.open ? Promise.reject(error) : false));
   }
 
   /** Parents come first, so that none starts another child meanwhile. */
@@ -81,7 +81,9 @@ export function stopper(parts: StopParts, headless: HeadlessRuns): Stopper {
     // Between two of a goal's turns, the next one can begin until the pause has been answered.
     if (route && !route.session.running) await pausing.catch(() => {});
     if (route) await stopLive(route.session, route.server);
-    await Promise.all([stopChildren(threadId), pausing]);
+    const [wasActive] = await Promise.all([pausing, stopChildren(threadId)]);
+    // The pause can have waited for another process, which was just starting the goal again.
+    if (route && wasActive && connections.loaded.get(threadId)?.active) await stopLive(route.session, route.server);
   }
 
   async function stopChildren(threadId: string): Promise<void> {
@@ -93,10 +95,13 @@ export function stopper(parts: StopParts, headless: HeadlessRuns): Stopper {
   }
 
   async function endCommands(session: Session, server: AppServer, turnId: string): Promise<void> {
-    const recorded = session.whole.has(turnId) ? [] : await home.readTurns(session.threadId, 2);
+    if ((await server.commands(session.threadId)).length === 0) return;
+    const recorded = session.whole.has(turnId) ? [] : await home.readTurns(session.threadId, TURNS_SEARCHED);
     const ofThisTurn = (itemId: string): boolean => {
       const turn = [...session.turns, ...recorded].find(({ items }) => items.some(({ id }) => id === itemId));
-      // A command that began before we joined is in no transcript until it ends.
+      // A command that began before we joined can be in no transcript until it ends.
+      const leftover = runs.of(session.threadId)?.leftovers?.find((each) => each.itemId === itemId);
+      if (leftover && !turn) return leftover.turnId === turnId;
       return turn ? turn.id === turnId : !session.whole.has(turnId) || server.transport.kind !== 'daemon';
     };
     await server.endCommands(session.threadId, ofThisTurn);

@@ -10,6 +10,7 @@ export interface Origin {
   holder: 'thisWindow' | 'otherWindow' | 'daemon';
   /** What it was started with, if it is ours. */
   build?: string;
+  signIn?: Keeper['signIn'];
   /** Set for another process's server. */
   keeper?: Keeper & { end(): void };
 }

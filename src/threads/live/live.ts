@@ -9,12 +9,14 @@ import { RolloutHome } from '../../rollouts/rolloutHome';
 import { Account } from './account';
 import { Connections } from './connections';
 import { Keepers } from './keepers';
+import { recordLeftovers } from './leftovers';
 import { OwnServers } from './ownServers';
 import { Retention } from './retention';
 import { Routes } from './routes';
 import { Runs } from './runs';
 import { type ServerOptions, Servers } from './servers';
 import { Sessions } from './sessions';
+import { SignIns } from './signIns';
 import { TIMINGS, type Timings } from './timings';
 import { Writers } from './writers';
 
@@ -31,6 +33,7 @@ export interface Live {
   connections: Connections;
   account: Account;
   keepers: Keepers;
+  signIns: SignIns;
   own: OwnServers;
   servers: Servers;
   runs: Runs;
@@ -57,17 +60,19 @@ export function createLive(options: LiveOptions): Live {
   const all = { ...options, timings };
   const connections = new Connections(all);
   const keepers = new Keepers(storage, options.warn);
-  const own = new OwnServers(runner, connections, keepers, all);
+  const signIns = new SignIns(runner, connections, all);
+  const own = new OwnServers(runner, connections, keepers, signIns, all);
   const sessions = new Sessions(connections);
   const runs = new Runs(connections, sessions, options);
+  recordLeftovers({ runs, sessions });
   const sockets = (): string[] =>
     options.usesDesktopSocket() && options.trusted() ? desktopSocketPaths(options.home, env.TMPDIR ?? tmpdir()) : [];
   const desktop = new Desktop(sockets, timings.desktopMs);
-  const below = { home, connections, keepers, own, sessions, runs, timings, lanes: new Lanes() };
+  const below = { home, connections, keepers, own, sessions, signIns, runs, timings, lanes: new Lanes() };
   const parts = {
     ...below,
     account: new Account(connections, !options.role),
-    servers: new Servers(runner, connections, own, all),
+    servers: new Servers(runner, connections, own, signIns, all),
     writers: new Writers(home, connections, runs),
     retention: new Retention(below),
   };

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { messageOf } from '../../base/log';
+import { processExists } from '../../base/processExists';
 import { Signal } from '../../base/signal';
 import type { AppServer } from '../../codex/appServer/appServer';
 import { startPrivate, type Transport } from '../../codex/appServer/transport';
@@ -9,6 +10,7 @@ import { isTooOld, tooOld, versionIn } from '../../codex/version';
 import type { Keeper } from '../storage/formats';
 import type { Connections, Origin } from './connections';
 import type { Keepers } from './keepers';
+import type { SignInStamp, SignIns } from './signIns';
 import type { Timings } from './timings';
 
 /** What only a keeper knows of itself. */
@@ -16,7 +18,9 @@ export interface KeeperRole {
   id: string;
   build: string;
   /** Connects to its server, which it starts and puts on record if it has none. */
-  serve(): Promise<Transport>;
+  serve(): Promise<{ transport: Transport; signIn: SignInStamp }>;
+  /** Starts another keeper with the same program and orders. */
+  startSuccessor(): Promise<void>;
   hasWindow(): boolean;
 }
 
@@ -56,6 +60,7 @@ export class OwnServers {
     private readonly runner: CodexRunner,
     private readonly connections: Connections,
     private readonly keepers: Keepers,
+    private readonly signIns: SignIns,
     private readonly options: OwnServerOptions,
   ) {
     this.earlier = new Set(keepers.all().map(({ id }) => id));
@@ -86,7 +91,7 @@ export class OwnServers {
 
   /** The server for new work, which is started if need be. */
   async get(): Promise<AppServer> {
-    const build = await this.build();
+    const [build] = await Promise.all([this.build(), this.retireIfSignedInAnew()]);
     const known = this.current(build) ?? this.starting;
     if (known) return known;
     this.starting = this.start(build).finally(() => {
@@ -111,6 +116,25 @@ export class OwnServers {
     else if (![...loaded.values()].some((on) => on.server === server)) void this.connections.close(server);
   }
 
+  /**
+   * True in a keeper whose server has an old sign-in, which must then begin no turn. It has made sure of a successor,
+   * as there may be no window to start one.
+   */
+  async handsOver(): Promise<boolean> {
+    const { keepers, options, signIns } = this;
+    const { role, workspace } = options;
+    if (!role || !(await signIns.hasChanged(this.connections.find((_origin, { transport }) => transport.isChild))))
+      return false;
+    const succeeds = ({ id, pid, workspace: of }: Keeper): boolean =>
+      of === workspace && id !== role.id && !keepers.isRetired(id) && processExists(pid);
+    if (!this.isRetired || !keepers.local().some(succeeds))
+      await keepers.alone(workspace, async () => {
+        keepers.retire(role.id);
+        if (!keepers.local().some(succeeds)) await role.startSuccessor();
+      });
+    return true;
+  }
+
   /** Call it as the window closes. Work that a keeper took on before the setting was turned off then ends too. */
   endUnwanted(): void {
     if (this.options.role || this.options.keeperProgram()) return;
@@ -125,6 +149,11 @@ export class OwnServers {
       .all()
       .filter((keeper) => !role || (keeper.workspace === workspace && this.keepers.isRetired(keeper.id)));
     await Promise.all(wanted.map((keeper) => this.attachTo(keeper)));
+  }
+
+  private async retireIfSignedInAnew(): Promise<void> {
+    const server = this.options.role ? null : this.current();
+    if (server && (await this.signIns.standing(server)) !== 'same') this.retire(server);
   }
 
   private isPassedOver({ build: own, keeper }: Origin, server: AppServer, build: string | undefined): boolean {
@@ -144,14 +173,16 @@ export class OwnServers {
   private async start(build: string): Promise<AppServer> {
     const { role, keeperProgram, warn } = this.options;
     const origin = { holder: 'thisWindow', build } as const;
-    if (role) return this.connections.connect(await role.serve(), origin);
+    if (role)
+      return role.serve().then(({ transport, signIn }) => this.connections.connect(transport, { ...origin, signIn }));
     const program = keeperProgram();
     const kept = program && (await this.startKept(program, build).catch(messageOf));
+    const signIn = this.signIns.stamp();
     const server =
       typeof kept === 'object' && kept
         ? kept
         : await this.connections
-            .connect(await startPrivate(this.runner), origin)
+            .connect(await startPrivate(this.runner), { ...origin, signIn })
             .catch((error: unknown) => this.explain(error));
     if (typeof kept === 'string')
       warn(`The keeper could not be started, so closing this window will interrupt its turns. ${kept}`);
@@ -171,6 +202,7 @@ export class OwnServers {
       this.options;
     return this.keepers.alone(workspace, async () => {
       await this.attach();
+      await this.retireIfSignedInAnew();
       if (!this.current(build)) {
         const settings = { executable: executable(), openAiExtension: openAiExtension?.() ?? null };
         const orders = { home, storage, workspace, build, clientVersion, timings, snapshots: snapshots() };
@@ -215,7 +247,7 @@ export class OwnServers {
     const kept = await this.keepers.reach(keeper, own && !role);
     if (!kept) return;
     const holder = own ? 'thisWindow' : 'otherWindow';
-    const origin: Origin = { holder, build, keeper: { ...keeper, end: kept.end } };
+    const origin: Origin = { holder, build, signIn: keeper.signIn, keeper: { ...keeper, end: kept.end } };
     const server = await this.connections.connect(kept.transport, origin);
     void kept.death.then((cause) => cause && (own ? warn : log.warn)(`${cause} The next action starts Codex again.`));
     // After an update, the new keeper has to be there to take over the old one's queues.

@@ -6,15 +6,18 @@ import type { Session } from './session';
 export class Retention {
   private readonly idle = new WeakMap<Session, { turnId: string | undefined; since: number; hasHooks: boolean }>();
 
-  constructor(private readonly parts: Pick<Live, 'connections' | 'home' | 'runs' | 'sessions' | 'timings'>) {}
+  constructor(
+    private readonly parts: Pick<Live, 'connections' | 'home' | 'runs' | 'sessions' | 'signIns' | 'timings'>,
+  ) {}
 
   /** Whether a command, a goal or a sub-agent of the thread is alive. */
   async isAlive(session: Session, server: AppServer): Promise<boolean> {
     const { threadId } = session;
     const commands = (await server.commands(threadId)).length;
     if (server.transport.isChild) await this.parts.runs.set(threadId, { commands });
+    const hasGoal = session.goal?.status === 'active' || this.parts.runs.of(threadId)?.goalWaits === true;
     // Codex does not pursue a goal past a turn that was stopped or has failed.
-    const pursuing = (session.latest?.status ?? 'completed') === 'completed' && session.goal?.status === 'active';
+    const pursuing = hasGoal && (session.latest?.status ?? 'completed') === 'completed';
     return commands > 0 || pursuing || this.hasWorkingChild(threadId);
   }
 
@@ -28,7 +31,7 @@ export class Retention {
       this.idle.delete(session);
       return true;
     }
-    if (parentId) return false;
+    if (parentId || (await this.parts.signIns.hasChanged(server))) return false;
     let idle = this.idle.get(session);
     if (!idle || idle.turnId !== latest?.id) {
       const hasHooks = Boolean(settings?.cwd && (await server.hasHooks(settings.cwd)));

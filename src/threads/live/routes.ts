@@ -4,6 +4,7 @@ import type { AppServer, LoadedThread } from '../../codex/appServer/appServer';
 import { UNLOAD_DELAY_SECONDS } from '../../codex/appServer/transport';
 import { unlessRefused } from '../../codex/errors';
 import { mayIgnoreUnloadDelay } from '../../codex/version';
+import { withNotice } from '../../model/thread/run';
 import type { ThreadSettings } from '../../model/thread/thread';
 import type { Live } from './live';
 import { missingProvider } from './missingProvider';
@@ -13,13 +14,16 @@ export type Route = { type: 'live'; session: Session; server: AppServer } | { ty
 
 type Parts = Pick<
   Live,
-  'connections' | 'home' | 'lanes' | 'own' | 'retention' | 'runs' | 'servers' | 'sessions' | 'writers'
+  'connections' | 'home' | 'lanes' | 'own' | 'retention' | 'runs' | 'servers' | 'sessions' | 'signIns' | 'writers'
 >;
 
 const LET_GO_MS = 15_000;
 const POLL_MS = 50;
 /** Codex says that a new thread is active a moment before it has the rollout without which nobody can subscribe. */
 const FIRST_LINE_TRIES = 20;
+const COMMANDS_ENDED =
+  'Codex was restarted, as after a change of sign-in, which ended the commands that were still running.';
+const STILL_HELD = 'This thread is still in the Codex from before your sign-in changed or Codex was restarted.';
 
 export class FolderMissingError extends Error {
   constructor(
@@ -133,21 +137,43 @@ export class Routes {
 
   /** After an update, an idle thread moves to the new server, unless that would end something of it. */
   private async leaveOutdated(route: Route | null): Promise<Route | null> {
-    const { connections, home, own, retention, servers } = this.parts;
-    if (route?.type !== 'live' || route.session.running || this.clinging.has(route.server)) return route;
+    const { connections, home, own, retention, servers, signIns } = this.parts;
+    if (route?.type !== 'live' || route.session.running) return route;
     const { session, server } = route;
     const { threadId } = session;
-    if (connections.loaded.get(threadId)?.active || !(await own.isOutdated(server))) return route;
+    if (connections.loaded.get(threadId)?.active) return route;
     try {
-      // A thread that has had no turn cannot be resumed.
-      if (!(await home.state(threadId)).lastTurn || (await retention.isAlive(session, server))) return route;
-      await servers.for(null);
-      if (!(await this.unload(threadId)) && mayIgnoreUnloadDelay(server.version)) this.clinging.add(server);
+      const standing = await signIns.standing(server);
+      if (standing === 'changed') await this.leaveOldSignIn(session, server);
+      else {
+        if (this.clinging.has(server) || (standing === 'same' && !(await own.isOutdated(server)))) return route;
+        // A thread that has had no turn cannot be resumed.
+        if (!(await home.state(threadId)).lastTurn || (await retention.isAlive(session, server))) return route;
+        if ((await servers.for(null)) === server) return route;
+        if (!(await this.unload(threadId)) && mayIgnoreUnloadDelay(server.version)) this.clinging.add(server);
+      }
     } catch (error) {
       // A server that has been replaced ends by itself once it has no thread, which frees this one too.
       if (server.open) throw error;
     }
     return this.find(threadId);
+  }
+
+  /** No turn may begin with an old sign-in, so the thread moves even if that ends its commands. */
+  private async leaveOldSignIn({ threadId }: Session, server: AppServer): Promise<void> {
+    const { connections, home, retention, runs, servers } = this.parts;
+    // A thread that was started a moment ago has no file from which to resume it.
+    if (!(await home.lookup(threadId)) || (await servers.for(null)) === server) return;
+    const children = await retention.childrenOf(threadId);
+    if (children.some((id) => connections.loaded.get(id)?.active))
+      throw new Error(`${STILL_HELD} Stop its sub-agents, or let them finish.`);
+    const hadCommands = (await server.commands(threadId)).length > 0;
+    if (!(await this.unload(threadId))) {
+      if (connections.loaded.get(threadId)?.active) return;
+      throw new Error(`${STILL_HELD} Try again when the other turns there have ended.`);
+    }
+    const last = hadCommands && (await home.readTurns(threadId, 1)).at(-1);
+    if (last) await runs.change(threadId, (run) => withNotice(run, last, COMMANDS_ENDED));
   }
 
   /** Our own server may unload the thread at any moment, and a resume without settings could then widen its access. */

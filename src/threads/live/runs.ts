@@ -1,11 +1,13 @@
+import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { withLock } from '../../base/lock';
 import { type Log, messageOf } from '../../base/log';
 import { processExists } from '../../base/processExists';
 import { Signal } from '../../base/signal';
-import type { ServerEvent } from '../../codex/appServer/appServer';
+import type { AppServer, ServerEvent } from '../../codex/appServer/appServer';
 import { isBlank, type Run, UNLOADED, withNotice } from '../../model/thread/run';
 import { RUN } from '../storage/formats';
-import { RecordStore } from '../storage/recordStore';
+import { fileName, RecordStore } from '../storage/recordStore';
 import type { Connections } from './connections';
 import type { KeeperRole } from './ownServers';
 import type { Session } from './session';
@@ -84,6 +86,28 @@ export class Runs {
   async set(threadId: string, changes: Partial<Run>): Promise<void> {
     const known = this.of(threadId) ?? UNLOADED;
     if (!isDeepStrictEqual({ ...known, ...changes }, known)) await this.change(threadId, () => changes);
+  }
+
+  /** A goal's status is Codex's and `goalWaits` is ours, so one process at a time reads and changes the two. */
+  withGoal<T>(threadId: string, work: () => Promise<T>): Promise<T> {
+    const file = path.join(this.options.storage, RUN.folder, `${fileName(threadId)}.goal`);
+    let begun = false;
+    const locked = (): Promise<T> => {
+      begun = true;
+      return work();
+    };
+    // Stop has to work on a full disk too, where no lock can be made.
+    return withLock(file, locked).catch((error: unknown) => (begun ? Promise.reject(error) : work()));
+  }
+
+  /** Pauses the goal until the user resumes it, even if we had only paused it for a while. True if it was active. */
+  pauseGoal(threadId: string, server: AppServer): Promise<boolean> {
+    return this.withGoal(threadId, async () => {
+      await this.change(threadId, (run) => (run.goalWaits ? { goalWaits: false } : {}));
+      const isActive = (await server.goal(threadId))?.status === 'active';
+      if (isActive) await server.setGoal(threadId, { status: 'paused' });
+      return isActive;
+    });
   }
 
   /** Call it before ending a server, whose turns would then seem to have been stopped by the user. */

@@ -4,6 +4,7 @@ import { DaemonConnector } from '../../codex/appServer/transport';
 import type { CodexRunner } from '../../codex/runner';
 import type { Connections } from './connections';
 import type { OwnServerOptions, OwnServers } from './ownServers';
+import type { SignIns } from './signIns';
 
 export interface ServerOptions extends OwnServerOptions {
   /** The user has asked for the daemon to be started. */
@@ -28,6 +29,7 @@ export class Servers {
     private readonly runner: CodexRunner,
     private readonly connections: Connections,
     private readonly own: OwnServers,
+    private readonly signIns: SignIns,
     private readonly options: ServerOptions,
   ) {
     this.connector = new DaemonConnector(runner, options.home);
@@ -40,7 +42,8 @@ export class Servers {
 
   /** Connects to every server that is running, so that the threads which they hold are known. Never rejects. */
   async discover(): Promise<void> {
-    await Promise.all([this.daemon(), this.own.attach()]);
+    const [daemon] = await Promise.all([this.daemon(), this.own.attach()]);
+    if (daemon && !this.options.role) this.signIns.checkDaemon(daemon).catch(() => {});
   }
 
   /** The server through which to act on a thread: the one that has it, else the daemon, else our own. */

@@ -14,6 +14,13 @@ const WARNINGS_KEPT = 20;
 
 type Delta = Extract<ServerEvent, { type: 'delta' }>;
 
+/** A command goes on reporting under its own turn's id while a later turn runs. */
+function mayOutliveTurn(event: Extract<ServerEvent, { type: 'item' | 'delta' }>): boolean {
+  return event.type === 'delta'
+    ? event.of === 'command'
+    : event.item.type === 'command' && event.item.status !== 'running';
+}
+
 /** What this window has seen of a thread live. It follows notifications alone, as they can overtake a request's answer. */
 export class Session {
   readonly onDidChange = new Signal();
@@ -162,7 +169,7 @@ export class Session {
         return;
       case 'item':
       case 'delta':
-        if (active) this.join(event.turnId, null);
+        if (active && !mayOutliveTurn(event)) this.join(event.turnId, null);
         // What is left is a command from a turn before our time, which would otherwise look like a new turn.
         if (!this.knows(event.turnId)) return;
         if (event.type === 'item' && event.item.status === 'running') this.resolved = undefined;

@@ -61,22 +61,6 @@ export class Feeder {
     return performance.now() - since.at >= polls * timings.pollMs && !runs.of(threadId)?.releasing;
   }
 
-  /** Codex starts a goal's next turn sooner than a message can be fed, so the goal is paused while any is parked. */
-  async makeWayInGoal(threadId: string): Promise<void> {
-    const { catalog, outbox, runs, sessions } = this.parts;
-    const { goal, server } = sessions.live(threadId) ?? {};
-    if (!goal || !server?.transport.isChild) return;
-    const { queue, lastTurn } = catalog.state(threadId);
-    const underWay = outbox.of(threadId).some(({ stage }) => ['sending', 'queued', 'accepted'].includes(stage.state));
-    if (goal.status === 'active' && queue.moving && outbox.of(threadId).some(isParked)) {
-      await runs.set(threadId, { goalWaits: true });
-      await server.setGoal(threadId, { status: 'paused' }, 'automatic');
-    } else if (runs.of(threadId)?.goalWaits && !underWay && (lastTurn === 'running' || lastTurn === 'completed')) {
-      const isDue = await runs.change(threadId, (run) => (run.goalWaits ? { goalWaits: false } : {}));
-      if (isDue && goal.status === 'paused') await server.setGoal(threadId, { status: 'active' }, 'automatic');
-    }
-  }
-
   /** Does nothing if the thread has moved on since it was found. */
   async feed(threadId: string, found: Found, route: Route): Promise<void> {
     const { gate, home, outbox } = this.parts;

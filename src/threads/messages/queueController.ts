@@ -13,6 +13,7 @@ import { ProviderMissingError } from '../live/missingProvider';
 import { FolderMissingError } from '../live/routes';
 import type { Session } from '../live/session';
 import { Feeder, isInDaemon, isOurs, parked } from './feeder';
+import { GoalPause } from './goalPause';
 import { Holds, NO_AUTOMATIC_RESUME } from './holds';
 import { sending } from './outbox';
 import type { MessageParts } from './parts';
@@ -28,6 +29,7 @@ type Parts = MessageParts<
   | 'connections'
   | 'gate'
   | 'home'
+  | 'isKeeper'
   | 'lanes'
   | 'log'
   | 'outbox'
@@ -37,6 +39,7 @@ type Parts = MessageParts<
   | 'servers'
   | 'sessions'
   | 'settlement'
+  | 'signIns'
   | 'timings'
   | 'workspace'
 >;
@@ -51,6 +54,7 @@ export class QueueController {
   private readonly lifting = new Set<string>();
   private readonly entries: QueueEntries;
   private readonly feeder: Feeder;
+  private readonly goal: GoalPause;
   private readonly holds: Holds;
   private readonly starter: QueueStarter;
 
@@ -58,6 +62,7 @@ export class QueueController {
     this.entries = new QueueEntries(parts);
     this.starter = new QueueStarter(parts, (threadId) => this.holds.failureOf(threadId) !== null);
     this.holds = new Holds(parts, this.entries, this.starter);
+    this.goal = new GoalPause(parts);
     this.feeder = new Feeder(parts, (message) => this.enqueue(message));
     for (const signal of [parts.outbox.onDidChange, parts.gate.onSetupChange, this.holds.onDidChange])
       signal.on((threadId) => this.onDidChange.fireSoon(threadId));
@@ -172,7 +177,9 @@ export class QueueController {
   async proceed(threadId: string, found: Found): Promise<void> {
     const { outbox, routes, servers, workspace } = this.parts;
     await this.takeInIfSafer(threadId, found);
-    await this.feeder.makeWayInGoal(threadId);
+    await this.goal.beginIfDue(threadId);
+    if (await this.isLeftToSuccessor(threadId, found)) return;
+    await this.goal.endIfDue(threadId);
     const { due, hold, resumeAt } = this.feeder.verdict(threadId, found);
     const askedIn = outbox.options(threadId).workspace ?? workspace;
     if (this.feeder.isMyTurn(threadId, due === 'feed')) return this.advance(threadId, found);
@@ -201,6 +208,20 @@ export class QueueController {
     if (route.type === 'live' && (await clear())) await this.lift(threadId, found, true);
   }
 
+  /** A keeper with an old sign-in begins no turn. If it can get no successor, what is due waits for the user. */
+  private async isLeftToSuccessor(threadId: string, found: Found): Promise<boolean> {
+    const { outbox, own, runs } = this.parts;
+    const { due } = this.feeder.verdict(threadId, found);
+    const beginsTurn = due === 'feed' || due === 'resume' || due === 'awaitExec' || due === 'afterSetup';
+    if (!beginsTurn && !runs.of(threadId)?.goalWaits) return false;
+    return own.handsOver().catch(async (error: unknown) => {
+      await runs.set(threadId, { goalWaits: false });
+      await outbox.setOptions(threadId, NO_AUTOMATIC_RESUME);
+      await this.holdAll(threadId, { type: 'paused', by: 'nothing' });
+      throw error;
+    });
+  }
+
   /** A release from before the keeper recorded no workspace. */
   private async leaveToKeeper(threadId: string): Promise<void> {
     const { outbox, servers, workspace } = this.parts;
@@ -209,22 +230,30 @@ export class QueueController {
     await servers.needKeeper();
   }
 
-  /** Left in Codex's queue, an entry could run into this turn's failure, or run as soon as a cut-off thread is loaded. */
+  /**
+   * Left in Codex's queue, an entry could run into this turn's failure, with an old sign-in, or as soon as a cut-off
+   * thread is loaded.
+   */
   private async takeInIfSafer(threadId: string, { running, promptAwaited, entries }: Found): Promise<void> {
-    const { catalog, servers, sessions } = this.parts;
+    const { catalog, servers, sessions, signIns } = this.parts;
     if (entries === 0) return;
     const { holder, need } = catalog.state(threadId);
-    const underWay = running && !promptAwaited && sessions.live(threadId)?.server?.transport.isChild;
-    const server = underWay || (holder === 'nobody' && need === 'cutOff') ? await servers.forLooking(threadId) : null;
+    const live = sessions.live(threadId)?.server;
+    const atRisk = live?.transport.isChild && (running ? !promptAwaited : await signIns.hasChanged(live));
+    const server = atRisk || (holder === 'nobody' && need === 'cutOff') ? await servers.forLooking(threadId) : null;
     if (server) await this.feeder.takeIn(threadId, server);
   }
 
-  /** The run may have ended since `found` was read, so how it ended is read afresh. */
+  /**
+   * The run may have ended since `found` was read, so how it ended is read afresh. Another process may have dealt
+   * with its end meanwhile, and a hold that it has given a new reason is not ours to lift.
+   */
   private async afterExec(threadId: string, found: Found): Promise<void> {
     const { catalog } = this.parts;
     const recorded = (await catalog.lastTurn(threadId))?.status ?? null;
     const { due, hold } = catalog.state(threadId, { recorded }).queue;
-    await (due === 'relabel' && hold ? this.holdAll(threadId, hold) : this.lift(threadId, found, false));
+    if (due === 'relabel' && hold) await this.holdAll(threadId, hold);
+    else if (due === 'awaitExec' && recorded !== 'running') await this.lift(threadId, found, false);
   }
 
   /** A window leaves it to its keeper, since it could close halfway. */

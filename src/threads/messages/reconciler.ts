@@ -1,6 +1,7 @@
 import { messageOf } from '../../base/log';
 import type { AppServer } from '../../codex/appServer/appServer';
 import type { Hold } from '../../model/messages/outboxMessage';
+import type { Run } from '../../model/thread/run';
 import { byRecency } from '../../model/thread/thread';
 import type { Session } from '../live/session';
 import type { MessageParts } from './parts';
@@ -29,6 +30,7 @@ type Parts = MessageParts<
   | 'servers'
   | 'sessions'
   | 'settlement'
+  | 'signIns'
   | 'workspace'
 >;
 
@@ -64,6 +66,7 @@ export class Reconciler {
       const run = runs.of(id);
       if (connections.loaded.has(id) && (run?.releasing || run?.hasState)) void this.look(id);
     });
+    parts.signIns.onDidChange.on(() => this.poll());
     home.onDidChangeQueues.on(() => {
       this.sweepDue = true;
       const inCare = sessions.on().flatMap(({ threadId, server }) => (server?.transport.isChild ? threadId : []));
@@ -74,7 +77,9 @@ export class Reconciler {
   /** Looks at what no event announces. */
   poll(): void {
     const { connections, isKeeper, runs, sessions } = this.parts;
-    const live = [...sessions.on(), ...runs.all().filter(({ turn }) => turn?.state === 'running')];
+    const isUnderWay = ({ threadId, turn, goalWaits }: Run): boolean =>
+      turn?.state === 'running' || (goalWaits === true && connections.loaded.has(threadId));
+    const live = [...sessions.on(), ...runs.all().filter(isUnderWay)];
     const active = [...connections.loaded].flatMap(([id, on]) => (on.active && on.holder !== 'daemon' ? id : []));
     for (const id of new Set([...this.unsettled(), ...live.map(({ threadId }) => threadId), ...active]))
       void this.look(id);

@@ -105,6 +105,7 @@ export const RUN: Format<Run> = {
     notices: z.optional(z.array(z.object({ turnId: z.string(), after: z.nullable(z.string()), text: z.string() }))),
     warnings: z.optional(z.array(z.string())),
     goalWaits: z.optional(z.boolean()),
+    leftovers: z.optional(z.array(z.object({ itemId: z.string(), turnId: z.nullable(z.string()) }))),
     hasState: z.boolean(),
     commands: z.number(),
     releasing: z.boolean(),
@@ -119,11 +120,24 @@ const Keeper = z.object({
   workspace: z.string(),
   /** It differs when the extension, Codex or a setting that the keeper goes by does. */
   build: z.string(),
+  /** What its server was started with. An older keeper has to find a newer one, so this has not raised the version. */
+  signIn: z.optional(z.object({ file: z.string(), restart: z.string() })),
   /** `door` is the keeper's own port. */
   server: z.nullable(z.object({ port: z.int(), door: z.int(), token: z.string() })),
 });
 export type Keeper = z.infer<typeof Keeper>;
 export const KEEPER: Format<Keeper> = { noun: 'record of a keeper', folder: 'keepers', schema: Keeper };
+
+const Launch = z.object({
+  threadId: z.string(),
+  messageId: z.string(),
+  workspace: z.string(),
+  window: z.number(),
+  /** An attempt's prompt stays in its draft until all have started, even once the outbox has it. */
+  isAttempt: z.boolean(),
+});
+export type Launch = z.infer<typeof Launch>;
+export const LAUNCH: Format<Launch> = { noun: 'record of a starting task', folder: 'launches', schema: Launch };
 
 /** A thread's latest delivered messages, oldest first. */
 export type Receipts = (DeliveryMark & { clientId: string })[];

@@ -1,0 +1,10 @@
+import { expect, test } from 'vitest';
+import { Session } from '../../src/threads/live/session';
+
+test("the output of an earlier turn's server does not make that turn look like the running one", () => {
+  const session = new Session('thread');
+  session.apply({ type: 'delta', of: 'command', turnId: 'first', itemId: 'server', text: 'up\n' }, true);
+  expect(session.running).toBeNull();
+  session.apply({ type: 'delta', of: 'agent', turnId: 'second', itemId: 'answer', text: 'Working' }, true);
+  expect(session.running?.id).toBe('second');
+});
