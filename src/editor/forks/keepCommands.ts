@@ -55,7 +55,7 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
     const items = [
       {
         label: '$(replace) Replace the Later Turns',
-        detail: plain(`Reverts their changes to ${someOf([...paths], 3)}`),
+        detail: plain(`Reverts their changes to ${someOf([...paths].sort(), 3)}`),
         reversal,
       },
       ...(reversal.unknown.length > 0 ? [knownOnly] : []),
