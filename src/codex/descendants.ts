@@ -5,9 +5,10 @@ import { signalProcess } from './process';
 
 const NOTICE_MS = 300;
 
-interface Running {
+export interface Running {
   pid: number;
   parent: number;
+  group: number;
   /** Its id and when it started, which no later process with that id shares. */
   identity: string;
   name: string;
@@ -32,41 +33,40 @@ export class Descendants {
     this.looking.dispose();
     const known = await this.known;
     if (known.length === 0) return;
-    for (const { pid } of family(await this.list(), known)) signalProcess(pid, 'SIGKILL');
+    for (const { pid } of family(await listProcesses(this.log), known)) signalProcess(pid, 'SIGKILL');
   }
 
   private look(): void {
-    this.known = Promise.all([this.known, this.list()]).then(([known, all]) => {
+    this.known = Promise.all([this.known, listProcesses(this.log)]).then(([known, all]) => {
       const now = family(all, [...known, ...all.filter(({ parent }) => parent === this.pid)]);
       if (now.length !== known.length)
         this.log.info(`Codex has ${now.length} processes: ${now.map(({ name }) => name).join(', ')}`);
       return now;
     });
   }
+}
 
-  private async list(): Promise<Running[]> {
-    try {
-      const { stdout } = await execa('ps', ['-A', '-o', 'ppid=', '-o', 'pid=', '-o', 'lstart=', '-o', 'ucomm='], {
-        lines: true,
-      });
-      return stdout.map((line) => {
-        const [parent, ...own] = line.trim().split(/\s+/);
-        return {
-          parent: Number(parent),
-          pid: Number(own[0]),
-          identity: own.slice(0, 6).join(' '),
-          name: own.slice(6).join(' '),
-        };
-      });
-    } catch (error) {
-      this.log.warn(`Codex's commands could not be listed: ${messageOf(error)}`);
-      return [];
-    }
+/** The living processes, or none on Windows and where they cannot be listed. */
+export async function listProcesses(log: Log): Promise<Running[]> {
+  if (process.platform === 'win32') return [];
+  try {
+    const columns = ['stat', 'ppid', 'pgid', 'pid', 'lstart', 'ucomm'].flatMap((name) => ['-o', `${name}=`]);
+    // Every window must spell a process's time alike.
+    const { stdout } = await execa('ps', ['-A', ...columns], { lines: true, env: { LC_ALL: 'C', TZ: 'UTC' } });
+    return stdout.flatMap((line) => {
+      const [state, parent, group, ...own] = line.trim().split(/\s+/);
+      const [identity, name] = [own.slice(0, 6).join(' '), own.slice(6).join(' ')];
+      const ids = { parent: Number(parent), group: Number(group), pid: Number(own[0]) };
+      return state?.startsWith('Z') ? [] : { ...ids, identity, name };
+    });
+  } catch (error) {
+    log.warn(`The running processes could not be listed: ${messageOf(error)}`);
+    return [];
   }
 }
 
 /** Those of `roots` that are among `all`, and their descendants. */
-function family(all: Running[], roots: Running[]): Running[] {
+export function family(all: Running[], roots: Pick<Running, 'identity'>[]): Running[] {
   const identities = new Set(roots.map(({ identity }) => identity));
   const found = new Set(all.filter(({ identity }) => identities.has(identity)));
   for (const { pid } of found) for (const other of all) if (other.parent === pid) found.add(other);

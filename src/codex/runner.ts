@@ -3,6 +3,7 @@ import { realpath, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { Duplex } from 'node:stream';
 import type { Log } from '../base/log';
+import { terminalEnvironment } from '../base/terminalEnvironment';
 import { type Executable, findProgram, NOT_FOUND, NotFoundError, thisMachine } from './executable';
 import { type Installer, installerOf, type Machine, NPM } from './installations';
 import { CodexProcess, type Exit, type Launch } from './process';
@@ -57,8 +58,7 @@ export class CodexRunner {
   async launch(args: string[], cwd?: string): Promise<Launch> {
     const found = await this.find();
     if (!found) throw new NotFoundError(NOT_FOUND);
-    // The extension host sets ELECTRON_RUN_AS_NODE, which would break any Electron program that a command starts.
-    const { ELECTRON_RUN_AS_NODE: _electron, Path: _path, CODEX_HOME: _home, ...env } = this.options.env;
+    const { Path: _path, CODEX_HOME: _home, ...env } = terminalEnvironment(this.options.env);
     return {
       file: found.path,
       args: [...found.args, ...args],

@@ -53,6 +53,12 @@ export class PrivateFiles {
     await replaceFile(path.join(this.folder, this.nameFor(root)), JSON.stringify(table), { mode: 0o600, fsync: false });
   }
 
+  /** For a checkout that has gone. What was private in it stays so, as its snapshots can still be brought back. */
+  async forgetIfEmpty(root: string): Promise<void> {
+    if ((await this.namesIn(root))?.size === 0)
+      await fs.rm(path.join(this.folder, this.nameFor(root)), { force: true });
+  }
+
   /** Every version that is private in some checkout, with the narrowest permissions that it has had. */
   private async all(): Promise<Map<string, Sighting>> {
     const found = new Map<string, Sighting>();
@@ -74,16 +80,13 @@ export class PrivateFiles {
   /** Narrows the permissions of the private files in a new checkout, which Git has written with the default ones. */
   async restoreIn(root: string): Promise<void> {
     const all = await this.all();
-    const found: Sighting[] = [];
     for (const name of new Set([...all.values()].map((version) => version.path))) {
       const file = await readFile(root, name);
       if (typeof file === 'string' || !file?.permissions) continue;
       const version = all.get(keyOf(name, file.id));
-      if (!version) continue;
-      await fs.chmod(path.join(root, name), file.permissions & (version.permissions | 0o700));
-      found.push(version);
+      if (version) await fs.chmod(path.join(root, name), file.permissions & (version.permissions | 0o700));
     }
-    await this.note(root, found);
+    await this.note(root, []);
   }
 
   private async read(table: string): Promise<Table | null> {

@@ -72,8 +72,9 @@ export class Store {
     return path.join(this.folder, 'indexes', nameFor(root));
   }
 
-  forgetIndex(root: string): Promise<void> {
-    return fs.rm(this.indexOf(root), { force: true });
+  async forgetIndex(root: string): Promise<void> {
+    await fs.rm(this.indexOf(root), { force: true });
+    await this.privateFiles.forgetIfEmpty(root);
   }
 
   /** Gives `use` a path that does not exist yet, and afterwards removes whatever is there. */

@@ -26,6 +26,17 @@ export interface Offer {
   cleanup: string;
   check: string;
   lockfile: string | null;
+  /** Set when the script has been approved, and the question is about the files that it would run on. */
+  unseen?: Unseen;
+}
+
+/** Changes in a worktree that a model may have written, and that the user has not accepted. */
+export interface Unseen {
+  files: string[];
+  /** Of those that Git does not ignore. */
+  patch: string;
+  /** A yes to running one script on these changes is recorded under this. */
+  key: string;
 }
 
 /** One run of a worktree's set-up script or check command. */
@@ -40,6 +51,8 @@ export interface Job {
   seconds: number;
   /** When it was asked for. */
   at: number;
+  /** Set if it was seen to end. */
+  endedAt?: number;
   stage: JobStage;
   output: string;
   /** The files that a check ran on, and whether it ran in a sandbox. */

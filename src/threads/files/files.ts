@@ -29,6 +29,7 @@ import { Saves } from './saves';
 import { DEFAULT_FORK_SETTINGS, type ForkSettings } from './settings';
 import { SnapshotRecorder } from './snapshotRecorder';
 import { Snapshots } from './snapshots';
+import { TaskProcesses } from './taskProcesses';
 import { TurnSaves } from './turnSaves';
 import { type Update, update } from './update';
 import { type WorktreeForks, worktreeForks } from './worktreeForks';
@@ -63,6 +64,7 @@ interface Own {
   worktrees: Worktrees;
   forks: WorktreeForks;
   guard: FolderGuard;
+  processes: TaskProcesses;
   prune(now: number): Promise<void>;
   snapshotSpace(): Promise<{ bytes: number; limit: number }>;
   closeFiles(): Promise<void>;
@@ -103,8 +105,10 @@ export function createFiles(
   const inspections = new Inspections({ ...base, forks });
   const forecast = new Forecast({ ...base, forks, inspections });
   const rewinds = new Rewinds({ ...base, guard });
+  const processes = new TaskProcesses(storage, log);
   const parts = {
     ...base,
+    processes,
     recorder,
     worktrees,
     guard,
@@ -144,7 +148,7 @@ export function createFiles(
       git.dispose();
       if (!options.role) await publishLimits(snapshots, limitsOf(settings())).catch(() => {});
       await Promise.all([recorder.drained(), inspections.drained(), forecast.drained()]);
-      await Promise.all([...Object.values(records), intents, saves].map((store) => store.dispose()));
+      await Promise.all([...Object.values(records), intents, processes, saves].map((store) => store.dispose()));
     },
   };
 }

@@ -208,7 +208,13 @@ export const REWINDS: Format<RewindHistory> = {
 const JobStage = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('asking'),
-    offer: z.object({ setup: z.string(), cleanup: z.string(), check: z.string(), lockfile: z.nullable(z.string()) }),
+    offer: z.object({
+      setup: z.string(),
+      cleanup: z.string(),
+      check: z.string(),
+      lockfile: z.nullable(z.string()),
+      unseen: z.optional(z.object({ files: z.array(z.string()), patch: z.string(), key: z.string() })),
+    }),
   }),
   z.object({ type: z.literal('waiting') }),
   z.object({ type: z.literal('running'), pid: z.number() }),
@@ -222,6 +228,8 @@ const JobStage = z.discriminatedUnion('type', [
 export const JOB: Format<Job> = {
   noun: 'record of a set-up or a check',
   folder: 'jobs',
+  // Version 1 would take a yes to an offer's `unseen` changes for a yes to its text.
+  upgrades: [(older: unknown): unknown => older],
   schema: z.object({
     id: z.string(),
     kind: z.enum(['setup', 'check']),
@@ -231,6 +239,7 @@ export const JOB: Format<Job> = {
     cwd: z.string(),
     seconds: z.number(),
     at: z.number(),
+    endedAt: z.optional(z.number()),
     stage: JobStage,
     output: z.string(),
     ranOn: z.nullable(z.object({ tree: z.string(), sandboxed: z.boolean() })),

@@ -1,0 +1,13 @@
+import * as z from 'zod/mini';
+import type { Format } from './recordStore';
+
+/** `identity` is a process's id and the time at which it started. */
+const Started = z.object({ purpose: z.enum(['setup', 'cleanup', 'commit', 'action']), identity: z.string() });
+export type Started = z.infer<typeof Started>;
+
+/** It is kept by worktree. */
+export const TASK_PROCESSES: Format<Started[]> = {
+  noun: "list of a task's processes",
+  folder: 'task-processes',
+  schema: z.array(Started),
+};
