@@ -100,10 +100,11 @@ test('a token refresh ends nothing, and another account or Restart Codex gets a 
   world,
   model,
 }) => {
-  needSignIn(world, await accountService(world));
+  const service = await accountService(world);
+  needSignIn(world, service);
   useAccount(world, 'ann', 1);
   model.steps('serve', serve);
-  const win = world.open({ kept: true });
+  const win = world.open({ kept: true, env: { CODEX_REFRESH_TOKEN_URL_OVERRIDE: service } });
   const id = await win.converse(['serve']);
   const keepers = () => keepersIn(world.storage).map(({ pid }) => pid);
   const first = keepers();

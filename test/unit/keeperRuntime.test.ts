@@ -22,18 +22,21 @@ test('the keeper runs on the Node behind a shim, and not on an older one that co
   const root = scratchFolder('node');
   onTestFinished(() => fs.rmSync(root, { recursive: true }));
   const at = (name: string) => path.join(root, name);
-  fs.copyFileSync(process.execPath, at('users-node'), fs.constants.COPYFILE_FICLONE);
-  const scripts = { old: `printf '18.0.0\\n%s\\n' "$0"`, shim: `exec "${at('users-node')}" "$@"` };
+  const scripts = {
+    old: `printf '18.0.0\\n%s\\n' "$0"`,
+    shim: `"${process.execPath}" "$@" | sed '$d'; echo "${at('users/node')}"`,
+    users: `RAN_ON="$0" exec "${process.execPath}" "$@"`,
+  };
   for (const [folder, script] of Object.entries(scripts)) {
     fs.mkdirSync(at(folder));
     fs.writeFileSync(at(`${folder}/node`), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
   }
   const program = `process.once('message', ({ home }) => {
-    require('node:fs').writeFileSync(home, process.execPath);
+    require('node:fs').writeFileSync(home, process.env.RAN_ON ?? 'the editor');
     process.send('');
   });`;
   fs.writeFileSync(at('keeper.cjs'), program);
-  const env = { HOME: root, PATH: [at('old'), at('shim')].join(path.delimiter) };
+  const env = { HOME: root, PATH: [at('old'), at('shim'), '/usr/bin', '/bin'].join(path.delimiter) };
   await new Keepers(root, expect.unreachable).start(at('keeper.cjs'), env, { home: at('ran-on') } as KeeperOrders);
-  expect(fs.readFileSync(at('ran-on'), 'utf8')).toBe(at('users-node'));
+  expect(fs.readFileSync(at('ran-on'), 'utf8')).toBe(at('users/node'));
 });
