@@ -1,6 +1,6 @@
 import { messageOf } from '../base/log';
 import type { Drafts } from './storage/drafts';
-import type { TaskParts } from './tasks/tasks';
+import type { AllParts } from './wiring';
 
 /** Starts and ends what runs in the background, in a window and in a keeper alike. */
 export class Lifecycle {
@@ -8,7 +8,7 @@ export class Lifecycle {
 
   /** Reads only our own records. A keeper has no `drafts`. */
   constructor(
-    private readonly parts: TaskParts,
+    private readonly parts: AllParts,
     private readonly drafts?: Drafts,
   ) {
     const { keepers, outbox, own, runs, warn } = parts;
@@ -20,10 +20,10 @@ export class Lifecycle {
     keepers.onDidChange.on(() => this.polling && queueMicrotask(() => void own.attach()));
   }
 
-  /** An earlier window has left a message, a turn or a keeper. */
+  /** An earlier window has left a message, a turn, a starting task or a keeper. */
   get hasLeftovers(): boolean {
     const { keepers, outbox, runs, workspace } = this.parts;
-    const isOpen = runs.open().length > 0;
+    const isOpen = runs.open().length > 0 || this.parts.launches.left().length > 0;
     return outbox.threadIds().length > 0 || isOpen || keepers.local().some((keeper) => keeper.workspace === workspace);
   }
 
@@ -39,6 +39,7 @@ export class Lifecycle {
     }
     this.polling = setInterval(() => {
       void Promise.all([writers.check(), servers.discover()]);
+      if (!isKeeper) this.parts.launches.clearUp();
       for (const part of [reconciler, checks, jobRunner]) part.poll();
     }, timings.pollMs).unref();
     this.parts.signIns.watch();
@@ -60,6 +61,6 @@ export class Lifecycle {
     own.endUnwanted();
     await Promise.all([this.parts.closeTasks(), connections.dispose(), runner.dispose()]);
     await Promise.all([lanes.drained(), closeFiles()]);
-    await Promise.all([outbox, runs, keepers, home].map((part) => part.dispose()));
+    await Promise.all([outbox, runs, keepers, home, this.parts.launches].map((part) => part.dispose()));
   }
 }

@@ -1,3 +1,4 @@
+import { UnfinishedLaunches } from './actions/unfinishedLaunches';
 import { createFiles } from './files/files';
 import { createLive } from './live/live';
 import { messageList } from './messages/messageList';
@@ -10,8 +11,10 @@ import { Catalog } from './status/catalog';
 import { Transcripts } from './status/transcripts';
 import { createTasks, type TaskOptions, type TaskParts } from './tasks/tasks';
 
+export type AllParts = TaskParts & { launches: UnfinishedLaunches };
+
 /** Builds the parts, with no I/O. The catalog's callbacks and `gate` are the only calls into a later folder. */
-export function wire(options: TaskOptions): TaskParts {
+export function wire(options: TaskOptions): AllParts {
   const live = createLive({ ...options, snapshots: () => options.forkSettings?.().snapshots ?? true });
   const outbox = new Outbox(options.storage, options.warn);
   const catalog: Catalog = new Catalog(
@@ -30,5 +33,6 @@ export function wire(options: TaskOptions): TaskParts {
   };
   const queue: QueueController = new QueueController(below);
   const parts = { ...below, queue, list: messageList({ ...below, queue }) };
-  return { ...parts, sender: new Sender(parts), reconciler: new Reconciler(parts) };
+  const launches = new UnfinishedLaunches(parts, options);
+  return { ...parts, launches, sender: new Sender(parts), reconciler: new Reconciler(parts) };
 }

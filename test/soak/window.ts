@@ -18,6 +18,7 @@ threads.parts.outbox.onDidChange.on((threadId) =>
 export const CALLS = {
   start: (cwd: string, text: string) => threads.actions.start({ cwd, text }),
   fork: (request) => threads.actions.fork(request),
+  startAttempts: (request) => threads.actions.startAttempts(request),
   submit: (intent, threadId: string, text: string) => threads.messages.submit(intent, { threadId, text }),
   status: (threadId: string) => threads.messages.status(threadId),
   stop: (threadId: string) => threads.actions.stop(threadId),

@@ -5,6 +5,7 @@ import { type ForkActions, forkActions } from './fork';
 import { type GoalActions, goalActions } from './goal';
 import { type HandOverActions, handOverActions } from './handOver';
 import type { HeadlessRuns } from './headless';
+import type { LaunchParts } from './launch';
 import type { PromptParts } from './promptReturn';
 import { type ReviewActions, reviewActions } from './review';
 import { type RewindActions, rewindActions } from './rewind';
@@ -25,7 +26,7 @@ export type Actions = StartActions &
   ReviewActions &
   RewindActions;
 
-export function createActions(parts: TaskParts & PromptParts, headless: HeadlessRuns): Actions {
+export function createActions(parts: TaskParts & PromptParts & LaunchParts, headless: HeadlessRuns): Actions {
   const [archiving, forking] = [archiveActions(parts), forkActions(parts, headless)];
   return {
     ...startActions(parts),

@@ -12,8 +12,10 @@ import { newRecord, type Origin } from '../files/origins';
 import type { Asking } from '../tasks/setUp';
 import type { TaskParts } from '../tasks/tasks';
 import { begin, type Opening, type StartParts } from './start';
+import type { UnfinishedLaunches } from './unfinishedLaunches';
 
-export type LaunchParts = TaskParts<'catalog' | 'jobs' | 'recorder' | 'records' | 'setUp' | 'worktrees'> & StartParts;
+export type LaunchParts = TaskParts<'catalog' | 'jobs' | 'recorder' | 'records' | 'setUp' | 'worktrees'> &
+  StartParts & { launches: UnfinishedLaunches };
 
 export type Variant = Pick<Opening, 'name' | 'images' | 'onSaved'> &
   Pick<Choices, 'model' | 'effort'> & { text: string };
@@ -70,21 +72,25 @@ export interface Launcher {
 }
 
 type AnyPlan = Plan<string | null>;
+type Ready = Made & { notices: string[]; messageId?: string };
 
 export function launcher(parts: LaunchParts): Launcher {
-  const { catalog, home, jobs, recorder, records, setUp, worktrees } = parts;
+  const { catalog, home, jobs, launches, recorder, records, setUp, worktrees } = parts;
 
   async function make(
     plan: AnyPlan,
     opening: Opening & Choices,
     group: string | null,
-  ): Promise<Made & { notices: string[] }> {
+    isAttempt = false,
+  ): Promise<Ready> {
     const { origin, sourceThreadId } = plan;
     if (!origin) return { ...(await plan.open(opening)), notices: [] };
     const label = opening.name || opening.text || (sourceThreadId ? catalog.title(sourceThreadId) : '');
     return worktrees.create(origin, label, async (worktree, cwd) => {
       const made = await plan.open(opening, cwd);
       const threadId = made.thread.id;
+      const messageId = randomUUID();
+      if (opening.text !== undefined) await launches.begin({ threadId, messageId, isAttempt });
       const inheritedTokens = sourceThreadId ? ((await home.state(threadId)).usage?.total ?? 0) : 0;
       await records.forks.update(threadId, () => ({
         ...newRecord(threadId, worktree, origin),
@@ -99,37 +105,22 @@ export function launcher(parts: LaunchParts): Launcher {
             threadId,
             `You work in a Git worktree of your own, on the branch ${worktree.branch}.`,
           );
-        return { ...made, notices };
+        return { ...made, notices, messageId };
       } catch (error) {
-        await forget(threadId);
+        await launches.forget(threadId);
         throw error;
       }
     });
   }
 
-  async function forget(threadId: string): Promise<void> {
-    const job = jobs.read('setup', threadId);
-    if (job) await jobs.change(job, null);
-    await records.forks.update(threadId, () => null);
-  }
-
-  /** A task whose prompt could not even be saved is nothing but a folder. */
-  async function abandon({ server, thread }: Made): Promise<void> {
-    const worktree = records.forks.get(thread.id)?.worktree;
-    await jobs.cancel(thread.id).catch(() => {});
-    if (worktree) await worktrees.discard(worktree);
-    await forget(thread.id);
-    if (await home.lookup(thread.id)) await server.setArchived(thread.id, true);
-  }
-
   async function start<Source extends string | null>(
     plan: Plan<Source>,
-    made: Made & { notices: string[] },
+    made: Ready,
     opening: Opening,
     isAttempt = false,
   ): Promise<Launched<Source>> {
     const { sourceThreadId } = plan;
-    const { server, thread } = made;
+    const { server, thread, messageId } = made;
     const waits = jobs.of('setup', thread.id) !== null;
     const worktree = records.forks.get(thread.id)?.worktree;
     if (plan.origin && worktree && !waits && opening.text !== undefined) {
@@ -144,13 +135,16 @@ export function launcher(parts: LaunchParts): Launcher {
       isSaved = true;
       return opening.onSaved?.(...saved);
     };
-    await begin(parts, server, thread, { ...opening, name, onSaved }).catch(async (error: unknown) => {
-      // The comparison leads to the prompt that was not sent. Left in the composer too, it could run twice.
-      if (isSaved && isAttempt && plan.asking === 'all') return;
-      if (sourceThreadId) throw new Error(`The fork was made (${thread.id}). ${messageOf(error)}`, { cause: error });
-      if (!isSaved) await abandon(made).catch((second: unknown) => parts.warn(messageOf(second)));
-      throw error;
-    });
+    const beginning = begin(parts, server, thread, { ...opening, name, messageId, onSaved });
+    await beginning
+      .finally(() => launches.end(thread.id))
+      .catch(async (error: unknown) => {
+        // The comparison leads to the prompt that was not sent. Left in the composer too, it could run twice.
+        if (isSaved && isAttempt && plan.asking === 'all') return;
+        if (sourceThreadId) throw new Error(`The fork was made (${thread.id}). ${messageOf(error)}`, { cause: error });
+        if (!isSaved) await launches.abandon(thread.id).catch((second: unknown) => parts.warn(messageOf(second)));
+        throw error;
+      });
     const notice = [...plan.notices, ...made.notices].join(' ');
     return { threadId: thread.id, sourceThreadId, cwd: thread.settings.cwd ?? '', ...(notice && { notice }) };
   }
@@ -166,7 +160,7 @@ export function launcher(parts: LaunchParts): Launcher {
       const results = await Promise.all(
         variants.map((variant) =>
           line
-            .run(() => make(plan, variant, group))
+            .run(() => make(plan, variant, group, true))
             .then((made) => line.passed.then(() => start(plan, made, variant, true)))
             .catch((error: unknown) => ({ sourceThreadId, error: messageOf(error) })),
         ),

@@ -11,6 +11,7 @@ export interface Opening {
   name?: string;
   text?: string;
   images?: string[];
+  messageId?: string;
   onSaved?: Submission['onSaved'];
 }
 
@@ -40,12 +41,15 @@ export async function begin(
   opening: Opening,
 ): Promise<void> {
   const { home, lanes, sender, sessions, warn } = parts;
-  const { text, images, onSaved } = opening;
+  const { text, images, messageId, onSaved } = opening;
   const [threadId, name] = [thread.id, opening.name?.trim()];
   const unnamed = (error: unknown): void => warn(`The thread was not named "${name}": ${messageOf(error)}`);
   // All three take their place in the lane at once, so that the thread is never found idle and let go between them.
   sessions.attach(server, thread);
   const naming = name && lanes.run(threadId, () => server.setName(threadId, name).catch(unnamed));
-  await Promise.all([naming, text !== undefined && sender.submit('send', { threadId, text, images, onSaved })]);
+  await Promise.all([
+    naming,
+    text !== undefined && sender.submit('send', { threadId, text, images, messageId, onSaved }),
+  ]);
   await home.lookup(threadId);
 }
