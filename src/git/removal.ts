@@ -4,6 +4,7 @@ import { pathKey } from '../base/pathKey';
 import { exists } from '../base/userPath';
 import { unlessMissing } from './disk';
 import type { Git } from './git';
+import { deleteAll } from './remains';
 import { embeddedRepositories, submoduleFolders, submodulesAt } from './submodules';
 import { OUR_EMAIL, type Worktree } from './worktree';
 
@@ -25,21 +26,37 @@ function runIn(git: Git, cwd: string): Run {
   };
 }
 
+/** Rejects if the worktree may not be removed, and otherwise puts the commits of the repositories inside it on branches. */
+export async function prepareRemoval(git: Git, worktree: Worktree): Promise<KeptBranch[]> {
+  const own = await gitFolderOf(worktree);
+  if (!own) return [];
+  // Git leaves a worktree locked if it is killed in the middle of adding it.
+  if (((await textOf(path.join(own, 'locked'))) ?? 'initializing') !== 'initializing')
+    throw new Error(`The worktree is locked, so it was not removed. Run "git worktree unlock" on ${worktree.folder}.`);
+  return keepInnerCommits(git, worktree, own);
+}
+
 /** Removes whatever is left of a worktree. Its commits stay on a branch, or else it rejects and removes nothing. */
 export async function removeWorktree(git: Git, worktree: Worktree): Promise<KeptBranch[]> {
   const { repository, folder, branch } = worktree;
   const run = runIn(git, repository);
   const own = await gitFolderOf(worktree);
-  const kept: KeptBranch[] = [];
+  const kept = await prepareRemoval(git, worktree);
   if (own) {
-    kept.push(...(await keepInnerCommits(git, worktree, own)));
     kept.push(...(await keepOnBranches(run, branch, await visitedCommits(runIn(git, own)))));
-    // Git refuses a worktree that it was killed in the middle of adding: it is still locked, and may lack its `.git`.
-    const unfinished = (await textOf(path.join(own, 'locked'))) === 'initializing';
-    if (unfinished) await fs.rm(folder, { recursive: true, force: true });
-    await run(['worktree', 'remove', '--force', ...(unfinished ? ['--force'] : []), folder]);
+    // Git would give up at a read-only folder, and forget the worktree all the same.
+    await deleteAll(folder);
+    await run(['worktree', 'remove', '--force', '--force', folder]);
   }
   return (await deleteBranch(run, worktree)) ? kept : [{ branch }, ...kept];
+}
+
+/** The commit and the branch that a worktree's Git folder has checked out. */
+export async function headIn(git: Git, own: string): Promise<{ head: string | null; branch: string | null }> {
+  const run = runIn(git, own);
+  const [head = null] = await run(['rev-list', '--no-walk', '--ignore-missing', 'HEAD', '--']);
+  const [branch = null] = await run(['branch', '--show-current']);
+  return { head, branch };
 }
 
 async function textOf(file: string): Promise<string | undefined> {
@@ -47,7 +64,7 @@ async function textOf(file: string): Promise<string | undefined> {
 }
 
 /** Where Git keeps the worktree's HEAD and submodules. It is found from the repository, as the folder may be gone. */
-async function gitFolderOf({ repository, folder }: Worktree): Promise<string | null> {
+export async function gitFolderOf({ repository, folder }: Worktree): Promise<string | null> {
   const all = path.join(repository, 'worktrees');
   for (const name of (await unlessMissing(fs.readdir(all))) ?? []) {
     const link = await textOf(path.join(all, name, 'gitdir'));

@@ -2,7 +2,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Snapshot } from '../model/forks/snapshot';
 import { findCommit } from './checkout';
-import { obstacleTo, statOf } from './disk';
+import { obstacleTo } from './disk';
 import { fieldList, fields, type Git } from './git';
 import { bringLargeFiles } from './largeFiles';
 import type { Store } from './store';
@@ -16,8 +16,7 @@ export interface Worktree {
   commit: string;
 }
 
-const BRANCHES = 'codex-threads';
-const INCLUDE = '.worktreeinclude';
+export const BRANCHES = 'codex-threads';
 export const OUR_EMAIL = 'codex-threads@invalid';
 /** Git needs an author to make a commit, and the user may not have configured one. */
 const IDENTITY = ['-c', 'user.name=Codex Threads', '-c', `user.email=${OUR_EMAIL}`];
@@ -39,6 +38,24 @@ export async function branchFor(git: Git, cwd: string, name: string): Promise<st
 export async function registerWorktree(git: Git, { repository, folder, branch, commit }: Worktree): Promise<void> {
   const args = ['--git-dir=.', 'worktree', 'add', '--no-checkout', '--no-track', '-b', branch, folder, commit];
   await git.bytes(args, { cwd: repository });
+}
+
+/**
+ * Registers a removed worktree again, at this commit, and gives the worktree's own branch. `was` is the branch that it had
+ * checked out. If that has moved or is in use, it is left alone, and the commit gets a new one.
+ */
+export async function registerAgain(git: Git, worktree: Worktree, head: string, was: string | null): Promise<string> {
+  const { repository: cwd, folder } = worktree;
+  const run = (...args: string[]): Promise<string> => git.text(['--git-dir=.', ...args], { cwd });
+  const stateOf = (name: string): Promise<string> =>
+    run('for-each-ref', '--format=%(objectname)%(worktreepath)', `refs/heads/${name}`);
+  let name = was;
+  for (let n = 2; name && !['', head].includes(await stateOf(name)); n++) name = `${was}-${n}`;
+  const branch = name && was === worktree.branch ? name : worktree.branch;
+  if (name && !(await stateOf(name))) await run('branch', '--no-track', name, head);
+  if (!(await stateOf(branch))) await run('branch', '--no-track', branch, head);
+  await run('worktree', 'add', '--no-checkout', ...(name ? [folder, name] : ['--detach', folder, head]));
+  return branch;
 }
 
 /** The files come from the store, byte for byte. What was uncommitted in the source is uncommitted here. */
@@ -94,38 +111,5 @@ export async function copyIndexFlags(git: Git, from: string, to: string): Promis
     const names = (await list(to)).map((entry) => entry.slice(2)).filter((name) => flagged.has(name));
     const input = fieldList(names, 'latin1');
     await git.bytes(['update-index', flag, '-z', '--stdin'], { cwd: to, input });
-  }
-}
-
-/** Copies the ignored files that match these globs, as they are today. */
-export async function copyIgnored(git: Git, from: string, to: string, globs: string[]): Promise<void> {
-  if (globs.length === 0) return;
-  const args = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--'];
-  await copyFiles(
-    from,
-    to,
-    fields(await git.bytes([...args, ...globs.map((glob) => `:(glob)${glob}`)], { cwd: from })),
-  );
-}
-
-/** Copies the ignored files that the checkout's `.worktreeinclude` names. One that the worktree would commit stays behind. */
-export async function copyIncluded(git: Git, from: string, to: string): Promise<void> {
-  if (!(await statOf(from, INCLUDE))) return;
-  let names = fields(
-    await git.bytes(['ls-files', '-z', '--others', '--ignored', `--exclude-from=${INCLUDE}`], { cwd: from }),
-  );
-  for (const cwd of [from, to]) {
-    const reachable: string[] = [];
-    for (const name of names) if (!(await obstacleTo(cwd, name))) reachable.push(`./${name}`);
-    const ignored = await git.ask(['check-ignore', '-z', '--stdin'], { cwd, input: fieldList(reachable) });
-    names = fields(Buffer.from(ignored ?? '')).map((name) => name.slice(2));
-  }
-  await copyFiles(from, to, names);
-}
-
-async function copyFiles(from: string, to: string, names: string[]): Promise<void> {
-  for (const name of names) {
-    if ((await obstacleTo(to, name)) || (await statOf(to, name))) continue;
-    await fs.cp(path.join(from, name), path.join(to, name), { recursive: true, verbatimSymlinks: true });
   }
 }

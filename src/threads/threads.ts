@@ -10,6 +10,7 @@ import { type Actions, createActions } from './actions/actions';
 import { checkSetup, type Setup } from './actions/checkSetup';
 import { HeadlessRuns } from './actions/headless';
 import { NewThreads } from './actions/newThreads';
+import { type Tidy, tidy } from './actions/tidy';
 import type { Files } from './files/files';
 import { Lifecycle } from './lifecycle';
 import type { Account } from './live/account';
@@ -45,10 +46,12 @@ export type { Launched as ForkResult, Variant } from './actions/launch';
 export type { FirstMessage } from './actions/newThreads';
 export type { ReviewRequest } from './actions/review';
 export { CannotRevertError, type Rewound } from './actions/rewind';
+export type { ListedWorktree, Tidy, TidyPlan } from './actions/tidy';
 export { CommitRefusedError } from './files/commit';
 export { FolderBusyError } from './files/folderGuard';
 export type { Merge, Resolution } from './files/keep';
 export { NoSnapshotError } from './files/origins';
+export { NoCopyError } from './files/removal';
 export type { Reversal } from './files/reversal';
 export { DEFAULT_FORK_SETTINGS, type ForkSettings } from './files/settings';
 export type { Updated } from './files/update';
@@ -63,7 +66,7 @@ export { type SearchChoices, searchOptions } from './status/searchOptions';
 export { storageFor } from './storage/recordStore';
 export { DEFAULT_CHECK_SECONDS } from './tasks/projectScripts';
 export type { TerminalScript } from './tasks/taskControls';
-export { CleanUpError, type WorktreeRow } from './tasks/tidying';
+export { CleanUpError } from './tasks/tidying';
 export type {
   Alert,
   Attention,
@@ -114,6 +117,7 @@ export interface Threads {
   queues: Pick<QueueController, 'onDidChange' | 'pause' | 'resume' | 'resumeAtReset' | 'retry'>;
   files: Files;
   tasks: Tasks;
+  tidy: Tidy;
   actions: Actions;
   newThreads: Pick<NewThreads, 'choices' | 'choose' | 'defaults' | 'start'>;
   views: Views;
@@ -158,6 +162,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
     wake,
     files,
     tasks: taskControls(parts, reviews),
+    tidy: tidy(parts, actions, reviews),
     actions,
     newThreads,
     setup: checkSetup(parts),

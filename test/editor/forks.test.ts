@@ -141,7 +141,7 @@ test('a user fans out from a middle turn, compares the forks, keeps one and arch
   await shoot(editor, 'kept');
 
   await press(editor, /Kept/, 'Archive the Others…');
-  await editor.dialog.getByText(/Work that was not kept is deleted/).waitFor();
+  await editor.dialog.getByText(/has work that is not kept or committed/).waitFor();
   await shoot(editor, 'archive the others');
   await editor.dialog.getByRole('button', { name: 'Archive and Remove' }).click();
   for (const fork of [forks[0], forks[2]]) await fork.getByText('Archived').waitFor();
@@ -264,7 +264,7 @@ test('a user edits and forks a prompt, moves between forks, and resolves a confl
   await narrow(editor);
   await shoot(editor, 'fork narrow');
   await editor.runCommand('Codex Threads: Remove Worktree…');
-  await editor.dialog.getByText(/Work that was not kept is deleted/).waitFor();
+  await editor.dialog.getByText(/has work that is not kept or committed/).waitFor();
   await editor.dialog.getByRole('button', { name: 'Remove', exact: true }).click();
   await panel.shows('Worktree removed');
 });

@@ -309,3 +309,25 @@ test('the list says which worktrees are safe to remove, and the clean-up script 
     [],
   ]);
 });
+
+test('an ignored file that a patch made holds up Tidy, and Restore brings the archived task back to work', async ({
+  world,
+  model,
+  win,
+}) => {
+  model.on(/^patch$/, ({ toolOutputs }, reply) =>
+    toolOutputs.length > 0 ? reply.say('Done.') : reply.patch('*** Add File: .env\n+KEY=1'),
+  );
+  taskProject(world);
+  const task = await startTask(world, win, 'patch');
+  await win.settled(task.id);
+  await world.open().files.saves.setUnsaved([path.join(task.root, 'file')]);
+  expect(await win.tidy.plan(task.id, [])).toMatchObject({ unkept: { paths: ['.env'] }, looseEnds: ['unsaved files'] });
+  await expect(win.tidy.apply(task.id, { archive: true, force: false, cleanup: 'require' })).rejects.toThrow('.env');
+  await win.tidy.apply(task.id, { archive: true, force: true, cleanup: 'require' });
+  expect([fs.existsSync(task.root), win.tidy.restorable()]).toEqual([false, [task.id]]);
+
+  expect(await win.tidy.restore(task.id)).toEqual({ cwd: task.root });
+  await win.send(task.id, '$ cp .env file');
+  await expect.poll(() => task.files().file).toBe('KEY=1\n');
+});

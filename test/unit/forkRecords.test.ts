@@ -17,6 +17,7 @@ function open(samples: string, format) {
 test.for([
   ['v1', TURN_FILES],
   ['v3', WORKTREE_FORK],
+  ['v4', WORKTREE_FORK],
   ['v1-tasks', JOB],
   ['v1-tasks', SCRIPT_CHOICES],
   ['v1-tasks', REVIEW],

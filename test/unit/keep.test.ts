@@ -67,8 +67,9 @@ test('a conflict is counted until it is resolved, is not raised again, and its r
   await files.resolve('fork', 'b', 'theirs', []);
   expect(source.files()).toEqual({ a: text({ 2: 'both', 20: 'also theirs', 28: 'meanwhile' }) });
   await shows(bench, { type: 'kept' });
-  expect([await files.hasUnkeptWork('fork'), await files.keep('fork', [])]).toMatchObject([
-    false,
+  // The line that the user did not take is still only in the fork.
+  expect([await files.onlyIn('fork'), await files.keep('fork', [])]).toMatchObject([
+    ['a'],
     { writes: [], conflicts: [] },
   ]);
 

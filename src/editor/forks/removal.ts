@@ -1,15 +1,34 @@
 // What every command that removes a worktree asks and says.
 import * as vscode from 'vscode';
-import { isWithin, pathKey } from '../../base/pathKey';
-import { CleanUpError, type KeptBranch, type Threads } from '../../threads/threads';
+import { messageOf } from '../../base/log';
+import { someOf } from '../../model/forks/snapshot';
+import { CleanUpError, type KeptBranch, NoCopyError, type Threads, type TidyPlan } from '../../threads/threads';
+import { flag, runByHand } from '../commands/command';
 import type { ThreadChoice } from '../commands/threadChoice';
 import { askToRun } from '../tasks/scripts';
-import { confirm, notify } from '../ui/notifications';
+import { type Buttons, confirm, notify } from '../ui/notifications';
+import { plain } from '../ui/plainText';
 import { unsavedFiles } from './unsavedFiles';
 
-export const WHAT_GOES = "A worktree's ignored files go with it. Its commits stay, on a branch.";
+const WHAT_GOES =
+  'Commits stay on a branch. Restore Worktree brings back the rest, except ignored files that a program made, such as dependencies.';
 
-function listOf(names: string[]): string {
+/** What a program can agree to. */
+export const consents = { force: flag, withoutCopy: flag };
+
+export interface Removal {
+  ids: string[];
+  archive: boolean;
+  byHand: boolean;
+  args: { force?: boolean; withoutCopy?: boolean };
+  /** What to ask by hand. */
+  question: string;
+  button: string;
+  /** Asks only if there is something to lose. */
+  quiet?: boolean;
+}
+
+export function listOf(names: string[]): string {
   return new Intl.ListFormat('en').format(names);
 }
 
@@ -21,58 +40,93 @@ export function hasWorktree({ files }: Threads, id: string): boolean {
   return files.forkOf(id)?.last === null;
 }
 
-/** Shown after a program's call too, so that no branch is left behind unseen. */
-export function reportBranches(kept: KeptBranch[]): void {
+export function branchWords(kept: KeptBranch[], whose = 'Its'): string {
   const names = kept.map(({ branch, submodule }) => (submodule ? `${branch} in the submodule ${submodule}` : branch));
-  if (names.length > 0) notify('info', `The worktree is removed. Its commits stay on ${listOf(names)}.`);
+  return names.length > 0 ? ` ${whose} commits stay on ${listOf(names)}.` : '';
 }
 
-/** What waits on a worktree besides its files, such as "comments that are not sent". */
-export function looseEnds({ catalog, files, tasks }: Threads, id: string): string | null {
-  const folder = pathKey(files.require(id).worktree.folder);
-  const ends = [
-    unsavedFiles().some((file) => isWithin(pathKey(file), folder)) && 'unsaved files',
-    tasks.reviews.all().some(({ threadId }) => threadId === id) && 'comments that are not sent',
-    catalog.state(id).queue.stuck && 'messages that have not run',
-  ].filter((end): end is string => Boolean(end));
-  return ends.length > 0 ? listOf(ends) : null;
+function warningsOf(choice: ThreadChoice, { threadId, unkept, looseEnds }: TidyPlan): string[] {
+  const title = choice.title(threadId);
+  const only = unkept && plain('paths' in unkept ? `${someOf(unkept.paths, 3)}.` : unkept.cause, 300);
+  return [
+    ...(only ? [`${title} has work that is not kept or committed: ${only}`] : []),
+    ...(looseEnds.length > 0 ? [`${title} has ${listOf(looseEnds)}.`] : []),
+  ];
 }
 
-/** Gives the threads whose work the user has agreed to lose. */
-export async function confirmRemoval(
-  threads: Threads,
-  choice: ThreadChoice,
-  ids: string[],
-  question: string,
-  button: string,
-): Promise<string[]> {
-  const unkept: string[] = [];
-  for (const id of ids) if (await threads.files.hasUnkeptWork(id)) unkept.push(id);
-  const loss = unkept.length > 0 ? `Work that was not kept is deleted from ${titlesOf(choice, unkept)}. ` : '';
-  const present = ids.filter((id) => hasWorktree(threads, id));
-  const waiting = present.map((id) => [choice.title(id), looseEnds(threads, id)]).filter(([, ends]) => ends);
-  const detail =
-    present.length > 0 ? loss + waiting.map(([title, ends]) => `${title} has ${ends}. `).join('') + WHAT_GOES : '';
+async function agree(question: string, detail: string, button: string): Promise<void> {
   if (!(await confirm(question, detail, button))) throw new vscode.CancellationError();
-  return unkept;
 }
 
-/** A program's `force` also goes past a clean-up script that fails. */
-export async function removeWorktree({ tasks }: Threads, id: string, force: boolean, byHand: boolean): Promise<void> {
-  const script = byHand && (await tasks.unaskedCleanup(id));
+async function removeByHand(threads: Threads, plan: TidyPlan, archive: boolean): Promise<KeptBranch[]> {
+  const { tasks, tidy } = threads;
+  const { threadId: id } = plan;
+  const script = plan.hasWorktree && (await tasks.unaskedCleanup(id));
   if (script)
     await tasks.answerCleanup(
       id,
       script,
       await askToRun("the repository's clean-up script", script, 'Remove Without It'),
     );
-  const branches = await tasks
-    .remove(id, { force, cleanup: force && !byHand ? 'try' : 'require' })
-    .catch(async (error: unknown) => {
-      if (!(byHand && error instanceof CleanUpError)) throw error;
-      if (!(await confirm('Remove the worktree all the same?', error.message, 'Remove Anyway')))
-        throw new vscode.CancellationError();
-      return tasks.remove(id, { force, cleanup: 'skip' });
+  const apply = (cleanup: 'require' | 'skip', withoutCopy = false): Promise<KeptBranch[]> =>
+    tidy.apply(id, { archive, force: plan.unkept !== null, cleanup, withoutCopy }).catch(async (error: unknown) => {
+      if (error instanceof CleanUpError) {
+        await agree('Remove the worktree all the same?', error.message, 'Remove Anyway');
+        return apply('skip');
+      }
+      if (!(error instanceof NoCopyError)) throw error;
+      const detail = `What only this worktree has could not be kept: ${error.why} Restore Worktree may not bring it back.`;
+      await agree('Remove the worktree without a copy?', detail, 'Remove Without a Copy');
+      return apply('skip', true);
     });
-  reportBranches(branches);
+  return apply('require');
+}
+
+/** Shown after a program's call too if it leaves a branch, so that none is left behind unseen. */
+function report(threads: Threads, choice: ThreadChoice, ids: string[], archive: boolean, kept: KeptBranch[]): void {
+  const [titles, worktrees] = [titlesOf(choice, ids), ids.length === 1 ? 'worktree' : 'worktrees'];
+  const done = archive
+    ? `Archived ${titles}, and removed ${ids.length === 1 ? 'its' : 'their'} ${worktrees}.`
+    : `Removed the ${worktrees} of ${titles}.`;
+  const restorable = threads.tidy.restorable().filter((id) => ids.includes(id));
+  const buttons: Buttons = {};
+  if (restorable.length > 0)
+    buttons[ids.length === 1 ? 'Restore Worktree' : 'Restore Worktrees'] = async (): Promise<void> => {
+      for (const threadId of restorable) await runByHand('restoreWorktree', { threadId });
+    };
+  if (kept.length > 0) buttons['Branches…'] = (): unknown => runByHand('leftBranches');
+  notify('info', done + branchWords(kept, ids.length === 1 ? 'Its' : 'Their'), buttons);
+}
+
+/** Asks, if it is run by hand, and then removes each worktree. One that fails does not stop the others. */
+export async function removeWorktrees(threads: Threads, choice: ThreadChoice, removal: Removal): Promise<void> {
+  const { ids, archive, byHand, args } = removal;
+  const plans: TidyPlan[] = [];
+  if (byHand) for (const id of ids) plans.push(await threads.tidy.plan(id, unsavedFiles()));
+  const warnings = plans.flatMap((plan) => warningsOf(choice, plan));
+  const detail = plans.some((plan) => plan.hasWorktree) ? [...warnings, WHAT_GOES].join('\n\n') : '';
+  if (byHand && (!removal.quiet || warnings.length > 0)) await agree(removal.question, detail, removal.button);
+
+  // A program's `force` also goes past a clean-up script that fails.
+  const { force = false, withoutCopy } = args;
+  const choices = { archive, force, withoutCopy, cleanup: force ? 'try' : 'require' } as const;
+  const present = ids.filter((id) => hasWorktree(threads, id));
+  const kept: KeptBranch[] = [];
+  const errors: unknown[] = [];
+  // A fork goes before its source, whose worktree may be what makes it safe.
+  for (const id of ids.toReversed()) {
+    const plan = plans.find(({ threadId }) => threadId === id);
+    try {
+      kept.push(...(await (plan ? removeByHand(threads, plan, archive) : threads.tidy.apply(id, choices))));
+    } catch (error) {
+      if (error instanceof vscode.CancellationError) break;
+      errors.push(error);
+    }
+  }
+  const removed = present.filter((id) => !hasWorktree(threads, id));
+  if (removed.length > 0 && (byHand || kept.length > 0))
+    report(threads, choice, removed, archive && errors.length === 0, kept);
+  if (errors.length === 0) return;
+  const count = `${errors.length} of ${ids.length} not ${archive ? 'archived' : 'removed'}.`;
+  throw ids.length === 1 ? errors[0] : new Error([count, ...errors.map(messageOf)].join(' '));
 }

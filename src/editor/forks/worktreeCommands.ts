@@ -1,16 +1,15 @@
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
-import { messageOf } from '../../base/log';
 import { checkPath } from '../../base/userPath';
 import type { Threads } from '../../threads/threads';
-import { type Command, command, flag, threadId } from '../commands/command';
+import { type Command, command, threadId } from '../commands/command';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
 import { withTilde } from '../settings';
 import { confirm, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { pickMany, pickOne } from '../ui/quickPick';
 import type { Comparisons } from './comparisons';
-import { confirmRemoval, hasWorktree, removeWorktree, reportBranches, titlesOf, WHAT_GOES } from './removal';
+import { branchWords, consents, hasWorktree, removeWorktrees, titlesOf } from './removal';
 
 const PLACES = [
   { label: '$(empty-window) In a New Window', place: 'window' },
@@ -25,8 +24,10 @@ export async function offerLeftovers({ files }: Threads): Promise<void> {
   for (const worktree of await files.leftovers()) {
     const folder = withTilde(worktree.folder);
     const remove = async (): Promise<void> => {
-      if (await confirm(`Remove the worktree ${folder}?`, `Any edits made there are deleted. ${WHAT_GOES}`, 'Remove'))
-        reportBranches(await files.removeLeftover(worktree));
+      const detail = 'Any edits made there are deleted, and so are its ignored files. Its commits stay, on a branch.';
+      if (!(await confirm(`Remove the worktree ${folder}?`, detail, 'Remove'))) return;
+      const kept = await files.removeLeftover(worktree);
+      if (kept.length > 0) notify('info', `The worktree is removed.${branchWords(kept)}`);
     };
     notify('warning', `A fork was cut short, and left the worktree ${folder} and the branch ${worktree.branch}.`, {
       'Remove…': remove,
@@ -36,24 +37,10 @@ export async function offerLeftovers({ files }: Threads): Promise<void> {
 }
 
 export function worktreeCommands(threads: Threads, choice: ThreadChoice, comparisons: Comparisons): Command[] {
-  const { actions, catalog, files } = threads;
-  const ask = (ids: string[], question: string, button: string): Promise<string[]> =>
-    confirmRemoval(threads, choice, ids, question, button);
+  const { catalog, files, tidy } = threads;
 
-  /** The forks that were compared with this one, or else its siblings. Its source is never among them. */
   async function othersThan(spared: string, compared: string[] | undefined, byHand: boolean): Promise<string[]> {
-    const all = compared
-      ? await Promise.all(compared.map((id) => catalog.require(id)))
-      : (await catalog.relatives(spared)).siblings.map(({ id }) => id);
-    const ids = [...new Set(all)].filter((id) => {
-      if (id === spared || id === catalog.threads.get(spared)?.forkedFromId) return false;
-      const thread = catalog.threads.get(id);
-      return (thread?.forkedFromId || files.forkOf(id)) && (!thread?.archived || hasWorktree(threads, id));
-    });
-    if (ids.length === 0) {
-      const how = compared ? 'is left to archive beside' : 'was made at the same turn as';
-      throw new Error(`No other fork ${how} ${choice.title(spared)}.`);
-    }
+    const ids = await tidy.othersThan(spared, compared);
     if (compared || !byHand || ids.length === 1) return ids;
     const items = ids.map((id) => ({ id, label: plain(catalog.title(id), 100), picked: true }));
     const options = { title: `Archive the forks beside ${choice.title(spared)}` } as const;
@@ -72,34 +59,20 @@ export function worktreeCommands(threads: Threads, choice: ThreadChoice, compari
       else vscode.window.createTerminal({ name: plain(catalog.title(id), 30), cwd: folder }).show();
     }),
 
-    command('removeWorktree', { threadId, force: flag }, async (args, byHand) => {
+    command('removeWorktree', { threadId, ...consents }, async (args, byHand) => {
       const id = await choice.resolve(args.threadId);
       const question = `Remove the worktree ${withTilde(files.require(id).worktree.folder)}?`;
-      const force = byHand ? (await ask([id], question, 'Remove')).includes(id) : args.force === true;
-      await removeWorktree(threads, id, force, byHand);
+      await removeWorktrees(threads, choice, { ids: [id], archive: false, byHand, args, question, button: 'Remove' });
     }),
 
-    command('archiveOtherForks', { threadId, threadIds, force: flag }, async (args, byHand) => {
+    command('archiveOtherForks', { threadId, threadIds, ...consents }, async (args, byHand) => {
       const spared = await choice.resolve(args.threadId);
       const ids = await othersThan(spared, args.threadIds ?? (byHand ? comparisons.around(spared) : undefined), byHand);
       const removes = ids.some((id) => hasWorktree(threads, id));
       const removal = removes ? `, and remove ${ids.length === 1 ? 'its worktree' : 'their worktrees'}` : '';
+      const question = `Archive ${titlesOf(choice, ids)}${removal}?`;
       const button = removes ? 'Archive and Remove' : 'Archive';
-      const forced = byHand
-        ? await ask(ids, `Archive ${titlesOf(choice, ids)}${removal}?`, button)
-        : args.force
-          ? ids
-          : [];
-      const errors: string[] = [];
-      for (const id of ids) {
-        try {
-          if (files.forkOf(id)) await removeWorktree(threads, id, forced.includes(id), byHand);
-          await actions.setArchived(id, true);
-        } catch (error) {
-          errors.push(messageOf(error));
-        }
-      }
-      if (errors.length > 0) throw new Error(`${errors.length} of ${ids.length} not archived. ${errors.join(' ')}`);
+      await removeWorktrees(threads, choice, { ids, archive: true, byHand, args, question, button });
     }),
   ];
 }

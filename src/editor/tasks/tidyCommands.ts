@@ -1,100 +1,113 @@
+import path from 'node:path';
 import * as vscode from 'vscode';
-import { messageOf } from '../../base/log';
 import { plural } from '../../base/plural';
 import { sizeWords } from '../../base/sizeWords';
-import type { Threads, WorktreeRow } from '../../threads/threads';
-import { type Command, command, flag, threadId } from '../commands/command';
+import type { ListedWorktree, Threads, Tidy } from '../../threads/threads';
+import { type Command, command, runByHand, threadId } from '../commands/command';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
-import { confirmRemoval, hasWorktree, looseEnds, removeWorktree, titlesOf } from '../forks/removal';
+import { consents, listOf, removeWorktrees, titlesOf } from '../forks/removal';
+import { unsavedFiles } from '../forks/unsavedFiles';
 import { withTilde } from '../settings';
 import { mention, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { quietly } from '../ui/progress';
-import { pickMany } from '../ui/quickPick';
+import { pickMany, pickOne } from '../ui/quickPick';
 
 const RISKS = { working: 'at work', unlanded: 'has work that is not kept or committed' };
 
-/** Its `risk` is in words. */
-type Row = Omit<WorktreeRow, 'risk'> & { bytes: number; risk: string | null };
+type Left = Awaited<ReturnType<Tidy['leftBranches']>>[number];
 
-/** Clearing worktrees away once their work has landed. */
+/** Clearing worktrees away once their work has landed, and bringing them back. */
 export function tidyCommands(threads: Threads, choice: ThreadChoice): Command[] {
-  const { actions, catalog, files, tasks } = threads;
+  const { catalog, files, tidy } = threads;
 
-  async function measured(): Promise<Row[]> {
-    const rows: Row[] = [];
-    for (const row of await tasks.worktrees()) {
-      const ends = looseEnds(threads, row.threadId);
-      const risk = row.risk ? RISKS[row.risk] : ends && `has ${ends}`;
-      rows.push({ ...row, risk, bytes: await tasks.sizeOf(row.folder) });
-    }
-    return rows;
-  }
-
-  function itemOf({
-    threadId: id,
-    folder,
-    branch,
-    archived,
-    missing,
-    risk,
-    bytes,
-  }: Row): vscode.QuickPickItem & { id: string } {
+  function itemOf(row: ListedWorktree): vscode.QuickPickItem & { id: string } {
+    const { threadId: id, folder, branch, archived, missing, risk, looseEnds, bytes, safe } = row;
     const title = catalog.threads.has(id) ? catalog.title(id) : branch;
-    const facts = [missing ? 'folder deleted' : sizeWords(bytes), archived && 'archived', risk ?? 'safe to remove'];
+    const verdict = risk ? RISKS[risk] : safe ? 'safe to remove' : `has ${listOf(looseEnds)}`;
+    const facts = [missing ? 'folder deleted' : sizeWords(bytes), archived && 'archived', verdict];
     return {
       id,
-      label: `$(${risk ? 'warning' : 'pass'}) ${plain(title, 60)}`,
+      label: `$(${safe ? 'pass' : 'warning'}) ${plain(title, 60)}`,
       description: facts.filter(Boolean).join(' · '),
       detail: plain(withTilde(folder)),
-      // An unarchived thread with no changes may be one that the user is about to use.
-      picked: !risk && (archived || missing || files.forkOf(id)?.commit !== null || files.keepStates.of(id) !== null),
+      picked: row.isFinished,
     };
   }
 
-  async function chooseAndRemove(rows: Row[]): Promise<void> {
+  async function chooseAndRemove(rows: ListedWorktree[]): Promise<void> {
     if (rows.length === 0) return notify('info', 'There are no worktrees. New Task and Fork with Files make them.');
     const total = sizeWords(rows.reduce((sum, { bytes }) => sum + bytes, 0));
-    const options = {
-      title: `${plural(rows.length, 'worktree')}, ${total}`,
-      placeHolder: 'Choose those to remove',
-    } as const;
+    const options = { title: `${plural(rows.length, 'worktree')}, ${total}`, placeHolder: 'Choose those to remove' };
     const picked = await pickMany(rows.map(itemOf), options);
     const ids = chosen(picked?.length ? picked : undefined).map(({ id }) => id);
     const question = `Remove the ${ids.length === 1 ? 'worktree' : 'worktrees'} of ${titlesOf(choice, ids)}?`;
-    const forced = await confirmRemoval(threads, choice, ids, question, 'Remove');
-    const errors: string[] = [];
-    for (const id of ids) {
-      await removeWorktree(threads, id, forced.includes(id), true).catch((error: unknown) => {
-        if (error instanceof vscode.CancellationError) throw error;
-        errors.push(messageOf(error));
-      });
-    }
-    if (errors.length > 0) throw new Error(`${errors.length} of ${ids.length} not removed. ${errors.join(' ')}`);
+    await removeWorktrees(threads, choice, { ids, archive: false, byHand: true, args: {}, question, button: 'Remove' });
+  }
+
+  async function showBranches(branches: Left[]): Promise<void> {
+    if (branches.length === 0) return notify('info', 'No branch has been left behind by a removed worktree.');
+    const items = branches.map((left) => {
+      const { branch, merged, target, commits, repository, threadId: id } = left;
+      const verdict = merged ? `merged into ${target}` : `not merged · ${plural(commits, 'commit')} ahead of ${target}`;
+      const project = withTilde(path.basename(repository) === '.git' ? path.dirname(repository) : repository);
+      return {
+        left,
+        label: `$(${merged ? 'pass' : 'git-branch'}) ${plain(branch)}`,
+        description: plain(verdict),
+        detail: plain(id && catalog.threads.has(id) ? `${catalog.title(id)} · ${project}` : project),
+      };
+    });
+    const title = `Branches left behind: ${branches.length}, of which ${branches.filter(({ merged }) => merged).length} merged`;
+    const { left } = chosen(await pickOne(items, { title, placeHolder: 'Choose one', matchOnDescription: true }));
+    const [copy, restore] = [{ label: '$(copy) Copy Its Name' }, { label: '$(history) Restore Worktree' }];
+    const answer = chosen(await pickOne(left.threadId ? [restore, copy] : [copy], { title: plain(left.branch) }));
+    if (answer === restore) await runByHand('restoreWorktree', { threadId: left.threadId });
+    else await vscode.env.clipboard.writeText(left.branch).then(() => mention(`Copied ${left.branch}.`));
+  }
+
+  /** A removed task is usually archived and out of view, so it is picked and never guessed. */
+  async function pickRemoved(): Promise<string> {
+    await catalog.refresh();
+    const removed = tidy.restorable().flatMap((id) => catalog.threads.get(id) ?? []);
+    if (removed.length === 0) throw new Error('No worktree has been removed, so there is none to restore.');
+    return choice.pick('Choose the thread whose worktree to restore', removed);
   }
 
   return [
-    command('tidy', { threadId, force: flag }, async (args, byHand) => {
+    command('tidy', { threadId, ...consents }, async (args, byHand) => {
       const id = await choice.resolve(args.threadId);
       files.require(id);
       const question = `Archive ${choice.title(id)}, and remove its worktree?`;
       // Once its work has landed there is nothing to lose, and so nothing to ask. A guessed thread is always named.
-      const asks =
-        byHand &&
-        hasWorktree(threads, id) &&
-        (args.threadId === undefined || looseEnds(threads, id) !== null || (await files.hasUnkeptWork(id)));
-      const force = asks
-        ? (await confirmRemoval(threads, choice, [id], question, 'Archive and Remove')).includes(id)
-        : args.force === true;
-      await removeWorktree(threads, id, force, byHand);
-      await actions.setArchived(id, true);
-      if (byHand) mention(`Archived ${choice.title(id)}, and removed its worktree.`);
+      const asking = { question, button: 'Archive and Remove', quiet: args.threadId !== undefined };
+      await removeWorktrees(threads, choice, { ids: [id], archive: true, byHand, args, ...asking });
+    }),
+
+    command('restoreWorktree', { threadId }, async (args, byHand) => {
+      const id = byHand && args.threadId === undefined ? await pickRemoved() : await choice.resolve(args.threadId);
+      const restored = await quietly('Restoring the worktree…', () => tidy.restore(id));
+      if (byHand) {
+        notify('info', `Restored the worktree of ${choice.title(id)}. Its dependencies may need setting up again.`, {
+          'Open Thread': () => runByHand('open', { threadId: id }),
+          'Run Set-up': () => runByHand('setUp', { threadId: id }),
+        });
+      }
+      return restored;
     }),
 
     command('worktrees', {}, async (_args, byHand) => {
-      const rows = await quietly('Measuring the worktrees…', measured);
+      const rows = await quietly('Measuring the worktrees…', () => tidy.worktrees(unsavedFiles()));
       if (byHand) await chooseAndRemove(rows);
-      return rows.map(({ risk, ...row }) => ({ ...row, safe: risk === null }));
+      return rows.map(({ risk, looseEnds, isFinished, ...row }) => row);
+    }),
+
+    command('leftBranches', {}, async (_args, byHand) => {
+      await catalog.refresh();
+      const open = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
+      const branches = await quietly('Looking at the branches…', () => tidy.leftBranches(open));
+      if (byHand) await showBranches(branches);
+      return branches;
     }),
   ];
 }

@@ -123,7 +123,7 @@ export function threadLook(
     ...(keep?.type === 'conflicts' ? ['conflicts'] : []),
     ...(now.need === 'cutOff' ? ['cutOff'] : []),
     ...(now.holder === 'thisWindow' || now.holder === 'otherWindow' ? ['loaded'] : []),
-    ...(fork?.last === null ? ['worktree'] : []),
+    ...(fork ? [fork.last ? 'removed' : 'worktree'] : []),
   ];
   return { icon, color, words: words.filter((each) => each !== undefined), flags };
 }

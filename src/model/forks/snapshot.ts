@@ -61,6 +61,7 @@ export const CONFLICT_REASONS = {
   obstructed: 'a file, link or folder is in its way',
   oversized: `over ${MAX_FILE_MEGABYTES} MB`,
   nested: 'a submodule or nested repository',
+  ignored: 'ignored by Git, so it has to be copied by hand',
   unignored: 'may have been there before, ignored by Git',
   diskFull: 'the disk is full',
   unwritable: 'could not be written',

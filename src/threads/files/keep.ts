@@ -3,6 +3,7 @@ import { type Conflict, changesOf, type Entry, type Snapshot } from '../../model
 import { openConflicts } from '../../model/forks/undoStep';
 import type { KeepStep, WorktreeFork } from '../storage/fileFormats';
 import type { FileParts } from './files';
+import { type HoldingParts, ignoredChanges } from './holdings';
 import type { Reversal } from './reversal';
 import { UndoHistory } from './undoHistory';
 import { type Target, targetOf, unkeptChanges } from './unkept';
@@ -34,7 +35,7 @@ export interface Keep {
   markConflict(threadId: string, name: string): Promise<{ ours: Entry; text: Buffer }>;
 }
 
-type Parts = FileParts<'catalog' | 'forks' | 'guard' | 'records' | 'snapshots'>;
+type Parts = HoldingParts & FileParts<'forks' | 'guard'>;
 
 interface Site {
   fork: WorktreeFork;
@@ -90,8 +91,9 @@ export function keep(parts: Parts): Keep {
     const { changes, doubtful } = await unkeptChanges(parts, fork, files, target, reverted);
     const { writes, conflicts } = await history.plan([...(reversal?.changes ?? []), ...changes]);
     const unsure = reversal?.conflicts.filter(({ path }) => !changes.some((change) => change.path === path)) ?? [];
-    const leftOut = (['oversized', 'nested'] as const).flatMap((reason) =>
-      files[reason].map((path): Conflict => ({ path, before: null, after: null, reason })),
+    const missed = { ...files, ignored: await ignoredChanges(parts, fork, target.root) };
+    const leftOut = (['oversized', 'nested', 'ignored'] as const).flatMap((reason) =>
+      missed[reason].map((path): Conflict => ({ path, before: null, after: null, reason })),
     );
     const all = [...conflicts, ...doubtful, ...unsure, ...leftOut];
     return { writes, conflicts: [...new Map(all.map((conflict) => [conflict.path, conflict])).values()] };

@@ -3,6 +3,7 @@ import path from 'node:path';
 import * as z from 'zod/mini';
 import { parseJson } from '../../base/json';
 import { unlessMissing } from '../../git/disk';
+import { deleteAll, remainsOf, rubbishOf } from '../../git/remains';
 import { changesOf, type Tree } from '../../model/forks/snapshot';
 import { isUnfinished, type UndoStep } from '../../model/forks/undoStep';
 import type { TurnFiles } from '../storage/fileFormats';
@@ -73,7 +74,10 @@ export async function prune(parts: Parts, days: number, now: number): Promise<vo
   for (const { threadId, worktree, last, keeps } of forks.values()) {
     const needed = keeps.some((step) => step.at >= since || isUnfinished(step));
     const hasChild = forks.values().some(({ sourceRoot }) => sourceRoot === worktree.folder);
-    if (last && last.at < since && !needed && !hasChild) await forks.update(threadId, () => null);
+    if (!last || last.at >= since || needed || hasChild) continue;
+    await forks.update(threadId, () => null);
+    // What is left there must not keep the snapshots from being pruned.
+    for (const left of [remainsOf, rubbishOf]) await deleteAll(left(worktree.folder)).catch(() => {});
   }
   await sweep(parts, since, now - DAY_MS);
 }

@@ -2,7 +2,8 @@
 import { exists } from '../../base/userPath';
 import { mainCheckoutOf } from '../../git/checkout';
 import { readFile } from '../../git/disk';
-import { sameEntry } from '../../git/merge';
+import { planMerge, sameEntry } from '../../git/merge';
+import type { Store } from '../../git/store';
 import { type Change, type Conflict, changesOf, type Snapshot } from '../../model/forks/snapshot';
 import type { KeepStep, WorktreeFork } from '../storage/fileFormats';
 import type { FileParts } from './files';
@@ -48,8 +49,21 @@ export async function unlistedIn(folder: string, changes: Change[]): Promise<str
 }
 
 /**
- * What a Keep of these files would have to merge: its open conflicts, all that is new since the last one, and the whole
- * change to any file that is back as it was at the fork point, or is about to be (`afresh`). `doubtful` conflicts stay
+ * The steps that bring a file's `newer` changes to the checkout, and with them whatever part of its `whole` change the
+ * user has taken out again. A part that conflicts has been built on or resolved, and is not raised a second time.
+ */
+async function withReverted(store: Store, root: string, newer: Change[], whole: Change): Promise<Change[]> {
+  const plan = (steps: Change[]): ReturnType<typeof planMerge> => planMerge(store, root, steps, () => false);
+  const alone = await plan(newer);
+  const steps = alone.conflicts.length > 0 ? [whole] : [...newer, whole];
+  const { writes, conflicts } = await plan(steps);
+  const isSame = alone.conflicts.length === 0 && writes[0]?.after?.id === alone.writes[0]?.after?.id;
+  return conflicts.length > 0 || (isSame && writes.length === alone.writes.length) ? newer : steps;
+}
+
+/**
+ * What a Keep of these files would have to merge: its open conflicts, all that is new since the last one, what has left the
+ * checkout again, and the whole change to any file that is about to be as at the fork point (`afresh`). `doubtful` conflicts stay
  * open, as only the user can settle them.
  */
 export async function unkeptChanges(
@@ -71,6 +85,12 @@ export async function unkeptChanges(
     const ours = await readFile(root, change.path);
     const reverted = typeof ours !== 'string' && sameEntry(ours, change.before);
     if (reverted || afresh.includes(change.path)) changes.set(change.path, [change]);
+    else if (
+      typeof ours !== 'string' &&
+      !sameEntry(ours, change.after) &&
+      !open.some(({ path }) => path === change.path)
+    )
+      changes.set(change.path, await withReverted(store, root, changes.get(change.path) ?? [], change));
   }
   const latest = [...changes.values()].flatMap((steps) => steps.slice(-1));
   for (const name of fork.last?.unlisted ?? (await unlistedIn(fork.worktree.folder, latest))) changes.delete(name);

@@ -1,17 +1,18 @@
 import path from 'node:path';
 import { exists } from '../../base/userPath';
+import { findCheckout } from '../../git/checkout';
+import { type LeftBranch, leftBranches } from '../../git/leftBranches';
 import type { KeptBranch } from '../../git/removal';
 import type { Worktree } from '../../git/worktree';
 import type { Snapshot } from '../../model/forks/snapshot';
-import { isUnfinished } from '../../model/forks/undoStep';
 import type { WorktreeFork } from '../storage/fileFormats';
-import { isCommitted } from './commit';
 import type { FileParts } from './files';
-import { baseOf, forkHolding, outsideWorktrees } from './lineage';
-import { targetOf, unkeptChanges, unlistedIn } from './unkept';
+import type { HoldingParts } from './holdings';
+import { forkHolding, outsideWorktrees } from './lineage';
+import { type Removal, removal } from './removal';
 
 /** The threads that have a worktree of their own: forks, and tasks, which have no source. */
-export interface WorktreeForks {
+export interface WorktreeForks extends Removal {
   forkOf(threadId: string): WorktreeFork | null;
   /** The fork whose worktree holds this file. */
   forkAt(file: string): WorktreeFork | null;
@@ -27,10 +28,8 @@ export interface WorktreeForks {
   requirePresent(threadId: string): WorktreeFork;
   /** Its files as they are now, or as they were when the worktree was removed. */
   filesOf(fork: WorktreeFork): Promise<Snapshot>;
-  /** Whether it has changes that are neither kept nor committed. */
-  hasUnkeptWork(threadId: string): Promise<boolean>;
-  /** `beforeRemoval` runs once it is certain that no work would be lost unasked. */
-  removeWorktree(threadId: string, force: boolean, beforeRemoval?: () => Promise<void>): Promise<KeptBranch[]>;
+  /** The branches that have outlived their worktrees, in the repositories of these folders and of every task on record. */
+  leftBranches(folders: string[]): Promise<LeftBranch[]>;
   /** Makes the worktree that `from` has, if it has one, that of a fork in the same folder. It is safe to repeat. */
   handOver(from: string, to: string): Promise<void>;
   /** The worktrees of forks that were cut short, as by a crash, and so belong to no thread. */
@@ -40,11 +39,12 @@ export interface WorktreeForks {
   forgetLeftover(worktree: Worktree): Promise<void>;
 }
 
-type Parts = FileParts<'catalog' | 'git' | 'guard' | 'records' | 'snapshots' | 'worktrees'>;
+type Parts = HoldingParts & FileParts<'guard'>;
 
 export function worktreeForks(parts: Parts): WorktreeForks {
-  const { catalog, records, snapshots, worktrees, guard } = parts;
+  const { catalog, git, records, worktrees, guard } = parts;
   const forks: WorktreeForks = {
+    ...removal(parts, (threadId) => forks.require(threadId)),
     forkOf: (threadId) => records.forks.get(threadId),
 
     forkAt(file) {
@@ -74,50 +74,22 @@ export function worktreeForks(parts: Parts): WorktreeForks {
     },
 
     async filesOf({ worktree, last }) {
+      if (last?.removal?.snapshot === false)
+        throw new Error('No snapshot could be taken when the worktree was removed. Restore the worktree first.');
       if (last) return last;
       const present = await exists(path.join(worktree.folder, '.git'), 'file');
       if (!present) throw new Error(`The fork's worktree, ${worktree.folder}, is gone.`);
       return worktrees.filesIn(worktree);
     },
 
-    async hasUnkeptWork(threadId) {
-      const fork = records.forks.get(threadId);
-      if (!fork || fork.last || !(await exists(fork.worktree.folder, 'folder'))) return false;
-      const files = await forks.filesOf(fork);
-      if (await isCommitted(parts, fork, files)) return false;
-      const target = await targetOf(parts, fork).catch(() => null);
-      if (!target || target.keeps.slice(-1).some(isUnfinished) || files.oversized.length + files.nested.length > 0)
-        return true;
-      return (await unkeptChanges(parts, fork, files, target)).changes.length > 0;
+    async leftBranches(folders) {
+      const checkouts = await Promise.all(folders.map((folder) => findCheckout(git, folder).catch(() => null)));
+      const places = [...checkouts, ...forks.all().map(({ worktree }) => worktree)];
+      const found: LeftBranch[] = [];
+      for (const repository of new Set(places.flatMap((place) => place?.repository ?? [])))
+        if (await exists(repository, 'folder')) found.push(...(await leftBranches(git, repository)));
+      return found;
     },
-
-    removeWorktree: async (threadId, force, beforeRemoval) =>
-      guard.change(forks.require(threadId).worktree.folder, 'removing the worktree', async () => {
-        const fork = forks.require(threadId);
-        if (fork.last) return [];
-        const { worktree } = fork;
-        const base = { ...fork.base, tree: await baseOf(snapshots, fork) };
-        if (!force && (await forks.hasUnkeptWork(threadId))) {
-          throw new Error(
-            `“${catalog.title(threadId)}” has work that was not kept, so its worktree was not removed. Pass "force": true to remove it.`,
-          );
-        }
-        // If the folder has gone already, the last that is known of its files is what was kept.
-        const known = { ...base, tree: fork.keeps.at(-1)?.tree ?? base.tree };
-        const last = (await exists(worktree.folder, 'folder')) ? await forks.filesOf(fork) : known;
-        const store = snapshots.store(base.store);
-        const changes = await Promise.all([base, known].map(({ tree }) => store.diff(tree, last.tree)));
-        const unlisted = await unlistedIn(worktree.folder, changes.flat());
-        const committed = last !== known && (await isCommitted(parts, fork, last));
-        await beforeRemoval?.();
-        const branches = await worktrees.remove(worktree);
-        await records.forks.update(threadId, (now) => ({
-          ...(now ?? fork),
-          commit: committed ? last.head : null,
-          last: { ...last, unlisted, at: Date.now() },
-        }));
-        return branches;
-      }),
 
     async handOver(from, to) {
       const fork = records.forks.get(from);

@@ -8,20 +8,22 @@ import { isWithin, pathKey } from '../../base/pathKey';
 import { processExists } from '../../base/processExists';
 import { exists } from '../../base/userPath';
 import type { Confinement } from '../../codex/appServer/settings';
-import { type Checkout, mainCheckoutOf } from '../../git/checkout';
-import { obstacleTo, unlessMissing } from '../../git/disk';
+import { type Checkout, findCommit, mainCheckoutOf } from '../../git/checkout';
+import { committedFiles } from '../../git/committedFiles';
+import { obstacleTo, removeFile, statOf, unlessMissing } from '../../git/disk';
 import { checkFilters, shareKeys } from '../../git/filters';
 import type { Git } from '../../git/git';
+import { giveFiles, givenFiles, includedFiles, matchingFiles } from '../../git/ignoredFiles';
 import { changedLargeFiles } from '../../git/largeFiles';
-import { type KeptBranch, removeWorktree } from '../../git/removal';
+import { applyModes, bringRemains, deleteAll, rubbishOf } from '../../git/remains';
+import { gitFolderOf, type KeptBranch, removeWorktree } from '../../git/removal';
 import { nameFor } from '../../git/store';
 import { changedRepositories } from '../../git/submodules';
 import {
   branchFor,
-  copyIgnored,
-  copyIncluded,
   copyIndexFlags,
   fillWorktree,
+  registerAgain,
   registerWorktree,
   startingCommit,
   vouchForFiles,
@@ -83,7 +85,7 @@ export class Worktrees {
       await this.forgetIntent(worktree).catch(() => {});
       return made;
     } catch (error) {
-      await fs.rm(folder, { recursive: true, force: true });
+      await deleteAll(folder);
       await this.discard(worktree).catch((second: unknown) => {
         throw new Error(`${messageOf(error)} The branch ${branch} may be left over: ${messageOf(second)}`);
       });
@@ -112,6 +114,74 @@ export class Worktrees {
     return kept;
   }
 
+  /** The ignored files that it was given, with their stamps. For one from an earlier release, those that it would be given. */
+  async givenTo({ worktree, sourceRoot }: WorktreeFork): Promise<Map<string, string>> {
+    const { git } = this;
+    const given = await givenFiles(await this.gitFolder(worktree));
+    if (given) return given;
+    const checkout = await usersCheckout(this.forks, sourceRoot, worktree.repository);
+    const names = [
+      ...(await includedFiles(git, checkout, worktree.folder)),
+      ...(await matchingFiles(git, worktree.folder, this.options.settings().copyToWorktrees)),
+    ];
+    return new Map(names.map((name) => [name, '']));
+  }
+
+  /** Makes a removed worktree again. `use` gets its branch, and records that. If anything fails, it stays removed. */
+  async restore(
+    { worktree, base, sourceRoot }: WorktreeFork,
+    last: NonNullable<WorktreeFork['last']>,
+    use: (branch: string) => Promise<unknown>,
+  ): Promise<void> {
+    const { git } = this;
+    const { folder, repository } = worktree;
+    const { branch: was = worktree.branch, snapshot = true, deleted = [], modes = {} } = last.removal ?? {};
+    if (!(await exists(repository, 'folder'))) throw new Error(`Its repository, ${repository}, is gone.`);
+    if ((await unlessMissing(fs.readdir(folder)))?.length)
+      throw new Error(`There are files in ${folder} already. Move them away, and restore the worktree again.`);
+    const source = (await exists(sourceRoot, 'folder'))
+      ? sourceRoot
+      : await usersCheckout(this.forks, sourceRoot, repository);
+    const store = this.snapshots.store(base.store);
+    // The user may have deleted the branch since, and Git its commits.
+    const commit =
+      (last.head && (await findCommit(git, source, last.head))) || (await startingCommit(git, source, worktree.commit));
+    await deleteAll(rubbishOf(folder));
+    if (await gitFolderOf(worktree)) await this.remove(worktree);
+    await fs.mkdir(folder, { recursive: true, mode: 0o700 });
+    // Nobody else may look in until the private files have their permissions back.
+    await fs.chmod(folder, 0o700);
+    let branch = worktree.branch;
+    try {
+      branch = await this.lanes.run(repository, () => registerAgain(git, worktree, commit, was));
+      await shareKeys(git, source, folder);
+      const large: string[] = [];
+      for (const name of new Set([...base.oversized, ...last.oversized]))
+        if (!(await store.has(last.tree, name))) large.push(name);
+      const files = snapshot ? { ...last, oversized: large } : await committedFiles(git, store, last, commit);
+      await store.forgetIndex(folder);
+      await fillWorktree(git, store, { ...worktree, commit }, files);
+      await copyIndexFlags(git, source, folder);
+      await bringRemains(git, folder, await this.gitFolder(worktree));
+      await this.giveIgnored(worktree, source);
+      for (const name of deleted) {
+        // A file can have given way to a folder of the same name.
+        const stats = (await obstacleTo(folder, name)) ? null : await statOf(folder, name);
+        if (stats && !stats.isDirectory()) await removeFile(folder, name);
+      }
+      // These are changed since the fork point, whatever the commit has.
+      for (const name of last.oversized)
+        await unlessMissing(fs.lutimes(path.join(folder, name), new Date(), new Date()));
+      await applyModes(folder, modes);
+      await fs.chmod(folder, (await fs.stat(await this.gitFolder(worktree))).mode & 0o777);
+      await use(branch);
+    } catch (error) {
+      await deleteAll(folder);
+      await this.remove({ ...worktree, branch }).catch(() => {});
+      throw error;
+    }
+  }
+
   /** The worktrees that a window began, and that no window is making any more. */
   abandoned(): Worktree[] {
     this.intents.refresh();
@@ -123,7 +193,7 @@ export class Worktrees {
   /** Removes a worktree that was not finished, however far it got. */
   async discard(worktree: Worktree): Promise<KeptBranch[]> {
     const kept = (await exists(worktree.repository, 'folder')) ? await this.remove(worktree) : [];
-    await fs.rm(worktree.folder, { recursive: true, force: true });
+    await deleteAll(worktree.folder);
     await this.forgetIntent(worktree);
     return kept;
   }
@@ -165,12 +235,28 @@ export class Worktrees {
     await fillWorktree(git, this.snapshots.store(files.store), worktree, files);
     await copyIndexFlags(git, root, folder);
     await checkFilters(git, root, folder);
-    await copyIncluded(git, await usersCheckout(this.forks, root, repository), folder);
-    await copyIgnored(git, root, folder, this.options.settings().copyToWorktrees);
+    await this.giveIgnored(worktree, root);
     if (await obstacleTo(folder, subfolder)) throw new Error(`At that turn, ${subfolder} was not a folder.`);
     const cwd = path.resolve(folder, subfolder);
     await fs.mkdir(cwd, { recursive: true });
     return cwd;
+  }
+
+  /** Copies the ignored files that the repository and the settings name, unless the worktree has them. */
+  private async giveIgnored(worktree: Worktree, source: string): Promise<void> {
+    const { git } = this;
+    const { folder, repository } = worktree;
+    const checkout = await usersCheckout(this.forks, source, repository);
+    await giveFiles(folder, await this.gitFolder(worktree), [
+      [checkout, await includedFiles(git, checkout, folder)],
+      [source, await matchingFiles(git, source, this.options.settings().copyToWorktrees)],
+    ]);
+  }
+
+  private async gitFolder(worktree: Worktree): Promise<string> {
+    const own = await gitFolderOf(worktree);
+    if (!own) throw new Error(`${worktree.folder} is no longer a Git worktree.`);
+    return own;
   }
 
   /** Not in the extension's storage, which VS Code deletes along with the extension. */

@@ -148,6 +148,21 @@ export const WORKTREE_INTENT: Format<WorktreeIntent> = {
   schema: WorktreeIntent,
 };
 
+/** What Restore needs besides the files. */
+const Removal = z.object({
+  /** The one that was checked out. Null for a detached HEAD. */
+  branch: z.nullable(z.string()),
+  /** False if none could be taken, as on a full disk. The files are then those of the commit and of the remains. */
+  snapshot: z.boolean(),
+  /** Files of its commit, and ignored ones that it was given, that were no longer there. */
+  deleted: z.array(z.string()),
+  /** The permissions of its private files and folders. */
+  modes: z.record(z.string(), z.number()),
+});
+
+/** Version 3 kept nothing for Restore, and had no conflicts for ignored files, which an older release cannot read. */
+const allowRestoring = (older: unknown): unknown => older;
+
 const WorktreeFork = z.object({
   threadId: z.string(),
   worktree: z.object({ repository: z.string(), folder: z.string(), branch: z.string(), commit: z.string() }),
@@ -168,13 +183,13 @@ const WorktreeFork = z.object({
   /** Those since the last update, oldest first. */
   keeps: z.array(KeepStep),
   /** The files as they were when the worktree was removed. `unlisted` ones were there, but not in the snapshot. */
-  last: z.nullable(z.extend(Snapshot, { unlisted: z.array(z.string()) })),
+  last: z.nullable(z.extend(Snapshot, { unlisted: z.array(z.string()), removal: z.optional(Removal) })),
 });
 export type WorktreeFork = z.infer<typeof WorktreeFork>;
 export const WORKTREE_FORK: Format<WorktreeFork> = {
   noun: 'record of a worktree',
   folder: 'worktree-forks',
-  upgrades: [listKeeps, addTaskFields],
+  upgrades: [listKeeps, addTaskFields, allowRestoring],
   schema: WorktreeFork,
 };
 

@@ -12,6 +12,14 @@ const CLEANUP_SECONDS = 300;
 
 export class CleanUpError extends Error {}
 
+export interface RemovalChoices {
+  /** Agrees to removing work that exists nowhere else. It is still kept for Restore. */
+  force: boolean;
+  /** Agrees to going on if that work cannot be kept. */
+  withoutCopy?: boolean;
+  cleanup: 'require' | 'try' | 'skip';
+}
+
 export interface WorktreeRow {
   threadId: string;
   folder: string;
@@ -28,7 +36,7 @@ export interface Tidying {
   unaskedCleanup(threadId: string): Promise<string | null>;
   answerCleanup(threadId: string, script: string, yes: boolean): Promise<void>;
   /** Ends its jobs, runs the clean-up script if that has been agreed to, and removes the worktree. */
-  remove(threadId: string, options: { force: boolean; cleanup: 'require' | 'try' | 'skip' }): Promise<KeptBranch[]>;
+  remove(threadId: string, choices: RemovalChoices): Promise<KeptBranch[]>;
   /** Those that have not been removed, oldest first. */
   worktrees(): Promise<WorktreeRow[]>;
   /** In bytes, with its ignored files. */
@@ -88,12 +96,13 @@ export function tidying(parts: TaskParts<'catalog' | 'forks' | 'jobs' | 'scripts
     answerCleanup: async (threadId, script, yes) =>
       scripts.answer(await scripts.siteOf(forks.require(threadId)), [script], yes),
 
-    async remove(threadId, { force, cleanup }) {
-      const branches = await forks.removeWorktree(threadId, force, async () => {
+    async remove(threadId, { force, withoutCopy, cleanup }) {
+      const beforeRemoval = async (): Promise<void> => {
         await jobs.cancel(threadId);
         if (cleanup !== 'skip')
           await cleanUp(threadId).catch((error: unknown) => cleanup === 'try' || Promise.reject(error));
-      });
+      };
+      const branches = await forks.removeWorktree(threadId, force, { beforeRemoval, withoutCopy });
       const setup = jobs.read('setup', threadId);
       if (setup) await jobs.change(setup, null);
       return branches;
@@ -107,7 +116,7 @@ export function tidying(parts: TaskParts<'catalog' | 'forks' | 'jobs' | 'scripts
         const { folder, branch } = worktree;
         const { working, queue } = catalog.state(threadId);
         const busy = working || queue.moving || jobs.all().some((job) => job.threadId === threadId && isActive(job));
-        const risk = busy ? 'working' : (await forks.hasUnkeptWork(threadId).catch(() => true)) ? 'unlanded' : null;
+        const risk = busy ? 'working' : (await forks.hasUnkeptWork(threadId)) ? 'unlanded' : null;
         const archived = catalog.threads.get(threadId)?.archived ?? false;
         rows.push({ threadId, folder, branch, archived, risk, missing: !(await exists(folder, 'folder')) });
       }

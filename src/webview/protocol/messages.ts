@@ -81,6 +81,7 @@ const COMMANDS = {
   undoKeep: takes(),
   resolveConflicts: takes(),
   openWorktree: takes(),
+  restoreWorktree: takes(),
   copySessionId: takes(),
   unarchive: takes(),
   findInThread: takes(),

@@ -19,6 +19,7 @@ type Name =
   | 'openInSourceControl'
   | 'updateWorktree'
   | 'undoUpdate'
+  | 'restoreWorktree'
   | 'sendConflicts';
 
 function Action({ name, label, primary }: { name: Name; label: string; primary?: boolean }): VNode {
@@ -32,7 +33,13 @@ function Action({ name, label, primary }: { name: Name; label: string; primary?:
 /** Where the work in a thread's worktree stands, and what can be done with it next. */
 export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): VNode | null {
   const { changes, check, checkCommand, committed, marked, setup } = task;
-  if (view.worktree?.removed) return null;
+  if (view.worktree?.removed) {
+    return (
+      <Banner tone="info" icon="history" actions={<Action name="restoreWorktree" label="Restore Worktree" primary />}>
+        The worktree has been removed.
+      </Banner>
+    );
+  }
   if (setup) {
     return (
       <SetupCard
