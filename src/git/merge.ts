@@ -7,8 +7,6 @@ import { GitError } from './git';
 import { isPrivate, type Sighting } from './privateFiles';
 import type { Store } from './store';
 
-export { sameEntry };
-
 type Asked = Omit<Conflict, 'reason'>;
 
 /** Its `before` is the user's own file, which is no base for a later merge, so a write that fails reports what was `asked`. */

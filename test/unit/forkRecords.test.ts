@@ -1,7 +1,15 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { JOB, REVIEW, SCRIPT_CHOICES, TURN_FILES, WORKTREE_FORK } from '../../src/threads/storage/fileFormats';
+import {
+  JOB,
+  REVIEW,
+  SAVED_FILES,
+  SCRIPT_CHOICES,
+  TURN_FILES,
+  UNSAVED_FILES,
+  WORKTREE_FORK,
+} from '../../src/threads/storage/fileFormats';
 import { RecordStore } from '../../src/threads/storage/recordStore';
 
 const SAMPLES = path.join(import.meta.dirname, '../fixtures/storage');
@@ -16,6 +24,9 @@ function open(samples: string, format) {
 
 test.for([
   ['v1', TURN_FILES],
+  ['v2', TURN_FILES],
+  ['v1-saves', SAVED_FILES],
+  ['v1-saves', UNSAVED_FILES],
   ['v3', WORKTREE_FORK],
   ['v4', WORKTREE_FORK],
   ['v1-tasks', JOB],

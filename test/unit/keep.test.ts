@@ -77,6 +77,17 @@ test('a conflict is counted until it is resolved, is not raised again, and its r
   expect(source.files()).toEqual({ ...before, a: text({ 2: 'mine', 28: 'meanwhile' }) });
 });
 
+test("another window's unsaved files are named, in the worktree and in the checkout", async ({ bench }) => {
+  const { files, source } = bench;
+  const fork = await bench.fork('fork');
+  fork.write({ a: text({ 2: 'theirs' }) });
+  const { saves } = bench.open().files;
+  await saves.setUnsaved([path.join(fork.root, 'a')]);
+  await expect(files.keep('fork', [])).rejects.toThrow('unsaved changes to a in the worktree');
+  await saves.setUnsaved([path.join(source.root, 'a')]);
+  expect(await files.keep('fork', [])).toMatchObject({ writes: [], conflicts: [{ path: 'a', reason: 'unsaved' }] });
+});
+
 test('an open conflict is still open after the next Keep, and merges once its cause has gone', async ({ bench }) => {
   const { files, source } = bench;
   const fork = await bench.fork('fork');

@@ -2,6 +2,7 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { overlay } from '../../src/model/transcript/overlay';
+import { trim } from '../../src/threads/files/pruning';
 import { turnsReversal } from '../../src/threads/files/turnsReversal';
 import { keepBench } from '../support/keepBench';
 
@@ -176,7 +177,7 @@ test("what the user saves in any window during a turn stays, down to the line, a
     ['ignored', false],
     ['made', true],
   ]);
-  await bench.snapshots.take(source.root);
+  await trim(bench, { limit: 1e9, days: 400 }, Date.now() + 86_400_000);
 
   expect((await bench.files.turnChanges('t', 'turn-0')).changes).toMatchObject([
     { path: 'a', lines: { added: 2, removed: 2 } },

@@ -1,5 +1,6 @@
 // The rule for whether a worktree is safe to remove. It goes by the files and the refs as they are now, never by a record
 // of a Keep or a Commit, and it writes nothing, so that it also answers on a full disk.
+
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { isWithin, pathKey } from '../../base/pathKey';
@@ -8,10 +9,10 @@ import { exists } from '../../base/userPath';
 import { obstacleTo, readFile, statOf } from '../../git/disk';
 import { fields } from '../../git/git';
 import { ignoredAmong, stampOf } from '../../git/ignoredFiles';
-import { sameEntry } from '../../git/merge';
 import { onlyCopies } from '../../git/onlyCopies';
 import { embeddedRepositories } from '../../git/submodules';
 import { entriesOf, statusOf, type Uncommitted } from '../../git/uncommitted';
+import { sameEntry } from '../../model/forks/snapshot';
 import type { WorktreeFork } from '../storage/fileFormats';
 import type { FileParts } from './files';
 import { usersCheckout } from './lineage';

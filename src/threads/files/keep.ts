@@ -1,9 +1,10 @@
-import { conflictText, type MergePlan } from '../../git/merge';
-import { type Conflict, changesOf, type Entry, type Snapshot } from '../../model/forks/snapshot';
+import type { MergePlan } from '../../git/merge';
+import { type Conflict, type Entry, type Snapshot, someOf } from '../../model/forks/snapshot';
 import { openConflicts } from '../../model/forks/undoStep';
 import type { KeepStep, WorktreeFork } from '../storage/fileFormats';
 import type { FileParts } from './files';
 import { type HoldingParts, ignoredChanges } from './holdings';
+import { markIn, type Resolution, resolveIn } from './resolution';
 import type { Reversal } from './reversal';
 import { UndoHistory } from './undoHistory';
 import { type Target, targetOf, unkeptChanges } from './unkept';
@@ -15,8 +16,7 @@ export interface Merge extends MergePlan {
   store: string;
 }
 
-/** `again` merges afresh, as after the file was saved. `content` is the user's own merge of two files, named by id. */
-export type Resolution = 'mine' | 'theirs' | 'again' | { from: string; incoming: string; content: Buffer };
+export type { Resolution };
 
 /** Brings a worktree fork's changes to its source. `unsaved` holds the paths of files with unsaved changes. */
 export interface Keep {
@@ -35,7 +35,7 @@ export interface Keep {
   markConflict(threadId: string, name: string): Promise<{ ours: Entry; text: Buffer }>;
 }
 
-type Parts = HoldingParts & FileParts<'forks' | 'guard'>;
+type Parts = HoldingParts & FileParts<'forks' | 'guard' | 'saves'>;
 
 interface Site {
   fork: WorktreeFork;
@@ -44,7 +44,7 @@ interface Site {
 }
 
 export function keep(parts: Parts): Keep {
-  const { catalog, records, snapshots, forks, guard } = parts;
+  const { catalog, records, snapshots, forks, guard, saves } = parts;
 
   async function siteOf(threadId: string, unsaved: string[]): Promise<Site> {
     const fork = forks.require(threadId);
@@ -55,7 +55,7 @@ export function keep(parts: Parts): Keep {
       snapshots.store(fork.base.store),
       target.root,
       { steps: target.keeps, save },
-      unsaved,
+      saves.unsaved(unsaved),
     );
     return { fork, target, history };
   }
@@ -79,8 +79,13 @@ export function keep(parts: Parts): Keep {
     );
   }
 
-  async function finishedFiles(fork: WorktreeFork): Promise<Snapshot> {
+  async function finishedFiles(fork: WorktreeFork, unsaved: string[]): Promise<Snapshot> {
     await guard.requireIdle(fork.worktree.folder, 'keeping the fork');
+    const behind = fork.last ? [] : await saves.unsavedIn(fork.worktree.folder, unsaved);
+    if (behind.length > 0)
+      throw new Error(
+        `Nothing was kept, as an editor has unsaved changes to ${someOf(behind)} in the worktree. Save or revert them first.`,
+      );
     const files = await forks.filesOf(fork);
     await requireUpdateDone(parts, fork, files);
     return files;
@@ -99,23 +104,17 @@ export function keep(parts: Parts): Keep {
     return { writes, conflicts: [...new Map(all.map((conflict) => [conflict.path, conflict])).values()] };
   }
 
-  function conflictAt({ history: { last } }: Site, name: string): { last: KeepStep; conflict: Conflict } {
-    const conflict = last && openConflicts(last).find(({ path }) => path === name);
-    if (!conflict) throw new Error(`${name} has no open conflict any more.`);
-    return { last, conflict };
-  }
-
   return {
     async preview(threadId, unsaved, reversal) {
       const site = await siteOf(threadId, unsaved);
       await guard.requireIdle(site.target.root, 'keeping a fork there');
-      const files = await finishedFiles(site.fork);
+      const files = await finishedFiles(site.fork, unsaved);
       return { ...located(site, await planKeep(site, files, reversal)), files };
     },
 
     keep: (threadId, unsaved, { previewed, reversal } = {}) =>
       changing(threadId, unsaved, 'keeping a fork there', async ({ fork, history }) => {
-        const files = previewed ?? (await finishedFiles(fork));
+        const files = previewed ?? (await finishedFiles(fork, unsaved));
         const finished = (await history.finish()).writes;
         const site = await siteOf(threadId, unsaved);
         const plan = await planKeep(site, files, reversal);
@@ -151,33 +150,8 @@ export function keep(parts: Parts): Keep {
     },
 
     resolve: (threadId, name, resolution, unsaved) =>
-      changing(threadId, unsaved, 'resolving the conflict', async (site) => {
-        const { history, fork } = site;
-        const { last, conflict } = conflictAt(site, name);
-        const { before, after, reason } = conflict;
-        if (resolution === 'mine') return history.resolve(last, name, []);
-        // Such a file is in no snapshot, or may be the user's own.
-        if ((!before && !after) || (resolution === 'again' && reason === 'unignored'))
-          return { writes: [], conflicts: [conflict] };
-        if (resolution === 'again') return history.resolve(last, name, changesOf(conflict));
-        const ours = await history.capture(name);
-        if (resolution === 'theirs') return history.resolve(last, name, [{ path: name, before: ours, after }]);
-        if (!after?.id.startsWith(resolution.incoming))
-          throw new Error(
-            `The fork has changed ${name} since this merge began, so it was not applied. Choose Resolve… again.`,
-          );
-        const id = await snapshots.store(fork.base.store).write(resolution.content);
-        const mode = ours?.mode ?? after?.mode ?? '';
-        const merged = { mode: mode === before?.mode ? (after?.mode ?? mode) : mode, id };
-        return history.resolve(last, name, [{ path: name, before: { mode, id: resolution.from }, after: merged }]);
-      }),
+      changing(threadId, unsaved, 'resolving the conflict', ({ history }) => resolveIn(history, name, resolution)),
 
-    async markConflict(threadId, name) {
-      const site = await siteOf(threadId, []);
-      const { before, after } = conflictAt(site, name).conflict;
-      const ours = await site.history.capture(name);
-      if (!ours || !after) throw new Error(`${name} has been deleted on one side, so there is no text to merge.`);
-      return { ours, text: await conflictText(snapshots.store(site.fork.base.store), [ours, before, after]) };
-    },
+    markConflict: async (threadId, name) => markIn((await siteOf(threadId, [])).history, name),
   };
 }

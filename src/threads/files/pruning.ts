@@ -10,6 +10,7 @@ import type { TurnFiles } from '../storage/fileFormats';
 import type { FileParts } from './files';
 import type { ForkSettings } from './settings';
 import type { Snapshots } from './snapshots';
+import { savedTrees } from './turnSaves';
 
 const DAY_MS = 86_400_000;
 /** A trim also spares what is younger than this, as it may be on its way into a record. */
@@ -62,7 +63,9 @@ function readRecords({ records: { turns, forks, rewinds } }: Parts, since: numbe
 /** Deletes the files that no record names. */
 async function sweep(parts: Parts, since: number, spared: number): Promise<void> {
   readRecords(parts, since);
-  await parts.snapshots.prune([...edgesOf(parts.records.turns.values()), ...(await pinned(parts))], since, spared);
+  const turns = parts.records.turns.values();
+  const wanted = [...edgesOf(turns), ...(await savedTrees(parts.snapshots, turns)), ...(await pinned(parts))];
+  await parts.snapshots.prune(wanted, since, spared);
 }
 
 /** Forgets what is older than `days`, but never the fork point of a worktree that still exists, nor a rewind's way back. */

@@ -2,9 +2,9 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { pathKey } from '../../base/pathKey';
 import { clearPartial, readFile } from '../../git/disk';
-import { applyMerge, type MergePlan, planMerge, sameEntry, type Write } from '../../git/merge';
+import { applyMerge, type MergePlan, planMerge, type Write } from '../../git/merge';
 import type { Store } from '../../git/store';
-import type { Change, Conflict, Entry } from '../../model/forks/snapshot';
+import { type Change, type Conflict, type Entry, sameEntry } from '../../model/forks/snapshot';
 import { isUnfinished, openConflicts, type UndoStep } from '../../model/forks/undoStep';
 
 /** Where the steps of one history are stored. */

@@ -2,9 +2,9 @@
 import { exists } from '../../base/userPath';
 import { mainCheckoutOf } from '../../git/checkout';
 import { readFile } from '../../git/disk';
-import { planMerge, sameEntry } from '../../git/merge';
+import { planMerge } from '../../git/merge';
 import type { Store } from '../../git/store';
-import { type Change, type Conflict, changesOf, type Snapshot } from '../../model/forks/snapshot';
+import { type Change, type Conflict, changesOf, type Snapshot, sameEntry } from '../../model/forks/snapshot';
 import type { KeepStep, WorktreeFork } from '../storage/fileFormats';
 import type { FileParts } from './files';
 import { baseOf } from './lineage';
