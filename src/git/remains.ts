@@ -6,7 +6,14 @@ import { obstacleTo, parentsOf, statOf, unlessMissing } from './disk';
 import { fields, type Git } from './git';
 import { SUBMODULE } from './submodules';
 
-const COPY = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, mode: fs.constants.COPYFILE_FICLONE };
+const COPY = {
+  recursive: true,
+  verbatimSymlinks: true,
+  preserveTimestamps: true,
+  mode: fs.constants.COPYFILE_FICLONE,
+  // A socket or a pipe cannot be copied, and holds nothing.
+  filter: (file: string): Promise<boolean> => fs.lstat(file).then((stats) => !stats.isSocket() && !stats.isFIFO()),
+};
 /** Holds what was in the worktree's own Git folder. No file of a checkout can have this name. */
 const GIT_STATE = '.git';
 const STAGED = 'staged.pack';

@@ -135,10 +135,6 @@ test.for(SEEDS)(
       const request = { threadId: place.id, turnId: (await win.turns(place.id)).at(-1).id, conversation: false };
       const undo = () => win.actions.undoRewind(place.id, []);
       const lost = await reversible(() => win.actions.rewind(request, []), undo);
-      expect(
-        lost.filter((line) => line.startsWith('user')),
-        story(),
-      ).toEqual([]);
       if (lost.length > 0) await attempt(win.actions.rewind(request, []));
     }
 

@@ -218,6 +218,24 @@ test('what a clean-up script deletes is restored, for as long as snapshots are k
   expect([files.forkOf('t'), besides(task)]).toEqual([null, []]);
 });
 
+test("what a set-up made is safe until it is changed, and the last release's removals can be restored", async ({
+  bench,
+}) => {
+  const { files, records, snapshots } = bench;
+  const task = await bench.task('t');
+  task.write({ lockfile: 'made', a: 'formatted' });
+  const { tree } = await snapshots.take(task.root);
+  await records.forks.update('t', (fork) => ({ ...fork, base: { ...fork.base, tree } }));
+  expect(await files.onlyIn('t')).toEqual([]);
+  task.write({ lockfile: 'changed' });
+  expect(await files.onlyIn('t')).toEqual(['lockfile']);
+  const before = stateOf(task);
+  await files.removeWorktree('t', true);
+  await records.forks.update('t', (fork) => ({ ...fork, last: { ...fork.last, removal: undefined } }));
+  await files.restoreWorktree('t');
+  expect(stateOf(task)).toEqual(before);
+});
+
 test('on a full disk the space is freed, and the work can still be restored', async ({ bench }) => {
   const { files, source } = bench;
   source.write({ '.worktreeinclude': '.env', '.env': 'old' });

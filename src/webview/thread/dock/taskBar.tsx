@@ -35,7 +35,7 @@ export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): V
   const { changes, check, checkCommand, committed, marked, setup } = task;
   if (view.worktree?.removed) {
     return (
-      <Banner tone="info" icon="history" actions={<Action name="restoreWorktree" label="Restore Worktree" primary />}>
+      <Banner tone="info" icon="history" actions={<Action name="restoreWorktree" label="Restore Worktree" />}>
         The worktree has been removed.
       </Banner>
     );
