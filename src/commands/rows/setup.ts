@@ -31,6 +31,15 @@ export const SETUP = {
     ),
     run: ({ setup }, _args, { signal = new AbortController().signal }) => setup.report(signal),
   }),
+  restartCodex: row({
+    title: 'Restart Codex',
+    summary:
+      "Gives every thread's next turn a new Codex, which reads the sign-in afresh. Running turns finish first. `usesDaemon` says that threads run in Codex's daemon, which is not restarted.",
+    effect: 'acts',
+    input: {},
+    output: z.object({ usesDaemon: z.boolean() }),
+    run: ({ setup }) => setup.restart(),
+  }),
   installCodex: row({
     title: 'Install or Update Codex',
     summary: 'Runs the command that installs or updates Codex, in a terminal.',

@@ -10,6 +10,8 @@ import { cancellable } from '../ui/progress';
 import type { Readiness } from './readiness';
 
 const INSTALL_GUIDE = 'https://developers.openai.com/codex/cli';
+const DAEMON_GOES_ON =
+  'Threads run in Codex\'s daemon, which other clients share, so it was not restarted. Run "codex app-server daemon restart".';
 
 /** Runs a program where the user can see it, with no shell, and waits for it to end. */
 async function runVisibly(name: string, file: string, args: string[], env: NodeJS.ProcessEnv): Promise<void> {
@@ -44,6 +46,13 @@ export function setupHandlers(setup: Setup, readiness: Readiness, documents: Doc
       }
       void readiness.check(true);
       return findings;
+    }),
+    handler('restartCodex', async (args, { byHand, call }) => {
+      const restarted = await call('restartCodex', args);
+      if (restarted.usesDaemon) notify('warning', DAEMON_GOES_ON);
+      else if (byHand) notify('info', 'Codex has been restarted. Running turns finish first, in the old one.');
+      void readiness.check(true);
+      return restarted;
     }),
     handler('installCodex', async () => {
       const update = await setup.update();
