@@ -11,7 +11,7 @@ const START_LAG_MS = 2000;
 interface Watched {
   turnId: string;
   settings: ThreadSettings | null;
-  ran: NonNullable<Conduct['ran']>;
+  ran: Conduct['ran'];
 }
 
 /** The folders that a turn's commands could write, or null for any. `unasked`: none of them is known to have asked for more. */
@@ -25,7 +25,7 @@ export function reachOf(settings: ThreadSettings | null, unasked: boolean): stri
   return [cwd, ...writableRoots, ...(excludeSlashTmp ? [] : ['/tmp']), ...(excludeTmpdirEnvVar ? [] : [tmpdir()])];
 }
 
-/** Follows when each thread's last turn ran its commands, and in what sandbox. Only a turn seen from its start is known. */
+/** Follows when each thread's last turn ran its commands, and in what sandbox. The times are known only for a turn seen from its start. */
 export class Conducts {
   private readonly byThread = new Map<string, Watched>();
   /** An approval can hold for the rest of the session, so it counts for later turns too. */
@@ -39,10 +39,16 @@ export class Conducts {
     if (event.type !== 'item' || watched?.turnId !== event.turnId) return;
     const { item, startedAt } = event;
     watched.settings ??= runningSettings;
-    if (item.type !== 'edit' && !mayWriteAnything(item)) return;
+    if (!watched.ran || (item.type !== 'edit' && !mayWriteAnything(item))) return;
     // Our own clock would give a late start whenever this process is busy, so it serves only for the end.
     const from = watched.ran[item.id]?.from ?? (startedAt ? startedAt - START_LAG_MS : null);
     watched.ran[item.id] = { from, to: item.status === 'running' ? null : Date.now() };
+  }
+
+  /** A keeper joins a turn a moment after its start, which is soon enough to hear of any approval. */
+  join({ threadId, running, settings }: Session): void {
+    if (running && this.byThread.get(threadId)?.turnId !== running.id)
+      this.byThread.set(threadId, { turnId: running.id, settings, ran: null });
   }
 
   /** Call it when the thread's events have stopped coming. */
@@ -53,6 +59,6 @@ export class Conducts {
   of(turnId: string): Conduct | null {
     const [threadId, watched] = [...this.byThread].find(([, each]) => each.turnId === turnId) ?? [];
     if (!threadId || !watched) return null;
-    return { reach: reachOf(watched.settings, !this.asked.has(threadId)), ran: { ...watched.ran } };
+    return { reach: reachOf(watched.settings, !this.asked.has(threadId)), ran: watched.ran && { ...watched.ran } };
   }
 }

@@ -67,7 +67,9 @@ export class SnapshotRecorder {
     parts.sessions.onDidChange.on((threadId) => {
       const session = parts.sessions.live(threadId);
       if (!session) this.conducts.forget(threadId);
-      if (session?.running && session.server?.transport.isChild) this.notice(threadId, session.running.id, true);
+      if (!session?.running || !session.server?.transport.isChild) return;
+      this.conducts.join(session);
+      this.notice(threadId, session.running.id, true);
     });
     parts.catalog.onDidChange.on((ids) => {
       for (const id of new Set(this.watched)) if (ids.includes(id)) this.look(id);
@@ -236,8 +238,20 @@ export class SnapshotRecorder {
         // others can date from the last turn's end, and would count what the user has edited since as this turn's.
         const known = files?.[edge];
         const isSenders = edge === 'start' && inTime && shot.forSend;
-        if (known && !isSenders && (!known.approximate || snapshot.approximate)) return undefined;
-        return this.withEarlySaves({ turnId, threadId, start: null, end: null, ...files, ...facts, [edge]: snapshot });
+        // What one process saw of the commands counts even if another's snapshot stands.
+        const best = files?.conduct?.ran ? files.conduct : conduct?.ran && edge === 'end' ? conduct : null;
+        if (known && !isSenders && (!known.approximate || snapshot.approximate))
+          return best && best !== files.conduct ? { ...files, conduct: best } : undefined;
+        return this.withEarlySaves({
+          turnId,
+          threadId,
+          start: null,
+          end: null,
+          ...files,
+          ...facts,
+          ...(best && { conduct: best }),
+          [edge]: snapshot,
+        });
       });
     });
     saving.catch((error: unknown) => this.parts.log.warn(`[${threadId}] No snapshot: ${messageOf(error)}`));
