@@ -94,7 +94,11 @@ export function keep(parts: Parts): Keep {
   async function planKeep({ fork, target, history }: Site, files: Snapshot, reversal?: Reversal): Promise<MergePlan> {
     const reverted = reversal?.changes.map(({ path }) => path);
     const { changes, doubtful } = await unkeptChanges(parts, fork, files, target, reverted);
-    const { writes, conflicts } = await history.plan([...(reversal?.changes ?? []), ...changes]);
+    // The sort is stable, so each file is still reverted before it gets the fork's changes.
+    const steps = [...(reversal?.changes ?? []), ...changes].sort(
+      (a, b) => Number(a.path > b.path) - Number(a.path < b.path),
+    );
+    const { writes, conflicts } = await history.plan(steps);
     const unsure = reversal?.conflicts.filter(({ path }) => !changes.some((change) => change.path === path)) ?? [];
     const missed = { ...files, ignored: await ignoredChanges(parts, fork, target.root) };
     const leftOut = (['oversized', 'nested', 'ignored'] as const).flatMap((reason) =>
