@@ -9,6 +9,20 @@ import { removeFolder, scratchFolder } from './scratchCodex';
 
 export type EditorBrowser = Awaited<ReturnType<typeof launchEditorBrowser>>;
 
+const FLAGS = [
+  '--disable-gpu',
+  '--disable-quic',
+  // Chromium caches no single file that is larger than a fraction of the cache.
+  '--disk-cache-size=1000000000',
+];
+
+/** With no GPU, a spinner has the window drawn again many times a second. VS Code's ignore reduced motion. */
+const STILL_SPINNERS = `{
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync('.codicon, .codicon::before, .progress-bit { animation: none !important }');
+  if (window === top) document.adoptedStyleSheets.push(sheet);
+}`;
+
 /** A cache belongs to an address, so every editor's server is reached through this one port. */
 async function steadyPort() {
   let target = 0;
@@ -31,8 +45,7 @@ export async function launchEditorBrowser() {
   const remove = () => removeFolder(profile);
   const context = await chromium.launchPersistentContext(profile, {
     executablePath,
-    // Chromium caches no single file that is larger than a fraction of the cache.
-    args: ['--disable-gpu', '--disable-quic', '--disk-cache-size=1000000000'],
+    args: FLAGS,
     viewport: { width: 1400, height: 900 },
     colorScheme: 'dark',
     reducedMotion: 'reduce',
@@ -40,6 +53,7 @@ export async function launchEditorBrowser() {
     permissions: ['clipboard-read', 'clipboard-write'],
   });
   process.on('exit', remove);
+  await context.addInitScript(STILL_SPINNERS);
   const port = await steadyPort();
 
   return {

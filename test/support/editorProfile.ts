@@ -18,6 +18,8 @@ const QUIET = {
   'extensions.ignoreRecommendations': true,
   'git.openRepositoryInParentFolders': 'never',
   'remote.autoForwardPorts': false,
+  // The extension host would still list every process's sockets every few seconds.
+  'remote.autoForwardPortsSource': 'output',
   'typescript.disableAutomaticTypeAcquisition': true,
   'json.schemaDownload.enable': false,
   'npm.fetchOnlinePackageInfo': false,
