@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 import { failureReporter } from './tools/failureReporter.mts';
 
 interface Stage {
@@ -16,10 +17,21 @@ const STAGES: Record<string, Stage> = {
   editor: { seconds: 300, isolate: false },
 };
 
+/** With no earlier run to go by, Vitest starts the largest files first. These are small, and would hold up the end. */
+const SMALL_BUT_SLOW = /\/(soak|checks|retention|hugeFile|forecast|accessibility)\.test\.ts$/;
+
+class SlowFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const isSlow = ({ moduleId }: TestSpecification) => Number(SMALL_BUT_SLOW.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => isSlow(b) - isSlow(a));
+  }
+}
+
 export default defineConfig({
   root: fileURLToPath(new URL('..', import.meta.url)),
   test: {
     reporters: ['default', failureReporter],
+    sequence: { sequencer: SlowFirst },
     projects: Object.entries(STAGES).map(([name, { seconds, isolate }]) => ({
       extends: true as const,
       test: {

@@ -39,7 +39,7 @@ test('a message for a thread that codex exec holds waits until it exits, and is 
 
 test.for(['SIGINT', 'SIGKILL'] as const)(
   'a held message stays held when its codex exec run gets %s, until Resume',
-  async (signal, { world, model, relayed: win }) => {
+  async (signal, { world, model, win }) => {
     model.slow('script');
     const run = spawn(CODEX, ['exec', '--skip-git-repo-check', 'script'], {
       env: world.env,
