@@ -67,9 +67,10 @@ export async function fillWorktree(
 ): Promise<void> {
   const call = { cwd: folder };
   const [tree, index] = await Promise.all([git.text(['rev-parse', `${commit}^{tree}`], call), indexOf(git, folder)]);
-  const writing = store.withIndex(folder, (run) =>
-    run(['-c', 'checkout.workers=0', 'read-tree', '--reset', '-u', snapshot.tree]),
-  );
+  const writing = store.withIndex(folder, async (run) => {
+    await run(['-c', 'checkout.workers=0', 'read-tree', '--reset', '-u', snapshot.tree]);
+    await store.privateFiles.restoreIn(folder);
+  });
   // Our index then serves Git too. It knows each file's size and time, without which every `git status` reads them all.
   if (tree === snapshot.tree)
     return writing.then(() => fs.cp(store.indexOf(folder), index, { preserveTimestamps: true }));

@@ -24,6 +24,7 @@ test('a private file is private in a worktree, after Keep and after Undo, and ot
   const usual = modeOf(source, 'plain');
   chmod(source, 'key', 0o600);
   const task = await bench.task('t');
+  expect([modeOf(task, 'key'), modeOf(task, 'plain')]).toEqual([0o600, usual]);
   task.write({ key: null, 'né w': 'token', tool: '#!', public: 'token' });
   chmod(task, 'né w', 0o600);
   chmod(task, 'tool', 0o700);
