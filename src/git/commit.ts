@@ -2,7 +2,7 @@
 import fs from 'node:fs/promises';
 import type { Change, Snapshot } from '../model/forks/snapshot';
 import { committedFiles } from './committedFiles';
-import { fieldList, fields, type Git, type GitCall } from './git';
+import { fieldList, fields, type Git, type GitCall, GitError } from './git';
 import { type Setting, settingsEnvironment, withUsersPrograms } from './hooks';
 import { mergeInto } from './merge';
 import type { Store } from './store';
@@ -125,7 +125,13 @@ export async function onAdvancedBranch<T>(git: Git, { files, parent }: OwnWork, 
  * Commits what `withStaged` has staged, and returns the commit. The hooks are those of the user's `checkout`: a relative
  * `core.hooksPath`, or a configured hook's command, would otherwise run files that a model may have edited.
  */
-export async function commitStaged(git: Git, call: GitCall, message: string, checkout: string): Promise<string> {
+export async function commitStaged(
+  git: Git,
+  call: GitCall,
+  message: string,
+  checkout: string,
+  started: (pid: number | undefined) => void,
+): Promise<string> {
   const { cwd } = call;
   const hooks = await git.text(['rev-parse', '--path-format=absolute', '--git-path', 'hooks'], {
     cwd: checkout,
@@ -135,13 +141,14 @@ export async function commitStaged(git: Git, call: GitCall, message: string, che
   const configured = [...(await git.hooksOf(args, call))].map(
     ([hook, command]): Setting => [`${hook}.command`, withUsersPrograms(command, checkout)],
   );
-  await git.bytes(args, {
-    ...call,
-    env: { ...call.env, ...settingsEnvironment(configured) },
-    input: message,
-    asUser: true,
+  const head = (): Promise<string> => git.text(['rev-parse', 'HEAD'], { cwd });
+  const before = await head();
+  const env = { ...call.env, ...settingsEnvironment(configured) };
+  await git.withHooks(args, { cwd, env, input: message }, started).catch(async (error: unknown) => {
+    // Git can be ended in a post-commit hook.
+    if ((error instanceof GitError && error.exitCode) || (await head()) === before) throw error;
   });
   // The commit is made, even if another Git has the index locked just now.
   await git.bytes(['reset', '--quiet'], { cwd }).catch(() => {});
-  return git.text(['rev-parse', 'HEAD'], { cwd });
+  return head();
 }

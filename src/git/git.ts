@@ -1,6 +1,8 @@
 import type { Writable } from 'node:stream';
 import { execa, type Options } from 'execa';
 import which from 'which';
+import { exitOf } from '../base/exitOf';
+import { messageOf } from '../base/log';
 import { terminalEnvironment } from '../base/terminalEnvironment';
 import { hookListing, hooksIn, noHooksFolder, type Setting, settingsEnvironment } from './hooks';
 
@@ -13,6 +15,7 @@ const INHERITED = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|CEI
 const IDENTITY = /^GIT_(AUTHOR|COMMITTER)_/i;
 const SETTINGS = ['core.fsmonitor=false', 'core.longpaths=true', 'submodule.recurse=false'];
 const ERROR_CHARACTERS = 1000;
+const HOOK_OUTPUT_BYTES = 1024 * 1024;
 /** The timeout is long because it exists only to end a Git that hangs. */
 const TIMEOUT_MS = 600_000;
 
@@ -61,6 +64,35 @@ export class Git {
     const output = Buffer.from(result.stderr ?? []).toString();
     const cause = (output || result.shortMessage)?.trim().slice(-ERROR_CHARACTERS);
     throw new GitError(`Git failed: ${cause}`, result.exitCode, output);
+  }
+
+  /**
+   * Runs a command as the user, hooks and all, in a process group that `started` is told of. It returns when Git exits,
+   * whatever a hook has left running. Its error has no exit code if Git was ended.
+   */
+  async withHooks(
+    args: string[],
+    { input, ...call }: GitCall,
+    started: (pid: number | undefined) => void,
+  ): Promise<void> {
+    const launch = await this.launch(args, { ...call, asUser: true });
+    const detached = process.platform !== 'win32';
+    const child = execa(launch.file, launch.args, {
+      ...launch.options,
+      input,
+      detached,
+      stdout: 'ignore',
+      buffer: false,
+    });
+    started(child.pid);
+    let said = Buffer.alloc(0);
+    child.stderr.on('data', (bytes: Buffer) => {
+      said = Buffer.concat([said, bytes]).subarray(-HOOK_OUTPUT_BYTES);
+    });
+    const exitCode = await exitOf(child).catch((error: unknown) => {
+      throw new GitError(`Git failed: ${messageOf(error)}`, undefined, String(said));
+    });
+    if (exitCode !== 0) throw new GitError(`Git failed with code ${exitCode}.`, exitCode, String(said));
   }
 
   /** For a command that answers each line as it comes. It ends when its input is ended. */

@@ -10,6 +10,7 @@ import {
   UNSAVED_FILES,
   WORKTREE_FORK,
 } from '../../src/threads/storage/fileFormats';
+import { TASK_PROCESSES } from '../../src/threads/storage/processFormat';
 import { RecordStore } from '../../src/threads/storage/recordStore';
 
 const SAMPLES = path.join(import.meta.dirname, '../fixtures/storage');
@@ -30,6 +31,8 @@ test.for([
   ['v3', WORKTREE_FORK],
   ['v4', WORKTREE_FORK],
   ['v1-tasks', JOB],
+  ['v2-jobs', JOB],
+  ['v1-processes', TASK_PROCESSES],
   ['v1-tasks', SCRIPT_CHOICES],
   ['v1-tasks', REVIEW],
 ] as const)('the sample of %s opens whole', ([samples, format]) => {

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test as base, expect } from 'vitest';
 import { noHooksFolder, withUsersPrograms } from '../../src/git/hooks';
+import { isRunning } from '../support/faults';
 import { keepBench } from '../support/keepBench';
 
 const [major, minor] = execFileSync('git', ['--version'], { encoding: 'utf8' }).match(/\d+/g).map(Number);
@@ -72,4 +73,47 @@ test.runIf(hasConfiguredHooks)("only Commit runs a configured hook, and it runs 
   expect(fs.readdirSync(root)).not.toContain('sprung');
   await files.commit('t', 'Work');
   expect(fs.readFileSync(log, 'utf8')).toBe('user new\n');
+});
+
+/** A task with work to commit, and a hook that starts a process which ignores SIGTERM if it is `stubborn`. */
+async function hooked(bench, event: string, { waits = true, stubborn = false } = {}) {
+  const file = path.join(bench.root, 'pid');
+  const text = `${stubborn ? "trap '' TERM\n" : ''}sleep 600 &\necho $! > ${file}.new; mv ${file}.new ${file}\n${waits ? 'wait' : ''}`;
+  script(bench.source.root, `.git/hooks/${event}`, text);
+  const task = await bench.task('t');
+  task.write({ 'sub/a': 'new' });
+  const started = async () => {
+    await expect.poll(() => fs.existsSync(file), { timeout: 30_000 }).toBe(true);
+    return Number(fs.readFileSync(file, 'utf8'));
+  };
+  return { task, started };
+}
+
+test('Cancel ends a hook that hangs, and the work can be committed afterwards', async ({ bench }) => {
+  const { task, started } = await hooked(bench, 'pre-commit', { stubborn: true });
+  const cancel = new AbortController();
+  const committing = bench.files.commit('t', 'Work', [], cancel.signal);
+  const pid = await started();
+  cancel.abort();
+  await expect(committing).rejects.toThrow('Git was stopped, so nothing was committed');
+  expect([isRunning(pid), task.git('status', '--porcelain')]).toEqual([false, ' M sub/a']);
+  bench.source.write({ '.git/hooks': null });
+  await bench.files.commit('t', 'Work');
+});
+
+test('another window can end a post-commit hook that hangs, and the commit counts', async ({ bench }) => {
+  const { task, started } = await hooked(bench, 'post-commit');
+  const committing = bench.files.commit('t', 'Work');
+  await started();
+  await bench.open().processes.end(task.root, 'commit');
+  expect([(await committing).commit, task.git('status', '--porcelain')]).toEqual([task.git('rev-parse', 'HEAD'), '']);
+});
+
+test("Commit returns when Git exits, and what a hook leaves running is the task's", async ({ bench }) => {
+  const { task, started } = await hooked(bench, 'post-commit', { waits: false });
+  await bench.files.commit('t', 'Work');
+  const pid = await started();
+  expect([isRunning(pid), await bench.processes.busy([task.root, bench.source.root])]).toEqual([true, [task.root]]);
+  await bench.processes.end(task.root);
+  expect([isRunning(pid), await bench.processes.busy([task.root])]).toEqual([false, []]);
 });

@@ -10,6 +10,7 @@ import { startPrivate } from './transport';
 /** The caller's signal is the time limit. This is the longest that a timer can be set for. */
 const NO_DEADLINE_MS = 2 ** 31 - 1;
 const Output = z.object({ stream: z.string(), deltaBase64: z.string() });
+const Reply = z.object({ exitCode: z.number(), stdout: z.string(), stderr: z.string() });
 
 export interface SandboxedCommand {
   argv: string[];
@@ -18,6 +19,20 @@ export interface SandboxedCommand {
   access: Pick<ThreadSettings, 'sandbox' | 'permissionProfile'>;
   signal: AbortSignal;
   onOutput(stream: string, bytes: Uint8Array): void;
+}
+
+/** By default Codex ends a command after 10 seconds, and drops the end of a long output. */
+export function execParams({ argv, cwd, env, access }: SandboxedCommand, onWindows: boolean): object {
+  const { permissionProfile, sandbox } = access;
+  return {
+    ...(permissionProfile ? { permissionProfile } : { sandboxPolicy: toPolicy(sandbox) }),
+    command: argv,
+    cwd,
+    env,
+    disableTimeout: true,
+    // The Windows sandbox refuses a command that asks for either.
+    ...(!onWindows && { processId: 'command', streamStdoutStderr: true, disableOutputCap: true }),
+  };
 }
 
 /**
@@ -31,7 +46,7 @@ export async function runSandboxed(
   clientVersion: string,
   command: SandboxedCommand,
 ): Promise<number> {
-  const { argv, cwd, env, access, signal, onOutput } = command;
+  const { cwd, signal, onOutput } = command;
   const transport = await startPrivate(runner, cwd);
   const end = (): void => void transport.kill();
   try {
@@ -44,19 +59,10 @@ export async function runSandboxed(
     });
     await rpc.request('initialize', introduction(clientVersion), z.object({}), NO_DEADLINE_MS);
     rpc.write({ method: 'initialized' });
-    const { permissionProfile, sandbox } = access;
-    const params = {
-      ...(permissionProfile ? { permissionProfile } : { sandboxPolicy: toPolicy(sandbox) }),
-      command: argv,
-      cwd,
-      env,
-      processId: 'command',
-      streamStdoutStderr: true,
-      // By default Codex ends a command after 10 seconds, and drops the end of a long output.
-      disableTimeout: true,
-      disableOutputCap: true,
-    };
-    return (await rpc.request('command/exec', params, z.object({ exitCode: z.number() }), NO_DEADLINE_MS)).exitCode;
+    const reply = await rpc.request('command/exec', execParams(command, runner.onWindows), Reply, NO_DEADLINE_MS);
+    // What has been streamed is not in the reply.
+    for (const stream of ['stdout', 'stderr'] as const) onOutput(stream, Buffer.from(reply[stream]));
+    return reply.exitCode;
   } finally {
     signal.removeEventListener('abort', end);
     await (signal.aborted ? transport.kill() : transport.close());

@@ -61,13 +61,11 @@ async function agree(question: string, detail: string, button: string): Promise<
 async function removeByHand(threads: Threads, plan: TidyPlan, archive: boolean): Promise<KeptBranch[]> {
   const { tasks, tidy } = threads;
   const { threadId: id } = plan;
-  const script = plan.hasWorktree && (await tasks.unaskedCleanup(id));
-  if (script)
-    await tasks.answerCleanup(
-      id,
-      script,
-      await askToRun("the repository's clean-up script", script, 'Remove Without It'),
-    );
+  const question = plan.hasWorktree ? await tasks.unaskedCleanup(id) : null;
+  const runs =
+    !question ||
+    (await askToRun("the repository's clean-up script", question.script, question.unseen, 'Remove Without It'));
+  if (question) await tasks.answerCleanup(id, question, runs);
   const apply = (cleanup: 'require' | 'skip', withoutCopy = false): Promise<KeptBranch[]> =>
     tidy.apply(id, { archive, force: plan.unkept !== null, cleanup, withoutCopy }).catch(async (error: unknown) => {
       if (error instanceof CleanUpError) {
@@ -79,7 +77,7 @@ async function removeByHand(threads: Threads, plan: TidyPlan, archive: boolean):
       await agree('Remove the worktree without a copy?', detail, 'Remove Without a Copy');
       return apply('skip', true);
     });
-  return apply('require');
+  return apply(runs ? 'require' : 'skip');
 }
 
 /** Shown after a program's call too if it leaves a branch, so that none is left behind unseen. */

@@ -110,9 +110,15 @@ export function jobCommands(threads: Threads, choice: ThreadChoice): Command[] {
           ? chosen(await pickOne(items, { title: `Run in ${choice.title(id)}` })).action
           : actions.find((each) => nameKey(each.name) === nameKey(name));
       if (!action) throw new Error(`The repository has no action “${name?.trim()}”.`);
-      if (!action.agreed)
-        await askToRun(`“${action.name}”`, action.script).then(() => tasks.agreeTo(id, action.script));
-      runInTerminal(`${action.name}: ${threads.catalog.title(id)}`, action);
+      const unseen = await tasks.unseen(id, action.script);
+      if (!action.agreed || unseen) {
+        await askToRun(`“${action.name}”`, action.script, unseen);
+        await tasks.agreeTo(id, action.script, unseen);
+        // A turn can write while the question is open.
+        if (await tasks.unseen(id, action.script))
+          throw new Error(`The files changed while you were asked, so “${action.name}” was not run. Run it again.`);
+      }
+      runInTerminal(threads, `${action.name}: ${threads.catalog.title(id)}`, action);
     }),
   ];
 }

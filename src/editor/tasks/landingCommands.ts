@@ -15,7 +15,7 @@ import { unsavedFiles } from '../forks/unsavedFiles';
 import type { Documents } from '../ui/documents';
 import { type Buttons, confirm, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
-import { quietly } from '../ui/progress';
+import { cancellable, quietly } from '../ui/progress';
 import { askForMessage, keptIn } from '../ui/prompts';
 
 /** Committing a worktree's work, and bringing the checkout's newer work into it. */
@@ -57,18 +57,21 @@ export function landingCommands(threads: Threads, choice: ThreadChoice, document
     const prompt = plain(`The message for ${plural(paths.length, 'file')} on ${branch}: ${someOf(paths, 3)}.`);
     const message =
       given ?? (await askForMessage(`Commit ${choice.title(id)}`, prompt, keptIn(messages.drafts, box, proposed)));
-    const made = await quietly('Committing…', () => files.commit(id, message, mixed)).catch(async (error: unknown) => {
-      if (!(error instanceof CommitRefusedError)) throw error;
-      if (error.output.trim()) await documents.showText('Commit refused.log', error.output, id);
-      notify('error', messageOf(error), { 'Try Again…': () => runByHand('commit', { threadId: id }) });
-      throw new vscode.CancellationError();
+    // Cancel ends the command at once, but a commit whose last hook it cuts short has been made, and is reported.
+    return cancellable(`Committing ${choice.title(id)}…`, async (signal) => {
+      const made = await files.commit(id, message, mixed, signal).catch(async (error: unknown) => {
+        if (!(error instanceof CommitRefusedError)) throw error;
+        if (error.output.trim()) await documents.showText('Commit refused.log', error.output, id);
+        notify('error', messageOf(error), { 'Try Again…': () => runByHand('commit', { threadId: id }) });
+        throw new vscode.CancellationError();
+      });
+      await messages.drafts.set(box, '');
+      notify('info', `Committed ${made.commit.slice(0, 7)} on ${branch}.`, {
+        'Open in Source Control': () => runByHand('openInSourceControl', { threadId: id }),
+        'Archive and Remove': () => runByHand('tidy', { threadId: id }),
+      });
+      return made;
     });
-    await messages.drafts.set(box, '');
-    notify('info', `Committed ${made.commit.slice(0, 7)} on ${branch}.`, {
-      'Open in Source Control': () => runByHand('openInSourceControl', { threadId: id }),
-      'Archive and Remove': () => runByHand('tidy', { threadId: id }),
-    });
-    return made;
   }
 
   function reportUpdate(id: string, { writes, conflicts, marked, leftOut = [] }: Updated): void {

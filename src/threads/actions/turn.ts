@@ -5,11 +5,11 @@ import type { TaskParts } from '../tasks/tasks';
 import type { HeadlessRuns } from './headless';
 import { type StopParts, stopper } from './stop';
 
-type Parts = StopParts & TaskParts<'jobs' | 'outbox' | 'warn'>;
+type Parts = StopParts & TaskParts<'forks' | 'guard' | 'jobs' | 'outbox' | 'processes' | 'warn'>;
 
 /** What can be done to a running turn. None of it waits in the thread's lane. */
 export interface TurnActions {
-  /** Ends the turn, its commands, sub-agents, set-up and check, and pauses its goal. It waits to see the turn end. */
+  /** Ends the turn, its commands, sub-agents, set-up, check and commit, and pauses its goal. It waits to see the turn end. */
   stop(threadId: string): Promise<void>;
   /** The threads with a turn or a command that can be stopped from here, or with work that would begin unasked. */
   atWork(): Promise<string[]>;
@@ -20,11 +20,28 @@ export interface TurnActions {
 }
 
 export function turnActions(parts: Parts, headless: HeadlessRuns): TurnActions {
-  const { catalog, connections, jobs, outbox, queue, routes, runs, servers, sessions } = parts;
+  const { catalog, connections, forks, guard, jobs, outbox, processes, queue, routes, runs, servers, sessions } = parts;
   const { stop, stopTheRest } = stopper(parts, headless);
+
+  async function stopCommit(threadId: string): Promise<void> {
+    const folder = forks.forkOf(threadId)?.worktree.folder;
+    if (folder && guard.isChanging(folder)) await processes.end(folder, 'commit');
+  }
+
+  /** The tasks for which a set-up, an action or a hook has something running. */
+  async function withProcesses(): Promise<string[]> {
+    const tasks = forks.all().filter(({ last }) => !last);
+    const busy = await processes.busy(tasks.map(({ worktree }) => worktree.folder));
+    return tasks.flatMap(({ threadId, worktree }) => (busy.includes(worktree.folder) ? threadId : []));
+  }
 
   async function stopWhole(threadId: string): Promise<void> {
     await jobs.cancel(threadId);
+    const folder = forks.forkOf(threadId)?.worktree.folder;
+    await Promise.all([stopInCodex(threadId), folder && processes.end(folder)]);
+  }
+
+  async function stopInCodex(threadId: string): Promise<void> {
     if (outbox.options(threadId).resumesAtReset) await queue.resumeAtReset(threadId, false);
     if (catalog.state(threadId).queue.hold?.type === 'exec') await queue.pause(threadId);
     if (connections.loaded.has(threadId) || sessions.headless.has(threadId)) await stop(threadId);
@@ -33,12 +50,15 @@ export function turnActions(parts: Parts, headless: HeadlessRuns): TurnActions {
   }
 
   return {
-    stop: (threadId) => Promise.all([stop(threadId), jobs.cancel(threadId)]).then(() => {}),
+    stop: (threadId) => Promise.all([stop(threadId), jobs.cancel(threadId), stopCommit(threadId)]).then(() => {}),
 
     async atWork() {
       await servers.discover();
       await Promise.all([...connections.loaded.keys()].map((id) => routes.follow(id).catch(() => {})));
-      const withJobs = jobs.all().flatMap((job) => (isActive(job) ? job.threadId : []));
+      const withJobs = [
+        ...jobs.all().flatMap((job) => (isActive(job) ? job.threadId : [])),
+        ...(await withProcesses()),
+      ];
       const ids = new Set([...connections.loaded.keys(), ...sessions.headless, ...outbox.threadIds(), ...withJobs]);
       return [...ids].filter((id) => {
         const { working, queue } = catalog.state(id);

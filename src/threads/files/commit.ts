@@ -31,11 +31,16 @@ export interface Commit {
    * `commit` would for anything that can be known beforehand.
    */
   previewCommit(threadId: string): Promise<Staged & { branch: string; kept: string[] }>;
-  /** `mixed` names the files that may be committed together with changes that are not the thread's own. */
-  commit(threadId: string, message: string, mixed?: string[]): Promise<{ commit: string; branch: string }>;
+  /** `mixed` names the files that may be committed together with changes that are not the thread's own. The signal ends its hooks. */
+  commit(
+    threadId: string,
+    message: string,
+    mixed?: string[],
+    signal?: AbortSignal,
+  ): Promise<{ commit: string; branch: string }>;
 }
 
-type Parts = FileParts<'catalog' | 'forks' | 'git' | 'guard' | 'records' | 'snapshots'>;
+type Parts = FileParts<'catalog' | 'forks' | 'git' | 'guard' | 'processes' | 'records' | 'snapshots'>;
 
 /** The commits that an update has brought become the branch's own history, unless the branch has gone another way. */
 async function ownWork(
@@ -71,7 +76,7 @@ export async function isCommitted(
 }
 
 export function commit(parts: Parts): Commit {
-  const { catalog, forks, git, guard, records, snapshots } = parts;
+  const { catalog, forks, git, guard, processes, records, snapshots } = parts;
 
   async function prepare(threadId: string): Promise<{ fork: WorktreeFork; work: OwnWork; branch: string }> {
     const fork = forks.requirePresent(threadId);
@@ -101,7 +106,7 @@ export function commit(parts: Parts): Commit {
       return { ...staged, branch, kept: staged.given.filter((name) => written.some(({ path }) => path === name)) };
     },
 
-    commit: async (threadId, message, agreed = []) =>
+    commit: async (threadId, message, agreed = [], signal = new AbortController().signal) =>
       guard.change(forks.require(threadId).worktree.folder, 'committing', async () => {
         if (message.trim() === '') throw new Error('The commit message is empty, so nothing was committed.');
         const { fork, work, branch } = await prepare(threadId);
@@ -115,9 +120,17 @@ export function commit(parts: Parts): Commit {
           }
           const checkout = await usersCheckout(records.forks, fork.sourceRoot, fork.worktree.repository);
           const made = await onAdvancedBranch(git, work, () =>
-            commitStaged(git, call, message, checkout).catch((error: unknown) => {
-              throw error instanceof GitError && error.exitCode ? new CommitRefusedError(error.output) : error;
-            }),
+            processes
+              .supervise(call.cwd, 'commit', signal, ({ env, started }) =>
+                commitStaged(git, { ...call, env: { ...call.env, ...env } }, message, checkout, started),
+              )
+              .catch(async (error: unknown) => {
+                if (!(error instanceof GitError)) throw error;
+                if (error.exitCode) throw new CommitRefusedError(error.output);
+                // A hook outlives a Git that ran out of time, or whose window closed.
+                await processes.end(call.cwd, 'commit');
+                throw new Error('Git was stopped, so nothing was committed. No work is lost.', { cause: error });
+              }),
           );
           const worktree = { ...fork.worktree, commit: work.start };
           await records.forks.update(threadId, (now) => ({ ...(now ?? fork), worktree, commit: made }));

@@ -1,10 +1,8 @@
 import { messageOf } from '../../base/log';
-import { runSandboxed } from '../../codex/appServer/sandboxedCommand';
 import { isActive, type Job } from '../../model/forks/job';
 import { baseOf } from '../files/lineage';
 import type { Work } from './jobRunner';
 import { asCheck, type CheckCommand } from './projectScripts';
-import { shellFor } from './script';
 import type { TaskParts } from './tasks';
 
 type Parts = TaskParts<'catalog' | 'forks' | 'jobs' | 'log' | 'scripts' | 'sessions' | 'snapshots'>;
@@ -93,23 +91,12 @@ export class Checks {
 }
 
 /** It runs code that a model wrote, so it gets no more access than that model had. */
-export function checkWork(
-  parts: TaskParts<'catalog' | 'forks' | 'log' | 'runner' | 'scripts' | 'worktrees'>,
-  clientVersion: string,
-): Work {
-  const { catalog, forks, log, runner, scripts, worktrees } = parts;
+export function checkWork({ forks, scriptRunner, scripts }: TaskParts<'forks' | 'scriptRunner' | 'scripts'>): Work {
   return async ({ threadId, script, cwd }, { output, signal, note }) => {
-    const { fork, env } = await scripts.siteOf(forks.requirePresent(threadId));
-    const access = await worktrees.confine(await catalog.settings(threadId), cwd, fork.sourceRoot);
-    const { tree } = await forks.filesOf(fork);
+    const site = await scripts.siteOf(forks.requirePresent(threadId));
+    const access = await scriptRunner.accessOf(site, cwd);
+    const { tree } = await forks.filesOf(site.fork);
     await note({ ranOn: { tree, sandboxed: access.sandbox?.mode !== 'danger-full-access' } });
-    return runSandboxed(runner, log, clientVersion, {
-      argv: shellFor(script),
-      cwd,
-      env,
-      access,
-      signal,
-      onOutput: output.add,
-    });
+    return scriptRunner.inSandbox(site, access, { script, cwd, output, signal });
   };
 }

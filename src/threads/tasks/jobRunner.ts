@@ -1,7 +1,7 @@
 import { messageOf } from '../../base/log';
 import { processExists } from '../../base/processExists';
 import { Throttle } from '../../base/throttle';
-import { hasPassed, type Job, type JobEnd } from '../../model/forks/job';
+import { hasPassed, type Job, type JobEnd, type JobStage, type Offer } from '../../model/forks/job';
 import { Output } from './script';
 import type { TaskParts } from './tasks';
 
@@ -10,13 +10,13 @@ const AT_ONCE = 3;
 const OUTPUT_MS = 200;
 const CUT_OFF: JobEnd = { type: 'broken', cause: 'It was cut off when the process that ran it ended.' };
 
-/** Does a job, and returns its exit code. `note` puts more on its record. */
+/** Does a job, and returns its exit code, or what the user must be asked first. `note` puts more on its record. */
 export type Work = (
   job: Job,
   run: { output: Output; signal: AbortSignal; note(changes: Partial<Job>): Promise<unknown> },
-) => Promise<number>;
+) => Promise<number | Offer>;
 
-type Parts = TaskParts<'jobs' | 'log' | 'own' | 'workspace'> & { trusted(): boolean };
+type Parts = TaskParts<'forks' | 'jobs' | 'log' | 'own' | 'processes' | 'workspace'> & { trusted(): boolean };
 
 const isRunning = ({ stage }: Job): boolean => stage.type === 'running';
 
@@ -47,7 +47,7 @@ export class JobRunner {
       const { id, stage } = job;
       const isHere = this.running.has(id) || this.claiming.has(id);
       if (stage.type === 'running' && !isHere && (this.unrecorded.has(id) || !processExists(stage.pid)))
-        jobs.change(job, { stage: CUT_OFF }, isRunning).catch(report);
+        this.cutOff(job).catch(report);
     }
     const due = jobs.all().filter((job) => job.stage.type === 'waiting' && job.workspace === workspace);
     for (const job of due.sort((a, b) => a.at - b.at)) this.claim(job).catch(report);
@@ -58,6 +58,19 @@ export class JobRunner {
     const runs = [...this.running.values()];
     for (const { stopping } of runs) stopping.abort(CUT_OFF);
     await Promise.all(runs.map(({ done }) => done));
+  }
+
+  /** A set-up's script outlives a keeper that is killed. A check ends with its server. */
+  private async cutOff(job: Job): Promise<void> {
+    const { forks, jobs, processes } = this.parts;
+    const folder = job.kind === 'setup' && forks.forkOf(job.threadId)?.worktree.folder;
+    this.claiming.add(job.id);
+    try {
+      if (folder && jobs.read(job.kind, job.threadId)?.id === job.id) await processes.end(folder, 'setup');
+      await jobs.change(job, { stage: CUT_OFF }, isRunning);
+    } finally {
+      this.claiming.delete(job.id);
+    }
   }
 
   private async claim(job: Job): Promise<void> {
@@ -109,13 +122,13 @@ export class JobRunner {
     const output = new Output(saving.request);
     const limit = setTimeout(() => stopping.abort({ type: 'timedOut', seconds: job.seconds }), job.seconds * 1000);
     const stage = await this.work[job.kind](job, { output, signal, note }).then(
-      (exitCode): JobEnd => ({ type: 'exited', exitCode }),
+      (end): JobStage => (typeof end === 'number' ? { type: 'exited', exitCode: end } : { type: 'asking', offer: end }),
       (error: unknown): JobEnd => ({ type: 'broken', cause: messageOf(error) }),
     );
     clearTimeout(limit);
     saving.dispose();
     const end = { stage: signal.aborted ? (signal.reason as JobEnd) : stage, output: output.text };
     // A set-up that has worked holds nothing back any more.
-    await note(job.kind === 'setup' && hasPassed(end) ? null : end);
+    await note(job.kind === 'setup' && hasPassed(end) ? null : { ...end, endedAt: Date.now() });
   }
 }

@@ -1,19 +1,10 @@
-import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import stripAnsi from 'strip-ansi';
-import { killGroup } from '../../codex/process';
+import { exitOf } from '../../base/exitOf';
+import { terminalEnvironment } from '../../base/terminalEnvironment';
 import { boundedOutput } from '../../model/forks/job';
-
-/** What a script has left running can keep its output open for good. */
-const LAST_OUTPUT_MS = 500;
-
-/** The script is one argument, and nothing is put into it. It ends at the first command that fails. */
-export function shellFor(script: string): [string, ...string[]] {
-  return process.platform === 'win32'
-    ? ['powershell.exe', '-NoProfile', '-NonInteractive', '-Command', script]
-    : ['bash', '-e', '-c', script];
-}
+import type { Supervision } from '../files/taskProcesses';
+import { shellHere } from './shell';
 
 /** The end of what a script has printed. */
 export class Output {
@@ -38,33 +29,22 @@ export class Output {
   };
 }
 
-/** Runs a script outside the sandbox, and returns its exit code. The signal kills it and all that it has started. */
-export async function runScript(
+/** Runs a script outside the sandbox, and returns its exit code. */
+export function runScript(
   script: string,
-  { cwd, env, output, signal }: { cwd: string; env: NodeJS.ProcessEnv; output: Output; signal: AbortSignal },
+  { cwd, env, output, started }: { cwd: string; env: NodeJS.ProcessEnv; output: Output } & Pick<Supervision, 'started'>,
 ): Promise<number> {
-  signal.throwIfAborted();
-  const [file, ...args] = shellFor(script);
+  const [file, ...args] = shellHere(script, env);
   const child = execa(file, args, {
     cwd,
-    env: { ...env, ELECTRON_RUN_AS_NODE: undefined },
+    env: terminalEnvironment(env),
     extendEnv: false,
     detached: process.platform !== 'win32',
     stdin: 'ignore',
     buffer: false,
     reject: false,
   });
+  started(child.pid);
   for (const name of ['stdout', 'stderr'] as const) child[name].on('data', (bytes: Buffer) => output.add(name, bytes));
-  const kill = (): void => killGroup(child.pid, 'SIGKILL');
-  signal.addEventListener('abort', kill);
-  try {
-    const failure = child.then(({ originalMessage }) => [null, null, originalMessage]);
-    const [code, killedBy, cause] = await Promise.race([once(child, 'exit'), failure]);
-    await Promise.race([child, sleep(LAST_OUTPUT_MS)]);
-    signal.throwIfAborted();
-    if (typeof code === 'number') return code;
-    throw new Error(killedBy ? `It was ended by ${killedBy}.` : `It could not be started: ${cause}`);
-  } finally {
-    signal.removeEventListener('abort', kill);
-  }
+  return exitOf(child);
 }

@@ -1,12 +1,11 @@
 import path from 'node:path';
 import { messageOf } from '../../base/log';
 import { mergeInto } from '../../git/merge';
-import { isActive, type Job, type JobStage, type Offer } from '../../model/forks/job';
+import { isActive, type Job, type JobStage, type Offer, type Unseen } from '../../model/forks/job';
 import type { Snapshot } from '../../model/forks/snapshot';
 import { installFor, readEnvironment } from './environment';
 import type { Work } from './jobRunner';
 import { asCheck, type Site } from './projectScripts';
-import { runScript } from './script';
 import type { TaskParts } from './tasks';
 
 const SETUP_SECONDS = 3600;
@@ -29,12 +28,24 @@ export interface SetUp {
 }
 
 type Parts = TaskParts<
-  'forks' | 'guard' | 'jobs' | 'outbox' | 'records' | 'scripts' | 'snapshots' | 'workspace' | 'worktrees'
+  | 'forks'
+  | 'guard'
+  | 'jobs'
+  | 'outbox'
+  | 'processes'
+  | 'records'
+  | 'scriptRunner'
+  | 'scripts'
+  | 'snapshots'
+  | 'workspace'
+  | 'worktrees'
 >;
 type Plan = Pick<Job, 'script' | 'cwd' | 'stage'>;
 
+const offerOf = (setup: string, unseen: Unseen): Offer => ({ setup, cleanup: '', check: '', lockfile: null, unseen });
+
 export function setUp(parts: Parts): SetUp {
-  const { forks, guard, jobs, outbox, scripts, workspace } = parts;
+  const { forks, guard, jobs, outbox, scriptRunner, scripts, workspace } = parts;
 
   /** Null if there is nothing to run. `again`: the user wants it, whatever they have said before. */
   function planFor(site: Site, again: boolean): Plan | null {
@@ -84,12 +95,15 @@ export function setUp(parts: Parts): SetUp {
 
   /** One answer serves every worktree of the repository that is waiting for it, as attempts started together are. */
   async function answer(site: Site, asked: Job, offer: Offer, yes: boolean): Promise<void> {
-    await scripts.answer(site, yes ? [offer.setup, offer.cleanup, asCheck(offer.check)] : [offer.setup], yes);
-    const isAsking = ({ stage, script }: Job): boolean => stage.type === 'asking' && script === asked.script;
+    const key = offer.unseen?.key;
+    const agreed = yes ? [offer.setup, offer.cleanup, asCheck(offer.check)] : [offer.setup];
+    await scripts.answer(site, key ? [key] : agreed, yes);
+    const isAsking = ({ stage, script }: Job): boolean =>
+      stage.type === 'asking' && script === asked.script && stage.offer.unseen?.key === key;
     for (const job of jobs.all().filter(isAsking)) {
       if (forks.forkOf(job.threadId)?.worktree.repository !== site.fork.worktree.repository) continue;
       await adopt(job.threadId);
-      await jobs.change(job, yes ? { stage: { type: 'waiting' }, workspace } : null, isAsking);
+      await jobs.change(job, yes ? { stage: { type: 'waiting' }, output: '', workspace } : null, isAsking);
     }
   }
 
@@ -114,6 +128,10 @@ export function setUp(parts: Parts): SetUp {
       if (!job) await guard.requireIdle(site.fork.worktree.folder, 'setting it up');
       else if (!isActive(job)) await adopt(threadId);
       const plan = planFor(site, true);
+      // The user is there to be asked, so the sandbox need not be tried first.
+      const unseen =
+        plan?.stage.type === 'waiting' && !(job && isActive(job)) && (await scriptRunner.unseen(site, plan.script));
+      if (plan && unseen) plan.stage = { type: 'asking', offer: offerOf(plan.script, unseen) };
       if (plan) await request(threadId, plan);
       else if (job) await jobs.change(job, null);
       else throw new Error('The repository has no set-up script, and no lockfile that is known here.');
@@ -139,8 +157,8 @@ export function setUp(parts: Parts): SetUp {
  * Runs the script. What it does to a worktree with no changes is not the thread's work, so it joins the files that the
  * worktree started with. Later it may follow from that work, as a lockfile does from a new dependency.
  */
-export function setUpWork(parts: Parts, env: NodeJS.ProcessEnv): Work {
-  const { forks, jobs, records, scripts, snapshots, worktrees } = parts;
+export function setUpWork(parts: Parts): Work {
+  const { forks, jobs, processes, records, scriptRunner, scripts, snapshots, worktrees } = parts;
 
   async function disown(threadId: string, before: Snapshot): Promise<void> {
     const { base, worktree, keeps, updates } = forks.require(threadId);
@@ -155,9 +173,16 @@ export function setUpWork(parts: Parts, env: NodeJS.ProcessEnv): Work {
 
   return async ({ threadId, script, cwd }, { output, signal }) => {
     const site = await scripts.siteOf(forks.requirePresent(threadId));
+    // Two runs would each have their watchers and servers.
+    await processes.end(site.fork.worktree.folder, 'setup');
+    const unseen = await scriptRunner.unseen(site, script);
     const before = await forks.filesOf(site.fork);
-    return runScript(script, { cwd, env: { ...env, ...site.env }, output, signal }).finally(() =>
-      disown(threadId, before),
-    );
+    const exitCode = await scriptRunner
+      .approved(site, 'setup', unseen, { script, cwd, output, signal })
+      .finally(() => disown(threadId, before));
+    if (!unseen || exitCode === 0) return exitCode;
+    // It may only have lacked the network. What it wrote in the sandbox is part of the question.
+    const now = await scriptRunner.unseen({ ...site, fork: forks.require(threadId) }, script);
+    return now ? offerOf(script, now) : exitCode;
   };
 }

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { failureMessage, hasFailed, type Job } from '../../model/forks/job';
+import { failureMessage, hasFailed, type Job, type Unseen } from '../../model/forks/job';
 import { conflictsMessage } from '../../model/forks/task';
 import type { Message } from '../../model/messages/message';
 import { stillMarked } from '../files/update';
@@ -32,11 +32,17 @@ export interface Tasks extends Tidying {
   sendCheck(threadId: string): Promise<Message>;
   sendConflicts(threadId: string): Promise<Message>;
   actions(threadId: string): Promise<(TerminalScript & { name: string; agreed: boolean })[]>;
-  agreeTo(threadId: string, script: string): Promise<void>;
+  /** What the user must see before this script runs in the worktree, outside the sandbox. */
+  unseen(threadId: string, script: string): Promise<Unseen | null>;
+  agreeTo(threadId: string, script: string, unseen?: Unseen | null): Promise<void>;
+  /** Makes the shell of an action's terminal the task's, so that it ends with the task. */
+  adoptTerminal(folder: string, pid: number | undefined): Promise<void>;
+  /** Fires with a worktree's folder before its processes are ended. */
+  onWillEnd: TaskParts['processes']['onWillEndAll'];
 }
 
 export function taskControls(parts: TaskParts, reviews: Reviews): Tasks {
-  const { catalog, checks, forks, jobs, scripts, sender, setUp, taskViews, tidying } = parts;
+  const { catalog, checks, forks, jobs, processes, scriptRunner, scripts, sender, setUp, taskViews, tidying } = parts;
   const siteOf = (threadId: string): ReturnType<typeof scripts.siteOf> =>
     scripts.siteOf(forks.requirePresent(threadId));
 
@@ -47,7 +53,11 @@ export function taskControls(parts: TaskParts, reviews: Reviews): Tasks {
     reviews,
     jobs,
     startCheck: (threadId, typed) => checks.start(threadId, typed),
-    agreeTo: async (threadId, script) => scripts.answer(await siteOf(threadId), [script], true),
+    unseen: async (threadId, script) => scriptRunner.unseen(await siteOf(threadId), script),
+    agreeTo: async (threadId, script, unseen) =>
+      scripts.answer(await siteOf(threadId), [script, unseen?.key ?? ''], true),
+    adoptTerminal: (folder, pid) => processes.adopt(folder, 'action', pid),
+    onWillEnd: processes.onWillEndAll,
 
     async checkCommand(threadId) {
       const site = await siteOf(threadId);
@@ -84,7 +94,7 @@ export function taskControls(parts: TaskParts, reviews: Reviews): Tasks {
         name,
         script,
         cwd: site.fork.worktree.folder,
-        env: site.env,
+        env: { ...site.env, ...processes.markOf(site.fork.worktree.folder, 'action') },
         agreed: scripts.mayRun(site, script),
       }));
     },

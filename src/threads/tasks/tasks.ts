@@ -6,6 +6,7 @@ import { Checks, checkWork } from './checks';
 import { JobRunner } from './jobRunner';
 import { Jobs } from './jobs';
 import { ProjectScripts } from './projectScripts';
+import { ScriptRunner } from './scriptRunner';
 import { type SetUp, setUp, setUpWork } from './setUp';
 import { TaskViews } from './taskViews';
 import { type Tidying, tidying } from './tidying';
@@ -19,6 +20,7 @@ export interface TaskOptions extends FileOptions {
 interface Own extends MessageParts<'gate'> {
   jobs: Jobs;
   scripts: ProjectScripts;
+  scriptRunner: ScriptRunner;
   setUp: SetUp;
   checks: Checks;
   jobRunner: JobRunner;
@@ -39,11 +41,12 @@ export function createTasks(
   const { guard, recorder, records } = below;
   const jobs = new Jobs(options.storage, options.workspace, options.warn);
   const scripts = new ProjectScripts(below, options);
-  const parts = { ...below, jobs, scripts, trusted: options.trusted };
+  const scriptRunner = new ScriptRunner({ ...below, jobs, scripts }, options);
+  const parts = { ...below, jobs, scripts, scriptRunner, trusted: options.trusted };
   const checks = new Checks(parts);
   const jobRunner = new JobRunner(parts, {
-    setup: setUpWork(parts, options.env),
-    check: checkWork(parts, options.clientVersion),
+    setup: setUpWork(parts),
+    check: checkWork(parts),
   });
   const onSetupChange = new Signal<string>();
   jobs.onDidMove.on(({ kind, threadId }) => kind === 'setup' && onSetupChange.fire(threadId));
@@ -56,10 +59,11 @@ export function createTasks(
   return {
     jobs,
     scripts,
+    scriptRunner,
     checks,
     jobRunner,
     setUp: setUp(parts),
-    tidying: tidying(parts, options.env),
+    tidying: tidying(parts),
     taskViews: new TaskViews(parts),
     gate: {
       onSetupChange,

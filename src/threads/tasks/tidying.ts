@@ -1,16 +1,12 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { messageOf } from '../../base/log';
 import { exists } from '../../base/userPath';
 import type { KeptBranch } from '../../git/removal';
-import { endWords, isActive, lastWords } from '../../model/forks/job';
-import type { Site } from './projectScripts';
-import { Output, runScript } from './script';
+import { isActive } from '../../model/forks/job';
+import { type CleanUp, type CleanUpParts, cleanUp } from './cleanUp';
 import type { TaskParts } from './tasks';
 
-const CLEANUP_SECONDS = 300;
-
-export class CleanUpError extends Error {}
+export { CleanUpError } from './cleanUp';
 
 export interface RemovalChoices {
   /** Agrees to removing work that exists nowhere else. It is still kept for Restore. */
@@ -31,10 +27,7 @@ export interface WorktreeRow {
   missing: boolean;
 }
 
-export interface Tidying {
-  /** The repository's clean-up script, if it has one that the user has yet to be asked about. */
-  unaskedCleanup(threadId: string): Promise<string | null>;
-  answerCleanup(threadId: string, script: string, yes: boolean): Promise<void>;
+export interface Tidying extends Omit<CleanUp, 'windUp'> {
   /** Ends its jobs, runs the clean-up script if that has been agreed to, and removes the worktree. */
   remove(threadId: string, choices: RemovalChoices): Promise<KeptBranch[]>;
   /** Those that have not been removed, oldest first. */
@@ -43,36 +36,9 @@ export interface Tidying {
   sizeOf(folder: string): Promise<number>;
 }
 
-export function tidying(parts: TaskParts<'catalog' | 'forks' | 'jobs' | 'scripts'>, env: NodeJS.ProcessEnv): Tidying {
-  const { catalog, forks, jobs, scripts } = parts;
-
-  async function cleanupOf(threadId: string): Promise<{ site: Site; script: string } | null> {
-    const fork = forks.require(threadId);
-    if (fork.last || scripts.policy === 'never' || !(await exists(fork.worktree.folder, 'folder'))) return null;
-    const site = await scripts.siteOf(fork, fork.worktree.folder);
-    const script = scripts.environment(site)?.cleanup;
-    return script ? { site, script } : null;
-  }
-
-  async function cleanUp(threadId: string): Promise<void> {
-    const { site, script } = (await cleanupOf(threadId)) ?? {};
-    if (!site || !script || !scripts.mayRun(site, script)) return;
-    const output = new Output();
-    const signal = AbortSignal.timeout(CLEANUP_SECONDS * 1000);
-    const cause = await runScript(script, {
-      cwd: site.fork.worktree.folder,
-      env: { ...env, ...site.env },
-      output,
-      signal,
-    }).then(
-      (exitCode) => endWords({ type: 'exited', exitCode }),
-      (error: unknown) =>
-        signal.aborted ? endWords({ type: 'timedOut', seconds: CLEANUP_SECONDS }) : messageOf(error),
-    );
-    const said = lastWords(output.text);
-    if (cause)
-      throw new CleanUpError(`The clean-up script failed, so the worktree was not removed. ${cause} ${said}`.trim());
-  }
+export function tidying(parts: CleanUpParts & TaskParts<'catalog'>): Tidying {
+  const { catalog, forks, jobs } = parts;
+  const { windUp, ...questions } = cleanUp(parts);
 
   async function sizeOf(folder: string): Promise<number> {
     const entries = await fs.readdir(folder, { withFileTypes: true }).catch(() => []);
@@ -86,22 +52,10 @@ export function tidying(parts: TaskParts<'catalog' | 'forks' | 'jobs' | 'scripts
   return {
     sizeOf,
 
-    async unaskedCleanup(threadId) {
-      const { site, script } = (await cleanupOf(threadId)) ?? {};
-      return site && script && !scripts.mayRun(site, script) && scripts.answerTo(site, script) === undefined
-        ? script
-        : null;
-    },
-
-    answerCleanup: async (threadId, script, yes) =>
-      scripts.answer(await scripts.siteOf(forks.require(threadId)), [script], yes),
+    ...questions,
 
     async remove(threadId, { force, withoutCopy, cleanup }) {
-      const beforeRemoval = async (): Promise<void> => {
-        await jobs.cancel(threadId);
-        if (cleanup !== 'skip')
-          await cleanUp(threadId).catch((error: unknown) => cleanup === 'try' || Promise.reject(error));
-      };
+      const beforeRemoval = (): Promise<void> => windUp(threadId, cleanup);
       const branches = await forks.removeWorktree(threadId, force, { beforeRemoval, withoutCopy });
       const setup = jobs.read('setup', threadId);
       if (setup) await jobs.change(setup, null);

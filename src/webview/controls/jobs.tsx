@@ -1,6 +1,17 @@
 // A worktree's set-up and check, as the thread's page and the comparison both show them.
 import type { VNode } from 'preact';
-import { endWords, hasFailed, hasPassed, isActive, type JobView, jobWords, type Offer } from '../../model/forks/job';
+import {
+  endWords,
+  hasFailed,
+  hasPassed,
+  isActive,
+  type JobView,
+  jobWords,
+  type Offer,
+  type Unseen,
+} from '../../model/forks/job';
+import { someOf } from '../../model/forks/snapshot';
+import { withUnseenShown } from '../../model/transcript/unseen';
 import { Button } from './button';
 import { Fold } from './fold';
 import { firstLine } from './format';
@@ -45,6 +56,27 @@ function Offered({ offer: { setup, cleanup, check, lockfile } }: { offer: Offer 
   );
 }
 
+function UnseenChanges({ job, unseen: { files, patch } }: { job: JobView; unseen: Unseen }): VNode {
+  return (
+    <>
+      <Script label="This would run outside the sandbox:" text={job.script} />
+      <p>
+        It can run what Codex may have written in <Literal text={someOf(files, 20)} />.
+      </p>
+      {patch && (
+        <Fold icon="diff" summary="The changes">
+          <Pane>{withUnseenShown(patch)}</Pane>
+        </Fold>
+      )}
+      {job.output && (
+        <Fold icon="error" summary="It failed in the sandbox">
+          <Printed job={job} />
+        </Fold>
+      )}
+    </>
+  );
+}
+
 export function SetupCard({ job, choose }: { job: JobView; choose(choice: SetupChoice): void }): VNode {
   const { id: jobId, stage } = job;
   const button = (label: string, choice: SetupChoice['choice'], look?: 'primary'): VNode => (
@@ -53,7 +85,10 @@ export function SetupCard({ job, choose }: { job: JobView; choose(choice: SetupC
     </Button>
   );
   const asking = stage.type === 'asking';
-  const question = asking && (stage.offer.lockfile ? 'Install the dependencies?' : 'Set up the worktree?');
+  const unseen = asking && stage.offer.unseen;
+  const question = unseen
+    ? "Set up the worktree with Codex's changes?"
+    : asking && (stage.offer.lockfile ? 'Install the dependencies?' : 'Set up the worktree?');
   return (
     <section class="card request setup" aria-label="Set-up">
       <h2 aria-live="polite">
@@ -61,7 +96,9 @@ export function SetupCard({ job, choose }: { job: JobView; choose(choice: SetupC
         {question || jobWords('setup', job)}
       </h2>
       <div class="card-body">
-        {asking ? (
+        {unseen ? (
+          <UnseenChanges job={job} unseen={unseen} />
+        ) : asking ? (
           <Offered offer={stage.offer} />
         ) : (
           <>
@@ -79,7 +116,9 @@ export function SetupCard({ job, choose }: { job: JobView; choose(choice: SetupC
         {isActive(job) && button('Cancel', 'cancel')}
         {!isActive(job) && button(asking ? 'Run Set-up' : 'Retry', 'run', 'primary')}
         {!isActive(job) && button(asking ? 'Start Without It' : 'Start Anyway', 'skip')}
-        {asking && <span class="muted">You are asked again only if it changes.</span>}
+        {asking && !unseen && (
+          <span class="muted">You are asked again if it changes, or needs to run Codex's changes.</span>
+        )}
       </div>
     </section>
   );
