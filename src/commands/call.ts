@@ -1,6 +1,6 @@
 import type { Threads } from '../threads/threads';
 import { fieldsOf, parseArgument } from './argument';
-import { obtainConsent, type Plan } from './consent';
+import { isAsked, isInEditor, obtainConsent, type Plan } from './consent';
 import { CommandError, coded } from './errors';
 import { threadId } from './fields';
 import type { Caller, Row } from './row';
@@ -21,9 +21,12 @@ export async function callCommand<Name extends CommandName>(
     // A row that sends awaits nothing here, so that calls made one after another keep their order.
     let args = parse(name, argument, caller);
     if (row.input.threadId === threadId) args = await withThread(threads, args);
-    const plan = (row.plan || isGrave(row)) && (await planOf(row, threads, args, caller));
+    const isPlanned = (row.plan || isGrave(row)) && isAsked(caller.kind, row.asks);
+    const plan = isPlanned ? await planOf(row, threads, args, caller) : null;
     if (plan) await obtainConsent(caller, plan);
-    return (await row.run(threads, args, caller)) as Result<Name>;
+    const outcome = await row.run(threads, args, caller, plan);
+    await caller.show?.(outcome);
+    return (row.result ? row.result(outcome, args) : outcome) as Result<Name>;
   } catch (error) {
     throw coded(error);
   }
@@ -47,7 +50,7 @@ export async function planCommand<Name extends CommandName>(
 
 /** Programs in the editor have always been free to pass fields that a command does not know. */
 function parse(name: CommandName, argument: unknown, { kind }: Caller): Fields {
-  return parseArgument(name, rowOf(name).input, fieldsOf(name, argument), kind === 'shell' || kind === 'agent');
+  return parseArgument(name, rowOf(name).input, fieldsOf(name, argument), !isInEditor(kind));
 }
 
 async function withThread({ catalog }: Threads, args: Fields): Promise<Fields> {
@@ -60,5 +63,5 @@ function isGrave({ effect }: Row): boolean {
 
 async function planOf(row: Row, threads: Threads, args: Fields, caller: Caller): Promise<Plan | null> {
   if (row.plan) return row.plan(threads, args, caller);
-  return isGrave(row) ? { question: 'Go ahead?', detail: row.summary, button: 'Go Ahead', asks: 'nobody' } : null;
+  return isGrave(row) ? { question: 'Go ahead?', detail: row.summary, button: 'Go Ahead' } : null;
 }

@@ -8,24 +8,32 @@ export interface Plan {
   question: string;
   detail: string;
   button: string;
-  /** Who is asked in the editor. For the others there, the call itself is their consent. */
-  asks: 'nobody' | 'user' | 'anyone';
   /** What a caller who says no is told, where ending quietly could be taken for success. */
   declined?: string;
 }
 
-export interface Consenter {
+/** Who in the editor is asked about a command's plan. For the others there, the call itself is their consent. */
+export type Asks = 'user' | 'anyone';
+
+export interface Consenter<Planned extends Plan = Plan> {
   kind: CallerKind;
-  /** In the editor this is a dialog, and in a shell a question or `--yes`. */
-  confirm(plan: Plan): Promise<boolean>;
+  /** In the editor this is a dialog or a preview, and in a shell a question or `--yes`. */
+  confirm(plan: Planned): Promise<boolean>;
 }
 
-/** The one rule for consent. It resolves when the plan may be carried out. */
+export function isInEditor(kind: CallerKind): boolean {
+  return kind === 'user' || kind === 'program';
+}
+
+/** Whether this caller's call is not consent enough. */
+export function isAsked(kind: CallerKind, asks: Asks | undefined): boolean {
+  return !isInEditor(kind) || asks === 'anyone' || asks === kind;
+}
+
+/** Resolves when the plan may be carried out. An agent can never agree. */
 export async function obtainConsent(caller: Consenter, plan: Plan): Promise<void> {
-  const { kind } = caller;
-  if (kind === 'agent')
+  if (caller.kind === 'agent')
     throw new CommandError('needsConsent', `Only the user can agree to this, so nothing was done: ${plan.question}`);
-  const isAsked = kind === 'shell' || plan.asks === 'anyone' || plan.asks === kind;
-  if (isAsked && !(await caller.confirm(plan)))
+  if (!(await caller.confirm(plan)))
     throw new CommandError('declined', plan.declined ?? 'That was not confirmed, so nothing was done.');
 }

@@ -2,6 +2,7 @@
 import * as z from 'zod/mini';
 import { MESSAGE_STATES } from '../model/messages/message';
 import { ACCESS_MODES, type Access, MODES } from '../model/thread/thread';
+import type { Merge } from '../threads/threads';
 import type { Plan } from './consent';
 
 /** How the reference shows a schema: by a name that it explains once, or not at all. */
@@ -35,6 +36,15 @@ export const Message = z
   })
   .register(reference, { name: 'Message' });
 
+/** The files to leave as they are when turns are taken out. */
+export const leaveOut = z.optional(z.union([z.boolean(), paths]));
+
+export const Changed = z.object({ files: paths, conflicts: paths });
+
+export function changedBy({ writes, conflicts }: Pick<Merge, 'writes' | 'conflicts'>): z.infer<typeof Changed> {
+  return { files: writes.map(({ path }) => path).sort(), conflicts: conflicts.map(({ path }) => path).sort() };
+}
+
 export const Status = z.enum(['idle', 'running', 'needsYou', 'failed']);
 
 export const Thread = z
@@ -57,9 +67,9 @@ export const Fork = z
   .register(reference, { name: 'Fork' });
 
 /** Null unless that is the access asked for. */
-export function fullAccessPlan(asked: Access | undefined, name: string, asks: Plan['asks'] = 'nobody'): Plan | null {
+export function fullAccessPlan(asked: Access | undefined, name: string): Plan | null {
   if (asked !== 'danger-full-access') return null;
   const detail =
     'Its commands will run with no sandbox: they can read, change and delete any of your files, and use the network.';
-  return { question: `Give ${name} full access?`, detail, button: 'Give Full Access', asks };
+  return { question: `Give ${name} full access?`, detail, button: 'Give Full Access' };
 }

@@ -1,7 +1,7 @@
 import type * as z from 'zod/mini';
 import type { Need } from '../model/thread/applies';
 import type { Projects, Threads } from '../threads/threads';
-import type { Consenter, Plan } from './consent';
+import type { Asks, Consenter, Plan } from './consent';
 
 export type Shape = z.core.$ZodShape;
 export type ArgsOf<Fields extends Shape> = keyof Fields extends never ? object : z.infer<z.ZodMiniObject<Fields>>;
@@ -10,16 +10,19 @@ export type ArgsOf<Fields extends Shape> = keyof Fields extends never ? object :
 export type Effect = 'reads' | 'acts' | 'destroys' | 'needsConsent';
 
 /** Whoever makes a call. */
-export interface Caller extends Consenter {
+export interface Caller<Planned extends Plan = Plan, Outcome = unknown> extends Consenter<Planned> {
   /** The folders that it has open. */
   projects: Projects;
   /** A thread as a question names it to this caller. */
   describe(threadId: string): string;
+  /** The files that it has open with unsaved changes. */
+  unsaved(): string[];
   /** Ends work that takes long. */
   signal?: AbortSignal;
   /** Told of a thread that the call has made, while the call goes on. */
   onStart?(threadId: string, notice?: string): void;
-  offerUndo?(undo: () => Promise<void>): void;
+  /** Is given all that came of the call, of which the result has only the public part. */
+  show?(outcome: Outcome): unknown;
 }
 
 /** How a command appears in the editor. One with no `title` is for programs. */
@@ -37,25 +40,48 @@ interface Look {
   inPages?: true;
 }
 
-export interface Row<Input extends Shape = Shape, EditorInput extends Shape = Shape, Output = unknown> extends Look {
+type Async<T> = T | Promise<T>;
+
+export interface Row<
+  Input extends Shape = Shape,
+  EditorInput extends Shape = Shape,
+  Output = unknown,
+  Planned extends Plan = Plan,
+  Outcome = Output,
+> extends Look {
   /** Markdown, in full sentences. */
   summary: string;
   effect: Effect;
+  asks?: Asks;
   /** The editor asks for a field that is missing, or takes it from the screen. */
   input: Input;
   /** Further fields, which mean something only with a screen. */
   editorInput?: EditorInput;
   output?: z.ZodMiniType<Output>;
   /** Null when this call takes no consent. Without it, every call that `destroys` or `needsConsent` does. */
-  plan?(threads: Threads, args: ArgsOf<Input>, caller: Caller): Plan | null | Promise<Plan | null>;
-  /** A command without it needs a screen, and only the editor has it. */
-  run?(threads: Threads, args: ArgsOf<Input>, caller: Caller): NoInfer<Output> | Promise<NoInfer<Output>>;
+  plan?(threads: Threads, args: ArgsOf<Input>, caller: Caller): Async<Planned | null>;
+  /** `plan` is the one that was agreed to, if the caller was asked. A command with no `run` needs a screen. */
+  run?(threads: Threads, args: ArgsOf<Input>, caller: Caller, plan: NoInfer<Planned> | null): Async<Outcome>;
+  /** The public part of what `run` returns, where that is not all of it. */
+  result?(outcome: NoInfer<Outcome>, args: ArgsOf<Input>): NoInfer<Output>;
   /** What it did, in words that the thread's title follows. They are shown when the thread was not named. */
-  done?: string | { of(result: NoInfer<Output>, args: ArgsOf<Input>): string };
+  done?: string | { of(args: ArgsOf<Input>): string };
 }
 
-export function row<Input extends Shape, EditorInput extends Shape = Record<never, never>, Output = void>(
-  fields: Row<Input, EditorInput, Output>,
-): Row<Input, EditorInput, Output> {
+type None = Record<never, never>;
+
+export function row<
+  Input extends Shape,
+  Outcome,
+  EditorInput extends Shape = None,
+  Output = void,
+  Planned extends Plan = Plan,
+>(
+  fields: Row<Input, EditorInput, Output, Planned, Outcome> & { result: unknown },
+): Row<Input, EditorInput, Output, Planned, Outcome>;
+export function row<Input extends Shape, EditorInput extends Shape = None, Output = void, Planned extends Plan = Plan>(
+  fields: Row<Input, EditorInput, Output, Planned, NoInfer<Output>>,
+): Row<Input, EditorInput, Output, Planned>;
+export function row(fields: Row): Row {
   return fields;
 }

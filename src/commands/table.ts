@@ -1,11 +1,15 @@
 // Every command. `npm run generate` writes the manifest's commands, the pages' types and the reference from this.
+import type * as z from 'zod/mini';
+import type { Plan } from './consent';
 import type { ArgsOf, Row } from './row';
 import { BROWSING } from './rows/browsing';
+import { CHANGES } from './rows/changes';
 import { FORK } from './rows/fork';
 import { MESSAGE } from './rows/message';
 import { QUEUE } from './rows/queue';
 import { READING } from './rows/reading';
 import { REVIEW } from './rows/review';
+import { REWIND } from './rows/rewind';
 import { SETUP } from './rows/setup';
 import { THREAD } from './rows/thread';
 import { TURN } from './rows/turn';
@@ -17,6 +21,8 @@ export const GROUPS = {
   Turns: TURN,
   'The queue': QUEUE,
   Forks: FORK,
+  'Changes and Keep': CHANGES,
+  Rewinding: REWIND,
   Reviewing: REVIEW,
   Reading: READING,
   Browsing: BROWSING,
@@ -33,7 +39,9 @@ export type Args<Name extends CommandName> = ArgsOf<Table[Name]['input']>;
 export type EditorArgs<Name extends CommandName> = Partial<
   ArgsOf<Table[Name]['input'] & NonNullable<Table[Name]['editorInput']>>
 >;
-export type Result<Name extends CommandName> = Awaited<ReturnType<NonNullable<Table[Name]['run']>>>;
+export type Result<Name extends CommandName> = z.infer<NonNullable<Table[Name]['output']>>;
+export type PlanOf<Name extends CommandName> = Plan & Awaited<ReturnType<NonNullable<Table[Name]['plan']>>>;
+export type Outcome<Name extends CommandName> = Awaited<ReturnType<NonNullable<Table[Name]['run']>>>;
 
 const ROWS: Record<CommandName, Row> = Object.assign({}, ...Object.values(GROUPS));
 

@@ -25,15 +25,15 @@ import { ThreadChoice } from './commands/threadChoice';
 import { turnHandlers } from './commands/turns';
 import { unattendedHandlers } from './commands/unattended';
 import { threadsOptions } from './environment';
-import { changeCommands } from './forks/changeCommands';
+import { changeHandlers } from './forks/changeCommands';
 import { Comparisons } from './forks/comparisons';
-import { conflictCommands } from './forks/conflictCommands';
+import { conflictHandlers } from './forks/conflictCommands';
 import { Diffs } from './forks/diffs';
 import { fanOutHandler } from './forks/fanOutCommand';
 import { forkHandlers } from './forks/forkCommands';
 import { headlessHandlers } from './forks/headlessCommands';
-import { keepCommands, reportUnfinished } from './forks/keepCommands';
-import { rewindCommands } from './forks/rewindCommands';
+import { keepHandlers, reportUnfinished } from './forks/keepCommands';
+import { rewindHandlers } from './forks/rewindCommands';
 import { shareSaves } from './forks/unsavedFiles';
 import { offerLeftovers, worktreeCommands } from './forks/worktreeCommands';
 import { trackActiveThread } from './panel/activeThreadKey';
@@ -121,10 +121,10 @@ export class Workbench {
       ...lineReviewHandlers(threads, choice, submission, reviews, comments),
       ...landingCommands(threads, choice, documents),
       ...tidyCommands(threads, choice),
-      ...changeCommands(threads, choice, diffs, comparisons),
-      ...keepCommands(threads, choice, diffs),
-      ...rewindCommands(threads, choice, panels, diffs),
-      ...conflictCommands(threads, choice, diffs, path.join(context.globalStorageUri.fsPath, 'merges'), owned),
+      ...changeHandlers(threads, choice, diffs, comparisons),
+      ...keepHandlers(threads, choice, diffs),
+      ...rewindHandlers(threads, choice, panels, diffs),
+      ...conflictHandlers(threads, choice, diffs, path.join(context.globalStorageUri.fsPath, 'merges'), owned),
       ...worktreeCommands(threads, choice, comparisons),
       ...otherClientHandlers(threads, choice, submission),
       ...headlessHandlers(threads, choice, panels),

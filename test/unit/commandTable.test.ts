@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { fieldsOf, parseArgument, refuseMisspeltThread } from '../../src/commands/argument';
-import { obtainConsent } from '../../src/commands/consent';
+import { isAsked, obtainConsent } from '../../src/commands/consent';
 import { coded } from '../../src/commands/errors';
 import { COMMAND_NAMES, GROUPS, rowOf } from '../../src/commands/table';
 import { ExecError, NoThreadError } from '../../src/threads/threads';
@@ -8,23 +8,16 @@ import { ExecError, NoThreadError } from '../../src/threads/threads';
 const THREAD = '019f0000-0000-7000-8000-000000000001';
 
 test.for([
-  ['user', { nobody: 'goes on', user: 'asks', anyone: 'asks' }],
-  ['program', { nobody: 'goes on', user: 'goes on', anyone: 'asks' }],
-  ['shell', { nobody: 'asks', user: 'asks', anyone: 'asks' }],
-  ['agent', { nobody: 'needsConsent', user: 'needsConsent', anyone: 'needsConsent' }],
-] as const)('consent is got from a %s by one rule', async ([kind, expected]) => {
-  const outcomes = {};
-  for (const asks of Object.keys(expected)) {
-    outcomes[asks] = await obtainConsent({ kind, confirm: async () => false }, { question: 'Sure?', asks }).then(
-      () => 'goes on',
-      ({ code }) => (code === 'declined' ? 'asks' : code),
-    );
-  }
-  expect(outcomes).toEqual(expected);
+  ['user', [false, true, true]],
+  ['program', [false, false, true]],
+  ['shell', [true, true, true]],
+  ['agent', [true, true, true]],
+] as const)('one rule says whether the call of a %s is consent enough', ([kind, expected]) => {
+  expect([undefined, 'user', 'anyone'].map((asks) => isAsked(kind, asks))).toEqual(expected);
 });
 
 test('an agent cannot agree, even if it says yes', async () => {
-  const asking = obtainConsent({ kind: 'agent', confirm: async () => true }, { question: 'Sure?', asks: 'nobody' });
+  const asking = obtainConsent({ kind: 'agent', confirm: async () => true }, { question: 'Sure?' });
   await expect(asking).rejects.toMatchObject({ code: 'needsConsent' });
 });
 

@@ -4,7 +4,7 @@ import { checkPath } from '../../base/userPath';
 import { RECENT_TURNS } from '../../model/forks/forkPlace';
 import { ownWords } from '../../model/thread/prompt';
 import { isProposedPlan } from '../../model/transcript/item';
-import type { Plan } from '../consent';
+import { isInEditor, type Plan } from '../consent';
 import {
   access,
   Fork,
@@ -236,13 +236,15 @@ export const FORK = {
       lastMessage: textOrNull,
       notice: text,
     }),
-    plan(_threads, args, { describe }): Plan | null {
+    // A task or another extension must not be able to turn the safeguards off unseen.
+    asks: 'anyone',
+    plan(_threads, args, { describe, kind }): Plan | null {
       const dangers = DANGERS.filter(([option]) => args[option]).map(([, words]) => words);
       const question = `Fork ${describe(args.threadId)} with Codex's safeguards off?`;
       const declined = "Bypassing Codex's safeguards was not confirmed, so nothing ran.";
       const plan = { question, detail: dangers.join('\n\n'), button: 'Run Without Safeguards', declined };
-      // A task or another extension must not be able to do this unseen.
-      if (dangers.length > 0) return { ...plan, asks: 'anyone' };
+      if (dangers.length > 0) return plan;
+      if (isInEditor(kind)) return null;
       // Codex's own options can lift the sandbox, and `outputLastMessage` is written outside it.
       const mayWiden =
         args.config ??
@@ -251,7 +253,7 @@ export const FORK = {
         args.ignoreRules ??
         args.ignoreUserConfig ??
         args.outputLastMessage;
-      if (mayWiden) return { ...plan, detail: "Its options can override the source's limits.", asks: 'nobody' };
+      if (mayWiden) return { ...plan, detail: "Its options can override the source's limits." };
       return fullAccessPlan(args.sandbox ?? args.access, 'the fork');
     },
     run: ({ actions }, args, { signal, onStart }) => actions.forkHeadless(args, { signal, onStart }),

@@ -94,6 +94,7 @@ export const QUEUE = {
     palette: 'returned',
     inPages: true,
     summary: 'Submits a message that was not sent, or is unconfirmed, again. It asks first only when run by hand.',
+    asks: 'user',
     plan({ messages }, args, { describe }) {
       const ref = messageRef(args);
       const { text = '', state } = findMessage(messages, ref) ?? {};
@@ -104,7 +105,6 @@ export const QUEUE = {
         question: `Submit this to ${describe(ref.threadId)} again?`,
         detail,
         button: 'Submit Again',
-        asks: 'user',
       };
     },
     run: ({ messages }, args) => messages.resubmit(messageRef(args)),
@@ -117,10 +117,8 @@ export const QUEUE = {
     summary: 'Deletes a message that has not been delivered.',
     effect: 'destroys',
     input: REF,
-    async run({ messages }, args, caller) {
-      const { undo } = await messages.discard(messageRef(args));
-      caller.offerUndo?.(undo);
-    },
+    run: ({ messages }, args) => messages.discard(messageRef(args)),
+    result: () => {},
   }),
   copyMessage: row({
     title: 'Copy Message Text',
@@ -155,7 +153,7 @@ export const QUEUE = {
     effect: 'acts',
     input: { threadId, enabled: flag },
     run: ({ queues }, { threadId, enabled = true }) => queues.resumeAtReset(threadId, enabled),
-    done: { of: (_result, { enabled = true }) => `Resume at reset is ${enabled ? 'on' : 'off'} for` },
+    done: { of: ({ enabled = true }) => `Resume at reset is ${enabled ? 'on' : 'off'} for` },
   }),
   refreshOutbox: row({
     title: 'Look for Queued Messages',

@@ -5,7 +5,7 @@ import { CLIENTS } from '../../model/thread/thread';
 import { itemText } from '../../model/transcript/item';
 import { threadMarkdown } from '../../model/transcript/markdownExport';
 import { searchOptions } from '../../threads/threads';
-import { flag, internal, Message, Status, Thread, text, textOrNull, threadId } from '../fields';
+import { flag, Message, Status, Thread, text, textOrNull, threadId } from '../fields';
 import { row } from '../row';
 
 export const FILTERS = { thisProject: flag, promptsOnly: flag, changedFile: text };
@@ -76,12 +76,9 @@ export const READING = {
       "Tells which process has the thread loaded: `nobody`, `thisWindow`, `daemon`, `desktop`, `exec` or `otherProcess`. `thisWindow` is this workspace's server, and another workspace's is an `otherProcess`.",
     effect: 'reads',
     input: { threadId },
-    output: z.object({ holder: z.string(), words: internal(z.string()) }),
-    async run({ actions }, args, { kind }) {
-      const { holder, reason } = await actions.probeOwner(args.threadId);
-      const words = kind === 'user' && { words: `${HOLDERS[holder]} ${reason}` };
-      return { holder: holder === 'otherWindow' ? 'otherProcess' : holder, ...words };
-    },
+    output: z.object({ holder: z.string() }),
+    run: ({ actions }, args) => actions.probeOwner(args.threadId),
+    result: ({ holder }) => ({ holder: holder === 'otherWindow' ? 'otherProcess' : holder }),
   }),
   export: row({
     title: 'Export as Markdown',
@@ -97,14 +94,4 @@ export const READING = {
       return threadMarkdown(thread, await transcripts.read(threadId));
     },
   }),
-};
-
-const HOLDERS = {
-  nobody: 'No process holds it.',
-  thisWindow: "This workspace's server holds it.",
-  otherWindow: "Another workspace's server holds it.",
-  daemon: "Codex's daemon holds it.",
-  exec: 'A "codex exec" run holds it.',
-  otherProcess: 'Another Codex process holds it.',
-  desktop: '',
 };

@@ -50,6 +50,7 @@ export const THREAD = {
     inPages: true,
     summary: 'Changes what the next turns run with, and returns the new settings. A change to full access always asks.',
     effect: 'acts',
+    asks: 'anyone',
     input: {
       threadId,
       model: text,
@@ -69,7 +70,7 @@ export const THREAD = {
       mode: z.enum(MODES),
     }),
     async plan({ catalog }, args, caller) {
-      const plan = fullAccessPlan(args.access, caller.describe(args.threadId), 'anyone');
+      const plan = fullAccessPlan(args.access, caller.describe(args.threadId));
       return plan && (await catalog.settings(args.threadId)).sandbox?.mode !== args.access ? plan : null;
     },
     run: async ({ actions }, { threadId, ...change }) => publicSettings(await actions.configure(threadId, change)),

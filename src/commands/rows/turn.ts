@@ -37,13 +37,14 @@ export const TURN = {
     icon: 'stop-circle',
     summary: 'Stops every thread that is at work, and returns their ids. It asks first only when run by hand.',
     effect: 'acts',
+    asks: 'user',
     input: {},
     output: z.array(z.string()),
     async plan({ actions }, _args, { describe }) {
       const ids = await actions.atWork();
       if (ids.length === 0) return null;
       const detail = `${ids.map(describe).join('\n')}\n\nTheir queues are kept, and Resume at reset is turned off.`;
-      return { question: `Stop ${plural(ids.length, 'thread')}?`, detail, button: 'Stop All', asks: 'user' };
+      return { question: `Stop ${plural(ids.length, 'thread')}?`, detail, button: 'Stop All' };
     },
     async run({ actions }) {
       const ids = await actions.atWork();

@@ -1,11 +1,15 @@
 import type { Caller } from '../../commands/row';
-import type { Args, CommandName, EditorArgs, Result } from '../../commands/table';
+import type { Args, CommandName, EditorArgs, Outcome, PlanOf, Result } from '../../commands/table';
 
 /** The table of commands, as one caller in the editor reaches it. */
 export interface Table {
   /** One of our own rows, buttons or palette entries ran the command, so its user may be asked and shown things. */
   byHand: boolean;
-  call<Name extends CommandName>(name: Name, args: Args<Name>, caller?: Partial<Caller>): Promise<Result<Name>>;
+  call<Name extends CommandName>(
+    name: Name,
+    args: Args<Name>,
+    caller?: Partial<Caller<PlanOf<Name>, Outcome<Name>>>,
+  ): Promise<Result<Name>>;
   /** Asks now what the call would ask, so that it can be made later with `CONFIRMED`. */
   consent<Name extends CommandName>(name: Name, args: Args<Name>): Promise<void>;
 }

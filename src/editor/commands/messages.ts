@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../base/log';
 import { findMessage, messageRef } from '../../commands/rows/queue';
+import type { Outcome } from '../../commands/table';
 import { type MessageState, WAITING } from '../../model/messages/message';
 import type { MessageRef, Threads } from '../../threads/threads';
 import type { Panels } from '../panel/panels';
@@ -78,10 +79,9 @@ export function messageHandlers({ messages }: Threads, choice: ThreadChoice, pan
     ),
     handler('discardMessage', async (args, table) => {
       const message = await which(args, EDITABLE);
-      const text = textOf(message).trim();
-      const offerUndo = (undo: () => unknown): void =>
-        notify('info', `Discarded ${text ? `“${plain(text, 60)}”` : 'a message'}.`, { Undo: undo });
-      await table.call('discardMessage', message, table.byHand || args.messageId === undefined ? { offerUndo } : {});
+      const show = ({ text, undo }: Outcome<'discardMessage'>): void =>
+        notify('info', `Discarded ${text.trim() ? `“${plain(text, 60)}”` : 'a message'}.`, { Undo: undo });
+      await table.call('discardMessage', message, table.byHand || args.messageId === undefined ? { show } : {});
     }),
     handler('copyMessage', async (args) => vscode.env.clipboard.writeText(textOf(await which(args, EDITABLE)))),
   ];

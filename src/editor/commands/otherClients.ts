@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { exists } from '../../base/userPath';
+import type { Outcome } from '../../commands/table';
 import type { Intent } from '../../model/messages/message';
 import type { Threads } from '../../threads/threads';
 import { OPENAI_EXTENSION } from '../environment';
@@ -13,6 +14,16 @@ import type { Submission } from './submission';
 import { chosen, type ThreadChoice } from './threadChoice';
 
 const LETTING_GO = 'Letting go of the thread';
+
+const HOLDERS = {
+  nobody: 'No process holds it.',
+  thisWindow: "This workspace's server holds it.",
+  otherWindow: "Another workspace's server holds it.",
+  daemon: "Codex's daemon holds it.",
+  exec: 'A "codex exec" run holds it.',
+  otherProcess: 'Another Codex process holds it.',
+  desktop: '',
+};
 
 const SOURCES = {
   clipboard: { label: '$(clippy) Clipboard', read: () => vscode.env.clipboard.readText() },
@@ -95,11 +106,9 @@ export function otherClientHandlers(threads: Threads, choice: ThreadChoice, subm
     }),
     handler('probeOwner', async (args, table) => {
       const threadId = await choice.resolve(args.threadId);
-      const { holder, words } = await quietly('Asking who holds the thread', () =>
-        table.call('probeOwner', { threadId }),
-      );
-      if (words) notify('info', `${choice.describe(threadId)}: ${words}`);
-      return { holder };
+      const show = ({ holder, reason }: Outcome<'probeOwner'>): unknown =>
+        table.byHand && notify('info', `${choice.describe(threadId)}: ${HOLDERS[holder]} ${reason}`);
+      return quietly('Asking who holds the thread', () => table.call('probeOwner', { threadId }, { show }));
     }),
     handler('sendAsData', async (args, table) => {
       const meant = await choice.resolve(args.threadId);

@@ -3,11 +3,12 @@ import * as z from 'zod/mini';
 import { messageOf } from '../../base/log';
 import { fieldsOf, parseArgument, refuseMisspeltThread } from '../../commands/argument';
 import { callCommand, planCommand } from '../../commands/call';
-import { obtainConsent } from '../../commands/consent';
+import { isAsked, obtainConsent } from '../../commands/consent';
 import { coded } from '../../commands/errors';
 import type { Caller, Row } from '../../commands/row';
 import { COMMAND_NAMES, type CommandName, rowOf } from '../../commands/table';
 import type { Threads } from '../../threads/threads';
+import { unsavedFiles } from '../forks/unsavedFiles';
 import { confirmPlan, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import type { Workspace } from '../workspace';
@@ -79,7 +80,7 @@ function plainHandler(name: CommandName, { input, done, run }: Row, choice: Thre
     if (!('threadId' in input)) return call({});
     const given = z.optional(z.string()).parse(args.threadId);
     if (!done) return call({ threadId: await choice.resolve(given) });
-    const words = (result: unknown): string => (typeof done === 'string' ? done : done.of(result, args));
+    const words = (): string => (typeof done === 'string' ? done : done.of(args));
     return choice.act(given, (threadId) => call({ threadId }), words);
   };
 }
@@ -89,13 +90,14 @@ function tableFor({ threads, choice, workspace }: Host, byHand: boolean): Table 
     kind: byHand ? 'user' : 'program',
     projects: workspace.projects,
     describe: (threadId) => choice.describe(threadId),
+    unsaved: unsavedFiles,
     confirm: confirmPlan,
   };
   return {
     byHand,
     call: (name, args, changes) => callCommand(threads, name, args, { ...caller, ...changes }),
     async consent(name, args) {
-      const plan = await planCommand(threads, name, args, caller);
+      const plan = isAsked(caller.kind, rowOf(name).asks) && (await planCommand(threads, name, args, caller));
       if (plan) await obtainConsent(caller, plan);
     },
   };

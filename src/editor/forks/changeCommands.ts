@@ -1,9 +1,8 @@
-import * as z from 'zod/mini';
 import type { OwnDifference } from '../../model/forks/authorship';
 import { MAX_FORKS, MIN_FORKS } from '../../model/forks/comparison';
 import { comparable } from '../../model/forks/forkPlace';
 import type { Threads } from '../../threads/threads';
-import { type Command, command, text, threadId } from '../commands/command';
+import { type Handler, handler } from '../commands/handler';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
 import { plain } from '../ui/plainText';
 import { pickMany } from '../ui/quickPick';
@@ -36,16 +35,16 @@ function resultOf({ changes, approximate, shares }: OwnDifference): {
 }
 
 /** The commands that show what turns and forks changed. */
-export function changeCommands(
+export function changeHandlers(
   threads: Threads,
   choice: ThreadChoice,
   diffs: Diffs,
   comparisons: Comparisons,
-): Command[] {
+): Handler[] {
   const { catalog, files } = threads;
   const titleOf = (id: string): string => choice.title(id, 30);
   return [
-    command('compare', { threadId, threadIds: z.optional(z.array(z.string())) }, async (args) => {
+    handler('compare', async (args) => {
       const given = args.threadIds ?? (await relativesOf(threads, await choice.resolve(args.threadId)));
       const ids = [...new Set(await Promise.all(given.map((id) => catalog.require(id))))];
       if (ids.length < MIN_FORKS || ids.length > MAX_FORKS)
@@ -53,7 +52,7 @@ export function changeCommands(
       comparisons.open(ids);
     }),
 
-    command('showChanges', { threadId, turnId: text }, async (args) => {
+    handler('showChanges', async (args) => {
       const id = await choice.resolve(args.threadId);
       const title = `Changes in ${choice.describe(id)}`;
       const turnId = args.turnId ?? (await pickTurn(threads, id, title, 'The turn whose changes to show')).id;
@@ -62,7 +61,7 @@ export function changeCommands(
       return resultOf(difference);
     }),
 
-    command('showForkChanges', { threadId, againstThreadId: text, path: text }, async (args) => {
+    handler('showForkChanges', async (args) => {
       const id = await choice.resolve(args.threadId);
       const against = args.againstThreadId && (await catalog.require(args.againstThreadId));
       const difference = await files.forkChanges(id, against);

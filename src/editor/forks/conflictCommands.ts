@@ -1,11 +1,11 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import * as z from 'zod/mini';
 import type { Disposables } from '../../base/disposables';
-import { plural } from '../../base/plural';
-import { CONFLICT_REASONS, type Conflict, someOf } from '../../model/forks/snapshot';
+import { changedBy } from '../../commands/fields';
+import { CONFLICT_REASONS, type Conflict, conflictsIn } from '../../model/forks/snapshot';
 import type { Files, Merge, Resolution, Threads } from '../../threads/threads';
-import { type Command, command, runByHand, text, threadId } from '../commands/command';
+import { runByHand } from '../commands/command';
+import { type Handler, handler } from '../commands/handler';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
 import { notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
@@ -15,22 +15,6 @@ import { MergeEditors } from './mergeEditors';
 import { unsavedFiles } from './unsavedFiles';
 
 type Open = Awaited<ReturnType<Files['conflicts']>>;
-
-/** The argument that names the files to leave as they are when turns are taken out. */
-export const leaveOut = z.optional(z.union([z.boolean(), z.array(z.string())]));
-
-/** Paths are relative to the repository's root. */
-export function resultOf({ writes, conflicts }: Pick<Merge, 'writes' | 'conflicts'>): {
-  files: string[];
-  conflicts: string[];
-} {
-  return { files: writes.map(({ path }) => path).sort(), conflicts: conflicts.map(({ path }) => path).sort() };
-}
-
-export function conflictsIn({ conflicts }: Pick<Merge, 'conflicts'>): string {
-  const named = conflicts.map(({ path, reason }) => `${path} (${CONFLICT_REASONS[reason]})`);
-  return `${plural(conflicts.length, 'conflict')}, left untouched: ${someOf(named, 3)}.`;
-}
 
 /** The fork's panel, its row and the comparison lead back here for as long as a conflict is open. */
 export function offerToResolve(id: string, merge: Pick<Merge, 'conflicts'>): void {
@@ -46,13 +30,13 @@ async function pickConflict({ conflicts }: Merge): Promise<string> {
   return chosen(items.length > 1 ? await pickOne(items, { title: 'Conflicts' }) : items[0]).path;
 }
 
-export function conflictCommands(
+export function conflictHandlers(
   threads: Threads,
   choice: ThreadChoice,
   diffs: Diffs,
   drafts: string,
   owned: Disposables,
-): Command[] {
+): Handler[] {
   const { files } = threads;
   const editors = owned.add(new MergeEditors(drafts, files, diffs, settle));
 
@@ -102,19 +86,14 @@ export function conflictCommands(
   }
 
   return [
-    command(
-      'resolveConflicts',
-      { threadId, path: text, take: z.optional(z.enum(['mine', 'theirs'])) },
-      async (args, byHand) => {
-        const id = await choice.resolve(args.threadId);
-        const open = await files.conflicts(id);
-        if (args.take !== undefined && args.path === undefined) throw new Error('Give the "path" of the file to take.');
-        if (args.take && args.path) return resultOf(await files.resolve(id, args.path, args.take, unsavedFiles()));
-        if (!byHand && args.threadId !== undefined && args.path === undefined) return resultOf(open);
-        if (open.conflicts.length === 0) throw new Error(`${choice.title(id)} has no open conflicts.`);
-        return resultOf(await resolveByHand(id, open, args.path ?? (await pickConflict(open))));
-      },
-    ),
-    command('completeMerge', {}, () => editors.complete()),
+    handler('resolveConflicts', async (args, table) => {
+      const id = await choice.resolve(args.threadId);
+      const onlyLists = !table.byHand && args.threadId !== undefined && args.path === undefined;
+      if (args.take !== undefined || onlyLists) return table.call('resolveConflicts', { ...args, threadId: id });
+      const open = await files.conflicts(id);
+      if (open.conflicts.length === 0) throw new Error(`${choice.title(id)} has no open conflicts.`);
+      return changedBy(await resolveByHand(id, open, args.path ?? (await pickConflict(open))));
+    }),
+    handler('completeMerge', () => editors.complete()),
   ];
 }

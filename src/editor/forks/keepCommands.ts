@@ -1,16 +1,19 @@
 import * as vscode from 'vscode';
 import { plural } from '../../base/plural';
+import { changedBy } from '../../commands/fields';
+import type { Args, PlanOf, Result } from '../../commands/table';
 import { unknownWords } from '../../model/forks/authorship';
-import { type Snapshot, someOf } from '../../model/forks/snapshot';
+import { conflictsIn, someOf } from '../../model/forks/snapshot';
 import type { ForkMark } from '../../model/thread/threadView';
-import type { Merge, Reversal, Threads } from '../../threads/threads';
-import { type Command, command, flag, runByHand, threadId } from '../commands/command';
+import type { Merge, Threads } from '../../threads/threads';
+import { runByHand } from '../commands/command';
+import { type Handler, handler, type Table } from '../commands/handler';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
 import { withTilde } from '../settings';
 import { type Buttons, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { pickOne } from '../ui/quickPick';
-import { conflictsIn, leaveOut, offerToResolve, resultOf } from './conflictCommands';
+import { offerToResolve } from './conflictCommands';
 import type { Diffs } from './diffs';
 import { reportUnfinishedRewinds } from './rewindCommands';
 import { saveFirst, unsavedFiles } from './unsavedFiles';
@@ -39,37 +42,36 @@ export function reportUnfinished(threads: Threads, choice: ThreadChoice): vscode
   return new vscode.Disposable(() => clearTimeout(timer));
 }
 
-export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diffs): Command[] {
+export function keepHandlers(threads: Threads, choice: ThreadChoice, diffs: Diffs): Handler[] {
   const { catalog, files } = threads;
 
   /** Asks only if the source has changed files since the fork point, as it has after a wrong turn. */
-  async function askForReversal(id: string): Promise<Reversal | undefined> {
+  async function askForReversal(id: string): Promise<Partial<Args<'keep'>>> {
     const reversal = await files.reversalFor(id);
-    if (reversal.turns === 0) return undefined;
+    if (reversal.turns === 0) return {};
     const paths = new Set([...reversal.changes, ...reversal.conflicts].map(({ path }) => path));
     const knownOnly = {
       label: '$(question) Replace, but Leave What Is Not Known',
       detail: plain(unknownWords(reversal.unknown)),
-      reversal: reversal.unknown.length > 0 ? await files.reversalFor(id, true) : reversal,
+      args: { revertLaterTurns: true, leaveOut: true },
     };
     const items = [
       {
         label: '$(replace) Replace the Later Turns',
         detail: plain(`Reverts their changes to ${someOf([...paths].sort(), 3)}`),
-        reversal,
+        args: { revertLaterTurns: true },
       },
       ...(reversal.unknown.length > 0 ? [knownOnly] : []),
-      { label: '$(add) Add to the Later Turns', detail: "Merges the fork's changes with theirs", reversal: undefined },
+      { label: '$(add) Add to the Later Turns', detail: "Merges the fork's changes with theirs", args: {} },
     ];
     const title = `Keep ${choice.title(id)}: its source changed files in ${plural(reversal.turns, 'later turn')}`;
     const options = { title, placeHolder: 'A preview follows' };
-    return chosen(await pickOne(items, options)).reversal;
+    return chosen(await pickOne(items, options)).args;
   }
 
   /** The question is a pick and not a dialog, which would keep the user from scrolling the diff behind it. */
-  async function preview(id: string, reversal: Reversal | undefined): Promise<Snapshot> {
-    const plan = await files.preview(id, unsavedFiles(), reversal);
-    if (plan.writes.length === 0) return plan.files;
+  async function preview(id: string, { merge: plan, reversal }: PlanOf<'keep'>): Promise<boolean> {
+    if (plan.writes.length === 0) return true;
     const title = `Keep ${choice.title(id)}: preview`;
     await diffs.showChanges(title, plan.store, plan.writes, { before: id, after: id });
     const keep = {
@@ -89,11 +91,11 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
     const answer = await pickOne([keep, { label: '$(close) Cancel' }], options);
     await diffs.close(title);
     if (answer !== keep) throw new vscode.CancellationError();
-    return plan.files;
+    return true;
   }
 
   /** Forks from one turn are usually rival answers, so keeping a second is rarely meant to add to the first. */
-  async function warnOfMixing(id: string, siblings: ForkMark[]): Promise<void> {
+  async function warnOfMixing(table: Table, id: string, siblings: ForkMark[]): Promise<void> {
     const [kept, ...more] = siblings.filter((sibling) => sibling.id !== id && files.keepStates.of(sibling.id));
     if (!kept || files.keepStates.of(id)) return;
     const replace = { label: `$(discard) Undo the Keep of ${choice.title(kept.id)} First` };
@@ -102,24 +104,23 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
     const options = { title, placeHolder: 'It is another attempt at the same work' };
     if (chosen(await pickOne([replace, both], options)) === both) return;
     while (files.keepStates.of(kept.id)) {
-      const merge = await files.undo(kept.id, unsavedFiles());
-      if (merge.conflicts.length === 0) continue;
-      offerToResolve(kept.id, merge);
-      throw new vscode.CancellationError();
+      const show = (merge: Merge): unknown => merge.conflicts.length > 0 && offerToResolve(kept.id, merge);
+      const { conflicts } = await table.call('undoKeep', { threadId: kept.id }, { show });
+      if (conflicts.length > 0) throw new vscode.CancellationError();
     }
-    return warnOfMixing(id, more);
+    return warnOfMixing(table, id, more);
   }
 
   /** An unfinished Keep is carried through on its own, as what it writes was previewed when it began. */
-  async function finish(id: string): Promise<Merge | null> {
+  async function finish(table: Table, id: string): Promise<Result<'keep'> | null> {
     const finishing = { label: '$(check) Finish It', detail: 'Changes the files that it had not reached' };
     const undoing = { label: '$(discard) Undo It', detail: 'Puts back the files that it had changed' };
     const options = { title: `The last Keep of ${choice.title(id)} was cut off` };
     const answer = chosen(await pickOne([finishing, undoing], options));
-    if (answer === undoing) return undo(id);
+    if (answer === undoing) return undo(table, id);
     const merge = await files.finish(id, unsavedFiles());
     // If it had reached every file that it knew of, an ordinary Keep finds what is still missing.
-    return merge.writes.length + merge.conflicts.length > 0 ? reportKeep(id, merge, false) : null;
+    return merge.writes.length + merge.conflicts.length > 0 ? changedBy(reportKeep(id, merge, false)) : null;
   }
 
   function reportKeep(id: string, merge: Merge, hasSiblings: boolean): Merge {
@@ -138,8 +139,11 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
     return merge;
   }
 
-  async function undo(id: string): Promise<Merge> {
-    const merge = await files.undo(id, unsavedFiles());
+  function undo(table: Table, threadId: string): Promise<Result<'undoKeep'>> {
+    return table.call('undoKeep', { threadId }, { show: (merge) => table.byHand && reportUndo(threadId, merge) });
+  }
+
+  function reportUndo(id: string, merge: Merge): void {
     const putBack = `${plural(merge.writes.length, 'file')} put back in ${withTilde(merge.root)}.`;
     const earlier = files.keepStates.of(id) ? ' An earlier Keep of this fork is still in place.' : '';
     if (merge.conflicts.length === 0) notify('info', `Undone: ${putBack}${earlier}`);
@@ -147,27 +151,25 @@ export function keepCommands(threads: Threads, choice: ThreadChoice, diffs: Diff
       if (merge.writes.length > 0) notify('info', `Undone in part: ${putBack}`);
       offerToResolve(id, merge);
     }
-    return merge;
   }
 
   return [
-    command('keep', { threadId, revertLaterTurns: flag, leaveOut }, async (args, byHand) => {
+    handler('keep', async (args, table) => {
       const id = await choice.resolve(args.threadId);
-      const finished = byHand && files.keepStates.of(id)?.type === 'keepUnfinished' && (await finish(id));
-      if (finished) return resultOf(finished);
-      if (byHand) await saveFirst(files.require(id).worktree.folder, 'keeping', 'Save and Keep');
-      const siblings = byHand ? (await catalog.relatives(id)).siblings : [];
-      await warnOfMixing(id, siblings);
-      const given = args.revertLaterTurns ? await files.reversalFor(id, args.leaveOut) : undefined;
-      const reversal = byHand && args.revertLaterTurns === undefined ? await askForReversal(id) : given;
-      const previewed = byHand ? await preview(id, reversal) : undefined;
-      const merge = await files.keep(id, unsavedFiles(), { previewed, reversal });
-      return resultOf(byHand ? reportKeep(id, merge, siblings.length > 1) : merge);
+      if (!table.byHand) return table.call('keep', { ...args, threadId: id });
+      const finished = files.keepStates.of(id)?.type === 'keepUnfinished' && (await finish(table, id));
+      if (finished) return finished;
+      await saveFirst(files.require(id).worktree.folder, 'keeping', 'Save and Keep');
+      const { siblings } = await catalog.relatives(id);
+      await warnOfMixing(table, id, siblings);
+      const replacing = args.revertLaterTurns === undefined && (await askForReversal(id));
+      return table.call(
+        'keep',
+        { ...args, ...replacing, threadId: id },
+        { confirm: (plan) => preview(id, plan), show: (merge) => reportKeep(id, merge, siblings.length > 1) },
+      );
     }),
 
-    command('undoKeep', { threadId }, async (args, byHand) => {
-      const id = await choice.resolve(args.threadId);
-      return resultOf(await (byHand ? undo(id) : files.undo(id, unsavedFiles())));
-    }),
+    handler('undoKeep', async (args, table) => undo(table, await choice.resolve(args.threadId))),
   ];
 }

@@ -1,12 +1,15 @@
 import * as vscode from 'vscode';
 import { plural } from '../../base/plural';
+import type { PlanOf } from '../../commands/table';
+import { conflictsIn } from '../../model/forks/snapshot';
 import { CannotRevertError, type Rewound, type Threads } from '../../threads/threads';
-import { type Command, command, flag, runByHand, text, threadId } from '../commands/command';
+import { runByHand } from '../commands/command';
+import { type Handler, handler } from '../commands/handler';
 import type { ThreadChoice } from '../commands/threadChoice';
 import type { Panels } from '../panel/panels';
-import { confirm, mention, notify } from '../ui/notifications';
+import { confirm, confirmPlan, mention, notify } from '../ui/notifications';
 import { quietly } from '../ui/progress';
-import { conflictsIn, leaveOut, offerToResolve, resultOf } from './conflictCommands';
+import { offerToResolve } from './conflictCommands';
 import type { Diffs } from './diffs';
 import { pickTurn } from './questions';
 import { unsavedFiles } from './unsavedFiles';
@@ -24,8 +27,8 @@ export async function reportUnfinishedRewinds({ catalog, files }: Threads, choic
   }
 }
 
-export function rewindCommands(threads: Threads, choice: ThreadChoice, panels: Panels, diffs: Diffs): Command[] {
-  const { actions, catalog, files } = threads;
+export function rewindHandlers(threads: Threads, choice: ThreadChoice, panels: Panels, diffs: Diffs): Handler[] {
+  const { actions, catalog } = threads;
   const diffTitle = (id: string): string => `Rewind ${choice.title(id)}: preview`;
 
   /** The preview is a card in the thread's panel, whose buttons run the command again. */
@@ -55,45 +58,18 @@ export function rewindCommands(threads: Threads, choice: ThreadChoice, panels: P
     if (done.conflicts.length > 0 && done.threadId !== id) offerToResolve(done.wholeId ? done.threadId : id, done);
   }
 
-  async function confirmUndo(id: string, isGuessed: boolean): Promise<void> {
-    const state = files.rewinds.stateOf(id);
-    const hasGoneOn = state?.type === 'made' && ((await catalog.lastTurn(id))?.id ?? null) !== state.lastTurnId;
-    const takesLater = state?.withFiles && state.conversation !== 'stay';
-    const fate = takesLater
-      ? "Its later turns' changes are taken out of the files, and yours stay."
-      : 'What has been changed since the rewind stays in the files.';
-    const why = hasGoneOn ? `This thread keeps its turns. ${fate}` : '';
-    if (
-      state &&
-      (hasGoneOn || isGuessed) &&
-      !(await confirm(`Undo the rewind of ${choice.title(id)}?`, why, 'Undo Rewind'))
-    )
-      throw new vscode.CancellationError();
-  }
-
   return [
-    command(
-      'rewind',
-      { threadId, turnId: text, files: flag, conversation: flag, inFork: flag, stop: flag, lastTurnId: text, leaveOut },
-      async ({ turnId, ...args }, byHand) => {
-        const id = await choice.resolve(args.threadId);
-        if (turnId === undefined || (byHand && args.lastTurnId === undefined)) return preview(id, turnId);
-        const request = { ...args, threadId: id, turnId };
-        const done = await quietly('Rewinding…', () => actions.rewind(request, unsavedFiles())).catch(
-          (error: unknown) =>
-            byHand && error instanceof CannotRevertError ? preview(id, turnId, error.why) : Promise.reject(error),
-        );
-        if (!done) return undefined;
-        if (byHand) await show(id, done);
-        return {
-          ...resultOf(done),
-          backupThreadId: done.wholeId,
-          ...(done.threadId !== id && { threadId: done.threadId }),
-        };
-      },
-    ),
+    handler('rewind', async ({ turnId, ...args }, { byHand, call }) => {
+      const id = await choice.resolve(args.threadId);
+      if (turnId === undefined || (byHand && args.lastTurnId === undefined)) return preview(id, turnId);
+      const showing = { show: (done: Rewound): unknown => byHand && show(id, done) };
+      return quietly('Rewinding…', () => call('rewind', { ...args, threadId: id, turnId }, showing)).catch(
+        (error: unknown) =>
+          byHand && error instanceof CannotRevertError ? preview(id, turnId, error.why) : Promise.reject(error),
+      );
+    }),
 
-    command('showRewindChanges', { threadId, turnId: text, path: text }, async (args) => {
+    handler('showRewindChanges', async (args) => {
       const id = await choice.resolve(args.threadId);
       const turnId =
         args.turnId ?? (await pickTurn(threads, id, choice.describe(id), 'The first turn that would go')).id;
@@ -108,21 +84,26 @@ export function rewindCommands(threads: Threads, choice: ThreadChoice, panels: P
       return { files: shown.map(({ path }) => path).sort(), ...(unknown.length > 0 && { unknown }) };
     }),
 
-    command('undoRewind', { threadId }, async (args, byHand) => {
-      const id = await choice.resolve(args.threadId);
-      if (byHand) await confirmUndo(id, args.threadId === undefined);
-      const done = await quietly('Undoing the rewind…', () => actions.undoRewind(id, unsavedFiles()));
-      if (byHand) await show(id, done);
-      if (byHand) mention(`Undone: ${plural(done.writes.length, 'file')} put back.`);
-      return { threadId: done.threadId, ...resultOf(done) };
+    handler('undoRewind', async (args, { byHand, call }) => {
+      const threadId = await choice.resolve(args.threadId);
+      const caller = {
+        // Its own button needs no question, unless the thread has had turns since.
+        confirm: async (plan: PlanOf<'undoRewind'>) =>
+          (args.threadId !== undefined && !plan.hasGoneOn) || confirmPlan(plan),
+        show: (done: Rewound): unknown => byHand && show(threadId, done),
+      };
+      const undone = await quietly('Undoing the rewind…', () => call('undoRewind', { threadId }, caller));
+      if (byHand) mention(`Undone: ${plural(undone.files.length, 'file')} put back.`);
+      return undone;
     }),
 
-    command('finishRewind', { threadId, leave: flag }, async (args, byHand) => {
-      const id = await choice.resolve(args.threadId);
-      const done = await quietly('Rewinding…', () => actions.finishRewind(id, unsavedFiles(), args.leave));
-      if (byHand) await show(id, done);
-      if (byHand && done.conflicts.length > 0 && done.threadId === id) mention(conflictsIn(done));
-      return { threadId: done.threadId, ...resultOf(done) };
+    handler('finishRewind', async (args, { byHand, call }) => {
+      const threadId = await choice.resolve(args.threadId);
+      async function report(done: Rewound): Promise<void> {
+        await show(threadId, done);
+        if (done.conflicts.length > 0 && done.threadId === threadId) mention(conflictsIn(done));
+      }
+      return quietly('Rewinding…', () => call('finishRewind', { ...args, threadId }, byHand ? { show: report } : {}));
     }),
   ];
 }

@@ -1,3 +1,5 @@
+import { plural } from '../../base/plural';
+
 /** Larger files are left out of a snapshot. */
 export const MAX_FILE_MEGABYTES = 10;
 
@@ -82,4 +84,9 @@ export function changesOf({ path, before, after, earlier = [] }: Omit<Conflict, 
 /** "a, b, c and 4 more". */
 export function someOf(names: string[], most = 5): string {
   return names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
+}
+
+export function conflictsIn({ conflicts }: { conflicts: Pick<Conflict, 'path' | 'reason'>[] }): string {
+  const named = conflicts.map(({ path, reason }) => `${path} (${CONFLICT_REASONS[reason]})`);
+  return `${plural(conflicts.length, 'conflict')}, left untouched: ${someOf(named, 3)}.`;
 }

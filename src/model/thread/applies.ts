@@ -10,7 +10,7 @@ export const NEEDS = [
   'kin',
   'loaded',
   'worktree',
-  'conflicts',
+  'kept',
   'waiting',
   'returned',
   'message',
