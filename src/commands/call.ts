@@ -4,7 +4,7 @@ import { isAsked, isInEditor, obtainConsent, type Plan } from './consent';
 import { CommandError, coded } from './errors';
 import { threadId } from './fields';
 import type { Caller, Row } from './row';
-import { type Args, type CommandName, type Result, rowOf } from './table';
+import { type Args, type CommandName, type PlanOf, type Result, rowOf } from './table';
 
 type Fields = Record<string, unknown>;
 
@@ -38,11 +38,12 @@ export async function planCommand<Name extends CommandName>(
   name: Name,
   argument: Args<Name>,
   caller: Caller,
-): Promise<Plan | null> {
+): Promise<PlanOf<Name> | null> {
   const row = rowOf(name);
   try {
     const args = parse(name, argument, caller);
-    return await planOf(row, threads, row.input.threadId === threadId ? await withThread(threads, args) : args, caller);
+    const checked = row.input.threadId === threadId ? await withThread(threads, args) : args;
+    return (await planOf(row, threads, checked, caller)) as PlanOf<Name> | null;
   } catch (error) {
     throw coded(error);
   }

@@ -8,6 +8,8 @@ export interface Plan {
   question: string;
   detail: string;
   button: string;
+  /** A second button, for a no that goes on without it. */
+  otherwise?: string;
   /** What a caller who says no is told, where ending quietly could be taken for success. */
   declined?: string;
 }

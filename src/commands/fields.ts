@@ -26,6 +26,9 @@ export const paths = z.array(z.string());
 export const textOrNull = z.nullable(z.string());
 export const OfThread = z.object({ threadId });
 
+/** What most commands about a task have in common. */
+export const OF_TASK = { palette: 'worktree', inPages: true, effect: 'acts', input: { threadId } } as const;
+
 export const Message = z
   .object({
     id: z.string(),

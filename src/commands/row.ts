@@ -15,6 +15,7 @@ export interface Caller<Planned extends Plan = Plan, Outcome = unknown> extends 
   projects: Projects;
   /** A thread as a question names it to this caller. */
   describe(threadId: string): string;
+  describePath(path: string): string;
   /** The files that it has open with unsaved changes. */
   unsaved(): string[];
   /** Ends work that takes long. */
@@ -30,10 +31,12 @@ interface Look {
   title?: string;
   /** A codicon's name. */
   icon?: string;
-  /** It works in a workspace that is not trusted, as it runs nothing. */
+  /** The palette offers it in a workspace that is not trusted, as it runs nothing. */
   untrusted?: true;
-  /** A `when` clause without which it is disabled. */
+  /** A further `when` clause for the palette. */
   when?: string;
+  /** A `when` clause without which its buttons are disabled. */
+  enablement?: string;
   /** What a thread must have for the palette to offer it, or `never` for a command that only buttons run. */
   palette?: Need | 'never';
   /** The pages may run it. */

@@ -2,6 +2,7 @@
 import type * as z from 'zod/mini';
 import type { Plan } from './consent';
 import type { ArgsOf, Row } from './row';
+import { BRANCH } from './rows/branch';
 import { BROWSING } from './rows/browsing';
 import { CHANGES } from './rows/changes';
 import { FORK } from './rows/fork';
@@ -10,9 +11,11 @@ import { QUEUE } from './rows/queue';
 import { READING } from './rows/reading';
 import { REVIEW } from './rows/review';
 import { REWIND } from './rows/rewind';
+import { SCRIPTS } from './rows/scripts';
 import { SETUP } from './rows/setup';
 import { THREAD } from './rows/thread';
 import { TURN } from './rows/turn';
+import { WORKTREE } from './rows/worktree';
 
 /** By the reference's headings. */
 export const GROUPS = {
@@ -23,6 +26,9 @@ export const GROUPS = {
   Forks: FORK,
   'Changes and Keep': CHANGES,
   Rewinding: REWIND,
+  'Set-up and checks': SCRIPTS,
+  "A task's branch": BRANCH,
+  Worktrees: WORKTREE,
   Reviewing: REVIEW,
   Reading: READING,
   Browsing: BROWSING,

@@ -18,6 +18,7 @@ import { goalHandlers } from './commands/goal';
 import { messageHandlers } from './commands/messages';
 import { newThreadHandlers } from './commands/newThread';
 import { otherClientHandlers, trackOpenAiExtension } from './commands/otherClients';
+import { trackPalette } from './commands/paletteKey';
 import { registerCommands } from './commands/registration';
 import { reviewHandlers } from './commands/review';
 import { Submission } from './commands/submission';
@@ -35,7 +36,7 @@ import { headlessHandlers } from './forks/headlessCommands';
 import { keepHandlers, reportUnfinished } from './forks/keepCommands';
 import { rewindHandlers } from './forks/rewindCommands';
 import { shareSaves } from './forks/unsavedFiles';
-import { offerLeftovers, worktreeCommands } from './forks/worktreeCommands';
+import { offerLeftovers, worktreeHandlers } from './forks/worktreeCommands';
 import { trackActiveThread } from './panel/activeThreadKey';
 import { Panels } from './panel/panels';
 import type { SideSlot } from './panel/sideSlot';
@@ -45,11 +46,11 @@ import { accountHandlers, reportBrokenFiles } from './setup/account';
 import { Readiness } from './setup/readiness';
 import { setupHandlers } from './setup/setupCommands';
 import { CommentThreads } from './tasks/commentThreads';
-import { jobCommands, reportSetups } from './tasks/jobCommands';
-import { landingCommands } from './tasks/landingCommands';
+import { jobHandlers, reportSetups } from './tasks/jobCommands';
+import { landingHandlers } from './tasks/landingCommands';
 import { OpenReviews } from './tasks/openReviews';
 import { lineReviewHandlers } from './tasks/reviewCommands';
-import { tidyCommands } from './tasks/tidyCommands';
+import { tidyHandlers } from './tasks/tidyCommands';
 import { followUserChanges } from './tasks/userChanges';
 import { OutboxView } from './tree/outboxView';
 import { Pins } from './tree/pins';
@@ -117,15 +118,15 @@ export class Workbench {
       ...messageHandlers(threads, choice, panels),
       ...forkHandlers(threads, choice, panels),
       fanOutHandler(threads, choice, panels, workspace),
-      ...jobCommands(threads, choice),
+      ...jobHandlers(threads, choice),
       ...lineReviewHandlers(threads, choice, submission, reviews, comments),
-      ...landingCommands(threads, choice, documents),
-      ...tidyCommands(threads, choice),
+      ...landingHandlers(threads, choice, documents),
+      ...tidyHandlers(threads, choice),
       ...changeHandlers(threads, choice, diffs, comparisons),
       ...keepHandlers(threads, choice, diffs),
       ...rewindHandlers(threads, choice, panels, diffs),
       ...conflictHandlers(threads, choice, diffs, path.join(context.globalStorageUri.fsPath, 'merges'), owned),
-      ...worktreeCommands(threads, choice, comparisons),
+      ...worktreeHandlers(threads, choice, comparisons),
       ...otherClientHandlers(threads, choice, submission),
       ...headlessHandlers(threads, choice, panels),
       ...contextHandlers(threads, submission),
@@ -151,6 +152,7 @@ export class Workbench {
     owned.add(followUserChanges(threads, (error) => channel.warn(messageOf(error))));
     owned.add(shareSaves(threads.files, (error) => channel.warn(messageOf(error))));
     owned.add(trackOpenAiExtension());
+    owned.add(trackPalette(threads, choice, pins));
     owned.add(trackActiveThread(threads, panels, pins));
     owned.add(showTabIcons(threads.catalog, attention, panels, context));
     owned.add(

@@ -15,6 +15,7 @@ export function callerOf(
     kind,
     projects: new Projects(folders.map((path) => ({ path, name: path }))),
     describe: (threadId: string) => `“${threads.catalog.title(threadId)}”`,
+    describePath: (path: string) => path,
     unsaved: () => [],
     confirm: async (plan: Plan) => asked.push(plan) > 0 && agrees,
   };

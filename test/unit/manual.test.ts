@@ -19,9 +19,7 @@ const settings = Object.entries(contributes.configuration.properties);
 
 /** The rows of the tables with this first heading. */
 function rows(heading: string) {
-  const tables = ['docs/board.md', 'docs/commands.md', 'docs/forks.md', 'docs/rewind.md', 'docs/tasks.md'].flatMap(
-    (page) => read(page).split('\n\n'),
-  );
+  const tables = (heading === 'Command' ? ['docs/commands.md'] : pages).flatMap((page) => read(page).split('\n\n'));
   return tables
     .filter((table) => table.startsWith(`| ${heading} |`))
     .flatMap((table) =>
@@ -35,13 +33,20 @@ function rows(heading: string) {
 const namesIn = ([cell]: string[]) => [...cell.matchAll(/`(\w+)`/g)].map(([, name]) => name);
 
 test('the manual lists exactly the commands and settings of package.json', () => {
-  expect([...rows('Command').flatMap(namesIn), 'forkHeadless'].sort()).toEqual(commands.toSorted());
+  expect(rows('Command').flatMap(namesIn).sort()).toEqual(commands.toSorted());
   expect(rows('`codexThreads.`').flatMap(namesIn).sort()).toEqual(settings.map(([id]) => short(id)).sort());
   for (const [id, { default: value }] of settings.filter(([, setting]) => setting.default !== '')) {
     expect(rows('`codexThreads.`').find((row) => namesIn(row)[0] === short(id))?.[1]).toBe(
       `\`${JSON.stringify(value)}\``,
     );
   }
+});
+
+test('each menu, key and link of the manifest names a command', () => {
+  const named = [
+    ...JSON.stringify(contributes).matchAll(/(?:"command":"|[(:]command:|onCommand:)(codexThreads\.\w+)/g),
+  ];
+  expect(commands).toEqual(expect.arrayContaining(named.map(([, id]) => short(id))));
 });
 
 test('the example keybinding and task are valid, and name real commands', () => {

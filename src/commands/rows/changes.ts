@@ -33,7 +33,6 @@ export const CHANGES = {
   }),
   showForkChanges: row({
     title: 'Show Changes Since Fork Point',
-    inPages: true,
     summary: 'Opens what a fork has changed, or how it differs from another.',
     effect: 'reads',
     input: { threadId, againstThreadId: text, path: text },
@@ -54,7 +53,7 @@ export const CHANGES = {
       const reversal = await reversalOf(threads, args);
       const merge = await threads.files.preview(args.threadId, caller.unsaved(), reversal);
       const names = merge.writes.map(({ path }) => path);
-      const changes = `It changes ${plural(names.length, 'file')} in ${merge.root}${names.length > 0 ? `: ${someOf(names)}` : ''}.`;
+      const changes = `It changes ${plural(names.length, 'file')} in ${caller.describePath(merge.root)}${names.length > 0 ? `: ${someOf(names)}` : ''}.`;
       const detail = merge.conflicts.length > 0 ? `${changes} ${conflictsIn(merge)}` : changes;
       return { question: `Keep ${caller.describe(args.threadId)}?`, detail, button: 'Keep', merge, reversal };
     },

@@ -191,7 +191,6 @@ export const FORK = {
   }),
   showOverlap: row({
     title: 'Compare with the Checkout Where Both Have Changed',
-    untrusted: true,
     palette: 'never',
     inPages: true,
     summary: 'Opens the files that both tasks have changed. Without the second, it compares with the checkout.',

@@ -67,7 +67,7 @@ export const MESSAGE = {
   sendAsData: row({
     title: 'Send as Data…',
     summary:
-      'Saves untrusted content to a file, and tells Codex only the path. `from` takes the place of `content`. A repeated `id` sends nothing.',
+      'Saves untrusted content to a file, and tells Codex only the path. `from` is `clipboard`, `selection` or `terminal`, and takes the place of `content`. `how` is `send`, `steer` or `queue`. A repeated `id` sends nothing.',
     effect: 'acts',
     input: { threadId, content: z.unknown(), id: text, how: z.optional(z.enum(['send', 'steer', 'queue'])) },
     editorInput: { from: z.optional(z.enum(['clipboard', 'selection', 'terminal'])) },

@@ -4,7 +4,6 @@ import { internal, Message, paths, threadId } from '../fields';
 import { row } from '../row';
 
 const BUTTON = {
-  untrusted: true,
   palette: 'never',
   summary: 'Is a button of a comment.',
   effect: 'acts',
@@ -37,8 +36,8 @@ export const REVIEW = {
     output: Message,
     run: ({ tasks }, args) => tasks.reviews.send(args.threadId),
   }),
-  addComment: row({ ...BUTTON, title: 'Add Comment', when: '!commentIsEmpty' }),
-  addAndSendComments: row({ ...BUTTON, title: 'Add and Send All', when: '!commentIsEmpty' }),
+  addComment: row({ ...BUTTON, title: 'Add Comment', enablement: '!commentIsEmpty' }),
+  addAndSendComments: row({ ...BUTTON, title: 'Add and Send All', enablement: '!commentIsEmpty' }),
   editComment: row({ ...BUTTON, title: 'Edit Comment', icon: 'edit' }),
   deleteComment: row({ ...BUTTON, title: 'Delete Comment', icon: 'trash' }),
   saveComment: row({ ...BUTTON, title: 'Save' }),

@@ -53,6 +53,7 @@ export const REWIND = {
   }),
   undoRewind: row({
     title: 'Undo Rewind',
+    palette: 'rewound',
     inPages: true,
     summary: 'Puts the files back, and returns the thread that has the whole history.',
     effect: 'destroys',
@@ -75,6 +76,7 @@ export const REWIND = {
   }),
   finishRewind: row({
     title: 'Finish Rewind',
+    palette: 'rewound',
     inPages: true,
     summary: 'Finishes a rewind that was cut off, or else tries its conflicts again. `leave` gives those up.',
     effect: 'destroys',
@@ -85,7 +87,6 @@ export const REWIND = {
   }),
   showRewindChanges: row({
     title: 'Show What a Rewind Would Change…',
-    untrusted: true,
     palette: 'never',
     inPages: true,
     summary: "Opens the diff, and changes nothing. `unknown` is there if some files are not known to be the turns'.",

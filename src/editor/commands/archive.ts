@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import { hasWorktree } from '../../commands/removal';
 import type { Threads } from '../../threads/threads';
-import { hasWorktree } from '../forks/removal';
 import type { Pins } from '../tree/pins';
 import { prompting } from '../ui/focusReturn';
 import { notify } from '../ui/notifications';

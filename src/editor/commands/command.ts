@@ -1,23 +1,6 @@
 import * as vscode from 'vscode';
-import type { ArgsOf, Shape } from '../../commands/row';
+import type { CommandName } from '../../commands/table';
 
-export { flag, text, text as threadId } from '../../commands/fields';
-
-export interface Command {
-  name: string;
-  shape: Shape;
-  run(args: Record<string, unknown>, byHand: boolean): unknown;
-}
-
-/** A command that has no row in the table. */
-export function command<Fields extends Shape>(
-  name: string,
-  shape: Fields,
-  run: (args: ArgsOf<Fields>, byHand: boolean) => unknown,
-): Command {
-  return { name, shape, run: run as Command['run'] };
-}
-
-export function runByHand(name: string, args: object = {}): Thenable<unknown> {
+export function runByHand(name: CommandName, args: object = {}): Thenable<unknown> {
   return vscode.commands.executeCommand(`codexThreads.${name}`, { ...args, via: 'tree' });
 }

@@ -10,6 +10,7 @@ export interface Table {
     args: Args<Name>,
     caller?: Partial<Caller<PlanOf<Name>, Outcome<Name>>>,
   ): Promise<Result<Name>>;
+  plan<Name extends CommandName>(name: Name, args: Args<Name>): Promise<PlanOf<Name> | null>;
   /** Asks now what the call would ask, so that it can be made later with `CONFIRMED`. */
   consent<Name extends CommandName>(name: Name, args: Args<Name>): Promise<void>;
 }

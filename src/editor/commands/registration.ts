@@ -9,10 +9,10 @@ import type { Caller, Row } from '../../commands/row';
 import { COMMAND_NAMES, type CommandName, rowOf } from '../../commands/table';
 import type { Threads } from '../../threads/threads';
 import { unsavedFiles } from '../forks/unsavedFiles';
-import { confirmPlan, notify } from '../ui/notifications';
+import { withTilde } from '../settings';
+import { confirmPlan, notify, QuietlyDeclined } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import type { Workspace } from '../workspace';
-import type { Command } from './command';
 import type { Handler, Run, Table } from './handler';
 import { remedies } from './remedies';
 import type { ThreadChoice } from './threadChoice';
@@ -29,41 +29,34 @@ interface Host {
 }
 
 /** Makes each row of the table a command of the editor. */
-export function registerCommands(all: (Handler | Command)[], host: Host): vscode.Disposable {
-  const register = (name: string, run: (argument: unknown, selected: unknown) => unknown): vscode.Disposable =>
-    vscode.commands.registerCommand(`codexThreads.${name}`, (argument: unknown, selected: unknown) => {
-      host.before(argument);
-      return run(argument, selected);
-    });
-  const registerCommand = (command: Command): vscode.Disposable =>
-    register(command.name, (argument, selected) =>
-      execute(command, argument instanceof vscode.Uri ? fromMenu(argument, selected) : (argument ?? undefined)),
-    );
-  const handlers = all.filter((each): each is Handler => !('shape' in each));
+export function registerCommands(handlers: Handler[], host: Host): vscode.Disposable {
   const registrations = COMMAND_NAMES.map((name) => {
-    const row = rowOf(name);
-    const own = handlers.find((each) => each.name === name) ?? { run: plainHandler(name, row, host.choice) };
-    if ('press' in own)
-      return register(name, (control) =>
-        Promise.resolve(control)
+    const own = handlers.find((each) => each.name === name) ?? { run: plainHandler(name, rowOf(name), host.choice) };
+    return vscode.commands.registerCommand(`codexThreads.${name}`, (argument: unknown, selected: unknown) => {
+      host.before(argument);
+      if ('press' in own)
+        return Promise.resolve(argument)
           .then(own.press)
-          .catch((error: unknown) => notify('error', messageOf(error))),
-      );
-    const shape = z.partial(z.object({ ...row.input, ...row.editorInput })).shape;
-    return registerCommand({ name, shape, run: (args, byHand) => own.run(args, tableFor(host, byHand)) });
+          .catch((error: unknown) => notify('error', messageOf(error)));
+      const given = argument instanceof vscode.Uri ? fromMenu(argument, selected) : (argument ?? undefined);
+      return execute(name, own.run, given, host);
+    });
   });
-  return vscode.Disposable.from(...registrations, ...all.filter((each) => 'shape' in each).map(registerCommand));
+  return vscode.Disposable.from(...registrations);
 }
 
-async function execute({ name, shape, run }: Command, given: unknown): Promise<unknown> {
+/** Any field may be missing here, since a handler asks for it or takes it from the screen. */
+async function execute(name: CommandName, run: Run, given: unknown, host: Host): Promise<unknown> {
+  const { input, editorInput } = rowOf(name);
+  const { shape } = z.partial(z.object({ ...input, ...editorInput }));
   const fields = fieldsOf(name, given);
   const args = parseArgument(name, shape, fields);
   const via = Via.safeParse(fields.via).data;
   if (via === undefined) refuseMisspeltThread(name, shape, fields);
   try {
-    return await run(args, via !== undefined || given === undefined);
+    return await run(args, tableFor(host, via !== undefined || given === undefined));
   } catch (error) {
-    if (error instanceof vscode.CancellationError) return undefined;
+    if (error instanceof vscode.CancellationError || error instanceof QuietlyDeclined) return undefined;
     if (via === 'tree' || given === undefined) return notify('error', messageOf(error), remedies(error));
     if (via === 'panel' && Object.keys(remedies(error)).length > 0)
       notify('warning', messageOf(error), remedies(error));
@@ -90,12 +83,14 @@ function tableFor({ threads, choice, workspace }: Host, byHand: boolean): Table 
     kind: byHand ? 'user' : 'program',
     projects: workspace.projects,
     describe: (threadId) => choice.describe(threadId),
+    describePath: withTilde,
     unsaved: unsavedFiles,
     confirm: confirmPlan,
   };
   return {
     byHand,
     call: (name, args, changes) => callCommand(threads, name, args, { ...caller, ...changes }),
+    plan: (name, args) => planCommand(threads, name, args, caller),
     async consent(name, args) {
       const plan = isAsked(caller.kind, rowOf(name).asks) && (await planCommand(threads, name, args, caller));
       if (plan) await obtainConsent(caller, plan);

@@ -59,6 +59,22 @@ export class ThreadChoice {
     return result;
   }
 
+  /** The thread that the screen tells, if it tells one. */
+  async inView(): Promise<string | undefined> {
+    return threadInView(await this.onScreen());
+  }
+
+  /** Calls the listener whenever `inView` may have changed. */
+  onScreenChange(listener: () => void): vscode.Disposable {
+    const { panels, tree } = this;
+    return vscode.Disposable.from(
+      panels.onDidChange.on(listener),
+      vscode.window.onDidChangeActiveTextEditor(listener),
+      tree.view.onDidChangeSelection(listener),
+      tree.view.onDidChangeVisibility(listener),
+    );
+  }
+
   /** Lets the user put another thread in this one's place. Escape keeps this one. */
   async change(threadId: string): Promise<string> {
     const placeholder = `Choose a thread in place of ${this.title(threadId)}`;

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { plural } from '../../base/plural';
 import { changedBy } from '../../commands/fields';
-import type { Args, PlanOf, Result } from '../../commands/table';
+import type { Args, CommandName, PlanOf, Result } from '../../commands/table';
 import { unknownWords } from '../../model/forks/authorship';
 import { conflictsIn, someOf } from '../../model/forks/snapshot';
 import type { ForkMark } from '../../model/thread/threadView';
@@ -29,7 +29,7 @@ export function reportUnfinished(threads: Threads, choice: ThreadChoice): vscode
     for (const id of files.keepStates.unfinished()) {
       await catalog.require(id).catch(() => {});
       const undoing = files.keepStates.of(id)?.type === 'undoUnfinished';
-      const run = (name: string) => (): unknown => runByHand(name, { threadId: id });
+      const run = (name: CommandName) => (): unknown => runByHand(name, { threadId: id });
       const text = `${undoing ? 'Undoing the Keep' : 'The Keep'} of ${choice.title(id)} was cut off, so only some of its files were changed.`;
       notify(
         'warning',

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { plural } from '../../base/plural';
-import type { PlanOf } from '../../commands/table';
+import type { CommandName, PlanOf } from '../../commands/table';
 import { conflictsIn } from '../../model/forks/snapshot';
 import { CannotRevertError, type Rewound, type Threads } from '../../threads/threads';
 import { runByHand } from '../commands/command';
@@ -19,7 +19,7 @@ export async function reportUnfinishedRewinds({ catalog, files }: Threads, choic
   for (const id of files.rewinds.unfinished()) {
     await catalog.require(id).catch(() => {});
     const undoing = files.rewinds.stateOf(id)?.type === 'undoUnfinished';
-    const run = (name: string) => (): unknown => runByHand(name, { threadId: id });
+    const run = (name: CommandName) => (): unknown => runByHand(name, { threadId: id });
     notify('warning', `${undoing ? 'Undoing the rewind' : 'The rewind'} of ${choice.title(id)} was cut off.`, {
       Finish: run('finishRewind'),
       ...(!undoing && { Undo: run('undoRewind') }),

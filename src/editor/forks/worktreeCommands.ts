@@ -1,22 +1,19 @@
 import * as vscode from 'vscode';
-import * as z from 'zod/mini';
 import { checkPath } from '../../base/userPath';
 import type { Threads } from '../../threads/threads';
-import { type Command, command, threadId } from '../commands/command';
+import { type Handler, handler } from '../commands/handler';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
 import { withTilde } from '../settings';
 import { confirm, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { pickMany, pickOne } from '../ui/quickPick';
 import type { Comparisons } from './comparisons';
-import { branchWords, consents, hasWorktree, removeWorktrees, titlesOf } from './removal';
+import { branchWords, removalReport } from './removal';
 
 const PLACES = [
   { label: '$(empty-window) In a New Window', place: 'window' },
   { label: '$(terminal) In a Terminal', place: 'terminal' },
 ] as const;
-
-const threadIds = z.optional(z.array(z.string()));
 
 /** Each window that opens repeats the offer, until it is answered. */
 export async function offerLeftovers({ files }: Threads): Promise<void> {
@@ -36,12 +33,12 @@ export async function offerLeftovers({ files }: Threads): Promise<void> {
   }
 }
 
-export function worktreeCommands(threads: Threads, choice: ThreadChoice, comparisons: Comparisons): Command[] {
+export function worktreeHandlers(threads: Threads, choice: ThreadChoice, comparisons: Comparisons): Handler[] {
   const { catalog, files, tidy } = threads;
 
-  async function othersThan(spared: string, compared: string[] | undefined, byHand: boolean): Promise<string[]> {
-    const ids = await tidy.othersThan(spared, compared);
-    if (compared || !byHand || ids.length === 1) return ids;
+  async function pickOthers(spared: string): Promise<string[]> {
+    const ids = await tidy.othersThan(spared);
+    if (ids.length === 1) return ids;
     const items = ids.map((id) => ({ id, label: plain(catalog.title(id), 100), picked: true }));
     const options = { title: `Archive the forks beside ${choice.title(spared)}` } as const;
     const picked = await pickMany(items, options);
@@ -49,7 +46,7 @@ export function worktreeCommands(threads: Threads, choice: ThreadChoice, compari
   }
 
   return [
-    command('openWorktree', { threadId, in: z.optional(z.enum(['window', 'terminal'])) }, async (args) => {
+    handler('openWorktree', async (args) => {
       const id = await choice.resolve(args.threadId);
       const folder = await checkPath(files.require(id).worktree.folder, 'folder');
       const title = plain(`Open ${withTilde(folder)}`);
@@ -59,20 +56,20 @@ export function worktreeCommands(threads: Threads, choice: ThreadChoice, compari
       else vscode.window.createTerminal({ name: plain(catalog.title(id), 30), cwd: folder }).show();
     }),
 
-    command('removeWorktree', { threadId, ...consents }, async (args, byHand) => {
-      const id = await choice.resolve(args.threadId);
-      const question = `Remove the worktree ${withTilde(files.require(id).worktree.folder)}?`;
-      await removeWorktrees(threads, choice, { ids: [id], archive: false, byHand, args, question, button: 'Remove' });
+    handler('removeWorktree', async (args, table) => {
+      const threadId = await choice.resolve(args.threadId);
+      return table.call('removeWorktree', { ...args, threadId }, { show: removalReport(tidy, choice, table) });
     }),
 
-    command('archiveOtherForks', { threadId, threadIds, ...consents }, async (args, byHand) => {
-      const spared = await choice.resolve(args.threadId);
-      const ids = await othersThan(spared, args.threadIds ?? (byHand ? comparisons.around(spared) : undefined), byHand);
-      const removes = ids.some((id) => hasWorktree(threads, id));
-      const removal = removes ? `, and remove ${ids.length === 1 ? 'its worktree' : 'their worktrees'}` : '';
-      const question = `Archive ${titlesOf(choice, ids)}${removal}?`;
-      const button = removes ? 'Archive and Remove' : 'Archive';
-      await removeWorktrees(threads, choice, { ids, archive: true, byHand, args, question, button });
+    handler('archiveOtherForks', async (args, table) => {
+      const threadId = await choice.resolve(args.threadId);
+      const threadIds =
+        args.threadIds ?? (table.byHand ? (comparisons.around(threadId) ?? (await pickOthers(threadId))) : undefined);
+      return table.call(
+        'archiveOtherForks',
+        { ...args, threadId, threadIds },
+        { show: removalReport(tidy, choice, table) },
+      );
     }),
   ];
 }

@@ -1,17 +1,18 @@
 import * as vscode from 'vscode';
-import * as z from 'zod/mini';
 import { nameKey } from '../../base/nameKey';
-import { endWords, hasPassed, isActive, jobWords } from '../../model/forks/job';
+import { scriptPlan } from '../../commands/rows/scripts';
+import { isActive, type Job, jobWords } from '../../model/forks/job';
 import type { Threads } from '../../threads/threads';
-import { type Command, command, runByHand, text, threadId } from '../commands/command';
+import { runByHand } from '../commands/command';
+import { type Handler, handler } from '../commands/handler';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
 import { setting } from '../settings';
 import { insertInTerminal } from '../ui/insertInTerminal';
-import { mention, notify } from '../ui/notifications';
+import { confirmPlan, mention, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { askForMessage, keptIn } from '../ui/prompts';
 import { pickOne } from '../ui/quickPick';
-import { askToRun, runInTerminal } from './scripts';
+import { runInTerminal } from './scripts';
 
 const CHECK_BOX = 'checkCommand';
 /** A new thread's panel opens just after its set-up is asked for, and attempts are made one after another. */
@@ -40,7 +41,7 @@ export function reportSetups({ catalog, tasks }: Threads, isVisible: (threadId: 
 }
 
 /** The commands that run a repository's scripts in a worktree. */
-export function jobCommands(threads: Threads, choice: ThreadChoice): Command[] {
+export function jobHandlers(threads: Threads, choice: ThreadChoice): Handler[] {
   const { messages, tasks } = threads;
 
   async function askForCommand(id: string, value = ''): Promise<string> {
@@ -56,31 +57,22 @@ export function jobCommands(threads: Threads, choice: ThreadChoice): Command[] {
   }
 
   return [
-    command(
-      'setUp',
-      { threadId, choice: z.optional(z.enum(['run', 'skip', 'cancel'])), jobId: text },
-      async (args, byHand) => {
-        const id = await choice.resolve(args.threadId);
-        if (args.choice === 'cancel') return tasks.jobs.cancel(id, 'setup');
-        if (args.choice === 'skip') return tasks.setUp.skip(id);
-        // Only a card that shows the script, or a program that says so, agrees to it.
-        await tasks.setUp.run(id, { agree: args.choice === 'run', jobId: args.jobId });
-        if (byHand && !args.choice) await runByHand('open', { threadId: id });
-      },
-    ),
-
-    command('check', { threadId, command: text }, async (args, byHand) => {
-      const id = await choice.resolve(args.threadId);
-      const asks = byHand && args.command === undefined && !(await tasks.checkCommand(id));
-      const job = await tasks.jobs.ended(await tasks.startCheck(id, asks ? await askForCommand(id) : args.command));
-      const { stage, output } = job;
-      if (args.threadId === undefined)
-        mention(`${choice.describe(id)}: ${jobWords('check', { stage, outdated: false })}.`);
-      const exitCode = stage.type === 'exited' ? stage.exitCode : null;
-      return { ok: hasPassed(job), exitCode, output, ...(exitCode === null && { reason: endWords(stage) }) };
+    handler('setUp', async (args, table) => {
+      const threadId = await choice.resolve(args.threadId);
+      await table.call('setUp', { ...args, threadId });
+      if (table.byHand && !args.choice) await runByHand('open', { threadId });
     }),
 
-    command('changeCheck', { threadId }, async (args) => {
+    handler('check', async (args, table) => {
+      const threadId = await choice.resolve(args.threadId);
+      const asks = table.byHand && args.command === undefined && !(await tasks.checkCommand(threadId));
+      const show = ({ stage }: Job): unknown =>
+        args.threadId === undefined &&
+        mention(`${choice.describe(threadId)}: ${jobWords('check', { stage, outdated: false })}.`);
+      return table.call('check', { threadId, command: asks ? await askForCommand(threadId) : args.command }, { show });
+    }),
+
+    handler('changeCheck', async (args) => {
       const id = await choice.resolve(args.threadId);
       const now = await tasks.checkCommand(id);
       if (now?.isSetting)
@@ -88,18 +80,13 @@ export function jobCommands(threads: Threads, choice: ThreadChoice): Command[] {
       await tasks.startCheck(id, await askForCommand(id, now?.script));
     }),
 
-    command('cancelCheck', { threadId }, async (args) =>
-      tasks.jobs.cancel(await choice.resolve(args.threadId), 'check'),
-    ),
-    command('sendCheck', { threadId }, async (args) => tasks.sendCheck(await choice.resolve(args.threadId))),
-
-    command('checkInTerminal', { threadId }, async (args) => {
+    handler('checkInTerminal', async (args) => {
       const check = await tasks.checkCommand(await choice.resolve(args.threadId));
       if (!check) throw new Error('This project has no check command.');
       await insertInTerminal(check.script, check.cwd);
     }),
 
-    command('runAction', { threadId, name: text }, async (args) => {
+    handler('runAction', async (args) => {
       const id = await choice.resolve(args.threadId);
       const actions = await tasks.actions(id);
       const items = actions.map((action) => ({ action, label: plain(action.name), detail: plain(action.script) }));
@@ -112,7 +99,7 @@ export function jobCommands(threads: Threads, choice: ThreadChoice): Command[] {
       if (!action) throw new Error(`The repository has no action “${name?.trim()}”.`);
       const unseen = await tasks.unseen(id, action.script);
       if (!action.agreed || unseen) {
-        await askToRun(`“${action.name}”`, action.script, unseen);
+        await confirmPlan(scriptPlan(`“${action.name}”`, action.script, unseen));
         await tasks.agreeTo(id, action.script, unseen);
         // A turn can write while the question is open.
         if (await tasks.unseen(id, action.script))

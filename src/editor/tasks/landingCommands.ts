@@ -1,72 +1,47 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../base/log';
-import { isWithin, pathKey } from '../../base/pathKey';
 import { plural } from '../../base/plural';
 import { checkPath } from '../../base/userPath';
-import { RECENT_TURNS } from '../../model/forks/forkPlace';
-import { MAX_FILE_MEGABYTES, someOf } from '../../model/forks/snapshot';
-import { subjectOf } from '../../model/forks/task';
-import { titleOf } from '../../model/thread/prompt';
+import type { CommandName, Outcome, Result } from '../../commands/table';
+import { conflictsIn, MAX_FILE_MEGABYTES, someOf } from '../../model/forks/snapshot';
 import { CommitRefusedError, type Threads, type Updated } from '../../threads/threads';
-import { type Command, command, flag, runByHand, text, threadId } from '../commands/command';
-import type { ThreadChoice } from '../commands/threadChoice';
-import { conflictsIn, resultOf } from '../forks/conflictCommands';
-import { unsavedFiles } from '../forks/unsavedFiles';
+import { runByHand } from '../commands/command';
+import { type Handler, handler, type Table } from '../commands/handler';
+import { chosen, type ThreadChoice } from '../commands/threadChoice';
+import { saveFirst } from '../forks/unsavedFiles';
 import type { Documents } from '../ui/documents';
-import { type Buttons, confirm, notify } from '../ui/notifications';
+import { type Buttons, confirmPlan, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { cancellable, quietly } from '../ui/progress';
 import { askForMessage, keptIn } from '../ui/prompts';
 
 /** Committing a worktree's work, and bringing the checkout's newer work into it. */
-export function landingCommands(threads: Threads, choice: ThreadChoice, documents: Documents): Command[] {
-  const { catalog, files, messages, tasks } = threads;
+export function landingHandlers(threads: Threads, choice: ThreadChoice, documents: Documents): Handler[] {
+  const { files, messages } = threads;
 
-  /** What the user sees in an editor would not be what is committed. */
-  async function saveFirst(folder: string): Promise<void> {
-    const unsaved = unsavedFiles().filter((file) => isWithin(pathKey(file), pathKey(folder)));
-    if (unsaved.length === 0) return;
-    const names = someOf(unsaved.map((file) => file.slice(folder.length + 1)));
-    if (!(await confirm(`Save ${plural(unsaved.length, 'file')} before committing?`, names, 'Save and Commit')))
-      throw new vscode.CancellationError();
-    for (const file of unsaved) await vscode.workspace.save(vscode.Uri.file(file));
-  }
-
-  /** From the thread's first prompt or, after a commit, its latest. */
-  async function propose(id: string): Promise<string> {
-    const own = (await threads.transcripts.read(id, RECENT_TURNS)).filter(({ inherited }) => !inherited);
-    const prompt = (files.require(id).commit ? own.at(-1) : own[0])?.items.find((item) => item.type === 'user');
-    return subjectOf(titleOf(prompt?.text ?? '') || catalog.title(id));
-  }
-
-  async function commitByHand(id: string, given: string | undefined): Promise<{ commit: string; branch: string }> {
-    await saveFirst(files.requirePresent(id).worktree.folder);
-    const { paths, mixed, branch, hidden, kept } = await quietly('Reading the changes…', () => files.previewCommit(id));
-    const why = `The thread changed the same lines of ${someOf(mixed)} as uncommitted changes that it was given. Those would be committed with its own. Keep does not have this problem.`;
-    if (mixed.length > 0 && !(await confirm("Commit changes that are not this thread's own?", why, 'Commit Both')))
-      throw new vscode.CancellationError();
-    const left = [
-      kept.length > 0 && `What was kept of ${someOf(kept)} before the last update is uncommitted in your checkout.`,
-      hidden.length > 0 && `Git has been told to overlook changes to ${someOf(hidden)}.`,
-    ].filter(Boolean);
-    if (left.length > 0 && !(await confirm("Commit a part of this thread's work?", left.join(' '), 'Commit the Rest')))
-      throw new vscode.CancellationError();
+  async function commitByHand(table: Table, id: string, given: string | undefined): Promise<Result<'commit'>> {
+    // What the user sees in an editor would not be what is committed.
+    await saveFirst(files.requirePresent(id).worktree.folder, 'committing', 'Save and Commit');
+    const plan = await quietly('Reading the changes…', () => table.plan('commit', { threadId: id }));
+    const { holds, doubts, mixed, message: proposed } = chosen(plan ?? undefined);
+    for (const doubt of doubts) await confirmPlan(doubt);
     // It stays in the box's draft until the commit is made, so a refusal does not cost it.
     const box = `commit-${id}`;
-    const proposed = await propose(id);
-    const prompt = plain(`The message for ${plural(paths.length, 'file')} on ${branch}: ${someOf(paths, 3)}.`);
+    const prompt = plain(`The message for ${holds}`);
     const message =
       given ?? (await askForMessage(`Commit ${choice.title(id)}`, prompt, keptIn(messages.drafts, box, proposed)));
     // Cancel ends the command at once, but a commit whose last hook it cuts short has been made, and is reported.
     return cancellable(`Committing ${choice.title(id)}…`, async (signal) => {
-      const made = await files.commit(id, message, mixed, signal).catch(async (error: unknown) => {
-        if (!(error instanceof CommitRefusedError)) throw error;
-        if (error.output.trim()) await documents.showText('Commit refused.log', error.output, id);
-        notify('error', messageOf(error), { 'Try Again…': () => runByHand('commit', { threadId: id }) });
-        throw new vscode.CancellationError();
-      });
+      const made = await table
+        .call('commit', { threadId: id, message, mixed }, { signal })
+        .catch(async (error: unknown) => {
+          if (!(error instanceof CommitRefusedError)) throw error;
+          if (error.output.trim()) await documents.showText('Commit refused.log', error.output, id);
+          notify('error', messageOf(error), { 'Try Again…': () => runByHand('commit', { threadId: id }) });
+          throw new vscode.CancellationError();
+        });
       await messages.drafts.set(box, '');
-      notify('info', `Committed ${made.commit.slice(0, 7)} on ${branch}.`, {
+      notify('info', `Committed ${made.commit.slice(0, 7)} on ${made.branch}.`, {
         'Open in Source Control': () => runByHand('openInSourceControl', { threadId: id }),
         'Archive and Remove': () => runByHand('tidy', { threadId: id }),
       });
@@ -75,7 +50,7 @@ export function landingCommands(threads: Threads, choice: ThreadChoice, document
   }
 
   function reportUpdate(id: string, { writes, conflicts, marked, leftOut = [] }: Updated): void {
-    const run = (name: string) => (): unknown => runByHand(name, { threadId: id });
+    const run = (name: CommandName) => (): unknown => runByHand(name, { threadId: id });
     const undoing: Buttons = writes.length > 0 ? { Undo: run('undoUpdate') } : {};
     const updated = `Updated ${choice.title(id)}: ${plural(writes.length, 'file')} changed.`;
     if (marked.length > 0)
@@ -92,13 +67,13 @@ export function landingCommands(threads: Threads, choice: ThreadChoice, document
   }
 
   return [
-    command('commit', { threadId, message: text, force: flag }, async (args, byHand) => {
-      const id = await choice.resolve(args.threadId);
-      if (byHand || args.message === undefined) return commitByHand(id, args.message);
-      return files.commit(id, args.message, args.force ? (await files.previewCommit(id)).mixed : []);
+    handler('commit', async (args, table) => {
+      const threadId = await choice.resolve(args.threadId);
+      if (table.byHand || args.message === undefined) return commitByHand(table, threadId, args.message);
+      return table.call('commit', { ...args, threadId });
     }),
 
-    command('openInSourceControl', { threadId }, async (args) => {
+    handler('openInSourceControl', async (args) => {
       const id = await choice.resolve(args.threadId);
       const folder = await checkPath(files.requirePresent(id).worktree.folder, 'folder');
       if (!(await vscode.extensions.getExtension('vscode.git')?.activate()))
@@ -107,25 +82,18 @@ export function landingCommands(threads: Threads, choice: ThreadChoice, document
       await vscode.commands.executeCommand('workbench.view.scm');
     }),
 
-    command('updateWorktree', { threadId }, async (args, byHand) => {
-      const id = await choice.resolve(args.threadId);
-      const updated = await quietly('Updating…', () => files.update(id, unsavedFiles()));
-      if (byHand) reportUpdate(id, updated);
-      const { files: written, conflicts } = resultOf(updated);
-      return {
-        files: written.filter((name) => !updated.marked.includes(name)),
-        conflicts: [...conflicts, ...updated.marked].sort(),
-      };
+    handler('updateWorktree', async (args, { byHand, call }) => {
+      const threadId = await choice.resolve(args.threadId);
+      const show = (updated: Updated): unknown => byHand && reportUpdate(threadId, updated);
+      return quietly('Updating…', () => call('updateWorktree', { threadId }, { show }));
     }),
 
-    command('undoUpdate', { threadId }, async (args, byHand) => {
-      const id = await choice.resolve(args.threadId);
-      const undone = await files.undoUpdate(id, unsavedFiles());
-      if (byHand && undone.conflicts.length > 0) notify('warning', `${conflictsIn(undone)} Run Undo Update again.`);
-      else if (byHand) notify('info', `Undone: ${plural(undone.writes.length, 'file')} put back in the worktree.`);
-      return resultOf(undone);
+    handler('undoUpdate', async (args, { byHand, call }) => {
+      function show(undone: Outcome<'undoUpdate'>): void {
+        if (undone.conflicts.length > 0) notify('warning', `${conflictsIn(undone)} Run Undo Update again.`);
+        else notify('info', `Undone: ${plural(undone.writes.length, 'file')} put back in the worktree.`);
+      }
+      return call('undoUpdate', { threadId: await choice.resolve(args.threadId) }, byHand ? { show } : {});
     }),
-
-    command('sendConflicts', { threadId }, async (args) => tasks.sendConflicts(await choice.resolve(args.threadId))),
   ];
 }

@@ -1,25 +1,25 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { plural } from '../../base/plural';
+import { listOf, plural } from '../../base/plural';
 import { sizeWords } from '../../base/sizeWords';
-import type { ListedWorktree, Threads, Tidy } from '../../threads/threads';
-import { type Command, command, runByHand, threadId } from '../commands/command';
+import type { RemovalPlan } from '../../commands/removal';
+import type { Result } from '../../commands/table';
+import type { ListedWorktree, Threads } from '../../threads/threads';
+import { runByHand } from '../commands/command';
+import { type Handler, handler } from '../commands/handler';
 import { chosen, type ThreadChoice } from '../commands/threadChoice';
-import { consents, listOf, removeWorktrees, titlesOf } from '../forks/removal';
-import { unsavedFiles } from '../forks/unsavedFiles';
+import { removalReport } from '../forks/removal';
 import { withTilde } from '../settings';
-import { mention, notify } from '../ui/notifications';
+import { confirmPlan, mention, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { quietly } from '../ui/progress';
 import { pickMany, pickOne } from '../ui/quickPick';
 
 const RISKS = { working: 'at work', unlanded: 'has work that is not kept or committed' };
 
-type Left = Awaited<ReturnType<Tidy['leftBranches']>>[number];
-
 /** Clearing worktrees away once their work has landed, and bringing them back. */
-export function tidyCommands(threads: Threads, choice: ThreadChoice): Command[] {
-  const { catalog, files, tidy } = threads;
+export function tidyHandlers(threads: Threads, choice: ThreadChoice): Handler[] {
+  const { catalog, tidy } = threads;
 
   function itemOf(row: ListedWorktree): vscode.QuickPickItem & { id: string } {
     const { threadId: id, folder, branch, archived, missing, risk, looseEnds, bytes, safe } = row;
@@ -40,12 +40,11 @@ export function tidyCommands(threads: Threads, choice: ThreadChoice): Command[] 
     const total = sizeWords(rows.reduce((sum, { bytes }) => sum + bytes, 0));
     const options = { title: `${plural(rows.length, 'worktree')}, ${total}`, placeHolder: 'Choose those to remove' };
     const picked = await pickMany(rows.map(itemOf), options);
-    const ids = chosen(picked?.length ? picked : undefined).map(({ id }) => id);
-    const question = `Remove the ${ids.length === 1 ? 'worktree' : 'worktrees'} of ${titlesOf(choice, ids)}?`;
-    await removeWorktrees(threads, choice, { ids, archive: false, byHand: true, args: {}, question, button: 'Remove' });
+    const [threadId, ...others] = chosen(picked?.length ? picked : undefined).map(({ id }) => id);
+    await runByHand('removeWorktree', { threadId, others });
   }
 
-  async function showBranches(branches: Left[]): Promise<void> {
+  async function showBranches(branches: Result<'leftBranches'>): Promise<void> {
     if (branches.length === 0) return notify('info', 'No branch has been left behind by a removed worktree.');
     const items = branches.map((left) => {
       const { branch, merged, target, commits, repository, threadId: id } = left;
@@ -75,18 +74,17 @@ export function tidyCommands(threads: Threads, choice: ThreadChoice): Command[] 
   }
 
   return [
-    command('tidy', { threadId, ...consents }, async (args, byHand) => {
-      const id = await choice.resolve(args.threadId);
-      files.require(id);
-      const question = `Archive ${choice.title(id)}, and remove its worktree?`;
+    handler('tidy', async (args, table) => {
+      const threadId = await choice.resolve(args.threadId);
       // Once its work has landed there is nothing to lose, and so nothing to ask. A guessed thread is always named.
-      const asking = { question, button: 'Archive and Remove', quiet: args.threadId !== undefined };
-      await removeWorktrees(threads, choice, { ids: [id], archive: true, byHand, args, ...asking });
+      const confirm = async (plan: RemovalPlan): Promise<boolean> =>
+        (plan.isSafe && args.threadId !== undefined) || confirmPlan(plan);
+      return table.call('tidy', { ...args, threadId }, { confirm, show: removalReport(tidy, choice, table) });
     }),
 
-    command('restoreWorktree', { threadId }, async (args, byHand) => {
+    handler('restoreWorktree', async (args, { byHand, call }) => {
       const id = byHand && args.threadId === undefined ? await pickRemoved() : await choice.resolve(args.threadId);
-      const restored = await quietly('Restoring the worktree…', () => tidy.restore(id));
+      const restored = await quietly('Restoring the worktree…', () => call('restoreWorktree', { threadId: id }));
       if (byHand) {
         notify('info', `Restored the worktree of ${choice.title(id)}. Its dependencies may need setting up again.`, {
           'Open Thread': () => runByHand('open', { threadId: id }),
@@ -96,16 +94,18 @@ export function tidyCommands(threads: Threads, choice: ThreadChoice): Command[] 
       return restored;
     }),
 
-    command('worktrees', {}, async (_args, byHand) => {
-      const rows = await quietly('Measuring the worktrees…', () => tidy.worktrees(unsavedFiles()));
-      if (byHand) await chooseAndRemove(rows);
-      return rows.map(({ risk, looseEnds, isFinished, ...row }) => row);
+    handler('worktrees', async (args, { byHand, call }) => {
+      let listed: ListedWorktree[] = [];
+      const show = (all: ListedWorktree[]): void => {
+        listed = all;
+      };
+      const rows = await quietly('Measuring the worktrees…', () => call('worktrees', args, { show }));
+      if (byHand) await chooseAndRemove(listed);
+      return rows;
     }),
 
-    command('leftBranches', {}, async (_args, byHand) => {
-      await catalog.refresh();
-      const open = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
-      const branches = await quietly('Looking at the branches…', () => tidy.leftBranches(open));
+    handler('leftBranches', async (args, { byHand, call }) => {
+      const branches = await quietly('Looking at the branches…', () => call('leftBranches', args));
       if (byHand) await showBranches(branches);
       return branches;
     }),

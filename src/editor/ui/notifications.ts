@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../base/log';
 import type { Plan } from '../../commands/consent';
+import { CommandError } from '../../commands/errors';
 import { prompting } from './focusReturn';
 import { inert, plain } from './plainText';
 
@@ -20,16 +21,22 @@ export function notify(level: keyof typeof SHOW, text: string, buttons: Buttons 
 }
 
 export async function confirm(question: string, detail: string, button: string): Promise<boolean> {
-  return (
-    (await prompting(vscode.window.showWarningMessage(plain(question), { modal: true, detail }, button))) === button
-  );
+  return confirmPlan({ question, detail, button, declined: '' });
 }
 
-/** Saying no ends the command quietly, unless the plan has words for that. */
-export async function confirmPlan({ question, detail, button, declined }: Plan): Promise<boolean> {
-  const isAgreed = await confirm(question, inert(detail), button);
-  if (!isAgreed && declined === undefined) throw new vscode.CancellationError();
-  return isAgreed;
+export class QuietlyDeclined extends CommandError {
+  constructor() {
+    super('declined', 'That was not confirmed, so nothing was done.');
+  }
+}
+
+/** False for the plan's other button. Cancel ends the command quietly, unless the plan has words for that. */
+export async function confirmPlan({ question, detail, button, otherwise, declined }: Plan): Promise<boolean> {
+  const buttons = otherwise ? [button, otherwise] : [button];
+  const options = { modal: true, detail: inert(detail) };
+  const pressed = await prompting(vscode.window.showWarningMessage(plain(question), options, ...buttons));
+  if (pressed === undefined && declined === undefined) throw new QuietlyDeclined();
+  return pressed === button;
 }
 
 /** A quiet sign, in the status bar, that something happened out of sight. */

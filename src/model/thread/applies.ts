@@ -1,6 +1,5 @@
-/** What a command needs of a thread. Each is one of the flags by which a thread's menus go too. */
-export const NEEDS = [
-  'busy',
+/** What a command can need of a thread. Most are flags by which a thread's menus go too. */
+const NEEDS = [
   'idle',
   'failed',
   'cutOff',
@@ -8,11 +7,22 @@ export const NEEDS = [
   'pinned',
   'loose',
   'kin',
-  'loaded',
   'worktree',
   'kept',
+  'rewound',
+  'message',
   'waiting',
   'returned',
-  'message',
 ] as const;
 export type Need = (typeof NEEDS)[number];
+
+/** What is known without reading any thread. */
+const ON_RECORD: readonly Need[] = ['worktree', 'kept', 'message', 'waiting', 'returned'];
+
+/**
+ * The needs whose commands the palette leaves out. `flags` are those of the thread in view. With none in view a command
+ * guesses or asks, so they are those of all threads that we have records of, and only what those would show is judged.
+ */
+export function lacking(flags: string[], isInView: boolean): Need[] {
+  return (isInView ? NEEDS : ON_RECORD).filter((need) => !flags.includes(need));
+}

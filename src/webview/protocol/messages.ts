@@ -5,101 +5,18 @@ import type { Lane, TurnDetail } from '../../model/board/forkGraph';
 import type { ComparisonView } from '../../model/forks/comparison';
 import type { RewindPreview } from '../../model/forks/rewind';
 import type { Draft } from '../../model/messages/draft';
-import type { GoalChange } from '../../model/thread/goal';
-import type { Answer } from '../../model/thread/request';
+import type { Intent } from '../../model/messages/message';
 import type { Skill } from '../../model/thread/skill';
-import type { Mode } from '../../model/thread/thread';
 import type { ThreadView } from '../../model/thread/threadView';
 import type { TurnsPatch } from '../../model/transcript/turnsPatch';
+import { PAGE_COMMANDS, type PageArguments } from './pageCommands';
 
-type OfMessage = { messageId: string };
-type NewMessage = { text: string; messageId: string; images?: string[] } & Partial<Pick<Draft, 'place' | 'variants'>>;
+/** The host starts a new thread itself, from what its page sends with the first message. */
+type FirstMessage<Name> = Name extends Intent ? Partial<Pick<Draft, 'place' | 'variants'>> : unknown;
 
-/** Carries the type of a command's argument, which the command checks for itself. */
-const takes = <Args = Record<string, never>>(): Args[] => [];
-
-/** The only public commands that a thread's page and the board can run, without `codexThreads.`. The host adds the `threadId`. */
-const COMMANDS = {
-  send: takes<NewMessage>(),
-  steer: takes<NewMessage>(),
-  queue: takes<NewMessage>(),
-  stop: takes(),
-  retry: takes(),
-  continue: takes(),
-  dismissInterruption: takes(),
-  configure: takes<{ ask?: 'model' | 'access' | 'cwd' } | { mode: Mode }>(),
-  goal: takes<Pick<GoalChange, 'objective' | 'paused' | 'clear'>>(),
-  review: takes<{ instructions?: string }>(),
-  ask: takes<{ text?: string }>(),
-  compact: takes(),
-  new: takes<{ draft?: string }>(),
-  newTask: takes(),
-  open: takes<{ turnId?: string }>(),
-  forkGraph: takes(),
-  showOverlap: takes<{ againstThreadId?: string }>(),
-  switchThread: takes(),
-  openInSideBar: takes(),
-  openInTab: takes(),
-  rename: takes(),
-  export: takes(),
-  archive: takes(),
-  openInTerminal: takes(),
-  implementPlan: takes<{ inFork?: true }>(),
-  answer: takes<{ requestId: string } & Answer>(),
-  fork: takes<{ afterTurnId?: string; worktree?: true }>(),
-  editAndFork: takes<{ turnId: string; itemId: string }>(),
-  rewind: takes<{
-    turnId: string;
-    lastTurnId?: string;
-    files?: boolean;
-    conversation?: boolean;
-    inFork?: boolean;
-    leaveOut?: string[];
-  }>(),
-  showRewindChanges: takes<{ turnId: string; path?: string }>(),
-  undoRewind: takes(),
-  finishRewind: takes<{ leave?: true }>(),
-  fanOut: takes<{ afterTurnId?: string }>(),
-  compare: takes<{ threadIds?: string[] }>(),
-  showChanges: takes<{ turnId: string }>(),
-  reviewChanges: takes(),
-  sendComments: takes(),
-  setUp: takes<{ choice?: 'run' | 'skip' | 'cancel'; jobId?: string }>(),
-  check: takes(),
-  changeCheck: takes(),
-  cancelCheck: takes(),
-  sendCheck: takes(),
-  checkInTerminal: takes(),
-  runAction: takes<{ name: string }>(),
-  commit: takes(),
-  openInSourceControl: takes(),
-  updateWorktree: takes(),
-  undoUpdate: takes(),
-  sendConflicts: takes(),
-  tidy: takes(),
-  keep: takes(),
-  undoKeep: takes(),
-  resolveConflicts: takes(),
-  openWorktree: takes(),
-  restoreWorktree: takes(),
-  copySessionId: takes(),
-  unarchive: takes(),
-  findInThread: takes(),
-  editMessage: takes<OfMessage & { text: string }>(),
-  /** `index` counts the queued and held messages, from 0. */
-  moveMessage: takes<OfMessage & { index: number }>(),
-  steerMessage: takes<OfMessage>(),
-  cancelMessage: takes<OfMessage>(),
-  resubmitMessage: takes<OfMessage>(),
-  discardMessage: takes<OfMessage>(),
-  pauseQueue: takes(),
-  resumeQueue: takes(),
-  resumeAtReset: takes<{ enabled: boolean }>(),
-};
-type CommandName = keyof typeof COMMANDS;
 export type PanelCommand = {
-  [Name in CommandName]: { name: Name; args: (typeof COMMANDS)[Name][number] };
-}[CommandName];
+  [Name in keyof PageArguments]: { name: Name; args: PageArguments[Name] & FirstMessage<Name> };
+}[keyof PageArguments];
 
 const text = z.string();
 const word = z.optional(text);
@@ -113,7 +30,7 @@ export const Place = z.object({
 });
 const ofItem = { turnId: text, itemId: text };
 const Ready = z.object({ type: z.literal('ready') });
-const command = z.object({ name: z.enum(Object.keys(COMMANDS)), args: z.record(text, z.unknown()) });
+const command = z.object({ name: z.enum(PAGE_COMMANDS), args: z.record(text, z.unknown()) });
 /** It is answered by a `result` with the same `callId`. */
 const Command = z.object({ type: z.literal('command'), callId: z.number(), threadId: text, command });
 

@@ -13,7 +13,7 @@ export async function run(command: PanelCommand, recover?: (failure: { inOutbox:
   const error = await call(threadId, command);
   if (error && shown.threadId.value === threadId) {
     shown.error.value = error.text;
-    if (error.inOutbox && 'messageId' in command.args) {
+    if (error.inOutbox && 'messageId' in command.args && command.args.messageId) {
       refusal.value = { messageId: command.args.messageId, error: error.text };
       dropRepeatedError();
     }
