@@ -1,9 +1,11 @@
 import type * as vscode from 'vscode';
+import { gatherRecords } from './editor/environment';
 import { Lifetime } from './editor/lifetime';
 
 let lifetime: Lifetime | undefined;
 
-export function activate(context: vscode.ExtensionContext): void {
+export async function activate(context: vscode.ExtensionContext): Promise<void> {
+  await gatherRecords(context);
   lifetime = new Lifetime(context);
 }
 

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { storageFor, type ThreadsOptions } from '../threads/threads';
+import { messageOf } from '../base/log';
+import { folderInUse, moveRecords, recordsFolder, storageFor, type ThreadsOptions } from '../threads/threads';
 import { editorsRipgrep } from './ripgrep';
 import { checkSettings, codexHome, forkSettings, pathSetting, setting } from './settings';
 import { notify } from './ui/notifications';
@@ -15,6 +16,21 @@ export function announceEditor(): void {
   void vscode.commands.executeCommand('setContext', 'codexThreads.inCursor', /^Cursor\b/.test(vscode.env.appName));
 }
 
+function recordFolders({ globalStorageUri }: vscode.ExtensionContext, home: string): [old: string, shared: string] {
+  return [storageFor(globalStorageUri.fsPath, home), storageFor(recordsFolder(process.env), home)];
+}
+
+/** Call it before the records of the Codex home that the settings name are opened. It never rejects. */
+export async function gatherRecords(context: vscode.ExtensionContext): Promise<void> {
+  const home = codexHome();
+  const [old, shared] = recordFolders(context, home);
+  await moveRecords(old, shared).catch((error: unknown) => {
+    const outcome = 'Nothing was deleted, and the move goes on when a window next opens.';
+    notify('warning', `Not all records could be moved to ${shared}. ${outcome} ${messageOf(error)}`);
+  });
+  if (codexHome() !== home) await gatherRecords(context);
+}
+
 /** What the rest of the extension needs to know of the editor and its settings. */
 export function threadsOptions(context: vscode.ExtensionContext, channel: vscode.LogOutputChannel): ThreadsOptions {
   const home = codexHome();
@@ -24,7 +40,7 @@ export function threadsOptions(context: vscode.ExtensionContext, channel: vscode
   };
   return {
     home,
-    storage: storageFor(context.globalStorageUri.fsPath, home),
+    storage: folderInUse(...recordFolders(context, home)),
     env: process.env,
     ripgrep: editorsRipgrep(vscode.env.appRoot, process, existsSync),
     clientVersion: String(context.extension.packageJSON.version),

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { Signal } from '../base/signal';
-import { announceEditor } from './environment';
+import { announceEditor, gatherRecords } from './environment';
 import { SideSlot } from './panel/sideSlot';
 import { codexHome, onSettingChange } from './settings';
 import { notify } from './ui/notifications';
@@ -9,9 +9,10 @@ import { Workbench } from './workbench';
 /** Keeps a workbench for the Codex home that the settings name. */
 export class Lifetime {
   private readonly channel = vscode.window.createOutputChannel('Codex Threads', { log: true });
-  private readonly subscription = onSettingChange('home', () => this.switchHome());
+  private readonly subscription = onSettingChange('home', () => void this.switchHome());
   private readonly side: SideSlot;
   private workbench: Workbench;
+  private isDisposed = false;
 
   constructor(private readonly context: vscode.ExtensionContext) {
     Signal.report = (error) => this.channel.error(error instanceof Error ? error : String(error));
@@ -22,12 +23,15 @@ export class Lifetime {
 
   /** Leaves the channel to VS Code, as Codex's last words are logged after this. */
   dispose(): Promise<void> {
+    this.isDisposed = true;
     this.subscription.dispose();
     this.side.dispose();
     return this.workbench.dispose();
   }
 
-  private switchHome(): void {
+  private async switchHome(): Promise<void> {
+    await gatherRecords(this.context);
+    if (this.isDisposed) return;
     const { threads, panels } = this.workbench;
     const { catalog } = threads;
     if (codexHome() === catalog.homePath) return;

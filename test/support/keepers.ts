@@ -1,5 +1,6 @@
 // The keeper's program for tests, and the way to find and end the keepers that a test has started.
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { buildSync } from 'esbuild';
@@ -20,12 +21,21 @@ export function installKeeper(folder: string) {
   return program;
 }
 
+/** Outside the demo, the storage of `npm start` links to the developer's own records, with their other editors' keepers. */
+function isDevelopers(folder: string) {
+  const records = path.join(os.homedir(), '.codex-threads/records');
+  return fs.existsSync(records) && fs.realpathSync(folder).startsWith(fs.realpathSync(records) + path.sep);
+}
+
 /** The keepers on record in a home's storage, or in any home's under an editor's global storage. */
 export function keepersIn(storage: string) {
   const homes = fs.existsSync(storage) ? ['.', ...fs.readdirSync(storage)] : [];
   return homes.flatMap((home) => {
     const folder = path.join(storage, home, 'keepers');
-    const names = fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => name.endsWith('.json')) : [];
+    const names =
+      fs.existsSync(folder) && !isDevelopers(folder)
+        ? fs.readdirSync(folder).filter((name) => name.endsWith('.json'))
+        : [];
     return names.flatMap((name) => {
       const file = path.join(folder, name);
       try {

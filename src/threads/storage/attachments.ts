@@ -57,7 +57,9 @@ export class Attachments {
     for (const name of await fs.readdir(this.folder)) {
       const file = path.join(this.folder, name);
       const old = ((await fs.lstat(file).catch(() => null))?.mtimeMs ?? Date.now()) < Date.now() - KEPT_MS;
-      const named = (): boolean => waiting.some(({ text, images }) => text.includes(name) || images.includes(file));
+      // By name, as a record from before the move to the shared folder has the former path.
+      const named = (): boolean =>
+        waiting.some(({ text, images }) => [text, ...images].some((it) => it.includes(name)));
       if (old && !named()) await fs.rm(file, { force: true, recursive: true });
     }
   }

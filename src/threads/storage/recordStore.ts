@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
+import { homedir } from 'node:os';
 import path from 'node:path';
 import * as z from 'zod/mini';
 // Reached through `z.core`, it would bring all of zod's locales into the bundles.
@@ -36,7 +37,6 @@ export class RecordStore<T> {
   private readonly cache = new Map<string, { stamp: string; key?: string; value: T | null; newer?: unknown }>();
   private readonly lanes = new Lanes();
   private readonly folder: string;
-  private readonly version: number;
   private watcher: fs.FSWatcher | null = null;
 
   constructor(
@@ -45,7 +45,6 @@ export class RecordStore<T> {
     private readonly warn: (text: string) => void,
   ) {
     this.folder = path.join(storage, format.folder);
-    this.version = 1 + (format.upgrades?.length ?? 0);
   }
 
   /** As on disk now. */
@@ -100,7 +99,7 @@ export class RecordStore<T> {
       if (this.cache.get(name)?.value === null) throw new Error(`${file} cannot be read, so it was left as it is.`);
       confirm();
       if (value === null) fs.rmSync(file, { force: true });
-      else await replaceFile(file, JSON.stringify({ version: this.version, key, value }), { mode: 0o600, confirm });
+      else await replaceFile(file, encode(this.format, key, value), { mode: 0o600, confirm });
       this.load(name);
       return value;
     };
@@ -149,13 +148,12 @@ export class RecordStore<T> {
 
   /** An older record is upgraded in memory. Its file changes only when the record does. */
   private read(file: string): { key?: string; value?: T; newer?: unknown } {
-    const { noun, schema, upgrades = [] } = this.format;
+    const { noun } = this.format;
     try {
-      const { version, key, value } = Envelope.parse(JSON.parse(fs.readFileSync(file, 'utf8')));
-      if (version <= this.version)
-        return { key, value: schema.parse(upgrades.slice(version - 1).reduce((older, up) => up(older), value)) };
+      const record = decode(this.format, fs.readFileSync(file, 'utf8'));
+      if ('value' in record) return record;
       this.warn(`A saved ${noun} needs a newer version of Codex Threads, and was left as it is: ${file}`);
-      return { newer: value };
+      return record;
     } catch (error) {
       if (!fs.existsSync(file)) return {};
       if (error instanceof SyntaxError || error instanceof $ZodError) this.setAside(file);
@@ -175,9 +173,26 @@ export class RecordStore<T> {
   }
 }
 
+export function encode<T>({ upgrades = [] }: Format<T>, key: string, value: T): string {
+  return JSON.stringify({ version: 1 + upgrades.length, key, value });
+}
+
+/** Throws if the text is damaged. */
+export function decode<T>(format: Format<T>, text: string): { key: string; value: T } | { newer: unknown } {
+  const { schema, upgrades = [] } = format;
+  const { version, key, value } = Envelope.parse(JSON.parse(text));
+  if (version > 1 + upgrades.length) return { newer: value };
+  return { key, value: schema.parse(upgrades.slice(version - 1).reduce((older, up) => up(older), value)) };
+}
+
+/** It holds every Codex home's records, for all editors. */
+export function recordsFolder(env: NodeJS.ProcessEnv): string {
+  return path.resolve(env.HOME ?? homedir(), '.codex-threads', 'records');
+}
+
 /** Each Codex home has a folder of its own, since a message must never be settled against another home's threads. */
-export function storageFor(globalStorage: string, home: string): string {
-  return path.join(globalStorage, createHash('sha256').update(pathKey(home)).digest('hex').slice(0, 16));
+export function storageFor(records: string, home: string): string {
+  return path.join(records, createHash('sha256').update(pathKey(home)).digest('hex').slice(0, 16));
 }
 
 /** Keys can come from other clients, and some file systems ignore case. */
