@@ -3,7 +3,12 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import untildify from 'untildify';
 import * as vscode from 'vscode';
-import { DEFAULT_CHECK_SECONDS, DEFAULT_FORK_SETTINGS, type ForkSettings } from '../threads/threads';
+import {
+  type CheckSettings,
+  DEFAULT_CHECK_SECONDS,
+  DEFAULT_FORK_SETTINGS,
+  type ForkSettings,
+} from '../threads/threads';
 
 const DAY_SECONDS = 86_400;
 
@@ -51,19 +56,18 @@ export function forkSettings(): ForkSettings {
   };
 }
 
-/** A workspace's settings say nothing of a folder outside it, unless the user's own settings name a command. */
-export function checkSettings(folder: string): { setting: string; seconds: number } | null {
-  const uri = vscode.Uri.file(folder);
-  const same = vscode.workspace.workspaceFolders?.find(
-    (each) => existsSync(each.uri.fsPath) && realpathSync(each.uri.fsPath) === folder,
-  );
-  const scope = same ?? vscode.workspace.getWorkspaceFolder(uri);
-  const settings = vscode.workspace.getConfiguration('codexThreads', scope?.uri);
-  const read = <T>(name: keyof Settings): T | undefined =>
-    scope ? settings.get<T>(name) : settings.inspect<T>(name)?.globalValue;
-  const command = read<string>('checkCommand')?.trim() ?? '';
-  const seconds = Math.min(Math.max(1, read<number>('checkSeconds') ?? DEFAULT_CHECK_SECONDS), DAY_SECONDS);
-  return scope || command ? { setting: command, seconds } : null;
+/** A workspace's settings say nothing of a folder outside it, so the user's own are read apart from them. */
+export function checkSettings(): CheckSettings {
+  const of = (read: <T>(name: keyof Settings) => T | undefined): CheckSettings => ({
+    setting: read<string>('checkCommand')?.trim() ?? '',
+    seconds: Math.min(Math.max(1, read<number>('checkSeconds') ?? DEFAULT_CHECK_SECONDS), DAY_SECONDS),
+  });
+  const folders = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => ({
+    folder: existsSync(uri.fsPath) ? realpathSync(uri.fsPath) : uri.fsPath,
+    ...of((name) => vscode.workspace.getConfiguration('codexThreads', uri).get(name)),
+  }));
+  const users = vscode.workspace.getConfiguration('codexThreads');
+  return { ...of(<T>(name: string) => users.inspect<T>(name)?.globalValue), folders };
 }
 
 export function withTilde(folder: string): string {

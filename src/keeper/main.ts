@@ -1,9 +1,9 @@
 // The keeper: threads/ with no editor, and the parent of the server that its workspace's windows use.
 import { messageOf } from '../base/log';
 import { Signal } from '../base/signal';
-import { DEFAULT_FORK_SETTINGS } from '../threads/files/settings';
 import { Lifecycle } from '../threads/lifecycle';
 import { type KeeperOrders, keeperLogFile } from '../threads/live/keepers';
+import { RecordedSettings } from '../threads/tasks/recordedSettings';
 import { wire } from '../threads/wiring';
 import { Host } from './host';
 import { whenNeedless } from './lifetime';
@@ -25,13 +25,11 @@ async function keep(orders: KeeperOrders): Promise<void> {
   const host: Host = new Host(orders, () => parts);
   const parts = wire({
     ...orders,
+    ...new RecordedSettings({ ...orders, warn: log.warn }).source(),
     role: host,
     env: process.env,
     ripgrep: null,
-    executable: () => orders.executable,
-    openAiExtension: () => orders.openAiExtension,
     keeperProgram: () => null,
-    forkSettings: () => ({ ...DEFAULT_FORK_SETTINGS, snapshots: orders.snapshots }),
     trusted: () => true,
     startsDaemon: () => false,
     usesDesktopSocket: () => false,

@@ -65,7 +65,8 @@ export { Projects } from './status/projects';
 export { type SearchChoices, searchOptions } from './status/searchOptions';
 export { folderInUse, moveRecords } from './storage/move';
 export { recordsFolder, storageFor } from './storage/recordStore';
-export { DEFAULT_CHECK_SECONDS } from './tasks/projectScripts';
+export type { CheckSettings } from './storage/settingsFormat';
+export { DEFAULT_CHECK_SECONDS } from './tasks/recordedSettings';
 export type { TerminalScript } from './tasks/taskControls';
 export { CleanUpError } from './tasks/tidying';
 export type {
@@ -128,6 +129,8 @@ export interface Threads {
   readLimits(): Promise<NamedLimit[]>;
   /** The log of this workspace's keepers, which is not there before the first. */
   keeperLog: string;
+  /** Puts this window's settings on record, for keepers. Call it whenever they may have changed. */
+  recordSettings(): Promise<void>;
   /** Starts following the files, the daemon and the outbox. It is safe to repeat. */
   wake(): void;
   dispose(): Promise<void>;
@@ -169,6 +172,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
     setup: checkSetup(parts),
     account: parts.account,
     readLimits: async () => parts.account.read(await servers.for(null)),
+    recordSettings: parts.recordSettings,
     keeperLog: keeperLogFile(storage, options.workspace),
     messages: {
       ...list,

@@ -9,13 +9,17 @@ import { Sender } from './messages/sender';
 import { Settlement } from './messages/settlement';
 import { Catalog } from './status/catalog';
 import { Transcripts } from './status/transcripts';
+import { RecordedSettings } from './tasks/recordedSettings';
 import { createTasks, type TaskOptions, type TaskParts } from './tasks/tasks';
 
-export type AllParts = TaskParts & { launches: UnfinishedLaunches };
+export type AllParts = TaskParts & { launches: UnfinishedLaunches; recordSettings(): Promise<void> };
 
 /** Builds the parts, with no I/O. The catalog's callbacks and `gate` are the only calls into a later folder. */
 export function wire(options: TaskOptions): AllParts {
-  const live = createLive({ ...options, snapshots: () => options.forkSettings?.().snapshots ?? true });
+  const settings = new RecordedSettings(options);
+  // A workspace's check command counts as chosen, so an untrusted one's must not reach a keeper.
+  const recordSettings = async (): Promise<void> => (options.trusted() ? settings.write(options) : undefined);
+  const live = createLive({ ...options, recordSettings });
   const outbox = new Outbox(options.storage, options.warn);
   const catalog: Catalog = new Catalog(
     live,
@@ -28,7 +32,9 @@ export function wire(options: TaskOptions): AllParts {
   const below = {
     ...status,
     ...files,
-    ...createTasks(options, { ...status, ...files }),
+    ...createTasks(options, { ...status, ...files, settings }),
+    settings,
+    recordSettings,
     settlement: new Settlement(status),
   };
   const queue: QueueController = new QueueController(below);

@@ -8,6 +8,7 @@ import { Drafts } from '../../src/threads/storage/drafts';
 import { REWINDS } from '../../src/threads/storage/fileFormats';
 import { CHOICES, DRAFT, KEEPER, LAUNCH, MESSAGE, QUEUE_OPTIONS, RUN } from '../../src/threads/storage/formats';
 import { RecordStore } from '../../src/threads/storage/recordStore';
+import { SETTINGS } from '../../src/threads/storage/settingsFormat';
 
 const test = base.extend<{ storage: string }>({
   // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
@@ -73,6 +74,7 @@ test.for([
   ['v1-sign-in', KEEPER],
   ['v1-sign-in', RUN],
   ['v1-launch', LAUNCH],
+  ['v1-settings', SETTINGS],
   ['v1-keeper', QUEUE_OPTIONS],
 ] as const)('a sample in %s opens whole', ([samples, format], { storage }) => {
   fs.cpSync(path.join(import.meta.dirname, '../fixtures/storage', samples), storage, { recursive: true });

@@ -12,11 +12,12 @@ import * as formats from '../../src/threads/storage/formats';
 import { folderInUse, moveRecords } from '../../src/threads/storage/move';
 import { TASK_PROCESSES } from '../../src/threads/storage/processFormat';
 import { encode, type Format, fileName, RecordStore } from '../../src/threads/storage/recordStore';
+import { SETTINGS } from '../../src/threads/storage/settingsFormat';
 
 const { DRAFT, MESSAGE } = formats;
 const { REWINDS, TURN_FILES, WORKTREE_FORK } = fileFormats;
 const SAMPLES = path.join(import.meta.dirname, '../fixtures/storage');
-const FORMATS = Object.values({ ...formats, ...fileFormats, TASK_PROCESSES }) as Format<unknown>[];
+const FORMATS = Object.values({ ...formats, ...fileFormats, SETTINGS, TASK_PROCESSES }) as Format<unknown>[];
 const CHANGES = ['mkdir', 'rename', 'rm', 'unlink', 'symlink', 'chmod', 'copyFile', 'utimes', 'open'];
 
 afterEach(() => void vi.restoreAllMocks());

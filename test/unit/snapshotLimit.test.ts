@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test as base, expect, vi } from 'vitest';
-import { publishLimits, tidy, trim } from '../../src/threads/files/pruning';
+import { tidy, trim } from '../../src/threads/files/pruning';
 import { keepBench } from '../support/keepBench';
 
 const HOUR = 3_600_000;
@@ -74,15 +74,13 @@ test('a turn that has just ended or is still running keeps its snapshots', async
   expect(bench.left()).toEqual(['t0']);
 });
 
-test('a keeper trims too, by the limit that a window last had', async ({ bench, onTestFinished }) => {
+test('a keeper trims too', async ({ bench, onTestFinished }) => {
   await bench.turns(4);
   vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + HOUR / 2 });
   onTestFinished(() => void vi.useRealTimers());
-  await publishLimits(bench.snapshots, atMost(10 * SIZE));
-  await tidy(bench);
+  await tidy(bench, atMost(10 * SIZE), false);
   expect(bench.left()).toHaveLength(4);
-  await publishLimits(bench.snapshots, atMost(3 * SIZE));
-  await tidy(bench);
+  await tidy(bench, atMost(3 * SIZE), false);
   expect(bench.left()).toEqual(['t3']);
 });
 

@@ -2,9 +2,16 @@ import * as vscode from 'vscode';
 import type { Threads } from '../../threads/threads';
 import { onSettingChange } from '../settings';
 
-/** Tells the tasks when the user may have changed their files or their settings. */
-export function followUserChanges({ files, tasks }: Threads, report: (error: unknown) => void): vscode.Disposable {
-  const share = (): void => void (vscode.workspace.isTrusted && tasks.shareSettings().catch(report));
+/** Tells the tasks and the keepers when the user may have changed their files or their settings. */
+export function followUserChanges(
+  { files, tasks, recordSettings }: Threads,
+  report: (error: unknown) => void,
+): vscode.Disposable {
+  const record = (): void => void recordSettings().catch(report);
+  const refresh = (): void => {
+    for (const { threadId, last } of files.known()) if (!last) tasks.views.refresh(threadId);
+  };
+  record();
   return vscode.Disposable.from(
     vscode.workspace.onDidSaveTextDocument(({ uri }) => {
       const id = uri.scheme === 'file' && files.forkAt(uri.fsPath)?.threadId;
@@ -12,10 +19,11 @@ export function followUserChanges({ files, tasks }: Threads, report: (error: unk
       tasks.views.refresh(id);
       tasks.setUp.noteSaved(id, uri.fsPath).catch(report);
     }),
-    vscode.window.onDidChangeWindowState(({ focused }) => {
-      if (focused) for (const { threadId, last } of files.known()) if (!last) tasks.views.refresh(threadId);
-    }),
-    onSettingChange('checkCommand', share),
-    onSettingChange('checkSeconds', share),
+    vscode.window.onDidChangeWindowState(({ focused }) => focused && refresh()),
+    onSettingChange('checkCommand', refresh),
+    onSettingChange('checkSeconds', refresh),
+    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('codexThreads') && record()),
+    vscode.workspace.onDidChangeWorkspaceFolders(record),
+    vscode.workspace.onDidGrantWorkspaceTrust(record),
   );
 }

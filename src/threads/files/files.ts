@@ -22,7 +22,7 @@ import { Inspections } from './inspections';
 import { type Keep, keep } from './keep';
 import { KeepStates } from './keepStates';
 import { type Origins, origins } from './origins';
-import { limitsOf, prune, publishLimits, tidy } from './pruning';
+import { limitsOf, prune, tidy } from './pruning';
 import { withRewindConflicts } from './rewindConflicts';
 import { Rewinds } from './rewinds';
 import { Saves } from './saves';
@@ -38,7 +38,7 @@ import { Worktrees } from './worktrees';
 /** Pruning waits until the window has settled. */
 const PRUNE_DELAY_MS = 120_000;
 
-export interface FileOptions extends Omit<LiveOptions, 'snapshots'> {
+export interface FileOptions extends Omit<LiveOptions, 'recordSettings'> {
   forkSettings?(): ForkSettings;
 }
 
@@ -121,7 +121,7 @@ export function createFiles(
   const pruning = setInterval(async () => {
     try {
       await saves.prune();
-      if (trusted()) await tidy(parts, options.role ? undefined : limitsOf(settings()));
+      if (trusted()) await tidy(parts, limitsOf(settings()), !options.role);
     } catch (error) {
       log.warn(`Snapshots were not pruned: ${messageOf(error)}`);
     }
@@ -146,7 +146,6 @@ export function createFiles(
     async closeFiles() {
       clearInterval(pruning);
       git.dispose();
-      if (!options.role) await publishLimits(snapshots, limitsOf(settings())).catch(() => {});
       await Promise.all([recorder.drained(), inspections.drained(), forecast.drained()]);
       await Promise.all([...Object.values(records), intents, processes, saves].map((store) => store.dispose()));
     },

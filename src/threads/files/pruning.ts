@@ -1,7 +1,5 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import * as z from 'zod/mini';
-import { parseJson } from '../../base/json';
 import { unlessMissing } from '../../git/disk';
 import { deleteAll, remainsOf, rubbishOf } from '../../git/remains';
 import { changesOf, type Tree } from '../../model/forks/snapshot';
@@ -18,8 +16,10 @@ const TRIM_EVERY_MS = 15 * 60_000;
 /** The share of the limit that a trim leaves free, so that the next is not due at once. */
 const SLACK = 0.2;
 
-const Limits = z.object({ limit: z.number(), days: z.number() });
-type Limits = z.infer<typeof Limits>;
+interface Limits {
+  limit: number;
+  days: number;
+}
 
 type Parts = FileParts<'records' | 'snapshots'>;
 
@@ -127,25 +127,15 @@ export const limitsOf = ({ snapshotMegabytes, snapshotDays }: ForkSettings): Lim
   days: snapshotDays,
 });
 
-const limitsFile = (snapshots: Snapshots): string => path.join(snapshots.folder, 'limits.1.json');
-
-/** Leaves a window's settings for the keepers, which can outlast any change to them. */
-export async function publishLimits(snapshots: Snapshots, limits: Limits): Promise<void> {
-  await unlessMissing(fs.writeFile(limitsFile(snapshots), JSON.stringify(limits)));
-}
-
-/** Does whichever is due. A keeper gives no limits, goes by those that a window has left, and only trims. */
-export async function tidy(parts: Parts, own?: Limits): Promise<void> {
+/** Does whichever is due. A keeper only trims. */
+export async function tidy(parts: Parts, limits: Limits, isWindow: boolean): Promise<void> {
   const { snapshots } = parts;
-  if (own) await publishLimits(snapshots, own);
-  if (own && (await claim(snapshots, 'pruned', DAY_MS))) {
-    await prune(parts, own.days, Date.now());
+  if (isWindow && (await claim(snapshots, 'pruned', DAY_MS))) {
+    await prune(parts, limits.days, Date.now());
     snapshots.changedAt = Date.now();
   }
   // What one trim has to spare, the next ones delete.
   if (Date.now() - snapshots.changedAt > 4 * TRIM_EVERY_MS) return;
-  const limits =
-    own ?? Limits.safeParse(parseJson((await unlessMissing(fs.readFile(limitsFile(snapshots), 'utf8'))) ?? '')).data;
-  if (limits && (await snapshots.size()) > limits.limit && (await claim(snapshots, 'trimmed', TRIM_EVERY_MS)))
+  if ((await snapshots.size()) > limits.limit && (await claim(snapshots, 'trimmed', TRIM_EVERY_MS)))
     await trim(parts, limits, Date.now());
 }

@@ -19,16 +19,13 @@ const LAST_LINE_MS = 2000;
 /** A keeper is idle nearly always, and V8 would otherwise keep tens of megabytes ready for it. */
 const NODE_FLAGS = ['--max-semi-space-size=1'];
 
-/** All that a keeper is told, once, as it starts. */
+/** Which keeper it is to be. It reads its settings from their record. */
 export interface KeeperOrders {
   home: string;
   storage: string;
   workspace: string;
   build: string;
   clientVersion: string;
-  executable: string;
-  openAiExtension: string | null;
-  snapshots: boolean;
   timings: Timings;
 }
 

@@ -32,8 +32,8 @@ export interface OwnServerOptions extends RunnerOptions {
   workspace: string;
   /** The keeper's program. Null when work is to end with the window. */
   keeperProgram(): string | null;
-  /** Whether a keeper is to take snapshots. */
-  snapshots(): boolean;
+  /** Leaves this window's settings where a keeper reads them. */
+  recordSettings(): Promise<void>;
   /** Set in a keeper. */
   role?: KeeperRole;
   timings: Timings;
@@ -162,11 +162,11 @@ export class OwnServers {
   }
 
   private async build(): Promise<string> {
-    const { role, keeperProgram, clientVersion, snapshots } = this.options;
+    const { role, keeperProgram, clientVersion } = this.options;
     if (role) return role.build;
     const program = keeperProgram();
     if (program) this.programStamp ??= `${program}:${statSync(program, { throwIfNoEntry: false })?.mtimeMs}`;
-    const parts = [await this.runner.stamp(), ...(program ? [this.programStamp, clientVersion, snapshots()] : [])];
+    const parts = [await this.runner.stamp(), ...(program ? [this.programStamp, clientVersion] : [])];
     return createHash('sha256').update(JSON.stringify(parts)).digest('hex');
   }
 
@@ -198,15 +198,13 @@ export class OwnServers {
   }
 
   private startKept(program: string, build: string): Promise<AppServer> {
-    const { home, storage, workspace, clientVersion, timings, env, executable, openAiExtension, snapshots } =
-      this.options;
+    const { home, storage, workspace, clientVersion, timings, env, recordSettings } = this.options;
     return this.keepers.alone(workspace, async () => {
       await this.attach();
       await this.retireIfSignedInAnew();
       if (!this.current(build)) {
-        const settings = { executable: executable(), openAiExtension: openAiExtension?.() ?? null };
-        const orders = { home, storage, workspace, build, clientVersion, timings, snapshots: snapshots() };
-        await this.keepers.start(program, env, { ...orders, ...settings });
+        await recordSettings();
+        await this.keepers.start(program, env, { home, storage, workspace, build, clientVersion, timings });
         await this.attach();
       }
       const server = this.current(build);

@@ -265,7 +265,7 @@ export const JOB: Format<Job> = {
 const ScriptChoices = z.object({
   /** Whether a script may run, by the hash of its text. */
   answers: z.record(z.string(), z.boolean()),
-  /** By the project's folder in the repository. `setting` and `seconds` copy the editor's settings, which a keeper lacks. */
+  /** By the project's folder in the repository. Only older releases read `setting` and `seconds`. */
   checks: z.record(z.string(), z.object({ typed: z.string(), setting: z.string(), seconds: z.number() })),
 });
 export type ScriptChoices = z.infer<typeof ScriptChoices>;

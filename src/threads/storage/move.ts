@@ -28,6 +28,7 @@ export function folderInUse(old: string, shared: string): string {
 
 /** Once the move is over, this only looks at a few paths. */
 export async function moveRecords(old: string, shared: string): Promise<void> {
+  const link = `${old}.link`;
   const leaving = `${old}.leaving`;
   const arriving = `${shared}.from-${createHash('sha256').update(old).digest('hex').slice(0, 8)}`;
   const copy = `${arriving}.partial`;
@@ -35,25 +36,30 @@ export async function moveRecords(old: string, shared: string): Promise<void> {
   const isOver = (): boolean => isLinked() && !isThere(leaving) && !isThere(arriving);
   if (isOver()) return;
 
-  async function leave(): Promise<void> {
-    const link = `${old}.link`;
+  function prepareLink(): void {
     fs.mkdirSync(path.dirname(old), { recursive: true });
     fs.rmSync(link, { force: true });
-    // It is made first, so that nothing is moved on a file system that has no links.
     fs.symlinkSync(shared, link, 'junction');
-    if (fs.existsSync(old)) {
-      fs.chmodSync(old, 0o700);
-      // The usual case: the shared folder is empty. An older process's watchers and locks then move with its records.
-      if (!renames(old, shared)) {
-        // The long part of a copy is done while an older process still has its records.
-        if (!canRenameBetween(link, `${arriving}.link`))
-          await copyFolder(path.join(old, 'snapshots'), path.join(copy, 'snapshots'));
-        confirmLocks();
-        fs.renameSync(old, leaving);
-      }
-    } else if (isThere(old)) fs.unlinkSync(old);
-    // An older process may have made the folder again already. That one is then moved in its turn.
-    if (!renames(link, old) && !isThere(old)) throw new Error(`No link could be made at ${old}.`);
+  }
+
+  /** An older process may have made the folder again already. That one is then moved in its turn. */
+  function placeLink(): void {
+    if (!renames(link, old) && !fs.existsSync(old)) throw new Error(`No link could be made at ${old}.`);
+  }
+
+  async function leave(): Promise<void> {
+    // The link is made first, so that nothing is moved on a file system that has none.
+    prepareLink();
+    fs.chmodSync(old, 0o700);
+    // The usual case: the shared folder is empty. An older process's watchers and locks then move with its records.
+    if (!renames(old, shared)) {
+      // The long part of a copy is done while an older process still has its records.
+      if (!canRenameBetween(link, `${arriving}.link`))
+        await copyFolder(path.join(old, 'snapshots'), path.join(copy, 'snapshots'));
+      confirmLocks();
+      fs.renameSync(old, leaving);
+    }
+    placeLink();
   }
 
   async function cross(): Promise<void> {
@@ -72,8 +78,10 @@ export async function moveRecords(old: string, shared: string): Promise<void> {
     async () => {
       while (!isOver()) {
         confirmLocks();
-        if (!fs.existsSync(old)) await leave();
-        else if (isThere(leaving)) await cross();
+        if (!fs.existsSync(old)) {
+          prepareLink();
+          placeLink();
+        } else if (isThere(leaving)) await cross();
         else if (isThere(arriving)) await mergeFolder(arriving, shared, old).then(() => remove(arriving));
         else await leave();
       }

@@ -49,7 +49,7 @@ export class Checks {
     const { forks, jobs, scripts } = this.parts;
     const site = await scripts.siteOf(forks.requirePresent(threadId));
     if (jobs.read('setup', threadId)) throw new Error('The worktree is not set up yet, so it cannot be checked.');
-    await scripts.shareCheck(site, typed);
+    if (typed !== undefined) await scripts.chooseCheck(site, typed);
     const command = scripts.checkCommand(site);
     if (!command)
       throw new Error('This project has no check command. Set codexThreads.checkCommand, or pass "command".');

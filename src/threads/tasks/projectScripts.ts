@@ -6,11 +6,10 @@ import { usersCheckout } from '../files/lineage';
 import { SCRIPT_CHOICES, type ScriptChoices, type WorktreeFork } from '../storage/fileFormats';
 import { RecordStore } from '../storage/recordStore';
 import { type Environment, environmentIfSound } from './environment';
+import { DEFAULT_CHECK_SECONDS } from './recordedSettings';
 import type { TaskOptions, TaskParts } from './tasks';
 
-export const DEFAULT_CHECK_SECONDS = 600;
 const NO_CHOICES: ScriptChoices = { answers: {}, checks: {} };
-const NO_CHECK = { typed: '', setting: '', seconds: DEFAULT_CHECK_SECONDS };
 
 /** Where a thread's scripts come from, and where they run. */
 export interface Site {
@@ -42,7 +41,7 @@ export class ProjectScripts {
   private readonly store: RecordStore<ScriptChoices>;
 
   constructor(
-    private readonly parts: TaskParts<'catalog' | 'records'>,
+    private readonly parts: TaskParts<'catalog' | 'records' | 'settings'>,
     private readonly options: TaskOptions,
   ) {
     this.store = new RecordStore(options.storage, SCRIPT_CHOICES, options.warn);
@@ -82,8 +81,10 @@ export class ProjectScripts {
 
   /** The setting, else what the user has typed for the project, else the repository's test action. */
   checkCommand(site: Site): CheckCommand | null {
-    const { typed, setting, seconds } = this.checkChoices(site);
-    const { folder } = site.fork.worktree;
+    const { folder, repository } = site.fork.worktree;
+    const typed = this.store.get(pathKey(repository))?.checks[site.subfolder]?.typed ?? '';
+    const project = path.join(site.checkout, site.subfolder);
+    const { setting, seconds } = this.parts.settings.checkIn(project, this.options.checkSettings?.());
     const test = setting || typed ? '' : this.environment(site)?.test;
     if (test) return { script: test, cwd: folder, seconds, chosen: this.mayRun(site, asCheck(test)), isSetting: false };
     const script = setting || typed;
@@ -92,21 +93,13 @@ export class ProjectScripts {
       : null;
   }
 
-  /** Puts on record what the keeper needs in order to run the same check as this window would. */
-  async shareCheck(site: Site, typed?: string): Promise<void> {
-    const check = { ...this.checkChoices(site), ...(typed !== undefined && { typed: typed.trim() }) };
+  async chooseCheck(site: Site, typed: string): Promise<void> {
+    const check = { typed: typed.trim(), setting: '', seconds: DEFAULT_CHECK_SECONDS };
     await this.change(site, (before) => ({ ...before, checks: { ...before.checks, [site.subfolder]: check } }));
-    const test = this.policy === 'always' && this.environment(site)?.test;
-    if (test) await this.answer(site, [asCheck(test)], true);
   }
 
   dispose(): Promise<void> {
     return this.store.dispose();
-  }
-
-  private checkChoices({ fork, checkout, subfolder }: Site): typeof NO_CHECK {
-    const stored = this.store.get(pathKey(fork.worktree.repository))?.checks[subfolder] ?? NO_CHECK;
-    return { ...stored, ...this.options.checkSettings?.(path.join(checkout, subfolder)) };
   }
 
   private change({ fork }: Site, change: (before: ScriptChoices) => ScriptChoices): Promise<unknown> {

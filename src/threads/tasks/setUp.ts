@@ -110,7 +110,6 @@ export function setUp(parts: Parts): SetUp {
   return {
     async begin(threadId, cwd, asking) {
       const site = await scripts.siteOf(forks.require(threadId), cwd);
-      await scripts.shareCheck(site);
       const plan = planFor(site, false);
       const guessed = plan?.stage.type === 'asking' && plan.stage.offer.lockfile !== null;
       if (!plan || (guessed && asking !== 'all')) return [];

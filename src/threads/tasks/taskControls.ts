@@ -27,8 +27,6 @@ export interface Tasks extends Tidying {
   startCheck(threadId: string, typed?: string): Promise<Job>;
   /** Null for a project that has none. */
   checkCommand(threadId: string): Promise<(TerminalScript & { isSetting: boolean }) | null>;
-  /** Tells the keepers of the editor's settings for checks. */
-  shareSettings(): Promise<void>;
   sendCheck(threadId: string): Promise<Message>;
   sendConflicts(threadId: string): Promise<Message>;
   actions(threadId: string): Promise<(TerminalScript & { name: string; agreed: boolean })[]>;
@@ -63,13 +61,6 @@ export function taskControls(parts: TaskParts, reviews: Reviews): Tasks {
       const site = await siteOf(threadId);
       const command = scripts.checkCommand(site);
       return command && { ...command, env: site.env };
-    },
-
-    async shareSettings() {
-      for (const fork of forks.all().filter(({ last }) => !last)) {
-        await scripts.shareCheck(await scripts.siteOf(fork));
-        taskViews.refresh(fork.threadId);
-      }
     },
 
     async sendCheck(threadId) {

@@ -6,16 +6,13 @@ import { Checks, checkWork } from './checks';
 import { JobRunner } from './jobRunner';
 import { Jobs } from './jobs';
 import { ProjectScripts } from './projectScripts';
+import type { RecordedSettings, SettingsSource } from './recordedSettings';
 import { ScriptRunner } from './scriptRunner';
 import { type SetUp, setUp, setUpWork } from './setUp';
 import { TaskViews } from './taskViews';
 import { type Tidying, tidying } from './tidying';
 
-export interface TaskOptions extends FileOptions {
-  worktreeSetup?(): 'ask' | 'always' | 'never';
-  /** The editor's settings for a folder. Null where this window's do not apply. */
-  checkSettings?(folder: string): { setting: string; seconds: number } | null;
-}
+export type TaskOptions = FileOptions & SettingsSource;
 
 interface Own extends MessageParts<'gate'> {
   jobs: Jobs;
@@ -29,14 +26,14 @@ interface Own extends MessageParts<'gate'> {
   closeTasks(): Promise<void>;
 }
 
-type All = Own & FileParts;
+type All = Own & FileParts & { settings: RecordedSettings };
 
 /** The named parts of this folder and of those before it. */
 export type TaskParts<Name extends keyof All = keyof All> = Pick<All, Name>;
 
 export function createTasks(
   options: TaskOptions,
-  below: Omit<FileParts, 'gate' | 'list' | 'queue' | 'reconciler' | 'sender' | 'settlement'>,
+  below: Omit<FileParts, 'gate' | 'list' | 'queue' | 'reconciler' | 'sender' | 'settlement'> & TaskParts<'settings'>,
 ): Own {
   const { guard, recorder, records } = below;
   const jobs = new Jobs(options.storage, options.workspace, options.warn);
@@ -77,7 +74,7 @@ export function createTasks(
     },
     async closeTasks() {
       await Promise.all([jobRunner.dispose(), checks.drained()]);
-      await Promise.all([jobs.dispose(), scripts.dispose()]);
+      await Promise.all([jobs.dispose(), scripts.dispose(), below.settings.dispose()]);
     },
   };
 }
