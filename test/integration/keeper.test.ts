@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
 import { signalProcess } from '../../src/codex/process';
+import { DEFAULT_FORK_SETTINGS } from '../../src/threads/threads';
 import { installKeeper } from '../support/keepers';
 import { gate } from '../support/scriptedModel';
 import { test, type World } from '../support/world';
@@ -300,4 +301,19 @@ test('a dismissed interruption needs nobody, and still does not read as a Stop',
   await expect.poll(() => later.messages.cutOffHere()).toEqual([id]);
   await later.messages.dismissCutOff(id);
   expect(later.catalog.state(id)).toMatchObject({ cutOff: true, need: null });
+});
+
+test('a running keeper follows a setting that a window changes', async ({ world, model }) => {
+  createRepository(world.scratch.project, { 'README.md': 'Shop\n' });
+  const finish = model.slow('slow');
+  const settings = { ...DEFAULT_FORK_SETTINGS, snapshots: false };
+  const win = kept(world, { forkSettings: () => settings });
+  const id = await win.start('slow');
+  await win.queue(id, 'next');
+  expect(stored(world, 'turn-files')).toEqual([]);
+  settings.snapshots = true;
+  await win.recordSettings();
+  await win.dispose();
+  finish();
+  await expect.poll(() => stored(world, 'turn-files').some(({ start, end }) => start && end)).toBe(true);
 });
