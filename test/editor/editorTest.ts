@@ -96,8 +96,8 @@ export const test = base.extend<Fixtures>({
     await demo.close();
   },
   editor: async ({ shared, demo, task }, use) => {
-    const { folder, env, globalStorage } = demo;
-    const editor = await openEditor({ ...shared, folder, env, globalStorage });
+    const { folder, env } = demo;
+    const editor = await openEditor({ ...shared, folder, env });
     await use(editor);
     try {
       if (task.result?.state !== 'fail') return;

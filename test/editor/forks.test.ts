@@ -3,14 +3,15 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
 import { WORKTREE_INTENT } from '../../src/threads/storage/fileFormats';
-import { RecordStore } from '../../src/threads/storage/recordStore';
+import { RecordStore, recordsFolder, storageFor } from '../../src/threads/storage/recordStore';
 import type { Editor } from '../support/editor';
-import { globalStorageIn } from '../support/editorProfile';
 import { newRepository, repositoryAt } from '../support/repository';
 import { gate, type Reply } from '../support/scriptedModel';
 import type { Demo } from '../tools/demo/demo';
 import { SHOP } from '../tools/demo/projects';
 import { fanOut, panelOf, shoot, startThread, test } from './editorTest';
+
+const storageOf = ({ env }) => storageFor(recordsFolder(env), env.CODEX_HOME);
 
 const TESTS = 'node test/cart.test.js';
 const NOTE = 'Write down how discounts should work';
@@ -211,8 +212,7 @@ test('a user edits and forks a prompt, moves between forks, and resolves a confl
   const shop = unfixed(demo);
   shop.commit({ '.vscode/settings.json': '{ "files.autoSave": "off" }' });
   // Without the demo's snapshots, the thread is as one that another client ran.
-  const stored = globalStorageIn(editor.dataDir);
-  for (const home of fs.readdirSync(stored)) fs.rmSync(`${stored}/${home}/turn-files`, { recursive: true });
+  fs.rmSync(path.join(storageOf(demo), 'turn-files'), { recursive: true });
   const panel = await addTurns(editor, /^Project tour/);
   await panel.getByRole('button', { name: 'Fork with files' }).first().click();
   await editor.answerInput('Name the fork', 'From today');
@@ -306,9 +306,7 @@ test('archiving a fork offers to remove its worktree, no commit goes with it, an
     commit,
   };
   shop.git('worktree', 'add', '-b', worktree.branch, worktree.folder, commit);
-  const stored = globalStorageIn(editor.dataDir);
-  const home = fs.readdirSync(stored).find((name) => fs.existsSync(path.join(stored, name, 'worktree-forks')));
-  const intents = new RecordStore(path.join(stored, String(home)), WORKTREE_INTENT, expect.unreachable);
+  const intents = new RecordStore(storageOf(demo), WORKTREE_INTENT, expect.unreachable);
   await intents.update(worktree.folder, () => ({ worktree, window: spawnSync('true').pid }));
   await editor.reload();
   await editor.toast('A fork was cut short').waitFor();

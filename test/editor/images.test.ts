@@ -26,7 +26,7 @@ test('Enter straight after a paste sends the image too, or nothing if it cannot 
     .toMatchObject({ prompt: 'What is this?', raw: expect.stringContaining('input_image') });
 
   // The extension saves nothing in a folder that others can open.
-  const storage = path.join(editor.dataDir, 'User/globalStorage');
+  const storage = path.join(demo.env.HOME, '.codex-threads/records');
   const folders = fs.readdirSync(storage, { recursive: true, encoding: 'utf8' });
   fs.chmodSync(path.join(storage, folders.find((name) => name.endsWith('attachments')) ?? 'missing'), 0o755);
   await pasteAndEnter('And this?');

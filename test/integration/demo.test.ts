@@ -2,8 +2,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { storageFor } from '../../src/threads/threads';
-import { createProfile, globalStorageIn } from '../support/editorProfile';
+import { recordsFolder, storageFor } from '../../src/threads/threads';
 import { repositoryAt } from '../support/repository';
 import { CODEX } from '../support/scratchCodex';
 import { scratchThreads } from '../support/scratchThreads';
@@ -53,10 +52,9 @@ test('one thread belongs to another project', async () => {
 
 /** The extension, on the storage that an editor gets from the demo. */
 function openWindow() {
-  const profile = createProfile({}, demo.globalStorage);
-  const storage = storageFor(globalStorageIn(profile.dataDir), demo.scratch.home);
+  const storage = storageFor(recordsFolder(demo.env), demo.scratch.home);
   const win = scratchThreads(demo.scratch, CODEX, { storage });
-  onTestFinished(() => win.dispose().then(profile.remove));
+  onTestFinished(() => win.dispose());
   return win;
 }
 

@@ -27,16 +27,15 @@ const QUIET = {
   'terminal.integrated.gpuAcceleration': 'off',
 };
 
+/** Once the extension is active, this has a link to each Codex home's records. */
 export const globalStorageIn = (dataDir: string) =>
   path.join(dataDir, 'User/globalStorage/codex-threads.codex-threads');
 
-/** The extension's storage starts as a copy of the folder `globalStorage`. */
-export function createProfile(settings: Record<string, unknown> = {}, globalStorage?: string, extensions?: string) {
+export function createProfile(settings: Record<string, unknown> = {}, extensions?: string) {
   const root = scratchFolder('editor');
   const dataDir = path.join(root, 'data');
   fs.mkdirSync(path.join(dataDir, 'User'), { recursive: true });
   fs.writeFileSync(path.join(dataDir, 'User/settings.json'), JSON.stringify({ ...QUIET, ...settings }));
-  if (globalStorage) fs.cpSync(globalStorage, globalStorageIn(dataDir), { recursive: true, preserveTimestamps: true });
   return {
     root,
     dataDir,

@@ -15,8 +15,6 @@ export interface ServerOptions {
   /** Added to the extension host's environment. */
   env?: NodeJS.ProcessEnv;
   settings?: Record<string, unknown>;
-  /** A folder of what the extension has stored before. */
-  globalStorage?: string;
   /** `false` leaves Workspace Trust on, so the folder starts out untrusted. */
   trusted?: boolean;
   password?: string;
@@ -60,11 +58,11 @@ function listeningAddress(server: ChildProcess) {
 }
 
 export async function startCodeServer(options: ServerOptions) {
-  const { vsix, installation, env, settings, globalStorage, trusted = true, password } = options;
+  const { vsix, installation, env, settings, trusted = true, password } = options;
   const [command, ...entry] = commandLine(ensureCodeServer());
   const extensions = installation && path.join(installation, 'extensions');
   const isInstalled = extensions && fs.existsSync(extensions);
-  const profile = createProfile(settings, globalStorage, extensions);
+  const profile = createProfile(settings, extensions);
   const config = path.join(profile.root, 'config.yaml');
   fs.writeFileSync(config, JSON.stringify(password ? { auth: 'password', password } : { auth: 'none' }));
   const args = [...entry, ...profile.args, '--config', config, '--disable-telemetry', '--disable-update-check'];

@@ -11,7 +11,6 @@ import { buildExtension } from './packaging';
 export interface Workspace {
   folder: string;
   env?: NodeJS.ProcessEnv;
-  globalStorage?: string;
   isDemo: boolean;
 }
 
@@ -37,7 +36,7 @@ function endEditor(dataDir: string) {
 }
 
 /** Gives nothing when there is no desktop editor, and no `closed` when the window belongs to the user's own editor. */
-export async function openDesktopWindow({ folder, env, globalStorage, isDemo }: Workspace) {
+export async function openDesktopWindow({ folder, env, isDemo }: Workspace) {
   const own = usersCode();
   const code = own ?? (await downloadedCode());
   if (!code) return undefined;
@@ -52,7 +51,7 @@ export async function openDesktopWindow({ folder, env, globalStorage, isDemo }: 
   }
 
   // A profile of its own makes it a separate process, which takes our environment and is ours to end.
-  const profile = createProfile({}, globalStorage);
+  const profile = createProfile();
   process.prependListener('exit', () => {
     endEditor(profile.dataDir);
     profile.remove();

@@ -68,13 +68,13 @@ async function chooseWorkspace(args: string[]): Promise<Workspace> {
   const demo = await startDemo();
   await addDayOfWork(demo);
   await addExtras(demo);
-  const { folder, env, globalStorage } = demo;
-  return { folder, env, globalStorage, isDemo: true };
+  const { folder, env } = demo;
+  return { folder, env, isDemo: true };
 }
 
-async function serve({ folder, env, globalStorage, isDemo }: Workspace) {
+async function serve({ folder, env, isDemo }: Workspace) {
   const password = randomBytes(12).toString('hex');
-  const server = await startCodeServer({ vsix: packageExtension(), env, globalStorage, password, trusted: isDemo });
+  const server = await startCodeServer({ vsix: packageExtension(), env, password, trusted: isDemo });
   console.log(`\nOpen      ${server.urlOf(folder)}\nPassword  ${password}`);
   return { closed: server.exited.then(() => Promise.reject(new Error('code-server stopped unexpectedly.'))) };
 }

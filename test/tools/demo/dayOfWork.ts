@@ -1,6 +1,6 @@
 // A morning's finished work for the board, done by the extension's own code with the real Codex.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openThreads, storageFor } from '../../../src/threads/threads';
+import { openThreads, recordsFolder, storageFor } from '../../../src/threads/threads';
 import type { Demo } from './demo';
 import { FAN_OUT } from './script';
 import { TASKS } from './taskScript';
@@ -13,14 +13,11 @@ const ANSWERS = {
   'Keep plain numbers, and round only once': 'Then `total` is the only place that rounds.',
 };
 
-export async function addDayOfWork(
-  { model, scratch, env, folder: cwd, globalStorage, threads: samples }: Demo,
-  codex: string,
-) {
+export async function addDayOfWork({ model, scratch, env, folder: cwd, threads: samples }: Demo, codex: string) {
   for (const [prompt, answer] of Object.entries(ANSWERS)) model.steps(prompt, (reply) => reply.say(answer));
   const { actions, files, messages, tasks, transcripts, wake, dispose } = openThreads({
     home: scratch.home,
-    storage: storageFor(globalStorage, scratch.home),
+    storage: storageFor(recordsFolder(env), scratch.home),
     env: { ...process.env, ...env },
     ripgrep: null,
     clientVersion: '0.0.0',

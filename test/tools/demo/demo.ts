@@ -42,7 +42,7 @@ export async function startDemoModel() {
   return model;
 }
 
-/** Pass the result's `folder`, `env` and `globalStorage` to an editor. */
+/** Pass the result's `folder` and `env` to an editor. */
 export async function startDemo() {
   const model = await startDemoModel();
   const scratch = scratchCodex(model.url, CONFIG);
@@ -58,15 +58,13 @@ export async function startDemo() {
     const git = createRepository(scratch.project, SHOP);
     createRepository(blog, BLOG);
     const env = editorEnvironment(scratch);
-    const globalStorage = path.join(scratch.root, 'globalStorage');
     const record = (await load<typeof import('./turnRecorder')>('turnRecorder', scratch.root)).turnRecorder(
-      globalStorage,
       scratch.home,
       env,
     );
     const threads = await createSampleThreads(env, scratch.project, blog, record);
     git('commit', '--all', '--message=Apply a discount once');
-    return { model, scratch, folder: scratch.project, env, globalStorage, threads, close };
+    return { model, scratch, folder: scratch.project, env, threads, close };
   } catch (error) {
     await close();
     throw error;

@@ -3,13 +3,13 @@ import path from 'node:path';
 import { Git } from '../../../src/git/git';
 import { Snapshots } from '../../../src/threads/files/snapshots';
 import { TURN_FILES } from '../../../src/threads/storage/fileFormats';
-import { RecordStore, storageFor } from '../../../src/threads/storage/recordStore';
+import { RecordStore, recordsFolder, storageFor } from '../../../src/threads/storage/recordStore';
 
 /** `runTurn` resolves to the turn's id once it has ended. */
 export type TurnRecorder = (cwd: string, runTurn: () => Promise<string>) => Promise<void>;
 
-export function turnRecorder(globalStorage: string, home: string, env: NodeJS.ProcessEnv): TurnRecorder {
-  const storage = storageFor(globalStorage, home);
+export function turnRecorder(home: string, env: NodeJS.ProcessEnv): TurnRecorder {
+  const storage = storageFor(recordsFolder(env), home);
   const snapshots = new Snapshots(new Git({ env, trusted: () => true }), path.join(storage, 'snapshots'), []);
   const turns = new RecordStore(storage, TURN_FILES, console.warn);
   return async (cwd, runTurn) => {
