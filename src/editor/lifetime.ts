@@ -14,7 +14,12 @@ export class Lifetime {
   private workbench: Workbench;
   private isDisposed = false;
 
-  constructor(private readonly context: vscode.ExtensionContext) {
+  static async begin(context: vscode.ExtensionContext): Promise<Lifetime> {
+    await gatherRecords(context);
+    return new Lifetime(context);
+  }
+
+  private constructor(private readonly context: vscode.ExtensionContext) {
     Signal.report = (error) => this.channel.error(error instanceof Error ? error : String(error));
     announceEditor();
     this.side = new SideSlot(context.globalState);
