@@ -40,11 +40,11 @@ test('messages that ran unseen are delivered when the clock has been set back', 
   await win.dispose();
   await closeDaemon();
   runAhead(0);
-  const elsewhere = world.open({ storage: `${world.storage}-of-another-editor` });
+  const elsewhere = world.open({ kept: false, storage: `${world.storage}-of-another-editor` });
   await elsewhere.queues.resume(id);
   await elsewhere.reached('third');
   await elsewhere.settled(id);
-  expect(await world.open().states(id)).toEqual([]);
+  expect(await world.open({ kept: false }).states(id)).toEqual([]);
 });
 
 test('a message that another window is sending is left alone when the clock jumps ahead', async ({
@@ -56,7 +56,7 @@ test('a message that another window is sending is left alone when the clock jump
   const sending = win.send(id, 'two');
   await expect.poll(() => JSON.stringify(win.faults.written())).toContain('"two"');
   runAhead(HOUR);
-  expect(await world.open().states(id)).toEqual(['two: sending']);
+  expect(await world.open({ kept: false }).states(id)).toEqual(['two: sending']);
   win.faults.go();
   await sending;
 });

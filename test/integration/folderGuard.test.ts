@@ -66,7 +66,7 @@ test('a Send from any window waits while its folder is being changed, and one to
 test('a turn that another window is still starting, and an ephemeral fork that it runs, keep a change out', async ({
   world,
   model,
-  win,
+  relayed: win,
 }) => {
   const { project } = world.scratch;
   const change = () => win.parts.guard.change(project, 'testing', async () => 'changed');
@@ -81,7 +81,7 @@ test('a turn that another window is still starting, and an ephemeral fork that i
   await world.released(threadId);
 
   const finish = model.slow('unsaved');
-  const headless = world.open({ executable: () => CODEX });
+  const headless = world.open({ kept: false, executable: () => CODEX });
   const running = headless.actions.forkHeadless({ threadId, text: 'unsaved', ephemeral: true, skipGitRepoCheck: true });
   await win.reached('unsaved');
   await expect(change()).rejects.toThrow(/is running in that folder/);

@@ -121,7 +121,7 @@ test('a turn whose writer was killed is unfinished, and one that has been silent
   for (const name of fs.readdirSync(sessions, { recursive: true, encoding: 'utf8' }))
     fs.utimesSync(path.join(sessions, name), longAgo, longAgo);
 
-  const fresh = world.open();
+  const fresh = world.open({ kept: false });
   await expect.poll(async () => (await fresh.turns(killed))[0].status).toBe('unfinished');
   expect(fs.existsSync(world.lockOf(killed))).toBe(true);
   expect((await fresh.turns(silent))[0].status).toBe('running');

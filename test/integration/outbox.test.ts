@@ -252,7 +252,7 @@ test('a prompt that Codex was killed halfway through recording is not called uns
   const item = lines.findLastIndex((line) => /"type":"(UserMessage|user_message)"/.test(line));
   fs.writeFileSync(world.rolloutOf(threadId), lines.slice(0, item).join(''));
 
-  const later = world.open({ timings: { missingMs: 0 } });
+  const later = world.open({ kept: false, timings: { missingMs: 0 } });
   const left = {
     threadId,
     as: 'queue',

@@ -248,7 +248,11 @@ test.for([
   expect((await win.messagesOf(threadId)).at(-1)).toMatchObject({ text: 'c', reason });
 });
 
-test('a Stop in one window is not overruled by another that queued during that turn', async ({ world, model, win }) => {
+test('a Stop in one window is not overruled by another that queued during that turn', async ({
+  world,
+  model,
+  relayed: win,
+}) => {
   const other = world.open({ kept: false });
   const { threadId } = await behind(world, win, []);
   await other.queue(threadId, 'a');

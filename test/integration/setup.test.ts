@@ -34,8 +34,10 @@ test('Check Setup reports on a working Codex with no model call, and no prompt o
   expect(model.requests).toHaveLength(1);
 });
 
-test('a missing, an old and a signed-out Codex are told apart', async ({ world, win }) => {
-  expect(await world.open({ executable: () => '', env: { PATH: '' } }).setup.problem(false)).toBe('noCodex');
+test('a missing, an old and a signed-out Codex are told apart', async ({ world, relayed: win }) => {
+  expect(await world.open({ kept: false, executable: () => '', env: { PATH: '' } }).setup.problem(false)).toBe(
+    'noCodex',
+  );
   const old = world.open({ kept: false, codex: codexVersion('0.147.0') });
   expect([await old.setup.problem(false), old.faults.pids()]).toEqual([null, []]);
   expect(await old.setup.problem(true)).toBe('oldCodex');
@@ -60,7 +62,7 @@ test('a home that is missing or is the wrong folder names the setting, and Codex
     expect(found.Home).toEqual({ ok: false, setting: 'home', text: expect.stringContaining('codexThreads.home') });
     expect([found['Sign-in'], win.faults.pids()]).toEqual([undefined, []]);
   }
-  expect(await world.open({ home: path.join(world.env.HOME, '.codex') }).setup.problem(false)).toBeNull();
+  expect(await world.open({ kept: false, home: path.join(world.env.HOME, '.codex') }).setup.problem(false)).toBeNull();
 });
 
 test('an executable that is missing or is not Codex names the setting', async ({ world }) => {

@@ -202,7 +202,7 @@ test('with no keeper, a set-up that its window cut off says so, and holds the pr
   const task = await startTask(world, first, 'one');
   await task.reaches('setup', { output: 'waiting\n' });
   await first.dispose();
-  const second = world.open();
+  const second = world.open({ kept: false });
   expect(second.tasks.views.of(task.id)?.setup?.stage).toEqual({
     type: 'broken',
     cause: expect.stringContaining('cut off'),
