@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Log } from '../base/log';
 import { ListeningServer } from '../codex/appServer/listeningServer';
 import { connectToKept, type Transport } from '../codex/appServer/transport';
+import type { CodexRunner } from '../codex/runner';
 import { Door, ON_PURPOSE } from '../threads/live/door';
-import type { KeeperOrders } from '../threads/live/keepers';
-import type { Live } from '../threads/live/live';
+import type { KeeperOrders, Keepers } from '../threads/live/keepers';
 import type { KeeperRole } from '../threads/live/ownServers';
-import type { SignInStamp } from '../threads/live/signIns';
+import type { SignInStamp, SignIns } from '../threads/live/signIns';
 
 /** A server that has died is seen to end this soon after its connections. */
 const EXIT_MS = 1000;
@@ -30,7 +31,7 @@ export class Host implements KeeperRole {
 
   constructor(
     private readonly orders: KeeperOrders,
-    private readonly parts: () => Pick<Live, 'keepers' | 'log' | 'runner' | 'signIns'>,
+    private readonly parts: () => { keepers: Keepers; log: Log; runner: CodexRunner; signIns: SignIns },
   ) {
     this.build = orders.build;
   }

@@ -1,10 +1,27 @@
 import type { Job } from '../model/forks/job';
-import type { TaskParts } from '../threads/tasks/tasks';
+import type { Connections } from '../threads/live/connections';
+import type { OwnServers } from '../threads/live/ownServers';
+import type { Runs } from '../threads/live/runs';
+import type { Timings } from '../threads/live/timings';
+import type { Outbox } from '../threads/messages/outbox';
+import type { Reconciler } from '../threads/messages/reconciler';
+import type { Catalog } from '../threads/status/catalog';
+import type { Checks } from '../threads/tasks/checks';
+import type { Jobs } from '../threads/tasks/jobs';
 import type { Host } from './host';
 
-type Parts = TaskParts<
-  'catalog' | 'checks' | 'connections' | 'jobs' | 'outbox' | 'own' | 'reconciler' | 'runs' | 'timings' | 'workspace'
->;
+interface Parts {
+  catalog: Catalog;
+  checks: Checks;
+  connections: Connections;
+  jobs: Jobs;
+  outbox: Outbox;
+  own: OwnServers;
+  reconciler: Reconciler;
+  runs: Runs;
+  timings: Timings;
+  workspace: string;
+}
 
 /** A keeper that has been replaced starts no more. */
 function hasJobs({ checks, jobs, own, workspace }: Parts): boolean {

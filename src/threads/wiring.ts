@@ -1,7 +1,7 @@
 import { UnfinishedLaunches } from './actions/unfinishedLaunches';
-import { createFiles } from './files/files';
-import { createLive } from './live/live';
-import { messageList } from './messages/messageList';
+import { createFiles, type FileSide } from './files/files';
+import { createLive, type Live } from './live/live';
+import { type MessageList, messageList } from './messages/messageList';
 import { Outbox } from './messages/outbox';
 import { QueueController } from './messages/queueController';
 import { Reconciler } from './messages/reconciler';
@@ -10,9 +10,25 @@ import { Settlement } from './messages/settlement';
 import { Catalog } from './status/catalog';
 import { Transcripts } from './status/transcripts';
 import { RecordedSettings } from './tasks/recordedSettings';
-import { createTasks, type TaskOptions, type TaskParts } from './tasks/tasks';
+import { createTasks, type TaskOptions, type TaskSide } from './tasks/tasks';
 
-export type AllParts = TaskParts & { launches: UnfinishedLaunches; recordSettings(): Promise<void> };
+/** Only `threads.ts` and `lifecycle.ts` see all of these. Everything else names the few that it uses. */
+export type AllParts = Live &
+  FileSide &
+  TaskSide & {
+    catalog: Catalog;
+    list: MessageList;
+    outbox: Outbox;
+    queue: QueueController;
+    reconciler: Reconciler;
+    sender: Sender;
+    settings: RecordedSettings;
+    settlement: Settlement;
+    transcripts: Transcripts;
+    warn(text: string): void;
+    launches: UnfinishedLaunches;
+    recordSettings(): Promise<void>;
+  };
 
 /** Builds the parts, with no I/O. The catalog's callbacks and `gate` are the only calls into a later folder. */
 export function wire(options: TaskOptions): AllParts {

@@ -2,11 +2,12 @@ import * as vscode from 'vscode';
 import { hasWorktree } from '../../commands/removal';
 import type { Threads } from '../../threads/threads';
 import type { Pins } from '../tree/pins';
+import { chosen } from '../ui/chosen';
 import { prompting } from '../ui/focusReturn';
 import { notify } from '../ui/notifications';
 import { runByHand } from './command';
 import { type Handler, handler } from './handler';
-import { chosen, type ThreadChoice } from './threadChoice';
+import type { ThreadChoice } from './threadChoice';
 
 export function archiveHandlers(threads: Threads, choice: ThreadChoice, pins: Pins): Handler[] {
   /** A status bar message is too quiet for a thread that has just left the list, where its worktree is forgotten. */

@@ -3,12 +3,13 @@ import { isNew } from '../../model/thread/newThread';
 import type { Attention } from '../../threads/threads';
 import type { Panels } from '../panel/panels';
 import type { ThreadsView } from '../tree/threadsView';
+import { chosen } from '../ui/chosen';
 import { codeColumn } from '../ui/columns';
 import { prompting } from '../ui/focusReturn';
 import { mention } from '../ui/notifications';
 import { cancellable } from '../ui/progress';
 import { type Handler, handler } from './handler';
-import { chosen, type ThreadChoice } from './threadChoice';
+import type { ThreadChoice } from './threadChoice';
 
 /** Finding, opening and reading threads. None of these resumes one. */
 export function browsingHandlers(

@@ -19,13 +19,14 @@ import {
 import type { Threads } from '../../threads/threads';
 import type { Panels } from '../panel/panels';
 import { withTilde } from '../settings';
+import { chosen } from '../ui/chosen';
 import { prompting } from '../ui/focusReturn';
 import { confirmPlan } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { pickOne } from '../ui/quickPick';
 import { pickModel, pickValue } from '../ui/settingPicks';
 import { type Handler, handler, type Table } from './handler';
-import { chosen, type ThreadChoice } from './threadChoice';
+import type { ThreadChoice } from './threadChoice';
 
 const ACCESS: Record<Access, string> = {
   'read-only': 'Read only: it changes nothing without approval',

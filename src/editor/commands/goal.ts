@@ -1,12 +1,13 @@
 import type * as vscode from 'vscode';
 import { type GoalChange, goalState } from '../../model/thread/goal';
 import type { Threads } from '../../threads/threads';
+import { chosen } from '../ui/chosen';
 import { mention } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { askForMessage, keptIn } from '../ui/prompts';
 import { pickOne } from '../ui/quickPick';
 import { type Handler, handler } from './handler';
-import { chosen, type ThreadChoice } from './threadChoice';
+import type { ThreadChoice } from './threadChoice';
 
 export function goalHandlers({ actions, messages }: Threads, choice: ThreadChoice): Handler[] {
   async function ask(id: string): Promise<GoalChange> {

@@ -5,12 +5,13 @@ import type { Outcome } from '../../commands/table';
 import { type MessageState, WAITING } from '../../model/messages/message';
 import type { MessageRef, Threads } from '../../threads/threads';
 import type { Panels } from '../panel/panels';
+import { chosen } from '../ui/chosen';
 import { notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { askForMessage, type KeptText } from '../ui/prompts';
 import { pickOne } from '../ui/quickPick';
 import { type Handler, handler } from './handler';
-import { chosen, type ThreadChoice } from './threadChoice';
+import type { ThreadChoice } from './threadChoice';
 
 const RETURNED: MessageState[] = ['notSent', 'unconfirmed'];
 const EDITABLE = [...WAITING, ...RETURNED];

@@ -3,12 +3,12 @@ import type { Place } from '../../model/messages/draft';
 import { newThreadId } from '../../model/thread/newThread';
 import type { Threads } from '../../threads/threads';
 import type { Panels } from '../panel/panels';
+import { chosen } from '../ui/chosen';
 import { notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { askForMessage, keptIn } from '../ui/prompts';
 import type { Workspace } from '../workspace';
 import { type Handler, handler } from './handler';
-import { chosen } from './threadChoice';
 
 /** The draft of the input box, which a caller gets who gives arguments but no text. */
 const BOX = 'new';

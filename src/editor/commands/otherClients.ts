@@ -4,6 +4,7 @@ import type { Outcome } from '../../commands/table';
 import type { Intent } from '../../model/messages/message';
 import type { Threads } from '../../threads/threads';
 import { OPENAI_EXTENSION } from '../environment';
+import { chosen } from '../ui/chosen';
 import { notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { quietly } from '../ui/progress';
@@ -11,7 +12,7 @@ import { pickOne } from '../ui/quickPick';
 import { editorSelection, terminalSelection } from '../ui/selections';
 import { type Handler, handler, type Table } from './handler';
 import type { Submission } from './submission';
-import { chosen, type ThreadChoice } from './threadChoice';
+import type { ThreadChoice } from './threadChoice';
 
 const LETTING_GO = 'Letting go of the thread';
 

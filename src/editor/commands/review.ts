@@ -2,12 +2,13 @@ import type * as vscode from 'vscode';
 import type { Result } from '../../commands/table';
 import type { ReviewRequest, Threads } from '../../threads/threads';
 import type { Panels } from '../panel/panels';
+import { chosen } from '../ui/chosen';
 import { notify } from '../ui/notifications';
 import { cancellable } from '../ui/progress';
 import { askForMessage, keptIn } from '../ui/prompts';
 import { pickOne } from '../ui/quickPick';
 import { type Handler, handler } from './handler';
-import { chosen, type ThreadChoice } from './threadChoice';
+import type { ThreadChoice } from './threadChoice';
 
 const TARGETS: (vscode.QuickPickItem & { field?: keyof ReviewRequest; prompt?: string })[] = [
   { label: '$(diff) Uncommitted changes' },

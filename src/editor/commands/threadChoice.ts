@@ -6,6 +6,7 @@ import { NoThreadError, type Threads } from '../../threads/threads';
 import type { Panels } from '../panel/panels';
 import { withTilde } from '../settings';
 import type { ThreadsView } from '../tree/threadsView';
+import { chosen } from '../ui/chosen';
 import { originOf } from '../ui/documentOrigin';
 import type { Documents } from '../ui/documents';
 import { mention } from '../ui/notifications';
@@ -128,10 +129,4 @@ export class ThreadChoice {
     );
     return there.map(({ id }) => id).sort((a, b) => Number(b === fork.threadId) - Number(a === fork.threadId));
   }
-}
-
-/** Ends the command quietly when the user has dismissed a prompt. */
-export function chosen<T>(answer: T | undefined): T {
-  if (answer === undefined) throw new vscode.CancellationError();
-  return answer;
 }

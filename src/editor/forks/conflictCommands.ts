@@ -6,7 +6,8 @@ import { CONFLICT_REASONS, type Conflict, conflictsIn } from '../../model/forks/
 import type { Files, Merge, Resolution, Threads } from '../../threads/threads';
 import { runByHand } from '../commands/command';
 import { type Handler, handler } from '../commands/handler';
-import { chosen, type ThreadChoice } from '../commands/threadChoice';
+import type { ThreadChoice } from '../commands/threadChoice';
+import { chosen } from '../ui/chosen';
 import { notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { pickOne } from '../ui/quickPick';

@@ -4,8 +4,9 @@ import type { Place } from '../../model/messages/draft';
 import { fanOutId, newThreadId } from '../../model/thread/newThread';
 import type { Threads } from '../../threads/threads';
 import { type Handler, handler } from '../commands/handler';
-import { chosen, type ThreadChoice } from '../commands/threadChoice';
+import type { ThreadChoice } from '../commands/threadChoice';
 import type { Panels } from '../panel/panels';
+import { chosen } from '../ui/chosen';
 import type { Workspace } from '../workspace';
 import { askForAccess, pickForkPoint, withOffers } from './questions';
 

@@ -5,7 +5,7 @@ import { RECENT_TURNS } from '../../model/forks/forkPlace';
 import type { Access } from '../../model/thread/thread';
 import type { Turn } from '../../model/transcript/transcript';
 import { NoRepositoryError, NoSnapshotError, type Threads } from '../../threads/threads';
-import { chosen } from '../commands/threadChoice';
+import { chosen } from '../ui/chosen';
 import { confirm } from '../ui/notifications';
 import { quietly } from '../ui/progress';
 import { turnLabel } from '../ui/prompts';

@@ -5,7 +5,7 @@ import { keyOfNew } from '../../model/thread/newThread';
 import type { ThreadView } from '../../model/thread/threadView';
 import type { Threads } from '../../threads/threads';
 import { type Carried, Place, Variants } from '../../webview/protocol/messages';
-import { chosen } from '../commands/threadChoice';
+import { chosen } from '../ui/chosen';
 import { notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { pickOne } from '../ui/quickPick';

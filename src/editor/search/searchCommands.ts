@@ -1,7 +1,8 @@
 import type { Threads } from '../../threads/threads';
 import { type Handler, handler } from '../commands/handler';
-import { chosen, type ThreadChoice } from '../commands/threadChoice';
+import type { ThreadChoice } from '../commands/threadChoice';
 import type { Panels } from '../panel/panels';
+import { chosen } from '../ui/chosen';
 import type { CodeEditor } from '../ui/codeEditor';
 import type { Workspace } from '../workspace';
 import { SearchFilters } from './searchFilters';

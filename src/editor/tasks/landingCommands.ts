@@ -7,8 +7,9 @@ import { conflictsIn, MAX_FILE_MEGABYTES, someOf } from '../../model/forks/snaps
 import { CommitRefusedError, type Threads, type Updated } from '../../threads/threads';
 import { runByHand } from '../commands/command';
 import { type Handler, handler, type Table } from '../commands/handler';
-import { chosen, type ThreadChoice } from '../commands/threadChoice';
+import type { ThreadChoice } from '../commands/threadChoice';
 import { saveFirst } from '../forks/unsavedFiles';
+import { chosen } from '../ui/chosen';
 import type { Documents } from '../ui/documents';
 import { type Buttons, confirmPlan, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';

@@ -5,7 +5,7 @@ import { lengthProblem } from '../../model/messages/message';
 import { ownWords } from '../../model/thread/prompt';
 import type { Turn } from '../../model/transcript/transcript';
 import type { Drafts } from '../../threads/threads';
-import { chosen } from '../commands/threadChoice';
+import { chosen } from './chosen';
 import { prompting } from './focusReturn';
 import { notify } from './notifications';
 import { plain } from './plainText';

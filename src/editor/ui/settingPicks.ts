@@ -1,6 +1,6 @@
 import { effortsOf } from '../../model/thread/modelChoice';
 import type { Threads } from '../../threads/threads';
-import { chosen } from '../commands/threadChoice';
+import { chosen } from './chosen';
 import { plain } from './plainText';
 import { pickOne } from './quickPick';
 

@@ -1,6 +1,13 @@
 // An MCP server's form. Its answers are typed as text, and converted here to what the server asked for.
 import { parseJson } from '../../base/json';
-import type { Question } from './request';
+
+export interface Question {
+  id: string;
+  header: string;
+  text: string;
+  options: { label: string; description: string }[];
+  secret: boolean;
+}
 
 export interface Field extends Question {
   kind: 'text' | 'number' | 'integer' | 'boolean' | 'choice' | 'choices';

@@ -1,19 +1,13 @@
 import type { FileChange, ItemContent } from '../transcript/item';
-import type { Field } from './form';
+import type { Field, Question } from './form';
+
+export type { Question };
 
 /** One answer that Codex offers for an approval. */
 export interface Choice {
   id: string;
   label: string;
   allows: boolean;
-}
-
-export interface Question {
-  id: string;
-  header: string;
-  text: string;
-  options: { label: string; description: string }[];
-  secret: boolean;
 }
 
 /** Something that Codex will not go on without. `from` is set where a thread shows the request of its sub-agent. */

@@ -1,12 +1,9 @@
-import type { TaskParts } from '../tasks/tasks';
 import { type ArchiveActions, archiveActions } from './archive';
 import { type ConfigureActions, configureActions } from './configure';
 import { type ForkActions, forkActions } from './fork';
 import { type GoalActions, goalActions } from './goal';
 import { type HandOverActions, handOverActions } from './handOver';
 import type { HeadlessRuns } from './headless';
-import type { LaunchParts } from './launch';
-import type { PromptParts } from './promptReturn';
 import { type ReviewActions, reviewActions } from './review';
 import { type RewindActions, rewindActions } from './rewind';
 import { type StartActions, startActions } from './start';
@@ -26,7 +23,19 @@ export type Actions = StartActions &
   ReviewActions &
   RewindActions;
 
-export function createActions(parts: TaskParts & PromptParts & LaunchParts, headless: HeadlessRuns): Actions {
+type PartsOf<Group extends (parts: never, ...rest: never[]) => unknown> = Parameters<Group>[0];
+type Parts = PartsOf<typeof startActions> &
+  PartsOf<typeof taskActions> &
+  PartsOf<typeof turnActions> &
+  PartsOf<typeof configureActions> &
+  PartsOf<typeof archiveActions> &
+  PartsOf<typeof forkActions> &
+  PartsOf<typeof rewindActions> &
+  PartsOf<typeof handOverActions> &
+  PartsOf<typeof goalActions> &
+  PartsOf<typeof reviewActions>;
+
+export function createActions(parts: Parts, headless: HeadlessRuns): Actions {
   const [archiving, forking] = [archiveActions(parts), forkActions(parts, headless)];
   return {
     ...startActions(parts),

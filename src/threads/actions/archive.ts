@@ -1,8 +1,20 @@
+import type { Lanes } from '../../base/lanes';
 import { unlessRefused } from '../../codex/errors';
 import { oneLine } from '../../model/thread/prompt';
-import type { TaskParts } from '../tasks/tasks';
+import type { RolloutHome } from '../../rollouts/rolloutHome';
+import type { Servers } from '../live/servers';
+import type { QueueController } from '../messages/queueController';
+import type { Settlement } from '../messages/settlement';
+import type { Jobs } from '../tasks/jobs';
 
-type Parts = TaskParts<'home' | 'jobs' | 'lanes' | 'queue' | 'servers' | 'settlement'>;
+interface Parts {
+  home: RolloutHome;
+  jobs: Jobs;
+  lanes: Lanes;
+  queue: QueueController;
+  servers: Servers;
+  settlement: Settlement;
+}
 
 /** Names and the archive are Codex's, so they change only through it. */
 export interface ArchiveActions {

@@ -5,18 +5,27 @@ import { sizeWords } from '../../base/sizeWords';
 import { exists } from '../../base/userPath';
 import { listMcpServers, listModels, readSignIn, readWindowsSandbox } from '../../codex/appServer/account';
 import type { AppServer } from '../../codex/appServer/appServer';
+import type { Desktop } from '../../codex/desktop/desktop';
 import { NotFoundError } from '../../codex/executable';
 import { homeFault } from '../../codex/homeFolder';
 import type { CodexRunner } from '../../codex/runner';
 import { isTooOld, OLDEST_VERSION, TESTED_VERSIONS, versionIn } from '../../codex/version';
-import type { FileParts } from '../files/files';
+import type { Connections } from '../live/connections';
 import type { OwnServers } from '../live/ownServers';
 import type { Servers } from '../live/servers';
-import { OLD_IN_DAEMON } from '../live/signIns';
+import { OLD_IN_DAEMON, type SignIns } from '../live/signIns';
+import type { Catalog } from '../status/catalog';
 
-type Parts = FileParts<
-  'catalog' | 'connections' | 'desktop' | 'own' | 'runner' | 'servers' | 'signIns' | 'snapshotSpace'
->;
+interface Parts {
+  catalog: Catalog;
+  connections: Connections;
+  desktop: Desktop;
+  own: OwnServers;
+  runner: CodexRunner;
+  servers: Servers;
+  signIns: SignIns;
+  snapshotSpace(): Promise<{ bytes: number; limit: number }>;
+}
 
 export type SetupProblem = 'badHome' | 'badExecutable' | 'noCodex' | 'oldCodex' | 'signedOut';
 

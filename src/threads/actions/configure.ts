@@ -1,12 +1,14 @@
+import type { Lanes } from '../../base/lanes';
 import { checkPath } from '../../base/userPath';
 import { listModels, listSkills } from '../../codex/appServer/account';
 import type { ModelChoice } from '../../model/thread/modelChoice';
 import type { Skill } from '../../model/thread/skill';
 import { type SettingsChange, type ThreadSettings, withChange } from '../../model/thread/thread';
-import type { FileParts } from '../files/files';
+import type { Timings } from '../live/timings';
+import type { Catalog } from '../status/catalog';
 import { type LoadParts, loadQuietly } from './loadQuietly';
 
-type Parts = FileParts<'catalog' | 'lanes' | 'timings'> & LoadParts;
+type Parts = { catalog: Catalog; lanes: Lanes; timings: Timings } & LoadParts;
 
 /** Changes to a thread that are not messages. */
 export interface ConfigureActions {

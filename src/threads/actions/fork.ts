@@ -1,14 +1,15 @@
-import { checkPath } from '../../base/userPath';
 import type { ForkCut } from '../../codex/appServer/appServer';
 import { type ForkPlace, RECENT_TURNS, siblingPlace } from '../../model/forks/forkPlace';
 import { checkId } from '../../model/thread/id';
 import { type Access, type Mode, type ThreadSettings, withChange } from '../../model/thread/thread';
 import { isInventedTurnId, type Turn } from '../../model/transcript/transcript';
-import type { Moment } from '../files/origins';
+import type { Moment, Origins } from '../files/origins';
+import type { SnapshotRecorder } from '../files/snapshotRecorder';
 import { missingProvider } from '../live/missingProvider';
 import type { Routes } from '../live/routes';
-import type { TaskParts } from '../tasks/tasks';
+import type { Transcripts } from '../status/transcripts';
 import { forkAtTurn } from './forkAtTurn';
+import { forkSettings } from './forkSettings';
 import type { HeadlessRuns } from './headless';
 import {
   checkOpening,
@@ -22,7 +23,7 @@ import {
 } from './launch';
 import type { Opening } from './start';
 
-type Parts = TaskParts<'origins' | 'recorder' | 'routes' | 'transcripts'> & LaunchParts;
+type Parts = { origins: Origins; recorder: SnapshotRecorder; routes: Routes; transcripts: Transcripts } & LaunchParts;
 
 export interface ForkRequest extends ForkPlace, Opening {
   cwd?: string;
@@ -57,16 +58,6 @@ const MID_TURN = 'The source was in the middle of a turn, so the fork starts fro
 function momentOf(cut: ForkCut): Extract<Moment, { turnId: string }> | null {
   if (!cut) return null;
   return 'lastTurnId' in cut ? { turnId: cut.lastTurnId, edge: 'end' } : { turnId: cut.beforeTurnId, edge: 'start' };
-}
-
-/** The source's own settings, but for what the request changes. */
-export async function forkSettings(
-  routes: Routes,
-  threadId: string,
-  request: Pick<ForkRequest, 'cwd' | 'provider' | 'model' | 'effort' | 'access' | 'mode'>,
-): Promise<ThreadSettings> {
-  const cwd = request.cwd === undefined ? undefined : await checkPath(request.cwd, 'folder');
-  return withChange(await routes.runnableSettings(threadId, cwd), { ...request, cwd });
 }
 
 /** Forks a thread's conversation, and its files if asked. The source is only read, so this works whoever holds it. */

@@ -1,9 +1,11 @@
+import type { Lanes } from '../../base/lanes';
 import { checkText } from '../../model/messages/message';
 import type { Goal, GoalChange } from '../../model/thread/goal';
-import type { FileParts } from '../files/files';
+import type { Runs } from '../live/runs';
+import type { Sessions } from '../live/sessions';
 import { type LoadParts, loadQuietly, requireLive } from './loadQuietly';
 
-type Parts = FileParts<'lanes' | 'runs' | 'sessions'> & LoadParts;
+type Parts = { lanes: Lanes; runs: Runs; sessions: Sessions } & LoadParts;
 
 export interface GoalActions {
   /** With no change, it only reads. */

@@ -1,7 +1,19 @@
+import type { Lanes } from '../../base/lanes';
+import type { Desktop } from '../../codex/desktop/desktop';
 import type { Holder } from '../../model/thread/thread';
-import type { FileParts } from '../files/files';
+import type { Routes } from '../live/routes';
+import type { Servers } from '../live/servers';
+import type { Writers } from '../live/writers';
+import type { Catalog } from '../status/catalog';
 
-type Parts = FileParts<'catalog' | 'desktop' | 'lanes' | 'routes' | 'servers' | 'writers'>;
+interface Parts {
+  catalog: Catalog;
+  desktop: Desktop;
+  lanes: Lanes;
+  routes: Routes;
+  servers: Servers;
+  writers: Writers;
+}
 
 export interface HandOverActions {
   /** Lets go of the thread, and waits until another client can take it. The daemon shares its threads as it is. */

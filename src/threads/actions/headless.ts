@@ -1,13 +1,30 @@
-import { messageOf } from '../../base/log';
+import { type Log, messageOf } from '../../base/log';
 import { ExecError, type ExecResult, ExecRun } from '../../codex/exec/execRun';
 import type { ExecFork } from '../../codex/exec/forkArguments';
+import type { CodexRunner } from '../../codex/runner';
 import { classifyFailure } from '../../model/thread/failure';
-import type { FileParts } from '../files/files';
+import type { RolloutHome } from '../../rollouts/rolloutHome';
+import type { FolderGuard } from '../files/folderGuard';
 import { EphemeralHistory } from '../live/ephemeralHistory';
 import { missingProvider } from '../live/missingProvider';
+import type { Routes } from '../live/routes';
+import type { Servers } from '../live/servers';
+import type { Sessions } from '../live/sessions';
+import type { Writers } from '../live/writers';
+import type { Catalog } from '../status/catalog';
 import { type HeadlessRequest, planFork } from './headlessRequest';
 
-type Parts = FileParts<'catalog' | 'guard' | 'home' | 'log' | 'routes' | 'runner' | 'servers' | 'sessions' | 'writers'>;
+interface Parts {
+  catalog: Catalog;
+  guard: FolderGuard;
+  home: RolloutHome;
+  log: Log;
+  routes: Routes;
+  runner: CodexRunner;
+  servers: Servers;
+  sessions: Sessions;
+  writers: Writers;
+}
 
 export interface HeadlessControl {
   signal?: AbortSignal;

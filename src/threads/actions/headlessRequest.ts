@@ -5,7 +5,7 @@ import type { ExecFork, ExecOptions } from '../../codex/exec/forkArguments';
 import { checkText } from '../../model/messages/message';
 import { type Access, withAccess } from '../../model/thread/thread';
 import type { Routes } from '../live/routes';
-import { forkSettings } from './fork';
+import { forkSettings } from './forkSettings';
 
 export interface HeadlessRequest extends ExecOptions {
   threadId: string;

@@ -1,4 +1,5 @@
 // Gets threads going in worktrees of their own. A fork and a task differ only in how Codex makes the thread.
+
 import { randomUUID } from 'node:crypto';
 import { Lane } from '../../base/lanes';
 import { messageOf } from '../../base/log';
@@ -8,14 +9,24 @@ import { attemptNames } from '../../model/forks/task';
 import { checkText } from '../../model/messages/message';
 import type { Choices } from '../../model/thread/newThread';
 import { titleOf } from '../../model/thread/prompt';
+import type { FileRecords } from '../files/fileRecords';
 import { newRecord, type Origin } from '../files/origins';
-import type { Asking } from '../tasks/setUp';
-import type { TaskParts } from '../tasks/tasks';
+import type { SnapshotRecorder } from '../files/snapshotRecorder';
+import type { Worktrees } from '../files/worktrees';
+import type { Catalog } from '../status/catalog';
+import type { Jobs } from '../tasks/jobs';
+import type { Asking, SetUp } from '../tasks/setUp';
 import { begin, type Opening, type StartParts } from './start';
 import type { UnfinishedLaunches } from './unfinishedLaunches';
 
-export type LaunchParts = TaskParts<'catalog' | 'jobs' | 'recorder' | 'records' | 'setUp' | 'worktrees'> &
-  StartParts & { launches: UnfinishedLaunches };
+export type LaunchParts = {
+  catalog: Catalog;
+  jobs: Jobs;
+  recorder: SnapshotRecorder;
+  records: FileRecords;
+  setUp: SetUp;
+  worktrees: Worktrees;
+} & StartParts & { launches: UnfinishedLaunches };
 
 export type Variant = Pick<Opening, 'name' | 'images' | 'onSaved'> &
   Pick<Choices, 'model' | 'effort'> & { text: string };

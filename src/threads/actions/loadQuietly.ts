@@ -1,8 +1,21 @@
 import type { PauseCause } from '../../model/messages/outboxMessage';
-import type { FileParts } from '../files/files';
-import type { Route } from '../live/routes';
+import type { Connections } from '../live/connections';
+import type { Route, Routes } from '../live/routes';
+import type { Runs } from '../live/runs';
+import type { Servers } from '../live/servers';
+import type { QueueController } from '../messages/queueController';
+import type { Settlement } from '../messages/settlement';
+import type { Catalog } from '../status/catalog';
 
-export type LoadParts = FileParts<'catalog' | 'connections' | 'queue' | 'routes' | 'runs' | 'servers' | 'settlement'>;
+export interface LoadParts {
+  catalog: Catalog;
+  connections: Connections;
+  queue: QueueController;
+  routes: Routes;
+  runs: Runs;
+  servers: Servers;
+  settlement: Settlement;
+}
 export type LiveRoute = Extract<Route, { type: 'live' }>;
 
 export function requireLive(route: Route): LiveRoute {

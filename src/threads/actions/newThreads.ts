@@ -3,8 +3,9 @@ import { Signal, type Subscription } from '../../base/signal';
 import { configuredChoices } from '../../codex/appServer/account';
 import type { Draft } from '../../model/messages/draft';
 import { type Choices, remembered, sourceOfNew } from '../../model/thread/newThread';
-import type { FileParts } from '../files/files';
+import type { Servers } from '../live/servers';
 import { NotSentError } from '../messages/sender';
+import type { Catalog } from '../status/catalog';
 import { CHOICES } from '../storage/formats';
 import { RecordStore } from '../storage/recordStore';
 import type { Actions } from './actions';
@@ -29,7 +30,7 @@ export class NewThreads {
   private readonly starting = new Set<string>();
 
   constructor(
-    private readonly parts: FileParts<'catalog' | 'servers' | 'warn'>,
+    private readonly parts: { catalog: Catalog; servers: Servers; warn(text: string): void },
     private readonly actions: Actions,
     storage: string,
   ) {

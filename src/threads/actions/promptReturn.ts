@@ -2,11 +2,16 @@ import { createHash } from 'node:crypto';
 import { exists } from '../../base/userPath';
 import { ownWords } from '../../model/thread/prompt';
 import type { Turn } from '../../model/transcript/transcript';
-import type { FileParts } from '../files/files';
+import type { Transcripts } from '../status/transcripts';
 import type { Attachments } from '../storage/attachments';
 import type { Drafts } from '../storage/drafts';
 
-export type PromptParts = FileParts<'transcripts' | 'warn'> & { attachments: Attachments; drafts: Drafts };
+export interface PromptParts {
+  transcripts: Transcripts;
+  warn(text: string): void;
+  attachments: Attachments;
+  drafts: Drafts;
+}
 
 /** Adds what the user said in a turn of one thread, its steers too, to another's draft. It is safe to repeat. */
 export async function returnPrompt(parts: PromptParts, fromId: string, turn: Turn, toId: string): Promise<void> {

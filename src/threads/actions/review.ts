@@ -1,9 +1,12 @@
+import type { Lanes } from '../../base/lanes';
 import type { ReviewTarget } from '../../codex/appServer/appServer';
 import { checkText } from '../../model/messages/message';
-import type { FileParts } from '../files/files';
+import type { Timings } from '../live/timings';
+import type { Reconciler } from '../messages/reconciler';
+import type { Catalog } from '../status/catalog';
 import { type LoadParts, loadQuietly } from './loadQuietly';
 
-type Parts = FileParts<'catalog' | 'lanes' | 'reconciler' | 'timings'> & LoadParts;
+type Parts = { catalog: Catalog; lanes: Lanes; reconciler: Reconciler; timings: Timings } & LoadParts;
 
 export interface ReviewRequest {
   base?: string;

@@ -1,15 +1,19 @@
+import type { Lanes } from '../../base/lanes';
 import { messageOf } from '../../base/log';
 import { RefusedError } from '../../codex/errors';
 import type { MergePlan } from '../../git/merge';
 import { isCutOff, type Rewind, rewindState } from '../../model/forks/rewind';
 import { openConflicts } from '../../model/forks/undoStep';
 import type { Turn } from '../../model/transcript/transcript';
+import type { FolderGuard } from '../files/folderGuard';
+import type { Inspections } from '../files/inspections';
 import { resolveIn } from '../files/resolution';
 import { type LeaveOut, leavingOut, without } from '../files/reversal';
 import { turnsFrom } from '../files/turnsFrom';
 import { turnsReversal } from '../files/turnsReversal';
 import { NOTHING } from '../files/undoHistory';
-import type { TaskParts } from '../tasks/tasks';
+import type { WorktreeForks } from '../files/worktreeForks';
+import type { Jobs } from '../tasks/jobs';
 import type { ArchiveActions } from './archive';
 import type { ForkActions } from './fork';
 import { type LoadParts, loadQuietly } from './loadQuietly';
@@ -18,7 +22,9 @@ import { obstacleTo, previewRewind, requireOthersIdle, type SurveyParts, survey 
 import { handOverTask, type Rewound, takeBack } from './rewindUndo';
 import type { Stopper } from './stop';
 
-type Parts = SurveyParts & LoadParts & PromptParts & TaskParts<'forks' | 'guard' | 'inspections' | 'jobs' | 'lanes'>;
+type Parts = SurveyParts &
+  LoadParts &
+  PromptParts & { forks: WorktreeForks; guard: FolderGuard; inspections: Inspections; jobs: Jobs; lanes: Lanes };
 
 const GONE_ON = 'The thread has had another turn since';
 

@@ -1,37 +1,50 @@
 // What a rewind would do, found without changing anything.
+
 import fs from 'node:fs/promises';
-import { messageOf } from '../../base/log';
+import { type Log, messageOf } from '../../base/log';
 import { plural } from '../../base/plural';
 import { findCheckout } from '../../git/checkout';
-import { NoRepositoryError } from '../../git/git';
+import { type Git, NoRepositoryError } from '../../git/git';
 import { nameFor } from '../../git/store';
 import { doubtWords, type RewindPreview } from '../../model/forks/rewind';
 import type { Change } from '../../model/forks/snapshot';
 import { checkId } from '../../model/thread/id';
 import { titleOf } from '../../model/thread/prompt';
 import type { Turn } from '../../model/transcript/transcript';
+import type { RolloutHome } from '../../rollouts/rolloutHome';
+import type { FileRecords } from '../files/fileRecords';
+import type { FolderGuard } from '../files/folderGuard';
+import type { Rewinds } from '../files/rewinds';
+import type { Saves } from '../files/saves';
+import type { SnapshotRecorder } from '../files/snapshotRecorder';
+import type { Snapshots } from '../files/snapshots';
 import { turnsFrom } from '../files/turnsFrom';
 import { turnsReversal } from '../files/turnsReversal';
 import { UndoHistory } from '../files/undoHistory';
-import type { TaskParts } from '../tasks/tasks';
+import type { Routes } from '../live/routes';
+import type { Runs } from '../live/runs';
+import type { Sessions } from '../live/sessions';
+import type { Outbox } from '../messages/outbox';
+import type { Catalog } from '../status/catalog';
+import type { Transcripts } from '../status/transcripts';
 
-export type SurveyParts = TaskParts<
-  | 'catalog'
-  | 'git'
-  | 'guard'
-  | 'home'
-  | 'log'
-  | 'outbox'
-  | 'recorder'
-  | 'records'
-  | 'rewinds'
-  | 'routes'
-  | 'runs'
-  | 'saves'
-  | 'sessions'
-  | 'snapshots'
-  | 'transcripts'
->;
+export interface SurveyParts {
+  catalog: Catalog;
+  git: Git;
+  guard: FolderGuard;
+  home: RolloutHome;
+  log: Log;
+  outbox: Outbox;
+  recorder: SnapshotRecorder;
+  records: FileRecords;
+  rewinds: Rewinds;
+  routes: Routes;
+  runs: Runs;
+  saves: Saves;
+  sessions: Sessions;
+  snapshots: Snapshots;
+  transcripts: Transcripts;
+}
 
 const HELD_ELSEWHERE = 'Another Codex process holds this thread, and only that one could rewind it.';
 const OLD_FORMAT = 'This thread is stored in an older format, which Codex cannot rewind.';

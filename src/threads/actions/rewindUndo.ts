@@ -1,4 +1,5 @@
 // Takes a thread's last rewind back.
+
 import type { MergePlan } from '../../git/merge';
 import { isActive } from '../../model/forks/job';
 import type { Rewind } from '../../model/forks/rewind';
@@ -7,11 +8,12 @@ import type { Turn } from '../../model/transcript/transcript';
 import { turnsFrom } from '../files/turnsFrom';
 import { turnsReversal } from '../files/turnsReversal';
 import { NOTHING } from '../files/undoHistory';
-import type { TaskParts } from '../tasks/tasks';
+import type { WorktreeForks } from '../files/worktreeForks';
+import type { Jobs } from '../tasks/jobs';
 import type { ArchiveActions } from './archive';
 import type { SurveyParts } from './rewindSurvey';
 
-type Parts = SurveyParts & TaskParts<'forks' | 'jobs' | 'warn'>;
+type Parts = SurveyParts & { forks: WorktreeForks; jobs: Jobs; warn(text: string): void };
 
 /** `threadId` is the thread to go on in, and `wholeId` the one that has the whole history, if that is another. */
 export interface Rewound extends MergePlan {

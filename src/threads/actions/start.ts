@@ -1,11 +1,21 @@
+import type { Lanes } from '../../base/lanes';
 import { messageOf } from '../../base/log';
 import { checkPath } from '../../base/userPath';
 import type { AppServer, LoadedThread, NewThread } from '../../codex/appServer/appServer';
 import { checkText } from '../../model/messages/message';
-import type { FileParts } from '../files/files';
-import type { Submission } from '../messages/sender';
+import type { RolloutHome } from '../../rollouts/rolloutHome';
+import type { Servers } from '../live/servers';
+import type { Sessions } from '../live/sessions';
+import type { Sender, Submission } from '../messages/sender';
 
-export type StartParts = FileParts<'home' | 'lanes' | 'sender' | 'servers' | 'sessions' | 'warn'>;
+export interface StartParts {
+  home: RolloutHome;
+  lanes: Lanes;
+  sender: Sender;
+  servers: Servers;
+  sessions: Sessions;
+  warn(text: string): void;
+}
 
 export interface Opening {
   name?: string;

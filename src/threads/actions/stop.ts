@@ -1,26 +1,36 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Lanes } from '../../base/lanes';
 import type { AppServer } from '../../codex/appServer/appServer';
+import type { Desktop } from '../../codex/desktop/desktop';
 import { NoAnswerError } from '../../codex/errors';
-import type { FileParts } from '../files/files';
-import type { Route } from '../live/routes';
+import type { RolloutHome } from '../../rollouts/rolloutHome';
+import type { Connections } from '../live/connections';
+import type { Retention } from '../live/retention';
+import type { Route, Routes } from '../live/routes';
+import type { Runs } from '../live/runs';
+import type { Servers } from '../live/servers';
 import type { Session } from '../live/session';
+import type { Sessions } from '../live/sessions';
+import type { Timings } from '../live/timings';
+import type { QueueController } from '../messages/queueController';
+import type { Catalog } from '../status/catalog';
 import type { HeadlessRuns } from './headless';
 import type { LiveRoute } from './loadQuietly';
 
-export type StopParts = FileParts<
-  | 'catalog'
-  | 'connections'
-  | 'desktop'
-  | 'home'
-  | 'lanes'
-  | 'queue'
-  | 'retention'
-  | 'routes'
-  | 'runs'
-  | 'servers'
-  | 'sessions'
-  | 'timings'
->;
+export interface StopParts {
+  catalog: Catalog;
+  connections: Connections;
+  desktop: Desktop;
+  home: RolloutHome;
+  lanes: Lanes;
+  queue: QueueController;
+  retention: Retention;
+  routes: Routes;
+  runs: Runs;
+  servers: Servers;
+  sessions: Sessions;
+  timings: Timings;
+}
 
 const FILE_POLL_MS = 100;
 const REVIEW_POLL_MS = 500;

@@ -1,6 +1,6 @@
 import { checkPath } from '../../base/userPath';
 import type { NewThread } from '../../codex/appServer/appServer';
-import type { TaskParts } from '../tasks/tasks';
+import type { Origins } from '../files/origins';
 import {
   checkOpening,
   checkVariants,
@@ -28,7 +28,7 @@ export interface TaskActions {
   startAttempts(request: TaskRequest & { variants: Variant[] }): Promise<(Launched<null> | Failure<null>)[]>;
 }
 
-export function taskActions(parts: LaunchParts & TaskParts<'origins'>): TaskActions {
+export function taskActions(parts: LaunchParts & { origins: Origins }): TaskActions {
   const { origins, servers, worktrees } = parts;
   const launch = launcher(parts);
 

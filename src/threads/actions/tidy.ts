@@ -2,10 +2,12 @@ import { messageOf } from '../../base/log';
 import { exists } from '../../base/userPath';
 import type { LeftBranch } from '../../git/leftBranches';
 import type { KeptBranch } from '../../git/removal';
+import type { Files } from '../files/files';
 import { canRestore } from '../files/removal';
+import type { Saves } from '../files/saves';
+import type { Catalog } from '../status/catalog';
 import type { Reviews } from '../tasks/reviews';
-import type { TaskParts } from '../tasks/tasks';
-import type { RemovalChoices, WorktreeRow } from '../tasks/tidying';
+import type { RemovalChoices, Tidying, WorktreeRow } from '../tasks/tidying';
 import type { ArchiveActions } from './archive';
 
 /** What tidying a thread away would touch. */
@@ -42,7 +44,12 @@ export interface Tidy {
   othersThan(spared: string, compared?: string[]): Promise<string[]>;
 }
 
-type Parts = TaskParts<'catalog' | 'files' | 'saves' | 'tidying'>;
+interface Parts {
+  catalog: Catalog;
+  files: Files;
+  saves: Saves;
+  tidying: Tidying;
+}
 
 export function tidy(parts: Parts, actions: ArchiveActions, reviews: Reviews): Tidy {
   const { catalog, files, saves, tidying } = parts;

@@ -1,11 +1,22 @@
 import { messageOf } from '../../base/log';
 import { isActive } from '../../model/forks/job';
 import type { Answer, UserRequest } from '../../model/thread/request';
-import type { TaskParts } from '../tasks/tasks';
+import type { FolderGuard } from '../files/folderGuard';
+import type { TaskProcesses } from '../files/taskProcesses';
+import type { WorktreeForks } from '../files/worktreeForks';
+import type { Outbox } from '../messages/outbox';
+import type { Jobs } from '../tasks/jobs';
 import type { HeadlessRuns } from './headless';
 import { type StopParts, stopper } from './stop';
 
-type Parts = StopParts & TaskParts<'forks' | 'guard' | 'jobs' | 'outbox' | 'processes' | 'warn'>;
+type Parts = StopParts & {
+  forks: WorktreeForks;
+  guard: FolderGuard;
+  jobs: Jobs;
+  outbox: Outbox;
+  processes: TaskProcesses;
+  warn(text: string): void;
+};
 
 /** What can be done to a running turn. None of it waits in the thread's lane. */
 export interface TurnActions {

@@ -1,24 +1,33 @@
+import type { Lanes } from '../../base/lanes';
 import { messageOf } from '../../base/log';
 import { processExists } from '../../base/processExists';
 import { exists } from '../../base/userPath';
+import type { RolloutHome } from '../../rollouts/rolloutHome';
+import type { FileRecords } from '../files/fileRecords';
+import type { WorktreeForks } from '../files/worktreeForks';
+import type { Worktrees } from '../files/worktrees';
+import type { Servers } from '../live/servers';
+import type { Outbox } from '../messages/outbox';
+import type { Settlement } from '../messages/settlement';
+import type { Catalog } from '../status/catalog';
 import { LAUNCH, type Launch } from '../storage/formats';
 import { RecordStore } from '../storage/recordStore';
-import type { TaskParts } from '../tasks/tasks';
+import type { Jobs } from '../tasks/jobs';
 
-type Parts = TaskParts<
-  | 'catalog'
-  | 'forks'
-  | 'home'
-  | 'jobs'
-  | 'lanes'
-  | 'outbox'
-  | 'records'
-  | 'servers'
-  | 'settlement'
-  | 'warn'
-  | 'workspace'
-  | 'worktrees'
->;
+interface Parts {
+  catalog: Catalog;
+  forks: WorktreeForks;
+  home: RolloutHome;
+  jobs: Jobs;
+  lanes: Lanes;
+  outbox: Outbox;
+  records: FileRecords;
+  servers: Servers;
+  settlement: Settlement;
+  warn(text: string): void;
+  workspace: string;
+  worktrees: Worktrees;
+}
 
 /**
  * The threads that have a worktree and still wait for their first prompt. If their window is killed meanwhile, the

@@ -6,12 +6,13 @@ import { countsAsOwn, type OwnDifference, otherShares } from '../../model/forks/
 import { RECENT_TURNS } from '../../model/forks/forkPlace';
 import type { Change, Entry, Snapshot } from '../../model/forks/snapshot';
 import type { Turn } from '../../model/transcript/transcript';
-import type { FileParts } from './files';
 import { baseOf } from './lineage';
 import { type LeaveOut, leavingOut, type Reversal } from './reversal';
+import type { Rewinds } from './rewinds';
 import { type RecordedTurn, reversed, type ShareParts, sharesOf } from './shares';
 import { turnsFrom } from './turnsFrom';
 import { turnsReversal } from './turnsReversal';
+import type { WorktreeForks } from './worktreeForks';
 
 /** What turns and forks have changed. */
 export interface Changes {
@@ -30,7 +31,7 @@ export interface Changes {
   read(store: string, id: string): Promise<Uint8Array>;
 }
 
-type Parts = ShareParts & FileParts<'forks' | 'rewinds'>;
+type Parts = ShareParts & { forks: WorktreeForks; rewinds: Rewinds };
 
 async function entriesIn(store: Store, tree: string): Promise<Map<string, Entry>> {
   const lines = fields(await store.run(['ls-tree', '-r', '-z', tree]));

@@ -1,4 +1,3 @@
-import { mergeBase } from '../../git/checkout';
 import {
   commitStaged,
   currentBranch,
@@ -8,13 +7,19 @@ import {
   type Staged,
   withStaged,
 } from '../../git/commit';
-import { GitError } from '../../git/git';
+import { type Git, GitError } from '../../git/git';
 import { lastWords } from '../../model/forks/job';
-import { type Snapshot, someOf } from '../../model/forks/snapshot';
+import { someOf } from '../../model/forks/snapshot';
+import type { Catalog } from '../status/catalog';
 import type { WorktreeFork } from '../storage/fileFormats';
-import type { FileParts } from './files';
-import { baseOf, usersCheckout } from './lineage';
+import type { FileRecords } from './fileRecords';
+import type { FolderGuard } from './folderGuard';
+import { usersCheckout } from './lineage';
+import { ownWork } from './ownWork';
+import type { Snapshots } from './snapshots';
+import type { TaskProcesses } from './taskProcesses';
 import { requireUpdateDone } from './update';
+import type { WorktreeForks } from './worktreeForks';
 
 /** Git made no commit, as when a hook refuses. The files and the index are as the hook left them. */
 export class CommitRefusedError extends Error {
@@ -40,39 +45,14 @@ export interface Commit {
   ): Promise<{ commit: string; branch: string }>;
 }
 
-type Parts = FileParts<'catalog' | 'forks' | 'git' | 'guard' | 'processes' | 'records' | 'snapshots'>;
-
-/** The commits that an update has brought become the branch's own history, unless the branch has gone another way. */
-async function ownWork(
-  { git, snapshots }: Pick<Parts, 'git' | 'snapshots'>,
-  fork: WorktreeFork,
-  files: Snapshot,
-): Promise<OwnWork> {
-  const head = files.head ?? fork.worktree.commit;
-  const brought = fork.updates.at(-1)?.head;
-  const ahead =
-    brought && brought !== head && (await mergeBase(git, files.root, head, brought).catch(() => null)) === head;
-  // A large file is in no snapshot, and `files` names it only if it has been written since the worktree was made.
-  const untouched = [...fork.base.oversized.filter((name) => !files.oversized.includes(name)), ...files.nested];
-  const [start, parent] = ahead ? [brought, brought] : [fork.worktree.commit, head];
-  return { files, base: await baseOf(snapshots, fork), start, parent, untouched };
-}
-
-/** Whether Commit has been used, and would find nothing more. */
-export async function isCommitted(
-  parts: Pick<Parts, 'git' | 'snapshots'>,
-  fork: WorktreeFork,
-  files: Snapshot,
-): Promise<boolean> {
-  if (!fork.commit || files.nested.length > 0) return false;
-  if (fork.last) return true;
-  const work = await ownWork(parts, fork, files);
-  return withStaged(
-    parts.git,
-    parts.snapshots.store(files.store),
-    work,
-    async ({ paths, hidden }) => paths.length + hidden.length === 0,
-  );
+interface Parts {
+  catalog: Catalog;
+  forks: WorktreeForks;
+  git: Git;
+  guard: FolderGuard;
+  processes: TaskProcesses;
+  records: FileRecords;
+  snapshots: Snapshots;
 }
 
 export function commit(parts: Parts): Commit {

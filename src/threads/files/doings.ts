@@ -1,4 +1,5 @@
 // What a turn, and the turns of other threads beside it, are known to have done.
+
 import path from 'node:path';
 import { isWithin, pathKey } from '../../base/pathKey';
 import { realPath } from '../../base/realPath';
@@ -7,12 +8,20 @@ import { RECENT_TURNS } from '../../model/forks/forkPlace';
 import type { Snapshot } from '../../model/forks/snapshot';
 import { type FileChange, mayWriteAnything } from '../../model/transcript/item';
 import type { Turn } from '../../model/transcript/transcript';
-import type { FileParts } from './files';
+import type { Catalog } from '../status/catalog';
+import type { Transcripts } from '../status/transcripts';
+import type { FileRecords } from './fileRecords';
+import type { SnapshotRecorder } from './snapshotRecorder';
 
 /** Codex reports a command a moment after starting it, so a turn that is stopped can have begun one this long before. */
 const UNREPORTED_MS = 10_000;
 
-type Parts = FileParts<'catalog' | 'recorder' | 'records' | 'transcripts'>;
+interface Parts {
+  catalog: Catalog;
+  recorder: SnapshotRecorder;
+  records: FileRecords;
+  transcripts: Transcripts;
+}
 type Span = Pick<Writer, 'from' | 'to'>;
 
 export interface TurnDoings extends Doings, Span {

@@ -1,21 +1,16 @@
 import path from 'node:path';
-import { messageOf } from '../../base/log';
+import { type Log, messageOf } from '../../base/log';
 import { Git } from '../../git/git';
 import type { LiveOptions } from '../live/live';
-import type { MessageParts } from '../messages/parts';
+import type { Sessions } from '../live/sessions';
+import type { Outbox } from '../messages/outbox';
+import type { Catalog } from '../status/catalog';
 import type { Transcripts } from '../status/transcripts';
-import {
-  REWINDS,
-  type RewindHistory,
-  TURN_FILES,
-  type TurnFiles,
-  WORKTREE_FORK,
-  WORKTREE_INTENT,
-  type WorktreeFork,
-} from '../storage/fileFormats';
+import { REWINDS, TURN_FILES, WORKTREE_FORK, WORKTREE_INTENT } from '../storage/fileFormats';
 import { RecordStore } from '../storage/recordStore';
 import { type Changes, changes } from './changes';
 import { type Commit, commit } from './commit';
+import type { FileRecords } from './fileRecords';
 import { FolderGuard } from './folderGuard';
 import { Forecast } from './forecast';
 import { Inspections } from './inspections';
@@ -50,12 +45,13 @@ export interface Files extends Changes, Commit, Keep, Update, WorktreeForks, Pic
   saves: Pick<Saves, 'expect' | 'note' | 'setUnsaved' | 'unsaved' | 'unsavedIn'>;
 }
 
-interface Own {
+/** What `createFiles` makes. */
+export interface FileSide {
   files: Files;
   git: Git;
   origins: Origins;
   inspections: Inspections;
-  records: { turns: RecordStore<TurnFiles>; forks: RecordStore<WorktreeFork>; rewinds: RecordStore<RewindHistory> };
+  records: FileRecords;
   rewinds: Rewinds;
   saves: Saves;
   snapshots: Snapshots;
@@ -70,15 +66,10 @@ interface Own {
   closeFiles(): Promise<void>;
 }
 
-type All = Own & MessageParts & { transcripts: Transcripts; warn(text: string): void };
-
-/** The named parts of this folder and of those before it. */
-export type FileParts<Name extends keyof All = keyof All> = Pick<All, Name>;
-
 export function createFiles(
   options: FileOptions,
-  below: FileParts<'catalog' | 'log' | 'outbox' | 'sessions' | 'transcripts'>,
-): Own {
+  below: { catalog: Catalog; log: Log; outbox: Outbox; sessions: Sessions; transcripts: Transcripts },
+): FileSide {
   const { storage, warn, log, trusted, forkSettings: settings = (): ForkSettings => DEFAULT_FORK_SETTINGS } = options;
   const git = new Git(options);
   const records = {

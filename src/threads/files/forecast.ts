@@ -1,16 +1,20 @@
 import { Lane } from '../../base/lanes';
-import { messageOf } from '../../base/log';
+import { type Log, messageOf } from '../../base/log';
 import { Signal } from '../../base/signal';
 import { findCheckout } from '../../git/checkout';
 import { parentsOf, statOf } from '../../git/disk';
+import type { Git } from '../../git/git';
 import { conflictsAfter, type MergePlan, planMerge } from '../../git/merge';
 import type { Store } from '../../git/store';
 import type { Overlap } from '../../model/forks/overlap';
 import { type Change, type Difference, sameEntry } from '../../model/forks/snapshot';
+import type { Catalog } from '../status/catalog';
 import type { WorktreeFork } from '../storage/fileFormats';
-import type { FileParts } from './files';
-import { FRESH_MS } from './inspections';
+import type { FileRecords } from './fileRecords';
+import { FRESH_MS, type Inspections } from './inspections';
+import type { Snapshots } from './snapshots';
 import { targetOf, unkeptChanges } from './unkept';
+import type { WorktreeForks } from './worktreeForks';
 
 /** The files that two tasks, or one task and its checkout, have both changed. */
 export interface Pair extends Pick<Overlap, 'files' | 'conflicts'> {
@@ -29,7 +33,15 @@ interface Trial {
   plan: MergePlan;
 }
 
-type Parts = FileParts<'catalog' | 'forks' | 'git' | 'inspections' | 'log' | 'records' | 'snapshots'>;
+interface Parts {
+  catalog: Catalog;
+  forks: WorktreeForks;
+  git: Git;
+  inspections: Inspections;
+  log: Log;
+  records: FileRecords;
+  snapshots: Snapshots;
+}
 
 const sorted = (names: Iterable<string>): string[] => [...new Set(names)].sort();
 const pathsOf = (changes: Change[]): string[] => changes.map(({ path }) => path);

@@ -7,20 +7,31 @@ import { isWithin, pathKey } from '../../base/pathKey';
 import { realPath } from '../../base/realPath';
 import { exists } from '../../base/userPath';
 import { obstacleTo, readFile, statOf } from '../../git/disk';
-import { fields } from '../../git/git';
+import { fields, type Git } from '../../git/git';
 import { ignoredAmong, stampOf } from '../../git/ignoredFiles';
 import { onlyCopies } from '../../git/onlyCopies';
 import { embeddedRepositories } from '../../git/submodules';
 import { entriesOf, statusOf, type Uncommitted } from '../../git/uncommitted';
 import { sameEntry } from '../../model/forks/snapshot';
+import type { Catalog } from '../status/catalog';
+import type { Transcripts } from '../status/transcripts';
 import type { WorktreeFork } from '../storage/fileFormats';
-import type { FileParts } from './files';
+import type { FileRecords } from './fileRecords';
 import { usersCheckout } from './lineage';
+import type { Saves } from './saves';
+import type { Snapshots } from './snapshots';
 import { targetOf } from './unkept';
+import type { Worktrees } from './worktrees';
 
-export type HoldingParts = FileParts<
-  'catalog' | 'git' | 'records' | 'saves' | 'snapshots' | 'transcripts' | 'worktrees'
->;
+export interface HoldingParts {
+  catalog: Catalog;
+  git: Git;
+  records: FileRecords;
+  saves: Saves;
+  snapshots: Snapshots;
+  transcripts: Transcripts;
+  worktrees: Worktrees;
+}
 
 /** What a worktree has beyond its commit. Paths are relative to its root. */
 export interface Holdings {

@@ -1,16 +1,20 @@
 import { existsSync } from 'node:fs';
 import { Lane } from '../../base/lanes';
-import { messageOf } from '../../base/log';
+import { type Log, messageOf } from '../../base/log';
 import { Signal } from '../../base/signal';
+import type { Git } from '../../git/git';
 import type { Snapshot } from '../../model/forks/snapshot';
 import type { TaskView } from '../../model/forks/task';
 import type { KeepState } from '../../model/forks/undoStep';
+import type { Catalog } from '../status/catalog';
 import type { WorktreeFork } from '../storage/fileFormats';
-import { isCommitted } from './commit';
-import type { FileParts } from './files';
+import type { FileRecords } from './fileRecords';
 import { baseOf } from './lineage';
+import { isCommitted } from './ownWork';
+import type { Snapshots } from './snapshots';
 import { targetOf, unkeptChanges } from './unkept';
 import { stillMarked } from './update';
+import type { WorktreeForks } from './worktreeForks';
 
 /** While a worktree is on screen, its files are looked at no more often than this, unless a turn has ended. */
 export const FRESH_MS = 5000;
@@ -42,7 +46,16 @@ export class Inspections {
   private readonly looks = new Map<string, Look>();
   private readonly looking = new Lane();
 
-  constructor(private readonly parts: FileParts<'catalog' | 'forks' | 'git' | 'log' | 'records' | 'snapshots'>) {
+  constructor(
+    private readonly parts: {
+      catalog: Catalog;
+      forks: WorktreeForks;
+      git: Git;
+      log: Log;
+      records: FileRecords;
+      snapshots: Snapshots;
+    },
+  ) {
     parts.records.forks.onDidChange.on(({ threadId }) => this.onDidChange.fireSoon(threadId));
   }
 

@@ -2,13 +2,15 @@ import type { MergePlan } from '../../git/merge';
 import { type Conflict, type Entry, type Snapshot, someOf } from '../../model/forks/snapshot';
 import { openConflicts } from '../../model/forks/undoStep';
 import type { KeepStep, WorktreeFork } from '../storage/fileFormats';
-import type { FileParts } from './files';
+import type { FolderGuard } from './folderGuard';
 import { type HoldingParts, ignoredChanges } from './holdings';
 import { markIn, type Resolution, resolveIn } from './resolution';
 import type { Reversal } from './reversal';
+import type { Saves } from './saves';
 import { UndoHistory } from './undoHistory';
 import { type Target, targetOf, unkeptChanges } from './unkept';
 import { requireUpdateDone } from './update';
+import type { WorktreeForks } from './worktreeForks';
 
 /** A merge into `root`, planned or made. */
 export interface Merge extends MergePlan {
@@ -35,7 +37,7 @@ export interface Keep {
   markConflict(threadId: string, name: string): Promise<{ ours: Entry; text: Buffer }>;
 }
 
-type Parts = HoldingParts & FileParts<'forks' | 'guard' | 'saves'>;
+type Parts = HoldingParts & { forks: WorktreeForks; guard: FolderGuard; saves: Saves };
 
 interface Site {
   fork: WorktreeFork;

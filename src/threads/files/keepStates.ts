@@ -2,14 +2,16 @@ import { existsSync } from 'node:fs';
 import type { Signal } from '../../base/signal';
 import { isUnfinished, type KeepState, recordedState } from '../../model/forks/undoStep';
 import type { WorktreeFork } from '../storage/fileFormats';
-import type { FileParts } from './files';
+import type { FileRecords } from './fileRecords';
+import type { FolderGuard } from './folderGuard';
+import type { Inspections } from './inspections';
 
 /** Whether each fork is kept. The answer is worked out from the record and the files whenever a screen asks for it. */
 export class KeepStates {
   /** Fires with the thread's id. */
   readonly onDidChange: Signal<string>;
 
-  constructor(private readonly parts: FileParts<'guard' | 'inspections' | 'records'>) {
+  constructor(private readonly parts: { guard: FolderGuard; inspections: Inspections; records: FileRecords }) {
     this.onDidChange = parts.inspections.onDidChange;
   }
 

@@ -1,11 +1,12 @@
 import { type Checkout, findCheckout, findCommit, listBranches } from '../../git/checkout';
 import { committedFiles } from '../../git/committedFiles';
-import { NoRepositoryError } from '../../git/git';
+import { type Git, NoRepositoryError } from '../../git/git';
 import { mergeInto } from '../../git/merge';
 import { nameFor } from '../../git/store';
 import { MAX_FILE_MEGABYTES, type Snapshot, someOf } from '../../model/forks/snapshot';
 import type { WorktreeFork } from '../storage/fileFormats';
-import type { FileParts } from './files';
+import type { SnapshotRecorder } from './snapshotRecorder';
+import type { Snapshots } from './snapshots';
 
 export class NoSnapshotError extends Error {
   constructor() {
@@ -47,7 +48,15 @@ export interface Origins {
   branches(cwd: string): Promise<string[]>;
 }
 
-export function origins({ git, recorder, snapshots }: FileParts<'git' | 'recorder' | 'snapshots'>): Origins {
+export function origins({
+  git,
+  recorder,
+  snapshots,
+}: {
+  git: Git;
+  recorder: SnapshotRecorder;
+  snapshots: Snapshots;
+}): Origins {
   const checkoutAt = (cwd: string, otherwise: string): Promise<Checkout> =>
     findCheckout(git, cwd).catch((error: unknown) => {
       throw error instanceof NoRepositoryError ? new NoRepositoryError(`${error.message} ${otherwise}`) : error;

@@ -5,7 +5,7 @@ import { deleteAll, remainsOf, rubbishOf } from '../../git/remains';
 import { changesOf, type Tree } from '../../model/forks/snapshot';
 import { isUnfinished, type UndoStep } from '../../model/forks/undoStep';
 import type { TurnFiles } from '../storage/fileFormats';
-import type { FileParts } from './files';
+import type { FileRecords } from './fileRecords';
 import type { ForkSettings } from './settings';
 import type { Snapshots } from './snapshots';
 import { savedTrees } from './turnSaves';
@@ -21,7 +21,10 @@ interface Limits {
   days: number;
 }
 
-type Parts = FileParts<'records' | 'snapshots'>;
+interface Parts {
+  records: FileRecords;
+  snapshots: Snapshots;
+}
 
 async function treesOf(snapshots: Snapshots, store: string, steps: UndoStep[]): Promise<Tree[]> {
   const trees = steps.flatMap(({ before, after }) => [before, after]);

@@ -17,10 +17,10 @@ import {
 import { gitFolderOf, headIn, type KeptBranch, prepareRemoval } from '../../git/removal';
 import { someOf } from '../../model/forks/snapshot';
 import type { WorktreeFork } from '../storage/fileFormats';
-import { isCommitted } from './commit';
-import type { FileParts } from './files';
+import type { FolderGuard } from './folderGuard';
 import { type HoldingParts, type Holdings, holdingsOf } from './holdings';
 import { baseOf } from './lineage';
+import { isCommitted } from './ownWork';
 import { unlistedIn } from './unkept';
 
 /** More ignored files than this, of which the checkout has the same, are dependencies. Restore copies those afresh. */
@@ -54,7 +54,7 @@ export interface Removal {
   restoreWorktree(threadId: string): Promise<void>;
 }
 
-type Parts = HoldingParts & FileParts<'guard'>;
+type Parts = HoldingParts & { guard: FolderGuard };
 type Last = NonNullable<WorktreeFork['last']>;
 type Ending = Pick<WorktreeFork, 'commit'> & { last: Last };
 

@@ -1,8 +1,11 @@
 import { openConflicts, type UndoStep } from '../../model/forks/undoStep';
-import type { FileParts } from './files';
+import type { FolderGuard } from './folderGuard';
+import type { Inspections } from './inspections';
 import type { Keep } from './keep';
 import { markIn, resolveIn } from './resolution';
+import type { Rewinds } from './rewinds';
 import type { UndoHistory } from './undoHistory';
+import type { WorktreeForks } from './worktreeForks';
 
 type Conflicts = Pick<Keep, 'conflicts' | 'markConflict' | 'resolve'>;
 
@@ -10,7 +13,12 @@ const NONE = { root: '', store: '', writes: [], conflicts: [], ofUndo: false };
 
 /** Resolves what a thread's last rewind, or its Undo, has left open. Any other conflict is its Keep's. */
 export function withRewindConflicts(
-  { forks, guard, inspections, rewinds }: FileParts<'forks' | 'guard' | 'inspections' | 'rewinds'>,
+  {
+    forks,
+    guard,
+    inspections,
+    rewinds,
+  }: { forks: WorktreeForks; guard: FolderGuard; inspections: Inspections; rewinds: Rewinds },
   keep: Conflicts,
 ): Conflicts {
   function openIn(

@@ -3,7 +3,11 @@ import path from 'node:path';
 import { Signal } from '../../base/signal';
 import { isCutOff, type Rewind, type RewindState, rewindState } from '../../model/forks/rewind';
 import type { UndoStep } from '../../model/forks/undoStep';
-import type { FileParts } from './files';
+import type { Catalog } from '../status/catalog';
+import type { FileRecords } from './fileRecords';
+import type { FolderGuard } from './folderGuard';
+import type { Saves } from './saves';
+import type { Snapshots } from './snapshots';
 import { UndoHistory } from './undoHistory';
 
 /** The records of each thread's rewinds. Only the last one is ever changed, and only under its folder's lock. */
@@ -11,7 +15,15 @@ export class Rewinds {
   /** Fires with the thread's id. */
   readonly onDidChange = new Signal<string>();
 
-  constructor(private readonly parts: FileParts<'catalog' | 'guard' | 'records' | 'saves' | 'snapshots'>) {
+  constructor(
+    private readonly parts: {
+      catalog: Catalog;
+      guard: FolderGuard;
+      records: FileRecords;
+      saves: Saves;
+      snapshots: Snapshots;
+    },
+  ) {
     parts.records.rewinds.onDidChange.on(({ threadId }) => this.onDidChange.fireSoon(threadId));
   }
 

@@ -1,8 +1,11 @@
 // Cuts what changed during a turn into shares, and asks `authorOf` whose each one is.
+
 import path from 'node:path';
+import type { Log } from '../../base/log';
 import { isWithin, pathKey } from '../../base/pathKey';
 import { arrivals } from '../../git/arrivals';
 import { committedFiles } from '../../git/committedFiles';
+import type { Git } from '../../git/git';
 import { mergeSteps } from '../../git/merge';
 import type { Store } from '../../git/store';
 import { type Author, authorOf, cutAtSaves, type Evidence } from '../../model/forks/authorship';
@@ -10,11 +13,23 @@ import { withEdits } from '../../model/forks/edits';
 import { type Change, type CountedChange, type Entry, type Snapshot, sameEntry } from '../../model/forks/snapshot';
 import type { FileChange } from '../../model/transcript/item';
 import type { Turn } from '../../model/transcript/transcript';
+import type { Catalog } from '../status/catalog';
+import type { Transcripts } from '../status/transcripts';
 import type { TurnFiles } from '../storage/fileFormats';
 import { doingsOf, type Meanwhile, othersBeside, type TurnDoings } from './doings';
-import type { FileParts } from './files';
+import type { FileRecords } from './fileRecords';
+import type { SnapshotRecorder } from './snapshotRecorder';
+import type { Snapshots } from './snapshots';
 
-export type ShareParts = FileParts<'catalog' | 'git' | 'log' | 'recorder' | 'records' | 'snapshots' | 'transcripts'>;
+export interface ShareParts {
+  catalog: Catalog;
+  git: Git;
+  log: Log;
+  recorder: SnapshotRecorder;
+  records: FileRecords;
+  snapshots: Snapshots;
+  transcripts: Transcripts;
+}
 
 /** Its `lines` are known only if it is the file's whole change. */
 export interface Share extends CountedChange {

@@ -1,14 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Lanes } from '../../base/lanes';
-import { messageOf } from '../../base/log';
+import { type Log, messageOf } from '../../base/log';
 import type { Subscription } from '../../base/signal';
 import { NoRepositoryError } from '../../git/git';
 import { type Snapshot, someOf } from '../../model/forks/snapshot';
 import { mayWriteAnything } from '../../model/transcript/item';
 import { isInventedTurnId, type Turn } from '../../model/transcript/transcript';
+import type { Sessions } from '../live/sessions';
+import type { Catalog } from '../status/catalog';
+import type { Transcripts } from '../status/transcripts';
 import type { Conduct, TurnFiles } from '../storage/fileFormats';
 import { Conducts, reachOf } from './conducts';
-import type { FileParts } from './files';
+import type { FileRecords } from './fileRecords';
+import type { Saves } from './saves';
+import type { Snapshots } from './snapshots';
 import { nameIn } from './turnSaves';
 
 /** The longest that a send waits for its snapshot. */
@@ -37,9 +42,16 @@ interface Shot {
   isLate?: true;
 }
 
-type Parts = FileParts<
-  'catalog' | 'log' | 'records' | 'saves' | 'sessions' | 'snapshots' | 'takesSnapshots' | 'transcripts'
->;
+interface Parts {
+  catalog: Catalog;
+  log: Log;
+  records: FileRecords;
+  saves: Saves;
+  sessions: Sessions;
+  snapshots: Snapshots;
+  takesSnapshots(): boolean;
+  transcripts: Transcripts;
+}
 
 function mayWrite(turn: Turn): boolean {
   return turn.items.some((item) => item.type === 'edit' || mayWriteAnything(item));

@@ -1,13 +1,14 @@
 // Works out what it takes to get some turns' own changes out of a checkout again.
+
 import { countsAsOwn, otherShares } from '../../model/forks/authorship';
 import { type Doubts, isTakenBack, type Rewind } from '../../model/forks/rewind';
 import { type Change, type CountedChange, changesOf } from '../../model/forks/snapshot';
 import type { Turn } from '../../model/transcript/transcript';
-import type { FileParts } from './files';
 import { type Reversal, reversalOf } from './reversal';
+import type { Rewinds } from './rewinds';
 import { type RecordedTurn, reversed, type Share, type ShareParts, sharesOf } from './shares';
 
-type Parts = ShareParts & FileParts<'rewinds'>;
+type Parts = ShareParts & { rewinds: Rewinds };
 
 /** For each rewind that dropped the turns after this one, the changes that it could not make. No turn has those any more. */
 function leftAfter(rewinds: Rewind[], turnId: string): CountedChange[][] {

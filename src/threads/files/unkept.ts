@@ -1,4 +1,5 @@
 // Where a worktree fork's changes go, and which of them are not there yet.
+
 import { exists } from '../../base/userPath';
 import { mainCheckoutOf } from '../../git/checkout';
 import { readFile } from '../../git/disk';
@@ -6,10 +7,14 @@ import { planMerge } from '../../git/merge';
 import type { Store } from '../../git/store';
 import { type Change, type Conflict, changesOf, type Snapshot, sameEntry } from '../../model/forks/snapshot';
 import type { KeepStep, WorktreeFork } from '../storage/fileFormats';
-import type { FileParts } from './files';
+import type { FileRecords } from './fileRecords';
 import { baseOf } from './lineage';
+import type { Snapshots } from './snapshots';
 
-type Parts = FileParts<'records' | 'snapshots'>;
+interface Parts {
+  records: FileRecords;
+  snapshots: Snapshots;
+}
 
 export interface Target {
   /** The checkout that Keep writes to. */

@@ -2,15 +2,21 @@ import { plural } from '../../base/plural';
 import { mergeBase, uncapturedChanges } from '../../git/checkout';
 import { committedFiles } from '../../git/committedFiles';
 import { readFile } from '../../git/disk';
+import type { Git } from '../../git/git';
 import { conflictText, hasMarkers, type MergePlan, mergeInto } from '../../git/merge';
 import type { Store } from '../../git/store';
 import { type Change, type Conflict, changesOf, type Snapshot, someOf } from '../../model/forks/snapshot';
 import { isUnfinished } from '../../model/forks/undoStep';
+import type { Catalog } from '../status/catalog';
 import type { UpdateStep, WorktreeFork } from '../storage/fileFormats';
-import type { FileParts } from './files';
+import type { FileRecords } from './fileRecords';
+import type { FolderGuard } from './folderGuard';
 import { baseOf } from './lineage';
+import type { Saves } from './saves';
+import type { Snapshots } from './snapshots';
 import { UndoHistory } from './undoHistory';
 import { type Target, targetOf, unlistedIn } from './unkept';
+import type { WorktreeForks } from './worktreeForks';
 
 /**
  * `marked` files were written, with conflict markers. Those in `conflicts` were left as they were, and so were the
@@ -27,7 +33,15 @@ export interface Update {
   undoUpdate(threadId: string, unsaved: string[]): Promise<MergePlan>;
 }
 
-type Parts = FileParts<'catalog' | 'forks' | 'git' | 'guard' | 'records' | 'saves' | 'snapshots'>;
+interface Parts {
+  catalog: Catalog;
+  forks: WorktreeForks;
+  git: Git;
+  guard: FolderGuard;
+  records: FileRecords;
+  saves: Saves;
+  snapshots: Snapshots;
+}
 
 /** The files that still have an update's conflict markers. */
 export async function stillMarked(

@@ -6,7 +6,7 @@ import type { KeptBranch } from '../../git/removal';
 import type { Worktree } from '../../git/worktree';
 import type { Snapshot } from '../../model/forks/snapshot';
 import type { WorktreeFork } from '../storage/fileFormats';
-import type { FileParts } from './files';
+import type { FolderGuard } from './folderGuard';
 import type { HoldingParts } from './holdings';
 import { forkHolding, outsideWorktrees } from './lineage';
 import { type Removal, removal } from './removal';
@@ -39,7 +39,7 @@ export interface WorktreeForks extends Removal {
   forgetLeftover(worktree: Worktree): Promise<void>;
 }
 
-type Parts = HoldingParts & FileParts<'guard'>;
+type Parts = HoldingParts & { guard: FolderGuard };
 
 export function worktreeForks(parts: Parts): WorktreeForks {
   const { catalog, git, records, worktrees, guard } = parts;

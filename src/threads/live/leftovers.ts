@@ -1,12 +1,13 @@
 import type { AppServer } from '../../codex/appServer/appServer';
-import type { Live } from './live';
+import type { Runs } from './runs';
 import type { Session } from './session';
+import type { Sessions } from './sessions';
 
 /**
  * Records which turn began each command that outlives it, so that a window which joins later can stop one turn's alone.
  * Codex 0.177 lists running commands without their turns, and a rollout does not name those that a script began.
  */
-export function recordLeftovers({ runs, sessions }: Pick<Live, 'runs' | 'sessions'>): void {
+export function recordLeftovers({ runs, sessions }: { runs: Runs; sessions: Sessions }): void {
   /** `unseen` stands for the turn of a command that is not on record, and whose start this process missed. */
   async function record(session: Session, server: AppServer, unseen: string | null): Promise<void> {
     const { threadId } = session;

@@ -1,13 +1,25 @@
 import type { AppServer } from '../../codex/appServer/appServer';
-import type { Live } from './live';
+import type { RolloutHome } from '../../rollouts/rolloutHome';
+import type { Connections } from './connections';
+import type { Runs } from './runs';
 import type { Session } from './session';
+import type { Sessions } from './sessions';
+import type { SignIns } from './signIns';
+import type { Timings } from './timings';
 
 /** Decides whether an idle thread in one of our servers stays loaded, because unloading it would lose something. */
 export class Retention {
   private readonly idle = new WeakMap<Session, { turnId: string | undefined; since: number; hasHooks: boolean }>();
 
   constructor(
-    private readonly parts: Pick<Live, 'connections' | 'home' | 'runs' | 'sessions' | 'signIns' | 'timings'>,
+    private readonly parts: {
+      connections: Connections;
+      home: RolloutHome;
+      runs: Runs;
+      sessions: Sessions;
+      signIns: SignIns;
+      timings: Timings;
+    },
   ) {}
 
   /** Whether a command, a goal or a sub-agent of the thread is alive. */

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Lanes } from '../../base/lanes';
 import { exists } from '../../base/userPath';
 import type { AppServer, LoadedThread } from '../../codex/appServer/appServer';
 import { UNLOAD_DELAY_SECONDS } from '../../codex/appServer/transport';
@@ -6,16 +7,32 @@ import { unlessRefused } from '../../codex/errors';
 import { mayIgnoreUnloadDelay } from '../../codex/version';
 import { withNotice } from '../../model/thread/run';
 import type { ThreadSettings } from '../../model/thread/thread';
-import type { Live } from './live';
+import type { RolloutHome } from '../../rollouts/rolloutHome';
+import type { Connections } from './connections';
 import { missingProvider } from './missingProvider';
+import type { OwnServers } from './ownServers';
+import type { Retention } from './retention';
+import type { Runs } from './runs';
+import type { Servers } from './servers';
 import type { Session } from './session';
+import type { Sessions } from './sessions';
+import type { SignIns } from './signIns';
+import type { Writers } from './writers';
 
 export type Route = { type: 'live'; session: Session; server: AppServer } | { type: 'exec' } | { type: 'otherProcess' };
 
-type Parts = Pick<
-  Live,
-  'connections' | 'home' | 'lanes' | 'own' | 'retention' | 'runs' | 'servers' | 'sessions' | 'signIns' | 'writers'
->;
+interface Parts {
+  connections: Connections;
+  home: RolloutHome;
+  lanes: Lanes;
+  own: OwnServers;
+  retention: Retention;
+  runs: Runs;
+  servers: Servers;
+  sessions: Sessions;
+  signIns: SignIns;
+  writers: Writers;
+}
 
 const LET_GO_MS = 15_000;
 const POLL_MS = 50;

@@ -1,12 +1,27 @@
+import type { Lanes } from '../../base/lanes';
 import { awaitsContinue, type Run } from '../../model/thread/run';
-import { sending } from './outbox';
-import type { MessageParts } from './parts';
+import type { Runs } from '../live/runs';
+import type { Catalog } from '../status/catalog';
+import { type Outbox, sending } from './outbox';
+import type { QueueController } from './queueController';
+import type { Reconciler } from './reconciler';
+import type { Sender } from './sender';
+import type { Settlement } from './settlement';
 
 /** Codex tells the model that the user has interrupted the turn on purpose, so a retry with no input would not do. */
 const CONTINUE =
   'Your last turn was cut off before it finished, and not by me. Check what was done so far, and continue from there.';
 
-type Parts = MessageParts<'catalog' | 'lanes' | 'outbox' | 'queue' | 'reconciler' | 'runs' | 'sender' | 'settlement'>;
+interface Parts {
+  catalog: Catalog;
+  lanes: Lanes;
+  outbox: Outbox;
+  queue: QueueController;
+  reconciler: Reconciler;
+  runs: Runs;
+  sender: Sender;
+  settlement: Settlement;
+}
 
 /** What the user can do about a turn that ended with its server. */
 export interface Continuation {

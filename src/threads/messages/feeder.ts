@@ -1,17 +1,32 @@
 import type { AppServer } from '../../codex/appServer/appServer';
 import { entryIdOf, isParked, isWaiting, type OutboxMessage, type Stage } from '../../model/messages/outboxMessage';
 import type { QueueVerdict } from '../../model/messages/queuePolicy';
+import type { RolloutHome } from '../../rollouts/rolloutHome';
+import type { Connections } from '../live/connections';
+import type { OwnServers } from '../live/ownServers';
 import type { Route } from '../live/routes';
-import { sending } from './outbox';
-import type { MessageParts } from './parts';
+import type { Runs } from '../live/runs';
+import type { Sessions } from '../live/sessions';
+import type { Timings } from '../live/timings';
+import type { Catalog } from '../status/catalog';
+import type { Gate } from './gate';
+import { type Outbox, sending } from './outbox';
 import type { Found } from './settlement';
 
 /** A retired keeper leaves a queue to its successor for this many polls. */
 const RETIRED_POLLS = 10;
 
-type Parts = MessageParts<
-  'catalog' | 'connections' | 'gate' | 'home' | 'outbox' | 'own' | 'runs' | 'sessions' | 'timings'
->;
+interface Parts {
+  catalog: Catalog;
+  connections: Connections;
+  gate: Gate;
+  home: RolloutHome;
+  outbox: Outbox;
+  own: OwnServers;
+  runs: Runs;
+  sessions: Sessions;
+  timings: Timings;
+}
 
 /** The stage of a message that is to wait in the outbox. `wanted`: it is to run however the last turn has ended. */
 export function parked({ lastTurn, running }: Found, wanted: boolean): Stage {
@@ -22,7 +37,7 @@ export function isOurs(route: Route | null): route is Extract<Route, { type: 'li
   return route?.type === 'live' && route.server.transport.kind !== 'daemon';
 }
 
-export function isInDaemon({ sessions }: MessageParts<'sessions'>, threadId: string): boolean {
+export function isInDaemon({ sessions }: { sessions: Sessions }, threadId: string): boolean {
   return sessions.live(threadId)?.server?.transport.kind === 'daemon';
 }
 

@@ -1,9 +1,26 @@
+import type { Log } from '../../base/log';
 import { isParked } from '../../model/messages/outboxMessage';
-import type { MessageParts } from './parts';
+import type { Connections } from '../live/connections';
+import type { OwnServers } from '../live/ownServers';
+import type { Routes } from '../live/routes';
+import type { Runs } from '../live/runs';
+import type { Sessions } from '../live/sessions';
+import type { SignIns } from '../live/signIns';
+import type { Catalog } from '../status/catalog';
+import type { Outbox } from './outbox';
 
-type Parts = MessageParts<
-  'catalog' | 'connections' | 'isKeeper' | 'log' | 'outbox' | 'own' | 'routes' | 'runs' | 'sessions' | 'signIns'
->;
+interface Parts {
+  catalog: Catalog;
+  connections: Connections;
+  isKeeper: boolean;
+  log: Log;
+  outbox: Outbox;
+  own: OwnServers;
+  routes: Routes;
+  runs: Runs;
+  sessions: Sessions;
+  signIns: SignIns;
+}
 
 /**
  * Codex starts a goal's next turn sooner than anything can come between. So the goal is paused while a message is parked

@@ -1,11 +1,14 @@
-import { messageOf } from '../../base/log';
+import type { Lanes } from '../../base/lanes';
+import { type Log, messageOf } from '../../base/log';
 import { Signal } from '../../base/signal';
 import { type Hold, isParked, type OutboxMessage } from '../../model/messages/outboxMessage';
 import type { Failure } from '../../model/thread/failure';
+import type { Sessions } from '../live/sessions';
 import { isInDaemon } from './feeder';
-import type { MessageParts } from './parts';
+import type { Outbox } from './outbox';
 import type { QueueEntries } from './queueEntries';
 import type { QueueStarter } from './queueStarter';
+import type { Settlement } from './settlement';
 
 /** A limit that is still in force at its stated reset time is tried again no sooner than this. */
 const RETRY_FLOOR_MS = 60_000;
@@ -18,7 +21,7 @@ export class Holds {
   private readonly failing = new Map<string, Failure>();
 
   constructor(
-    private readonly parts: MessageParts<'lanes' | 'log' | 'outbox' | 'sessions' | 'settlement'>,
+    private readonly parts: { lanes: Lanes; log: Log; outbox: Outbox; sessions: Sessions; settlement: Settlement },
     private readonly entries: QueueEntries,
     private readonly starter: QueueStarter,
   ) {

@@ -1,3 +1,4 @@
+import type { Lanes } from '../../base/lanes';
 import { messageOf } from '../../base/log';
 import type { CodexQueue } from '../../codex/appServer/queue';
 import { checkText, type Message } from '../../model/messages/message';
@@ -9,8 +10,14 @@ import {
   type OutboxMessage,
   type Stage,
 } from '../../model/messages/outboxMessage';
-import { sending } from './outbox';
-import type { MessageParts } from './parts';
+import type { Routes } from '../live/routes';
+import type { Servers } from '../live/servers';
+import type { Catalog } from '../status/catalog';
+import type { MessageList } from './messageList';
+import { type Outbox, sending } from './outbox';
+import type { QueueController } from './queueController';
+import type { Sender } from './sender';
+import type { Settlement } from './settlement';
 
 export interface MessageRef {
   threadId: string;
@@ -31,9 +38,17 @@ export interface MessageActions {
   promote(ref: MessageRef): Promise<Message>;
 }
 
-type Parts = MessageParts<
-  'catalog' | 'lanes' | 'list' | 'outbox' | 'queue' | 'routes' | 'sender' | 'servers' | 'settlement'
->;
+interface Parts {
+  catalog: Catalog;
+  lanes: Lanes;
+  list: MessageList;
+  outbox: Outbox;
+  queue: QueueController;
+  routes: Routes;
+  sender: Sender;
+  servers: Servers;
+  settlement: Settlement;
+}
 
 /** Why an action could not be done, or null when it was. */
 type Refusal = Promise<string | null>;

@@ -1,7 +1,9 @@
 import type { DeliveryMark, Message, ShownMessage } from '../../model/messages/message';
 import { type OutboxMessage, showMessages, toMessage } from '../../model/messages/outboxMessage';
 import { holdReason } from '../../model/messages/queuePolicy';
-import type { MessageParts } from './parts';
+import type { Catalog } from '../status/catalog';
+import type { Outbox } from './outbox';
+import type { QueueController } from './queueController';
 
 /** What the user is told about a thread's messages. */
 export interface MessageList {
@@ -17,7 +19,15 @@ export interface MessageList {
   marks(threadId: string): Map<string, DeliveryMark>;
 }
 
-export function messageList({ catalog, outbox, queue }: MessageParts<'catalog' | 'outbox' | 'queue'>): MessageList {
+export function messageList({
+  catalog,
+  outbox,
+  queue,
+}: {
+  catalog: Catalog;
+  outbox: Outbox;
+  queue: QueueController;
+}): MessageList {
   function heldFor(threadId: string): string {
     const { hold } = catalog.state(threadId).queue;
     return hold ? holdReason(hold, Date.now()) : '';

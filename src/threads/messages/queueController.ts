@@ -1,3 +1,5 @@
+import type { Lanes } from '../../base/lanes';
+import type { Log } from '../../base/log';
 import { Signal } from '../../base/signal';
 import { MAX_QUEUE_LENGTH } from '../../model/messages/message';
 import {
@@ -9,40 +11,49 @@ import {
   type Stage,
 } from '../../model/messages/outboxMessage';
 import type { Queue } from '../../model/messages/queuePolicy';
+import type { RolloutHome } from '../../rollouts/rolloutHome';
+import type { Connections } from '../live/connections';
 import { ProviderMissingError } from '../live/missingProvider';
-import { FolderMissingError } from '../live/routes';
+import type { OwnServers } from '../live/ownServers';
+import { FolderMissingError, type Routes } from '../live/routes';
+import type { Runs } from '../live/runs';
+import type { Servers } from '../live/servers';
 import type { Session } from '../live/session';
+import type { Sessions } from '../live/sessions';
+import type { SignIns } from '../live/signIns';
+import type { Timings } from '../live/timings';
+import type { Catalog } from '../status/catalog';
 import { Feeder, isInDaemon, isOurs, parked } from './feeder';
+import type { Gate } from './gate';
 import { GoalPause } from './goalPause';
 import { Holds, NO_AUTOMATIC_RESUME } from './holds';
-import { sending } from './outbox';
-import type { MessageParts } from './parts';
+import { type Outbox, sending } from './outbox';
 import { QUEUE_FULL, QueueEntries } from './queueEntries';
 import { QueueStarter } from './queueStarter';
-import type { Found } from './settlement';
+import type { Found, Settlement } from './settlement';
 
 /** How long other workspaces leave a timed resume to the one that asked for it. */
 const OTHERS_WAIT_MS = 30_000;
 
-type Parts = MessageParts<
-  | 'catalog'
-  | 'connections'
-  | 'gate'
-  | 'home'
-  | 'isKeeper'
-  | 'lanes'
-  | 'log'
-  | 'outbox'
-  | 'own'
-  | 'routes'
-  | 'runs'
-  | 'servers'
-  | 'sessions'
-  | 'settlement'
-  | 'signIns'
-  | 'timings'
-  | 'workspace'
->;
+interface Parts {
+  catalog: Catalog;
+  connections: Connections;
+  gate: Gate;
+  home: RolloutHome;
+  isKeeper: boolean;
+  lanes: Lanes;
+  log: Log;
+  outbox: Outbox;
+  own: OwnServers;
+  routes: Routes;
+  runs: Runs;
+  servers: Servers;
+  sessions: Sessions;
+  settlement: Settlement;
+  signIns: SignIns;
+  timings: Timings;
+  workspace: string;
+}
 
 /**
  * Carries out the queue policy, by moving messages between Held and the queue. `pause`, `resume`, `retry` and

@@ -1,6 +1,8 @@
 import { MAX_QUEUE_LENGTH } from '../../model/messages/message';
 import { type Hold, isParked, type OutboxMessage, type Stage } from '../../model/messages/outboxMessage';
-import type { MessageParts } from './parts';
+import type { Servers } from '../live/servers';
+import type { Sessions } from '../live/sessions';
+import type { Outbox } from './outbox';
 import { writeFailure } from './writeFailure';
 
 export const QUEUE_FULL = `The queue is full: Codex keeps at most ${MAX_QUEUE_LENGTH} messages for a thread.`;
@@ -10,7 +12,7 @@ export class QueueEntries {
   /** Each thread's latest write to Codex's queue, which the outbox learns of a little later. */
   private readonly lastAdded = new Map<string, { id: string; stage: Promise<Stage> }>();
 
-  constructor(private readonly parts: MessageParts<'outbox' | 'servers' | 'sessions'>) {}
+  constructor(private readonly parts: { outbox: Outbox; servers: Servers; sessions: Sessions }) {}
 
   /** Writes a claimed message to Codex's queue, once. */
   add(message: OutboxMessage): Promise<Stage> {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { MessageParts } from './parts';
-import type { Found } from './settlement';
+import type { Routes } from '../live/routes';
+import type { Found, Settlement } from './settlement';
 
 const LET_GO_MS = 8000;
 
@@ -10,7 +10,7 @@ export class QueueStarter {
   private readonly wanted = new Map<string, string | undefined>();
 
   constructor(
-    private readonly parts: MessageParts<'routes' | 'settlement'>,
+    private readonly parts: { routes: Routes; settlement: Settlement },
     private readonly isFailing: (threadId: string) => boolean,
   ) {}
 

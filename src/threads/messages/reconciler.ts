@@ -1,11 +1,24 @@
-import { messageOf } from '../../base/log';
+import type { Lanes } from '../../base/lanes';
+import { type Log, messageOf } from '../../base/log';
 import type { AppServer } from '../../codex/appServer/appServer';
 import type { Hold } from '../../model/messages/outboxMessage';
 import type { Run } from '../../model/thread/run';
 import { byRecency } from '../../model/thread/thread';
+import type { RolloutHome } from '../../rollouts/rolloutHome';
+import type { Connections } from '../live/connections';
+import type { OwnServers } from '../live/ownServers';
+import type { Retention } from '../live/retention';
+import type { Routes } from '../live/routes';
+import type { Runs } from '../live/runs';
+import type { Servers } from '../live/servers';
 import type { Session } from '../live/session';
-import type { MessageParts } from './parts';
-import type { Found } from './settlement';
+import type { Sessions } from '../live/sessions';
+import type { SignIns } from '../live/signIns';
+import type { Catalog } from '../status/catalog';
+import type { Gate } from './gate';
+import type { Outbox } from './outbox';
+import type { QueueController } from './queueController';
+import type { Found, Settlement } from './settlement';
 
 /** Codex has no list of the threads that have a queue, so only this many of the latest are asked about unprompted. */
 const THREADS_SWEPT = 100;
@@ -13,26 +26,26 @@ const THREADS_SWEPT = 100;
 /** After a prompt Codex is busy calling the model, and a keeper has no screen that is waiting for the settlement. */
 const PROMPT_PAUSE_MS = 150;
 
-type Parts = MessageParts<
-  | 'catalog'
-  | 'connections'
-  | 'gate'
-  | 'home'
-  | 'isKeeper'
-  | 'lanes'
-  | 'log'
-  | 'outbox'
-  | 'own'
-  | 'queue'
-  | 'retention'
-  | 'routes'
-  | 'runs'
-  | 'servers'
-  | 'sessions'
-  | 'settlement'
-  | 'signIns'
-  | 'workspace'
->;
+interface Parts {
+  catalog: Catalog;
+  connections: Connections;
+  gate: Gate;
+  home: RolloutHome;
+  isKeeper: boolean;
+  lanes: Lanes;
+  log: Log;
+  outbox: Outbox;
+  own: OwnServers;
+  queue: QueueController;
+  retention: Retention;
+  routes: Routes;
+  runs: Runs;
+  servers: Servers;
+  sessions: Sessions;
+  settlement: Settlement;
+  signIns: SignIns;
+  workspace: string;
+}
 
 /** Looks at a thread whenever something may have changed: settles its messages, does what is due, and lets it go when idle. */
 export class Reconciler {

@@ -1,14 +1,20 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf } from '../../base/log';
+import type { Lanes } from '../../base/lanes';
+import { type Log, messageOf } from '../../base/log';
 import { checkPath } from '../../base/userPath';
-import type { DesktopOutcome } from '../../codex/desktop/desktop';
+import type { Desktop, DesktopOutcome } from '../../codex/desktop/desktop';
 import { checkText, type Intent, type Message, type TakenAs } from '../../model/messages/message';
 import { isWaiting, type OutboxMessage, type Stage } from '../../model/messages/outboxMessage';
 import { isAhead } from '../../model/messages/queuePolicy';
 import { checkId } from '../../model/thread/id';
-import type { Route } from '../live/routes';
-import { sending } from './outbox';
-import type { MessageParts } from './parts';
+import type { Route, Routes } from '../live/routes';
+import type { Timings } from '../live/timings';
+import type { Catalog } from '../status/catalog';
+import type { Gate } from './gate';
+import type { MessageList } from './messageList';
+import { type Outbox, sending } from './outbox';
+import type { QueueController } from './queueController';
+import type { Settlement } from './settlement';
 import { writeFailure } from './writeFailure';
 
 export interface Submission {
@@ -41,9 +47,19 @@ const ASKED_AS: Record<Intent, TakenAs> = { send: 'turn', steer: 'steer', queue:
 const TURN_ENDED = 'The turn had ended';
 const OTHER_TURN = 'Another turn had just started';
 
-type Parts = MessageParts<
-  'catalog' | 'desktop' | 'gate' | 'lanes' | 'list' | 'log' | 'outbox' | 'queue' | 'routes' | 'settlement' | 'timings'
->;
+interface Parts {
+  catalog: Catalog;
+  desktop: Desktop;
+  gate: Gate;
+  lanes: Lanes;
+  list: MessageList;
+  log: Log;
+  outbox: Outbox;
+  queue: QueueController;
+  routes: Routes;
+  settlement: Settlement;
+  timings: Timings;
+}
 
 /** Saves a message, and then writes it to Codex once, in the way that fits its thread at that moment. */
 export class Sender {

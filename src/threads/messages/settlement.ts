@@ -5,14 +5,28 @@ import type { QueueEntry } from '../../model/messages/message';
 import { entryIdOf, isParked, type OutboxMessage, type Stage } from '../../model/messages/outboxMessage';
 import { HALF_RECORDED, settle } from '../../model/messages/settle';
 import { type Run, reviewRun } from '../../model/thread/run';
-import type { LastTurn } from '../status/catalog';
-import { uptimeMs } from './outbox';
-import type { MessageParts } from './parts';
+import type { RolloutHome } from '../../rollouts/rolloutHome';
+import type { Connections } from '../live/connections';
+import type { Runs } from '../live/runs';
+import type { Servers } from '../live/servers';
+import type { Sessions } from '../live/sessions';
+import type { Timings } from '../live/timings';
+import type { Catalog, LastTurn } from '../status/catalog';
+import { type Outbox, uptimeMs } from './outbox';
 
 /** No write takes this long, so a process with that id is not the window any more. */
 const SENDING_LIMIT_MS = 10 * 60_000;
 
-type Parts = MessageParts<'catalog' | 'connections' | 'home' | 'outbox' | 'runs' | 'servers' | 'sessions' | 'timings'>;
+interface Parts {
+  catalog: Catalog;
+  connections: Connections;
+  home: RolloutHome;
+  outbox: Outbox;
+  runs: Runs;
+  servers: Servers;
+  sessions: Sessions;
+  timings: Timings;
+}
 type Deliveries = Awaited<ReturnType<Parts['home']['deliveries']>>;
 
 /** A thread as a settlement found it. */

@@ -16,7 +16,12 @@ import {
 import { type ThreadFacts, type ThreadState, threadState } from '../../model/thread/threadState';
 import { activityOf } from '../../model/transcript/activity';
 import type { Turn } from '../../model/transcript/transcript';
-import type { Live } from '../live/live';
+import type { RolloutHome } from '../../rollouts/rolloutHome';
+import type { Connections } from '../live/connections';
+import type { Routes } from '../live/routes';
+import type { Runs } from '../live/runs';
+import type { Sessions } from '../live/sessions';
+import type { Writers } from '../live/writers';
 import { Family } from './family';
 
 export type LastTurn = Omit<Turn, 'items'>;
@@ -33,7 +38,14 @@ export class Catalog {
   readonly homePath: string;
 
   constructor(
-    private readonly live: Pick<Live, 'connections' | 'home' | 'routes' | 'runs' | 'sessions' | 'writers'>,
+    private readonly live: {
+      connections: Connections;
+      home: RolloutHome;
+      routes: Routes;
+      runs: Runs;
+      sessions: Sessions;
+      writers: Writers;
+    },
     private readonly queueOf: (threadId: string) => Queue,
     /** By thread, the group of attempts that it was started in. */
     readonly groups: () => ReadonlyMap<string, string>,

@@ -1,8 +1,18 @@
 import { Signal, type Subscription } from '../../base/signal';
 import { isSamePoint } from '../../model/forks/forkPlace';
-import type { ForkPoint, ThreadSummary } from '../../model/thread/thread';
+import type { ForkPoint, ThreadStatus, ThreadSummary } from '../../model/thread/thread';
 import type { ForkMark } from '../../model/thread/threadView';
-import type { Catalog } from './catalog';
+
+/** What a family asks of the catalog. */
+interface Kin {
+  onDidChange: Signal<string[]>;
+  threads: ReadonlyMap<string, ThreadSummary>;
+  title(threadId: string): string;
+  state(threadId: string): { status: ThreadStatus };
+  forkPoint(threadId: string): Promise<ForkPoint | null>;
+  groups(): ReadonlyMap<string, string>;
+  backups(): { has(threadId: string): boolean };
+}
 
 /** A thread's sub-agents, and its forks and siblings with the turn at which each left its source. */
 export class Family {
@@ -13,7 +23,7 @@ export class Family {
 
   constructor(
     readonly threadId: string,
-    private readonly catalog: Catalog,
+    private readonly catalog: Kin,
   ) {
     this.subscription = catalog.onDidChange.on((ids) => void this.learn(ids));
   }

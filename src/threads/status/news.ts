@@ -1,5 +1,7 @@
 import type { News, Run } from '../../model/thread/run';
-import type { Live } from '../live/live';
+import type { RolloutHome } from '../../rollouts/rolloutHome';
+import type { Runs } from '../live/runs';
+import type { Sessions } from '../live/sessions';
 
 const ENDINGS = ['completed', 'failed', 'cutOff'] as const;
 
@@ -12,7 +14,15 @@ export function hasNews(runs: Run[]): boolean {
 }
 
 /** Each ending is given to one window, once. A sub-agent's is no news, as its parent's is. */
-export async function takeNews({ home, runs, sessions }: Pick<Live, 'home' | 'runs' | 'sessions'>): Promise<News> {
+export async function takeNews({
+  home,
+  runs,
+  sessions,
+}: {
+  home: RolloutHome;
+  runs: Runs;
+  sessions: Sessions;
+}): Promise<News> {
   const news: News = { completed: [], failed: [], cutOff: [], waiting: [] };
   for (const run of runs.open()) {
     const { threadId, turn } = run;

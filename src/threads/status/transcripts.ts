@@ -8,13 +8,15 @@ import { endTurn, type Turn } from '../../model/transcript/transcript';
 import type { History } from '../../rollouts/history/history';
 import type { InlineImage } from '../../rollouts/history/transcript';
 import type { RolloutHome } from '../../rollouts/rolloutHome';
-import type { Live } from '../live/live';
+import type { Runs } from '../live/runs';
+import type { Sessions } from '../live/sessions';
+import type { Writers } from '../live/writers';
 import type { Catalog } from './catalog';
 
 /** A thread's turns as they truly stand: the file, what was seen live, and whether the writer lives. */
 export class Transcripts {
   constructor(
-    private readonly live: Pick<Live, 'home' | 'runs' | 'sessions' | 'writers'>,
+    private readonly live: { home: RolloutHome; runs: Runs; sessions: Sessions; writers: Writers },
     private readonly catalog: Catalog,
   ) {}
 

@@ -1,11 +1,24 @@
-import { messageOf } from '../../base/log';
+import { type Log, messageOf } from '../../base/log';
 import { isActive, type Job } from '../../model/forks/job';
 import { baseOf } from '../files/lineage';
+import type { Snapshots } from '../files/snapshots';
+import type { WorktreeForks } from '../files/worktreeForks';
+import type { Sessions } from '../live/sessions';
+import type { Catalog } from '../status/catalog';
 import type { Work } from './jobRunner';
-import { asCheck, type CheckCommand } from './projectScripts';
-import type { TaskParts } from './tasks';
+import type { Jobs } from './jobs';
+import { asCheck, type CheckCommand, type ProjectScripts } from './projectScripts';
+import type { ScriptRunner } from './scriptRunner';
 
-type Parts = TaskParts<'catalog' | 'forks' | 'jobs' | 'log' | 'scripts' | 'sessions' | 'snapshots'>;
+interface Parts {
+  catalog: Catalog;
+  forks: WorktreeForks;
+  jobs: Jobs;
+  log: Log;
+  scripts: ProjectScripts;
+  sessions: Sessions;
+  snapshots: Snapshots;
+}
 
 /** Asks for a worktree's check: at a click, and after each turn that leaves it idle with changed files. */
 export class Checks {
@@ -91,7 +104,15 @@ export class Checks {
 }
 
 /** It runs code that a model wrote, so it gets no more access than that model had. */
-export function checkWork({ forks, scriptRunner, scripts }: TaskParts<'forks' | 'scriptRunner' | 'scripts'>): Work {
+export function checkWork({
+  forks,
+  scriptRunner,
+  scripts,
+}: {
+  forks: WorktreeForks;
+  scriptRunner: ScriptRunner;
+  scripts: ProjectScripts;
+}): Work {
   return async ({ threadId, script, cwd }, { output, signal, note }) => {
     const site = await scripts.siteOf(forks.requirePresent(threadId));
     const access = await scriptRunner.accessOf(site, cwd);

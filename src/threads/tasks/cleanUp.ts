@@ -1,9 +1,12 @@
 import { messageOf } from '../../base/log';
 import { exists } from '../../base/userPath';
 import { endWords, isActive, lastWords, type Unseen } from '../../model/forks/job';
-import type { Site } from './projectScripts';
+import type { TaskProcesses } from '../files/taskProcesses';
+import type { WorktreeForks } from '../files/worktreeForks';
+import type { Jobs } from './jobs';
+import type { ProjectScripts, Site } from './projectScripts';
 import { Output } from './script';
-import type { TaskParts } from './tasks';
+import type { ScriptRunner } from './scriptRunner';
 
 const CLEANUP_SECONDS = 300;
 
@@ -23,7 +26,13 @@ export interface CleanUp {
   windUp(threadId: string, cleanup: 'require' | 'try' | 'skip'): Promise<void>;
 }
 
-export type CleanUpParts = TaskParts<'forks' | 'jobs' | 'processes' | 'scriptRunner' | 'scripts'>;
+export interface CleanUpParts {
+  forks: WorktreeForks;
+  jobs: Jobs;
+  processes: TaskProcesses;
+  scriptRunner: ScriptRunner;
+  scripts: ProjectScripts;
+}
 
 export function cleanUp({ forks, jobs, processes, scriptRunner, scripts }: CleanUpParts): CleanUp {
   async function cleanupOf(threadId: string): Promise<{ site: Site; script: string } | null> {

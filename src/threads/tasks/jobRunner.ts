@@ -1,9 +1,12 @@
-import { messageOf } from '../../base/log';
+import { type Log, messageOf } from '../../base/log';
 import { processExists } from '../../base/processExists';
 import { Throttle } from '../../base/throttle';
 import { hasPassed, type Job, type JobEnd, type JobStage, type Offer } from '../../model/forks/job';
+import type { TaskProcesses } from '../files/taskProcesses';
+import type { WorktreeForks } from '../files/worktreeForks';
+import type { OwnServers } from '../live/ownServers';
+import type { Jobs } from './jobs';
 import { Output } from './script';
-import type { TaskParts } from './tasks';
 
 /** Of each kind, in one workspace. */
 const AT_ONCE = 3;
@@ -16,7 +19,15 @@ export type Work = (
   run: { output: Output; signal: AbortSignal; note(changes: Partial<Job>): Promise<unknown> },
 ) => Promise<number | Offer>;
 
-type Parts = TaskParts<'forks' | 'jobs' | 'log' | 'own' | 'processes' | 'workspace'> & { trusted(): boolean };
+interface Parts {
+  forks: WorktreeForks;
+  jobs: Jobs;
+  log: Log;
+  own: OwnServers;
+  processes: TaskProcesses;
+  workspace: string;
+  trusted(): boolean;
+}
 
 const isRunning = ({ stage }: Job): boolean => stage.type === 'running';
 

@@ -2,12 +2,13 @@ import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { isWithin, pathKey } from '../../base/pathKey';
 import { mainCheckoutOf } from '../../git/checkout';
+import type { FileRecords } from '../files/fileRecords';
 import { usersCheckout } from '../files/lineage';
+import type { Catalog } from '../status/catalog';
 import { SCRIPT_CHOICES, type ScriptChoices, type WorktreeFork } from '../storage/fileFormats';
 import { RecordStore } from '../storage/recordStore';
 import { type Environment, environmentIfSound } from './environment';
-import { DEFAULT_CHECK_SECONDS } from './recordedSettings';
-import type { TaskOptions, TaskParts } from './tasks';
+import { DEFAULT_CHECK_SECONDS, type RecordedSettings, type SettingsSource } from './recordedSettings';
 
 const NO_CHOICES: ScriptChoices = { answers: {}, checks: {} };
 
@@ -41,8 +42,8 @@ export class ProjectScripts {
   private readonly store: RecordStore<ScriptChoices>;
 
   constructor(
-    private readonly parts: TaskParts<'catalog' | 'records' | 'settings'>,
-    private readonly options: TaskOptions,
+    private readonly parts: { catalog: Catalog; records: FileRecords; settings: RecordedSettings },
+    private readonly options: SettingsSource & { storage: string; warn(text: string): void },
   ) {
     this.store = new RecordStore(options.storage, SCRIPT_CHOICES, options.warn);
   }

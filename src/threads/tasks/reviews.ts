@@ -5,13 +5,15 @@ import untildify from 'untildify';
 import { Signal } from '../../base/signal';
 import { findCheckout } from '../../git/checkout';
 import { readFile } from '../../git/disk';
-import { NoRepositoryError } from '../../git/git';
+import { type Git, NoRepositoryError } from '../../git/git';
 import { commentsMessage, linesOf, type ReviewComment } from '../../model/forks/reviewComment';
 import { checkText, type Message } from '../../model/messages/message';
+import type { WorktreeForks } from '../files/worktreeForks';
 import type { Sender } from '../messages/sender';
+import type { Catalog } from '../status/catalog';
 import { REVIEW, type Review } from '../storage/fileFormats';
 import { RecordStore } from '../storage/recordStore';
-import type { TaskOptions, TaskParts } from './tasks';
+import type { TaskOptions } from './tasks';
 
 /** `path` is from the checkout's root, or absolute. `shown` is the file's text, if the user sees another than is on disk. */
 export type NewComment = Pick<ReviewComment, 'path' | 'line' | 'text'> &
@@ -24,7 +26,7 @@ export class Reviews {
   private readonly store: RecordStore<Review>;
 
   constructor(
-    private readonly parts: TaskParts<'catalog' | 'forks' | 'git'>,
+    private readonly parts: { catalog: Catalog; forks: WorktreeForks; git: Git },
     private readonly submit: Sender['submit'],
     { storage, warn }: TaskOptions,
   ) {

@@ -1,10 +1,14 @@
+import type { Log } from '../../base/log';
 import { runSandboxed } from '../../codex/appServer/sandboxedCommand';
+import type { CodexRunner } from '../../codex/runner';
 import type { Unseen } from '../../model/forks/job';
 import type { Sandbox, ThreadSettings } from '../../model/thread/thread';
-import type { Site } from './projectScripts';
+import type { TaskProcesses } from '../files/taskProcesses';
+import type { Worktrees } from '../files/worktrees';
+import type { Catalog } from '../status/catalog';
+import type { ProjectScripts, Site } from './projectScripts';
 import { type Output, runScript } from './script';
 import { shellHere } from './shell';
-import type { TaskOptions, TaskParts } from './tasks';
 import { unseenChanges } from './unseenChanges';
 
 const IN_SANDBOX = 'The worktree has changes that Codex may have written, so this runs in the sandbox.\n';
@@ -16,8 +20,14 @@ const OWN_FOLDER: Sandbox = {
   excludeTmpdirEnvVar: false,
 };
 
-type Parts = Parameters<typeof unseenChanges>[0] &
-  TaskParts<'catalog' | 'log' | 'processes' | 'runner' | 'scripts' | 'worktrees'>;
+type Parts = Parameters<typeof unseenChanges>[0] & {
+  catalog: Catalog;
+  log: Log;
+  processes: TaskProcesses;
+  runner: CodexRunner;
+  scripts: ProjectScripts;
+  worktrees: Worktrees;
+};
 
 export interface ScriptRun {
   script: string;
@@ -30,7 +40,7 @@ export interface ScriptRun {
 export class ScriptRunner {
   constructor(
     private readonly parts: Parts,
-    private readonly options: Pick<TaskOptions, 'clientVersion' | 'env'>,
+    private readonly options: { clientVersion: string; env: NodeJS.ProcessEnv },
   ) {}
 
   /** The changes that the user must see before this script runs outside the sandbox. Null if there are none. */

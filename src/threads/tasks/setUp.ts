@@ -3,10 +3,18 @@ import { messageOf } from '../../base/log';
 import { mergeInto } from '../../git/merge';
 import { isActive, type Job, type JobStage, type Offer, type Unseen } from '../../model/forks/job';
 import type { Snapshot } from '../../model/forks/snapshot';
+import type { FileRecords } from '../files/fileRecords';
+import type { FolderGuard } from '../files/folderGuard';
+import type { Snapshots } from '../files/snapshots';
+import type { TaskProcesses } from '../files/taskProcesses';
+import type { WorktreeForks } from '../files/worktreeForks';
+import type { Worktrees } from '../files/worktrees';
+import type { Outbox } from '../messages/outbox';
 import { installFor, readEnvironment } from './environment';
 import type { Work } from './jobRunner';
-import { asCheck, type Site } from './projectScripts';
-import type { TaskParts } from './tasks';
+import type { Jobs } from './jobs';
+import { asCheck, type ProjectScripts, type Site } from './projectScripts';
+import type { ScriptRunner } from './scriptRunner';
 
 const SETUP_SECONDS = 3600;
 const NOT_AGREED =
@@ -27,19 +35,19 @@ export interface SetUp {
   skip(threadId: string): Promise<void>;
 }
 
-type Parts = TaskParts<
-  | 'forks'
-  | 'guard'
-  | 'jobs'
-  | 'outbox'
-  | 'processes'
-  | 'records'
-  | 'scriptRunner'
-  | 'scripts'
-  | 'snapshots'
-  | 'workspace'
-  | 'worktrees'
->;
+interface Parts {
+  forks: WorktreeForks;
+  guard: FolderGuard;
+  jobs: Jobs;
+  outbox: Outbox;
+  processes: TaskProcesses;
+  records: FileRecords;
+  scriptRunner: ScriptRunner;
+  scripts: ProjectScripts;
+  snapshots: Snapshots;
+  workspace: string;
+  worktrees: Worktrees;
+}
 type Plan = Pick<Job, 'script' | 'cwd' | 'stage'>;
 
 const offerOf = (setup: string, unseen: Unseen): Offer => ({ setup, cleanup: '', check: '', lockfile: null, unseen });

@@ -2,11 +2,20 @@ import path from 'node:path';
 import { failureMessage, hasFailed, type Job, type Unseen } from '../../model/forks/job';
 import { conflictsMessage } from '../../model/forks/task';
 import type { Message } from '../../model/messages/message';
+import type { FileRecords } from '../files/fileRecords';
+import type { Snapshots } from '../files/snapshots';
+import type { TaskProcesses } from '../files/taskProcesses';
 import { stillMarked } from '../files/update';
+import type { WorktreeForks } from '../files/worktreeForks';
+import type { Sender } from '../messages/sender';
+import type { Catalog } from '../status/catalog';
+import type { Checks } from './checks';
 import { readEnvironment } from './environment';
+import type { Jobs } from './jobs';
+import type { ProjectScripts } from './projectScripts';
 import type { Reviews } from './reviews';
+import type { ScriptRunner } from './scriptRunner';
 import type { SetUp } from './setUp';
-import type { TaskParts } from './tasks';
 import type { TaskViews } from './taskViews';
 import type { Tidying } from './tidying';
 
@@ -22,7 +31,7 @@ export interface Tasks extends Tidying {
   views: TaskViews;
   setUp: Omit<SetUp, 'begin'>;
   reviews: Reviews;
-  jobs: Pick<TaskParts['jobs'], 'cancel' | 'ended' | 'of' | 'onDidMove'>;
+  jobs: Pick<Jobs, 'cancel' | 'ended' | 'of' | 'onDidMove'>;
   /** `typed` becomes the project's command, unless a setting names one. */
   startCheck(threadId: string, typed?: string): Promise<Job>;
   /** Null for a project that has none. */
@@ -36,10 +45,26 @@ export interface Tasks extends Tidying {
   /** Makes the shell of an action's terminal the task's, so that it ends with the task. */
   adoptTerminal(folder: string, pid: number | undefined): Promise<void>;
   /** Fires with a worktree's folder before its processes are ended. */
-  onWillEnd: TaskParts['processes']['onWillEndAll'];
+  onWillEnd: TaskProcesses['onWillEndAll'];
 }
 
-export function taskControls(parts: TaskParts, reviews: Reviews): Tasks {
+interface Parts {
+  catalog: Catalog;
+  checks: Checks;
+  forks: WorktreeForks;
+  jobs: Jobs;
+  processes: TaskProcesses;
+  records: FileRecords;
+  scriptRunner: ScriptRunner;
+  scripts: ProjectScripts;
+  sender: Sender;
+  setUp: SetUp;
+  snapshots: Snapshots;
+  taskViews: TaskViews;
+  tidying: Tidying;
+}
+
+export function taskControls(parts: Parts, reviews: Reviews): Tasks {
   const { catalog, checks, forks, jobs, processes, scriptRunner, scripts, sender, setUp, taskViews, tidying } = parts;
   const siteOf = (threadId: string): ReturnType<typeof scripts.siteOf> =>
     scripts.siteOf(forks.requirePresent(threadId));

@@ -1,9 +1,13 @@
 import { Signal } from '../../base/signal';
 import { viewOf } from '../../model/forks/job';
 import type { TaskView } from '../../model/forks/task';
-import { FRESH_MS } from '../files/inspections';
+import type { FileRecords } from '../files/fileRecords';
+import type { Files } from '../files/files';
+import type { FolderGuard } from '../files/folderGuard';
+import { FRESH_MS, type Inspections } from '../files/inspections';
 import type { WorktreeFork } from '../storage/fileFormats';
-import type { TaskParts } from './tasks';
+import type { Jobs } from './jobs';
+import type { ProjectScripts } from './projectScripts';
 
 type Offers = Pick<TaskView, 'checkCommand' | 'actions'>;
 const NO_OFFERS: Offers = { checkCommand: null, actions: [] };
@@ -14,7 +18,16 @@ export class TaskViews {
   readonly onDidChange = new Signal<string>();
   private readonly offers = new Map<string, Offers & { at: number }>();
 
-  constructor(private readonly parts: TaskParts<'files' | 'guard' | 'inspections' | 'jobs' | 'records' | 'scripts'>) {
+  constructor(
+    private readonly parts: {
+      files: Files;
+      guard: FolderGuard;
+      inspections: Inspections;
+      jobs: Jobs;
+      records: FileRecords;
+      scripts: ProjectScripts;
+    },
+  ) {
     const { inspections, jobs } = parts;
     inspections.onDidChange.on((threadId) => this.onDidChange.fire(threadId));
     jobs.onDidChange.on(({ threadId }) => this.onDidChange.fire(threadId));

@@ -1,7 +1,11 @@
 import { Signal } from '../../base/signal';
 import { isActive } from '../../model/forks/job';
-import type { FileOptions, FileParts } from '../files/files';
-import type { MessageParts } from '../messages/parts';
+import type { FileOptions, FileSide } from '../files/files';
+import type { Live } from '../live/live';
+import type { Gate } from '../messages/gate';
+import type { Outbox } from '../messages/outbox';
+import type { Catalog } from '../status/catalog';
+import type { Transcripts } from '../status/transcripts';
 import { Checks, checkWork } from './checks';
 import { JobRunner } from './jobRunner';
 import { Jobs } from './jobs';
@@ -14,7 +18,9 @@ import { type Tidying, tidying } from './tidying';
 
 export type TaskOptions = FileOptions & SettingsSource;
 
-interface Own extends MessageParts<'gate'> {
+/** What `createTasks` makes. */
+export interface TaskSide {
+  gate: Gate;
   jobs: Jobs;
   scripts: ProjectScripts;
   scriptRunner: ScriptRunner;
@@ -26,15 +32,10 @@ interface Own extends MessageParts<'gate'> {
   closeTasks(): Promise<void>;
 }
 
-type All = Own & FileParts & { settings: RecordedSettings };
-
-/** The named parts of this folder and of those before it. */
-export type TaskParts<Name extends keyof All = keyof All> = Pick<All, Name>;
-
 export function createTasks(
   options: TaskOptions,
-  below: Omit<FileParts, 'gate' | 'list' | 'queue' | 'reconciler' | 'sender' | 'settlement'> & TaskParts<'settings'>,
-): Own {
+  below: Live & FileSide & { catalog: Catalog; outbox: Outbox; settings: RecordedSettings; transcripts: Transcripts },
+): TaskSide {
   const { guard, recorder, records } = below;
   const jobs = new Jobs(options.storage, options.workspace, options.warn);
   const scripts = new ProjectScripts(below, options);

@@ -3,8 +3,8 @@ import path from 'node:path';
 import { exists } from '../../base/userPath';
 import type { KeptBranch } from '../../git/removal';
 import { isActive } from '../../model/forks/job';
+import type { Catalog } from '../status/catalog';
 import { type CleanUp, type CleanUpParts, cleanUp } from './cleanUp';
-import type { TaskParts } from './tasks';
 
 export { CleanUpError } from './cleanUp';
 
@@ -36,7 +36,7 @@ export interface Tidying extends Omit<CleanUp, 'windUp'> {
   sizeOf(folder: string): Promise<number>;
 }
 
-export function tidying(parts: CleanUpParts & TaskParts<'catalog'>): Tidying {
+export function tidying(parts: CleanUpParts & { catalog: Catalog }): Tidying {
   const { catalog, forks, jobs } = parts;
   const { windUp, ...questions } = cleanUp(parts);
 

@@ -1,18 +1,32 @@
 // What a model may have written in a worktree, and the user has not accepted. Nobody can tell which files a script
 // will run, so every such file counts.
+
 import { createHash } from 'node:crypto';
 import { committedFiles } from '../../git/committedFiles';
 import { readFile, statOf } from '../../git/disk';
+import type { Git } from '../../git/git';
 import { ignoredWhere } from '../../git/ignoredWhere';
 import type { Store } from '../../git/store';
 import { boundedOutput, type Unseen } from '../../model/forks/job';
 import { type Snapshot, sameEntry } from '../../model/forks/snapshot';
 import type { Turn } from '../../model/transcript/transcript';
+import type { FileRecords } from '../files/fileRecords';
+import type { Snapshots } from '../files/snapshots';
+import type { WorktreeForks } from '../files/worktreeForks';
+import type { Transcripts } from '../status/transcripts';
 import type { TurnFiles, WorktreeFork } from '../storage/fileFormats';
+import type { Jobs } from './jobs';
 import type { Site } from './projectScripts';
-import type { TaskParts } from './tasks';
 
-type Parts = TaskParts<'forks' | 'git' | 'jobs' | 'records' | 'snapshots' | 'takesSnapshots' | 'transcripts'>;
+interface Parts {
+  forks: WorktreeForks;
+  git: Git;
+  jobs: Jobs;
+  records: FileRecords;
+  snapshots: Snapshots;
+  takesSnapshots(): boolean;
+  transcripts: Transcripts;
+}
 type Span = { from: number; to: number };
 
 const PATCHED_FILES = 50;

@@ -5,18 +5,32 @@ import type { JobView } from '../../model/forks/job';
 import { isCutOff } from '../../model/forks/rewind';
 import { byRecency, type ThreadSummary } from '../../model/thread/thread';
 import { NEEDS } from '../../model/thread/threadState';
+import type { Files } from '../files/files';
+import type { Account } from '../live/account';
+import type { Sessions } from '../live/sessions';
+import type { MessageList } from '../messages/messageList';
+import type { QueueController } from '../messages/queueController';
 import type { Attention } from '../status/attention';
+import type { Catalog } from '../status/catalog';
 import type { Projects } from '../status/projects';
+import type { Transcripts } from '../status/transcripts';
 import type { Drafts } from '../storage/drafts';
-import type { TaskParts } from '../tasks/tasks';
+import type { TaskViews } from '../tasks/taskViews';
 import { LastTurns } from './lastTurns';
 
 const RECENT_MS = 86_400_000;
 const MOST_DONE = 12;
 
-type Parts = TaskParts<
-  'account' | 'catalog' | 'files' | 'list' | 'queue' | 'sessions' | 'taskViews' | 'transcripts'
-> & {
+type Parts = {
+  account: Account;
+  catalog: Catalog;
+  files: Files;
+  list: MessageList;
+  queue: QueueController;
+  sessions: Sessions;
+  taskViews: TaskViews;
+  transcripts: Transcripts;
+} & {
   drafts: Drafts;
 };
 

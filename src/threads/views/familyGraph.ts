@@ -4,11 +4,19 @@ import { ownWords } from '../../model/thread/prompt';
 import type { ThreadSummary } from '../../model/thread/thread';
 import { isInventedTurnId } from '../../model/transcript/transcript';
 import type { TurnHead } from '../../rollouts/history/outline';
-import type { TaskParts } from '../tasks/tasks';
+import type { RolloutHome } from '../../rollouts/rolloutHome';
+import type { Files } from '../files/files';
+import type { Catalog } from '../status/catalog';
+import type { TaskViews } from '../tasks/taskViews';
 
 const PROMPT_CHARACTERS = 2000;
 
-type Parts = TaskParts<'catalog' | 'files' | 'home' | 'taskViews'>;
+interface Parts {
+  catalog: Catalog;
+  files: Files;
+  home: RolloutHome;
+  taskViews: TaskViews;
+}
 
 /** A thread's turns after `base`, which another thread has too, as they stood when its summary was `of`. */
 interface Outline {

@@ -6,7 +6,10 @@ import type { ThreadSummary } from '../../model/thread/thread';
 import { activityOf } from '../../model/transcript/activity';
 import { countLines } from '../../model/transcript/fileChange';
 import type { Turn } from '../../model/transcript/transcript';
-import type { TaskParts } from '../tasks/tasks';
+import type { Files } from '../files/files';
+import type { Sessions } from '../live/sessions';
+import type { Catalog } from '../status/catalog';
+import type { Transcripts } from '../status/transcripts';
 
 const ANSWER_CHARACTERS = 2000;
 
@@ -16,7 +19,12 @@ export interface LastTurn extends Pick<Turn, 'startedAt' | 'endedAt'> {
   lines: Lines | null;
 }
 
-type Parts = TaskParts<'catalog' | 'files' | 'sessions' | 'transcripts'>;
+interface Parts {
+  catalog: Catalog;
+  files: Files;
+  sessions: Sessions;
+  transcripts: Transcripts;
+}
 
 function sumOf(all: (Lines | null)[]): Lines | null {
   const sum = (side: keyof Lines): number => all.reduce((total, lines) => total + (lines?.[side] ?? 0), 0);

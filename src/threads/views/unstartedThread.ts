@@ -8,7 +8,9 @@ import { type Choices, newThreadId, sourceOfNew } from '../../model/thread/newTh
 import { EMPTY_VIEW, type ThreadView } from '../../model/thread/threadView';
 import type { Turn } from '../../model/transcript/transcript';
 import type { NewThreads } from '../actions/newThreads';
-import type { FileParts } from '../files/files';
+import type { Account } from '../live/account';
+import type { Sessions } from '../live/sessions';
+import type { Catalog } from '../status/catalog';
 
 /** A new thread, or a Fan Out, as a panel shows it before its first message. It can be typed in while Codex is still starting. */
 export class UnstartedThread {
@@ -22,7 +24,7 @@ export class UnstartedThread {
   /** `key` is as `NewThreads` has it. */
   constructor(
     private readonly newThreads: NewThreads,
-    private readonly parts: FileParts<'account' | 'catalog' | 'sessions'>,
+    private readonly parts: { account: Account; catalog: Catalog; sessions: Sessions },
     private readonly key: string,
   ) {
     const changed = (): void => this.onDidChange.fireSoon();

@@ -1,4 +1,4 @@
-import { messageOf } from '../../base/log';
+import { type Log, messageOf } from '../../base/log';
 import { Signal, type Subscription } from '../../base/signal';
 import { readDistrust } from '../../codex/appServer/account';
 import type { DeliveryMark } from '../../model/messages/message';
@@ -6,28 +6,41 @@ import { pendingSettings, type ThreadSettings, type TokenUsage } from '../../mod
 import type { ThreadView } from '../../model/thread/threadView';
 import type { Turn } from '../../model/transcript/transcript';
 import type { History } from '../../rollouts/history/history';
+import type { FileRecords } from '../files/fileRecords';
+import type { Files } from '../files/files';
 import { FRESH_MS } from '../files/inspections';
+import type { SnapshotRecorder } from '../files/snapshotRecorder';
+import type { Account } from '../live/account';
+import type { Runs } from '../live/runs';
+import type { Servers } from '../live/servers';
 import type { Session } from '../live/session';
+import type { Sessions } from '../live/sessions';
+import type { MessageList } from '../messages/messageList';
+import type { QueueController } from '../messages/queueController';
+import type { Reconciler } from '../messages/reconciler';
+import type { Catalog } from '../status/catalog';
 import type { Family } from '../status/family';
+import type { Transcripts } from '../status/transcripts';
 import type { Reviews } from '../tasks/reviews';
-import type { TaskParts } from '../tasks/tasks';
+import type { TaskViews } from '../tasks/taskViews';
 
-type Parts = TaskParts<
-  | 'account'
-  | 'catalog'
-  | 'files'
-  | 'list'
-  | 'log'
-  | 'queue'
-  | 'reconciler'
-  | 'recorder'
-  | 'records'
-  | 'runs'
-  | 'servers'
-  | 'sessions'
-  | 'taskViews'
-  | 'transcripts'
-> & { reviews: Reviews };
+interface Parts {
+  account: Account;
+  catalog: Catalog;
+  files: Files;
+  list: MessageList;
+  log: Log;
+  queue: QueueController;
+  reconciler: Reconciler;
+  recorder: SnapshotRecorder;
+  records: FileRecords;
+  runs: Runs;
+  servers: Servers;
+  sessions: Sessions;
+  taskViews: TaskViews;
+  transcripts: Transcripts;
+  reviews: Reviews;
+}
 
 /** A thread as a panel shows it. Watching never resumes it. */
 export class WatchedThread {
