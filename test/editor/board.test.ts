@@ -47,7 +47,7 @@ test("a day's work is steered, approved, landed and traced from the board, which
   await editor.page.keyboard.type('Then list the edge cases');
   await editor.page.keyboard.press('Alt+Enter');
   await row('Fix the checkout total').getByText('1 queued').waitFor();
-  await board.button('Fork graph of Fix the checkout total').click();
+  await board.button('Show Fork Graph of Fix the checkout total').click();
   await board.getByRole('treeitem', { name: 'Turn 6, rewound' }).hover();
   await board.shows('Then write our own serializer');
   await row('Project tour', 'Needs you').getByText('git tag --force v1.0.0', { exact: true }).waitFor();
@@ -74,7 +74,7 @@ test("a day's work is steered, approved, landed and traced from the board, which
   await board.button('Resume: Fix the checkout total').waitFor();
 
   await row(FAN_OUT.threshold)
-    .getByRole('button', { name: /^Keep…/ })
+    .getByRole('button', { name: /^Keep in Checkout…/ })
     .click();
   await editor.pick(/change 2 files/);
   await editor.runCommand('Notifications: Clear All Notifications');

@@ -52,7 +52,7 @@ test("the demo's MCP server, sub-agent, hook, Plan mode, review, side question, 
   await editor.runCommand('Codex Threads: Ask a Side Question…');
   await editor.answerInput('Ask about', 'Why cents?');
   await panel.shows('You said: “Why cents?”');
-  await editor.runCommand('Codex Threads: Review…');
+  await editor.runCommand('Codex Threads: Ask Codex to Review…');
   await editor.pick(/Uncommitted/);
   const finding = panel.getByRole('link', { name: 'cart.js:12-13' });
   await finding.waitFor();

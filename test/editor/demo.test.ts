@@ -12,7 +12,7 @@ test('in the demo as shipped, a user fans out, compares, keeps two forks, merges
   const cart = () => shop.files()['src/cart.js'];
   await editor.openView();
   await editor.row(/^Fix the checkout total/).click();
-  await panelOf(editor).locator('.turn', { hasText: SAMPLE.fix }).getByRole('button', { name: 'Fan out' }).click();
+  await panelOf(editor).locator('.turn', { hasText: SAMPLE.fix }).getByRole('button', { name: 'Fan Out' }).click();
   await fanOut(editor, [FAN_OUT.threshold, FAN_OUT.code]);
   await editor.webview().getByRole('button', { name: 'Start Without It' }).click();
   const forks = [1, 2].map((number) => editor.webview().getByRole('region', { name: `Fork ${number}` }));
@@ -21,13 +21,13 @@ test('in the demo as shipped, a user fans out, compares, keeps two forks, merges
   const click = (at: number, name: string) => forks[at].getByRole('button', { name, exact: true }).click();
   for (const fork of forks) await expect.poll(() => fork.innerText()).toMatch(/Done.*src\/cart\.js/s);
 
-  await click(0, 'Keep…');
+  await click(0, 'Keep in Checkout…');
   await editor.pick(/change \d+ files?/);
   await reads(0, 'Kept');
   const firstKept = shop.files();
   expect(cart()).toContain('150');
 
-  await click(1, 'Keep…');
+  await click(1, 'Keep in Checkout…');
   await editor.quickInput.getByText('Their changes will be mixed').waitFor();
   await shoot(editor, 'second keep');
   await editor.pick(/Keep Both/);

@@ -70,10 +70,10 @@ async function addTurns(editor: Editor, thread: RegExp) {
   const panel = panelOf(editor);
   await editor.openView();
   await editor.row(thread).click();
-  await panel.button('Fan out').first().waitFor();
+  await panel.button('Fan Out').first().waitFor();
   for (const prompt of [NOTE, LATER]) {
     await panel.submit(prompt);
-    await panel.locator('.turn', { hasText: prompt }).getByRole('button', { name: 'Show changes' }).waitFor();
+    await panel.locator('.turn', { hasText: prompt }).getByRole('button', { name: 'Show Changes' }).waitFor();
   }
   return panel;
 }
@@ -97,11 +97,11 @@ test('a user fans out from a middle turn, compares the forks, keeps one and arch
   const shop = unfixed(demo);
   const panel = await addTurns(editor, /^Fix the checkout total/);
   const middle = panel.locator('.turn', { hasText: NOTE });
-  await middle.getByRole('button', { name: 'Show changes' }).click();
+  await middle.getByRole('button', { name: 'Show Changes' }).click();
   await expect.poll(() => diffed(editor)).toEqual(['DISCOUNTS.md']);
   await closeTab(editor);
 
-  await middle.getByRole('button', { name: 'Fan out' }).click();
+  await middle.getByRole('button', { name: 'Fan Out' }).click();
   await fanOut(editor, WAYS);
 
   const forks = [1, 2, 3].map((number) => editor.webview().getByRole('region', { name: `Fork ${number}` }));
@@ -126,7 +126,7 @@ test('a user fans out from a middle turn, compares the forks, keeps one and arch
 
   shop.write({ 'src/cart.js': `// My own edit\n${SHOP['src/cart.js']}` });
   const before = shop.files();
-  await forks[1].getByRole('button', { name: 'Keep…' }).click();
+  await forks[1].getByRole('button', { name: 'Keep in Checkout…' }).click();
   await editor.pick(/Add to the Later Turns/);
   await expect.poll(() => diffed(editor)).toEqual(['cart.js', 'money.js']);
   await shoot(editor, 'keep preview');
@@ -169,14 +169,14 @@ test('a wrong turn is forked two ways, and the one that is kept takes its place'
   const panel = panelOf(editor);
   await editor.openView();
   await startThread(editor, 'Read the cart');
-  await panel.button('Fan out').waitFor();
+  await panel.button('Fan Out').waitFor();
   await panel.submit(wrong);
-  await panel.button('Show changes').waitFor();
+  await panel.button('Show Changes').waitFor();
   await panel.getByRole('button', { name: /^Change access/ }).click();
   await editor.pick(/^read-only/);
   await panel.button('Change access: Read only').waitFor();
 
-  await panel.button('Fan out').first().click();
+  await panel.button('Fan Out').first().click();
   await editor.quickInput.getByPlaceholder('The source thread is read-only').waitFor();
   await shoot(editor, 'read-only source');
   await editor.pick(/Allow Writing/);
@@ -186,7 +186,7 @@ test('a wrong turn is forked two ways, and the one that is kept takes its place'
   await expect.poll(() => fork.innerText()).toMatch(/Done.*src\/cart\.js/s);
   await editor.row(/^Apply the discount only in total\(\), (now|\d)/).waitFor();
 
-  await fork.getByRole('button', { name: 'Keep…' }).click();
+  await fork.getByRole('button', { name: 'Keep in Checkout…' }).click();
   await editor.quickInput.getByText('Reverts their changes to src/cart.js, test/cart.test.js').waitFor();
   await shoot(editor, 'replace or add');
   await editor.pick(/Replace the Later Turns/);
@@ -214,7 +214,7 @@ test('a user edits and forks a prompt, moves between forks, and resolves a confl
   // Without the demo's snapshots, the thread is as one that another client ran.
   fs.rmSync(path.join(storageOf(demo), 'turn-files'), { recursive: true });
   const panel = await addTurns(editor, /^Project tour/);
-  await panel.getByRole('button', { name: 'Fork with files' }).first().click();
+  await panel.getByRole('button', { name: 'Fork into Worktree' }).first().click();
   await editor.answerInput('Name the fork', 'From today');
   await editor.dialog.getByText('There is no snapshot of the files at that turn.').waitFor();
   await editor.dialog.getByRole('button', { name: "Use Today's Files" }).click();
@@ -226,7 +226,7 @@ test('a user edits and forks a prompt, moves between forks, and resolves a confl
   await panel.shows('Fork 2 of 2');
   await expect.poll(() => panel.box.inputValue()).toBe(NOTE);
   await panel.submit(WAYS[0]);
-  await panel.button('Show changes').waitFor();
+  await panel.button('Show Changes').waitFor();
   expect(demo.model.requests.at(-1)?.prompts).toEqual([expect.stringContaining('tour'), WAYS[0]]);
   await shoot(editor, 'fork panel');
   await panel.button('Previous fork').click();
@@ -248,7 +248,7 @@ test('a user edits and forks a prompt, moves between forks, and resolves a confl
   await editor.page.keyboard.press('Control+Home');
   await editor.page.keyboard.insertText('/* Not saved */ ');
   await editor.page.getByRole('tab', { name: WAYS[0] }).click();
-  await panel.button('Keep…').click();
+  await panel.button('Keep in Checkout…').click();
   await editor.pick(/Add to the Later Turns/);
   await editor.toast('src/cart.js (has unsaved changes in an editor)').waitFor();
   expect(shop.files()['src/cart.js']).toBe(SHOP['src/cart.js']);
@@ -277,7 +277,7 @@ test('archiving a fork offers to remove its worktree, no commit goes with it, an
   const panel = panelOf(editor);
   await editor.openView();
   await startThread(editor, 'Read the cart');
-  await panel.button('Fork with files').click();
+  await panel.button('Fork into Worktree').click();
   await editor.answerInput('Name the fork', 'Spike');
   await panel.getByRole('heading', { name: 'Spike' }).waitFor();
   const fork = repositoryAt([...shop.git('worktree', 'list', '--porcelain').matchAll(/^worktree (.*)/gm)][1][1]);

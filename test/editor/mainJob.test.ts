@@ -42,7 +42,7 @@ test('a user opens a thread, sends, steers, queues, approves, forks and carries 
   finish();
   finishSteer();
   await editor.row(/^Fix the checkout.*needs you/).waitFor();
-  await editor.toast('needs your approval').getByRole('button', { name: 'Show' }).click();
+  await editor.toast('needs your approval').getByRole('button', { name: 'Open Thread' }).click();
   await panel.shows('git tag --force v1.0.0');
   await panel.shows('not run yet');
   await shoot(editor, 'approval');
@@ -119,7 +119,7 @@ test('links open files at their line, edits open as diffs, and threads are found
   }
   await editor.page.keyboard.press('Enter');
   await panel.shows('Ten percent off');
-  await panel.button('Fork from here').waitFor({ state: 'attached' });
+  await panel.button('Fork from Here').waitFor({ state: 'attached' });
 
   await editor.page.getByRole('treeitem', { name: 'cart.js', exact: true }).click();
   await editor.page.getByRole('tab', { name: /^cart\.js(,|$)/ }).waitFor();

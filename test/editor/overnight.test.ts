@@ -31,7 +31,7 @@ test('a queue meets a usage limit and a reload, and every message and the draft 
 
   open();
   await editor.row(/^Task 4.*Held: usage limit, resets/).waitFor();
-  await panel.getByRole('checkbox', { name: /Resume at reset/ }).click();
+  await panel.getByRole('checkbox', { name: /Resume at Reset/ }).click();
   await editor.row(/resumes at/).waitFor();
   await shoot(editor, 'held');
 

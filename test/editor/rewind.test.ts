@@ -15,7 +15,7 @@ test('a thread is rewound from a prompt after a preview, and the rewind is undon
   await panel.shows('Wrapping costs $3 for each gift.');
   await panel.submit(TASKS.tax);
   await panel.shows('I added tax, with a test.');
-  await panel.button('Show changes').nth(1).waitFor({ state: 'attached' });
+  await panel.button('Show Changes').nth(1).waitFor({ state: 'attached' });
   shop.write({ 'README.md': `My own line.\n${shop.files()['README.md']}` });
   const before = shop.files();
 

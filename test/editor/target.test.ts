@@ -29,7 +29,7 @@ test('a command acts on the thread whose diff or panel is in view, names it, and
   await panel.button('Send').waitFor();
   model.steps('Add tax', (reply) => reply.run('echo "export const RATE = 20;" > src/tax.js'));
   await panel.submit('Add tax');
-  await panel.getByRole('button', { name: /Show changes/i }).click();
+  await panel.getByRole('button', { name: /Show Changes/i }).click();
   const diff = page.getByRole('tab', { name: /A turn of “Tax”/ });
   await diff.waitFor();
   await editor.row(/^Docs/).click();

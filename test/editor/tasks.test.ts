@@ -33,7 +33,7 @@ test('three tasks are set up, checked, commented on, fixed and landed one after 
     await panel.getByRole('heading', { name: prompt }).waitFor();
   };
   const keep = async (files: number) => {
-    await panel.button('Keep…').click();
+    await panel.button('Keep in Checkout…').click();
     await editor.pick(new RegExp(`change ${files} files`));
     await panel.button('Archive and Remove').click();
     await panel.shows('Worktree removed');
@@ -92,7 +92,7 @@ test('three tasks are set up, checked, commented on, fixed and landed one after 
   await panel.shows('Check out of date');
   await shoot(editor, 'task conflict');
   await editor.runCommand('Notifications: Clear All Notifications');
-  await panel.button('Resolve with Codex').click();
+  await panel.button('Send Conflicts to Codex').click();
   await panel.shows('Check passed');
   await keep(3);
   expect(shop.files()).toMatchObject({
@@ -121,7 +121,7 @@ test('a best of three is decided by its checks', async ({ demo, editor }) => {
   await editor.row(/^Try 1: Round.*check failed/).waitFor();
   await shoot(editor, 'best of three');
 
-  await cards.first().getByRole('button', { name: 'Keep…' }).click();
+  await cards.first().getByRole('button', { name: 'Keep in Checkout…' }).click();
   await editor.pick(/change 2 files/);
   await cards.first().getByRole('button', { name: 'Archive the Others…' }).click();
   await editor.dialog.getByRole('button', { name: 'Archive and Remove' }).click();

@@ -47,7 +47,7 @@ test('an answer, an edit, a discarded message and the prompts of Fan Out all com
   await undo.click();
   await panel.shows('Then test it twice');
 
-  const fanOut = () => panel.button('Fan out').click();
+  const fanOut = () => panel.button('Fan Out').click();
   const prompt = (number: number) => panel.getByLabel(`Prompt of attempt ${number}`);
   fs.rmSync(path.join(demo.folder, '.codex'), { recursive: true });
   await fanOut();

@@ -34,11 +34,11 @@ Open "Fix the checkout total", and try these:
   Send "${EXTRAS.form}", "${EXTRAS.link}" or "${EXTRAS.chart}" to use an MCP server.
   Click Plan under the composer, and send "${EXTRAS.plan}".
   Send "${EXTRAS.subagent}" for a sub-agent, "${EXTRAS.hook}" for a hook, or "${EXTRAS.quota}".
-  Run "Set or Change Goal", "Review" and "Ask a Side Question" from the tab's menu.
+  Run "Set or Change Goal", "Ask Codex to Review" and "Ask a Side Question" from the tab's menu.
   Fork the thread at any turn, and carry on in the fork.
   Press Show Changes under the turn "Fix it and run the tests again".
   Point at that turn's prompt and click the arrow beside it, Rewind to Here. Then choose Undo Rewind.
-  Press Fan out under that turn, and give each fork one of these prompts:
+  Press Fan Out under that turn, and give each fork one of these prompts:
 ${Object.values(FAN_OUT)
   .map((prompt) => `    ${prompt}`)
   .join('\n')}

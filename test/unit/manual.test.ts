@@ -49,6 +49,11 @@ test('each menu, key and link of the manifest names a command', () => {
   expect(commands).toEqual(expect.arrayContaining(named.map(([, id]) => short(id))));
 });
 
+test('no two commands share a title', () => {
+  const titles = contributes.commands.map(({ title }) => title.replace('…', '').toLowerCase());
+  expect(titles.filter((title, at) => titles.indexOf(title) !== at)).toEqual([]);
+});
+
 test('the example keybinding and task are valid, and name real commands', () => {
   const [keybinding, tasks] = [...read('docs/commands.md').matchAll(/```json\n(.*?)```/gs)].map(([, json]) =>
     JSON.parse(json),

@@ -58,7 +58,7 @@ test.for([
   ['a retry worked', held(FAILED), by('nothing'), by('nothing'), true],
   ['the last turn is not known yet', { ...held(FAILED), lastTurn: null }, FAILED, FAILED, true],
   ['Resume is under way', { ...held(FAILED), lastTurn: 'failed', lifting: true }, FAILED, FLOWING, false],
-  ['Resume at reset is on', { ...held(FAILED), lastTurn: 'failed', resumeAt: NOW + 1 }, FAILED, FAILED, false],
+  ['Resume at Reset is on', { ...held(FAILED), lastTurn: 'failed', resumeAt: NOW + 1 }, FAILED, FAILED, false],
   ['codex exec holds the thread', held({ type: 'exec' }), { type: 'exec' }, { type: 'waitingForExec' }, false],
   ['codex exec was interrupted', { ...held({ type: 'exec' }), holder: 'nobody', lastTurn: 'interrupted' }, by('execEnded'), by('execEnded'), true],
   ['codex exec was killed', { ...held({ type: 'exec' }), holder: 'nobody', lastTurn: 'unfinished' }, by('execEnded'), by('execEnded'), true],

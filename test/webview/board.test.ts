@@ -67,7 +67,7 @@ test.for(Object.keys(themes) as Theme[])(
 
 test('with nothing running it invites a task, and otherwise says what each thread is at', async ({ panel }) => {
   await panel.send(boardOf([boardRow('old')]));
-  await panel.button('Start a Task').click();
+  await panel.button('New Task').last().click();
   expect(await calls(panel)).toEqual([['', 'newTask', {}]]);
   await panel.send(
     boardOf([

@@ -21,7 +21,7 @@ test("a turn's actions show under the last turn, and on hover or focus", async (
     panel.page.locator('.turn-actions').evaluateAll((all) => all.map((one) => getComputedStyle(one).opacity));
   expect(await shown()).toEqual(['0', '0', '1']);
   await panel.page.getByText('Reply 1.').hover();
-  await panel.button('Fan out').nth(1).focus();
+  await panel.button('Fan Out').nth(1).focus();
   expect(await shown()).toEqual(['1', '1', '1']);
 });
 

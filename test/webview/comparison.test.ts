@@ -65,7 +65,7 @@ test("each fork shows what it came to, and its buttons and links are that fork's
   expect(await card(panel, 2).innerText()).toContain(`<b>${LONG}</b>`);
   expect(await card(panel, 3).innerText()).toMatch(/11 files, 3 not listed\s+Diff against/);
   expect(await panel.page.getByRole('button', { name: /^Keep/ }).count()).toBe(1);
-  for (const name of ['fork point', 'fork 3', 'src/cart.js', 'Keep…'])
+  for (const name of ['fork point', 'fork 3', 'src/cart.js', 'Keep in Checkout…'])
     await card(panel, 1).getByRole('button', { name }).click();
   await card(panel, 2).getByRole('button', { name: 'Stop' }).click();
   await card(panel, 4).getByRole('link', { name: 'the cart' }).click();
@@ -133,6 +133,6 @@ test('a fork that cannot be drawn at all is plain text beside the others', async
   const attempts = [attempt('a', { lastCommand: {} as Attempt['lastCommand'] }), attempt('b')];
   await panel.send({ type: 'comparison', view: { source: null, attempts } });
   expect(await panel.text('.plain-text')).toBe('Way a\n\nFix the total\n\nFixed in [the cart](src/cart.js:9).');
-  expect(await card(panel, 2).getByRole('button', { name: 'Keep…' }).count()).toBe(1);
+  expect(await card(panel, 2).getByRole('button', { name: 'Keep in Checkout…' }).count()).toBe(1);
   expect(panel.faults.splice(0)).toEqual([expect.stringContaining('TypeError')]);
 });

@@ -38,7 +38,7 @@ test('under codex exec it only queues, and offers Stop only for a run of this wi
   expect(await buttons.allTextContents()).toEqual(['Stop', 'Queue']);
   await panel.update({ execRun: 'foreign' });
   expect(await buttons.allTextContents()).toEqual(['Queue']);
-  expect(await panel.page.getByLabel('Steer now').count()).toBe(0);
+  expect(await panel.page.getByLabel('Steer Now').count()).toBe(0);
   for (const key of ['Enter', 'Alt+Enter']) {
     await panel.box.fill(key);
     await panel.box.press(key);

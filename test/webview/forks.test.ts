@@ -21,16 +21,16 @@ test('a fork steps round its siblings, and offers Keep only when it is at rest',
   await panel.button('Previous fork').click();
   await panel.button('Next fork').click();
   expect(await panel.posted('openThread')).toMatchObject([{ threadId: 'third' }, { threadId: 'second' }]);
-  expect(await panel.button('Keep…').count()).toBe(1);
+  expect(await panel.button('Keep in Checkout…').count()).toBe(1);
   await panel.update({ busy: true, status: 'running' });
-  expect(await panel.button('Keep…').count()).toBe(0);
+  expect(await panel.button('Keep in Checkout…').count()).toBe(0);
 });
 
 test('any prompt can be edited and forked, and a turn that changed files shows them', async ({ panel }) => {
   await panel.show({ changedTurns: { t2: { approximate: true } } }, exchanges(1, 2));
   await panel.button('Edit & Fork').first().click();
-  await panel.page.getByRole('button', { name: 'Show changes' }).click();
-  expect(await panel.text('[data-turn=t2]')).toContain('Show changes (approximate)');
+  await panel.page.getByRole('button', { name: 'Show Changes' }).click();
+  expect(await panel.text('[data-turn=t2]')).toContain('Show Changes (approximate)');
   expect(await panel.commands()).toEqual([
     { name: 'editAndFork', args: { turnId: 't1', itemId: 'i0' } },
     { name: 'showChanges', args: { turnId: 't2' } },

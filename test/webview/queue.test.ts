@@ -87,7 +87,7 @@ test('the list is one tab stop, and the arrows reach every row and action', asyn
   expect(await focusAfter(panel, 'ArrowLeft', ...Array(5).fill('ArrowRight'), 'ArrowDown', 'ArrowRight')).toEqual([
     'Reorder',
     b.text,
-    'Steer now',
+    'Steer Now',
     'Edit',
     'Cancel',
     'Cancel',
@@ -137,7 +137,7 @@ test('dragging a message onto another takes its place', async ({ panel }) => {
 
 test('each action names its own message', async ({ panel }) => {
   await panel.show({ ...BUSY, messages: [a, lost] });
-  for (const name of ['Steer now', 'Pause', 'Submit Again', 'Discard', 'Copy']) await panel.button(name).click();
+  for (const name of ['Steer Now', 'Pause', 'Submit Again', 'Discard', 'Copy']) await panel.button(name).click();
   expect(await panel.commands()).toEqual([
     { name: 'steerMessage', args: { messageId: 'a' } },
     { name: 'pauseQueue', args: {} },
@@ -207,8 +207,8 @@ test('a turn that was cut off offers Continue and Dismiss in place of Resume', a
   expect(await focused(panel)).toBe('Message');
 });
 
-test('Resume at reset is off until the host has saved it', async ({ panel }) => {
-  const option = panel.page.getByRole('checkbox', { name: 'Resume at reset' });
+test('Resume at Reset is off until the host has saved it', async ({ panel }) => {
+  const option = panel.page.getByRole('checkbox', { name: 'Resume at Reset' });
   await panel.show({ queue: { type: 'failed', failure: USAGE_LIMIT }, messages: [c] });
   await option.click();
   expect(await option.isChecked()).toBe(false);
@@ -219,12 +219,12 @@ test('Resume at reset is off until the host has saved it', async ({ panel }) => 
   expect((await panel.commands()).map(({ args }) => args)).toEqual([{ enabled: true }, { enabled: false }]);
 });
 
-test('Resume at reset stays in view, and can be turned off, after the limit has stopped holding the queue', async ({
+test('Resume at Reset stays in view, and can be turned off, after the limit has stopped holding the queue', async ({
   panel,
 }) => {
   await panel.show({ queue: { type: 'paused', by: 'nothing' }, resumeAt: Date.now() + 3_600_000 });
   await panel.page.getByText(/It resumes by itself at .*\d:\d\d/).waitFor();
-  await panel.page.getByRole('checkbox', { name: 'Resume at reset', checked: true }).click();
+  await panel.page.getByRole('checkbox', { name: 'Resume at Reset', checked: true }).click();
   expect(await panel.posted('command')).toMatchObject([
     { command: { name: 'resumeAtReset', args: { enabled: false } } },
   ]);

@@ -74,13 +74,13 @@ test('a preview offers a fork where Codex cannot rewind, and closes when the thr
 
 test.for([
   ['one that has just been made', MADE, ['Undo Rewind']],
-  ['one that left files', { ...MADE, left: LEFT }, ['Resolve…', 'Try Again', 'Leave Them', 'Undo Rewind']],
+  ['one that left files', { ...MADE, left: LEFT }, ['Resolve…', 'Finish', 'Leave Them', 'Undo Rewind']],
   ['one before a later turn', { ...MADE, lastTurnId: 't2' }, []],
   ['one that was cut off', { ...MADE, type: 'unfinished', lastTurnId: 't1' }, ['Finish', 'Undo Rewind']],
   [
     'an Undo that left files',
     { ...MADE, type: 'undoLeft', lastTurnId: 't1', left: LEFT },
-    ['Resolve…', 'Try Again', 'Leave Them'],
+    ['Resolve…', 'Finish', 'Leave Them'],
   ],
 ])('the banner of a rewind offers what is left to do: %s', async ([, rewind, buttons], { panel }) => {
   await panel.show({ rewind }, TURNS);

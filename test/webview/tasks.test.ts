@@ -50,7 +50,7 @@ test('a script is shown as it will run, and the answer names the job that was sh
   await panel.button('Cancel').click();
   await panel.update(asTask({ setup: exited(3) }));
   expect(await panel.text('.setup')).toContain('It exited with code 3');
-  for (const name of ['Retry', 'Start Anyway']) await panel.button(name).click();
+  for (const name of ['Run Set-up', 'Start Without It']) await panel.button(name).click();
   expect(await panel.commands()).toEqual(
     ['run', 'cancel', 'run', 'skip'].map((choice) => ({ name: 'setUp', args: { choice, jobId: 'job' } })),
   );
@@ -62,11 +62,18 @@ test('a task offers what its state calls for, and a result that is out of date o
   const offered = () => panel.page.locator('.header .button, .waiting .button').allInnerTexts();
   const failed = exited(1, { output: 'listen EPERM', blamesSandbox: true });
   await panel.show(asTask({ check: failed, actions: ['Start'] }));
-  expect(await offered()).toEqual(['Keep…', 'Review', 'Commit…', 'Run Again', 'Send to Codex', 'Open in a Terminal']);
+  expect(await offered()).toEqual([
+    'Keep in Checkout…',
+    'Review',
+    'Commit…',
+    'Run Check',
+    'Send to Codex',
+    'Open Check in Terminal',
+  ]);
   await panel.choose('Thread actions', 'Run: Start');
   expect(await panel.commands()).toEqual([{ name: 'runAction', args: { name: 'Start' } }]);
   await panel.update(asTask({ check: { ...failed, outdated: true }, marked: ['a.js'], lastUpdate: 'applied' }));
-  expect(await offered()).toEqual(['Fork…', 'Resolve with Codex', 'Undo Update', 'Review', 'Run Again']);
+  expect(await offered()).toEqual(['Fork…', 'Send Conflicts to Codex', 'Undo Update', 'Review', 'Run Check']);
   expect(await panel.text('.task')).toContain('Check out of date');
   await panel.update(asTask({ committed: true, landed: true }));
   expect(await offered()).toEqual(['Archive and Remove', 'Review', 'Open in Source Control', 'Run Check']);

@@ -21,7 +21,7 @@ test('the header names the thread, its source and who holds it', async ({ panel 
   expect(await panel.page.getByTitle(THREAD_ID).count()).toBe(1);
   expect(await panel.text('.fork-line')).toContain('shares its files');
   expect(await panel.text('.composer')).toMatch(/wait until it has finished.*gpt-5.5 high.*Can edit.*41% context/s);
-  await panel.choose('Thread actions', 'Details');
+  await panel.choose('Thread actions', 'Show Details');
   for (const fact of [THREAD_ID, '/home/ada/shop', 'workspace-write', 'after turn 3'])
     expect(await panel.text('.details')).toContain(fact);
   await panel.page.getByRole('link', { name: 'Checkout' }).first().click();
@@ -76,7 +76,7 @@ test('a running command shows its output, and nothing spins once its turn is sto
   const turns = [turn('t1', items, { status: 'running' })];
   await panel.show(BUSY, turns);
   expect(await panel.text('.turn')).toContain('building');
-  expect(await panel.button('Fork from here').count()).toBe(0);
+  expect(await panel.button('Fork from Here').count()).toBe(0);
   await panel.update(
     { busy: false, status: 'idle' },
     reduce(turns, { type: 'turnEnded', turnId: 't1', status: 'interrupted', at: null }),
@@ -87,7 +87,7 @@ test('a running command shows its output, and nothing spins once its turn is sto
 
 test('any finished turn can be forked, and only the last can be retried', async ({ panel }) => {
   await panel.show({}, exchanges(1, 2, { status: 'failed', failure: USAGE_LIMIT }));
-  await panel.button('Fork from here').first().click();
+  await panel.button('Fork from Here').first().click();
   await panel.button('Retry').click();
   expect(await panel.commands()).toEqual([
     { name: 'fork', args: { afterTurnId: 't1' } },

@@ -83,6 +83,7 @@ export const BRANCH = {
   undoUpdate: row({
     ...OF_TASK,
     title: 'Undo Update',
+    palette: 'updated',
     summary: 'Takes the last update out of the worktree again.',
     output: Changed,
     run: ({ files }, args, caller) => files.undoUpdate(args.threadId, caller.unsaved()),
@@ -91,6 +92,7 @@ export const BRANCH = {
   sendConflicts: row({
     ...OF_TASK,
     title: 'Send Conflicts to Codex',
+    palette: 'marked',
     summary: 'Asks the thread to resolve the markers that an update left.',
     output: Message,
     run: ({ tasks }, args) => tasks.sendConflicts(args.threadId),

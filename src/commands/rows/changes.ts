@@ -15,7 +15,7 @@ async function reversalOf({ files }: Threads, args: ArgsOf<typeof KEEP>): Promis
 
 export const CHANGES = {
   compare: row({
-    title: 'Compare Forks',
+    title: 'Compare Forks or Attempts',
     icon: 'split-horizontal',
     inPages: true,
     summary: 'Opens the comparison of the `threadIds`, or else of the siblings or forks of one thread.',
@@ -39,7 +39,7 @@ export const CHANGES = {
     output: Shown,
   }),
   keep: row({
-    title: 'Keep Fork or Task…',
+    title: 'Keep in Checkout…',
     icon: 'check',
     palette: 'worktree',
     inPages: true,
@@ -80,6 +80,7 @@ export const CHANGES = {
   }),
   resolveConflicts: row({
     title: 'Resolve Conflicts…',
+    palette: 'conflicts',
     inPages: true,
     summary:
       'Settles the conflict at `path` by taking `mine` or `theirs`. With only the thread, it lists the open conflicts. Those of a rewind come first.',

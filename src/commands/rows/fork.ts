@@ -65,6 +65,7 @@ export const FORK = {
   fork: row({
     ...FORKING,
     title: 'Fork Thread…',
+    palette: 'unarchived',
     icon: 'repo-forked',
     inPages: true,
     summary:
@@ -85,6 +86,7 @@ export const FORK = {
   forkIntoWorktree: row({
     ...FORKING,
     title: 'Fork into Worktree…',
+    palette: 'unarchived',
     icon: 'git-branch',
     summary: 'Is `fork` with `worktree` set.',
     plan: (_threads, args) => fullAccessPlan(args.access, 'the fork'),
@@ -92,6 +94,7 @@ export const FORK = {
   }),
   editAndFork: row({
     title: 'Edit & Fork…',
+    palette: 'unarchived',
     icon: 'edit',
     inPages: true,
     summary:
@@ -154,6 +157,7 @@ export const FORK = {
   }),
   fanOut: row({
     title: 'Fan Out…',
+    palette: 'unarchived',
     icon: 'type-hierarchy-sub',
     inPages: true,
     summary:
@@ -190,7 +194,7 @@ export const FORK = {
     },
   }),
   showOverlap: row({
-    title: 'Compare with the Checkout Where Both Have Changed',
+    title: 'Show Overlap',
     palette: 'never',
     inPages: true,
     summary: 'Opens the files that both tasks have changed. Without the second, it compares with the checkout.',
@@ -200,6 +204,7 @@ export const FORK = {
   }),
   forkHeadless: row({
     title: 'Fork Thread Headless…',
+    palette: 'unarchived',
     summary:
       'Runs one prompt on a fork with `codex exec`, and resolves when Codex exits. [Its page](headless.md) explains the options.',
     effect: 'acts',

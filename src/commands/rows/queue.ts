@@ -71,7 +71,7 @@ export const QUEUE = {
   }),
   steerMessage: row({
     ...OF_MESSAGE,
-    title: 'Steer with Queued Message',
+    title: 'Steer Now with Queued Message',
     icon: 'debug-step-into',
     palette: 'waiting',
     inPages: true,
@@ -153,7 +153,7 @@ export const QUEUE = {
     effect: 'acts',
     input: { threadId, enabled: flag },
     run: ({ queues }, { threadId, enabled = true }) => queues.resumeAtReset(threadId, enabled),
-    done: { of: ({ enabled = true }) => `Resume at reset is ${enabled ? 'on' : 'off'} for` },
+    done: { of: ({ enabled = true }) => `Resume at Reset is ${enabled ? 'on' : 'off'} for` },
   }),
   refreshOutbox: row({
     title: 'Look for Queued Messages',

@@ -12,7 +12,7 @@ const BUTTON = {
 
 export const REVIEW = {
   reviewChanges: row({
-    title: 'Review and Comment on Changes',
+    title: 'Review Changes',
     icon: 'git-compare',
     inPages: true,
     summary: "Opens the thread's changes, where their lines can be commented on.",

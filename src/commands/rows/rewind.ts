@@ -14,6 +14,7 @@ function restored(done: Rewound): z.infer<typeof Restored> {
 export const REWIND = {
   rewind: row({
     title: 'Rewind…',
+    palette: 'unarchived',
     icon: 'discard',
     inPages: true,
     summary:

@@ -70,19 +70,21 @@ export const SCRIPTS = {
   cancelCheck: row({
     ...OF_TASK,
     title: 'Cancel Check',
+    palette: 'checking',
     summary: 'Ends the running check.',
     run: ({ tasks }, args) => tasks.jobs.cancel(args.threadId, 'check'),
   }),
   sendCheck: row({
     ...OF_TASK,
     title: 'Send Failed Check to Codex',
+    palette: 'checkFailed',
     summary: "Sends the failed check's output to the thread.",
     output: Message,
     run: ({ tasks }, args) => tasks.sendCheck(args.threadId),
   }),
   checkInTerminal: row({
     ...OF_TASK,
-    title: 'Open Check in a Terminal',
+    title: 'Open Check in Terminal',
     summary: "Types the check's command into a terminal in the worktree, and does not run it.",
   }),
   runAction: row({

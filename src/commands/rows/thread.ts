@@ -46,6 +46,7 @@ export const THREAD = {
   }),
   configure: row({
     title: 'Thread Settings…',
+    palette: 'unarchived',
     icon: 'settings-gear',
     inPages: true,
     summary: 'Changes what the next turns run with, and returns the new settings. A change to full access always asks.',
@@ -77,6 +78,7 @@ export const THREAD = {
   }),
   rename: row({
     title: 'Rename Thread…',
+    palette: 'unarchived',
     inPages: true,
     summary: 'Gives the thread a name, which other Codex clients show too.',
     effect: 'acts',
@@ -121,6 +123,7 @@ export const THREAD = {
   }),
   release: row({
     title: 'Release Thread',
+    palette: 'loaded',
     summary: 'Lets go of an idle thread, so that another Codex client can resume it.',
     effect: 'acts',
     input: { threadId },
@@ -132,6 +135,7 @@ export const THREAD = {
   }),
   openInTerminal: row({
     title: 'Open in Terminal',
+    palette: 'unarchived',
     icon: 'terminal',
     inPages: true,
     summary: "Releases the thread, and resumes it in Codex's terminal interface.",
@@ -140,12 +144,14 @@ export const THREAD = {
   }),
   openInApp: row({
     title: 'Open in Codex App',
+    palette: 'unarchived',
     summary: 'Releases the thread, and opens it in the desktop app.',
     effect: 'acts',
     input: { threadId },
   }),
   openInExtension: row({
     title: "Open in OpenAI's Extension",
+    palette: 'unarchived',
     when: 'codexThreads.hasOpenAiExtension',
     summary: "Releases the thread, and opens it in OpenAI's extension.",
     effect: 'acts',

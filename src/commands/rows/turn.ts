@@ -43,7 +43,7 @@ export const TURN = {
     async plan({ actions }, _args, { describe }) {
       const ids = await actions.atWork();
       if (ids.length === 0) return null;
-      const detail = `${ids.map(describe).join('\n')}\n\nTheir queues are kept, and Resume at reset is turned off.`;
+      const detail = `${ids.map(describe).join('\n')}\n\nTheir queues are kept, and Resume at Reset is turned off.`;
       return { question: `Stop ${plural(ids.length, 'thread')}?`, detail, button: 'Stop All' };
     },
     async run({ actions }) {
@@ -130,6 +130,7 @@ export const TURN = {
   }),
   goal: row({
     title: 'Set or Change Goal…',
+    palette: 'unarchived',
     inPages: true,
     summary: 'Sets, pauses, resumes or clears the goal. With none of the three fields, it only reads.',
     effect: 'acts',
@@ -138,7 +139,8 @@ export const TURN = {
     run: ({ actions }, { threadId, ...change }) => actions.goal(threadId, change),
   }),
   review: row({
-    title: 'Review…',
+    title: 'Ask Codex to Review…',
+    palette: 'idle',
     inPages: true,
     summary:
       'Has Codex review the uncommitted changes, or whichever of the three is given. It resolves when the review has started.',
@@ -148,6 +150,7 @@ export const TURN = {
   }),
   ask: row({
     title: 'Ask a Side Question…',
+    palette: 'unarchived',
     inPages: true,
     summary: 'Answers a question about the thread, and leaves its turn and its history as they are.',
     effect: 'acts',

@@ -44,7 +44,9 @@ export function showAlerts(
     const named = returning;
     setTimeout(async () => {
       if ((await named)?.includes(threadId) || panels.isVisible(threadId) || isOnBoard(threadId) || !stillSo()) return;
-      notify('warning', `“${catalog.title(threadId)}” ${WORDS[about]}.`, { Show: () => panels.open(threadId) });
+      notify('warning', `“${catalog.title(threadId)}” ${WORDS[about]}.`, {
+        'Open Thread': () => panels.open(threadId),
+      });
     }, PANEL_OPENS_MS);
   });
   const firstTurn = attention.onDidChange.on(() => {

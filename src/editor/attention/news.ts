@@ -56,7 +56,10 @@ export class NewsNotice {
         : { Continue: () => runByHand('continue', { threadId: only }) };
     const words = newsWords(news, (id) => this.choice.title(id));
     const level = ids.length === news.completed.length ? 'info' : 'warning';
-    const buttons = { ...(only && vscode.workspace.isTrusted ? going : {}), Show: () => show().catch(() => {}) };
+    const buttons = {
+      ...(only && vscode.workspace.isTrusted ? going : {}),
+      'Open Thread': () => show().catch(() => {}),
+    };
     notify(level, onReturn ? `While you were away, ${words}` : words, buttons);
     return news.waiting;
   }

@@ -26,5 +26,5 @@ export function remedies(error: unknown): Buttons {
     };
     return { [`${message ? 'Send in a Fork' : 'Fork'} with ${plain(providerWords(cause.today), 60)}`]: fork };
   }
-  return cause instanceof FolderBusyError ? { 'Stop It': () => runByHand('stop', { threadId: cause.threadId }) } : {};
+  return cause instanceof FolderBusyError ? { 'Stop Turn': () => runByHand('stop', { threadId: cause.threadId }) } : {};
 }

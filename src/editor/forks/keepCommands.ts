@@ -32,11 +32,7 @@ export function reportUnfinished(threads: Threads, choice: ThreadChoice): vscode
       const undoing = files.keepStates.of(id)?.type === 'undoUnfinished';
       const run = (name: CommandName) => (): unknown => runByHand(name, { threadId: id });
       const text = `${undoing ? 'Undoing the Keep' : 'The Keep'} of ${choice.title(id)} was cut off, so only some of its files were changed.`;
-      notify(
-        'warning',
-        text,
-        undoing ? { Finish: run('undoKeep') } : { 'Finish…': run('keep'), Undo: run('undoKeep') },
-      );
+      notify('warning', text, { ...(!undoing && { 'Keep in Checkout…': run('keep') }), 'Undo Keep': run('undoKeep') });
     }
   }
   const timer = setTimeout(() => vscode.workspace.isTrusted && check().catch(() => {}), UNFINISHED_CHECK_MS);

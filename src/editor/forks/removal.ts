@@ -29,7 +29,7 @@ export function removalReport(tidy: Tidy, choice: ThreadChoice, { byHand }: Tabl
       buttons[ids.length === 1 ? 'Restore Worktree' : 'Restore Worktrees'] = async (): Promise<void> => {
         for (const threadId of restorable) await runByHand('restoreWorktree', { threadId });
       };
-    if (branches.length > 0) buttons['Branches…'] = (): unknown => runByHand('leftBranches');
+    if (branches.length > 0) buttons['Branches Left Behind…'] = (): unknown => runByHand('leftBranches');
     notify('info', done + branchWords(branches, ids.length === 1 ? 'Its' : 'Their'), buttons);
   };
 }

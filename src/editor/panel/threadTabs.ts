@@ -22,7 +22,7 @@ export class ThreadTab extends ThreadPanel {
     const { catalog } = host.threads;
     const retitle = (): void => {
       const source = sourceOfNew(this.threadId);
-      tab.title = tabTitle(source ? `Fan out: ${catalog.title(source)}` : catalog.title(this.threadId));
+      tab.title = tabTitle(source ? `Fan Out: ${catalog.title(source)}` : catalog.title(this.threadId));
     };
     this.owned.add(catalog.onDidChange.on((ids) => ids.includes(this.threadId) && retitle()));
     this.onDidSwitch.on(retitle);

@@ -30,7 +30,7 @@ export function reportSetups({ catalog, tasks }: Threads, isVisible: (threadId: 
     waiting.clear();
     if (!job || !setting('notifications')) return;
     const words = `${jobWords('setup', { ...job, outdated: false })} in “${catalog.title(job.threadId)}”, so its prompt is held.`;
-    notify('warning', words, { Show: () => runByHand('open', { threadId: job.threadId }) });
+    notify('warning', words, { 'Open Thread': () => runByHand('open', { threadId: job.threadId }) });
   };
   const subscription = tasks.jobs.onDidMove.on(({ kind, threadId: id, at }) => {
     if (kind !== 'setup' || at < opened) return;

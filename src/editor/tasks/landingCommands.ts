@@ -38,7 +38,7 @@ export function landingHandlers(threads: Threads, choice: ThreadChoice, document
         .catch(async (error: unknown) => {
           if (!(error instanceof CommitRefusedError)) throw error;
           if (error.output.trim()) await documents.showText('Commit refused.log', error.output, id);
-          notify('error', messageOf(error), { 'Try Again…': () => runByHand('commit', { threadId: id }) });
+          notify('error', messageOf(error), { 'Commit…': () => runByHand('commit', { threadId: id }) });
           throw new vscode.CancellationError();
         });
       await messages.drafts.set(box, '');
@@ -56,7 +56,7 @@ export function landingHandlers(threads: Threads, choice: ThreadChoice, document
     const updated = `Updated ${choice.title(id)}: ${plural(writes.length, 'file')} changed.`;
     if (marked.length > 0)
       notify('warning', `${updated} There are conflict markers in ${someOf(marked, 3)}.`, {
-        'Send to Codex': run('sendConflicts'),
+        'Send Conflicts to Codex': run('sendConflicts'),
         ...undoing,
       });
     else if (writes.length > 0) notify('info', updated, undoing);

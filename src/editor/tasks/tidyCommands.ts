@@ -37,7 +37,7 @@ export function tidyHandlers(threads: Threads, choice: ThreadChoice): Handler[] 
   }
 
   async function chooseAndRemove(rows: ListedWorktree[]): Promise<void> {
-    if (rows.length === 0) return notify('info', 'There are no worktrees. New Task and Fork with Files make them.');
+    if (rows.length === 0) return notify('info', 'There are no worktrees. New Task and Fork into Worktree make them.');
     const total = sizeWords(rows.reduce((sum, { bytes }) => sum + bytes, 0));
     const options = { title: `${plural(rows.length, 'worktree')}, ${total}`, placeHolder: 'Choose those to remove' };
     const picked = await pickMany(rows.map(itemOf), options);

@@ -16,7 +16,7 @@ import {
 export interface QueueOptions {
   /** The user pressed Pause, so further messages are held too. */
   paused: boolean;
-  /** "Resume at reset" is on. It stays on through further limits until nothing waits. */
+  /** "Resume at Reset" is on. It stays on through further limits until nothing waits. */
   resumesAtReset: boolean;
   resumeAt: number | null;
   /** The workspace in which it was turned on, whose keeper waits for the reset. */

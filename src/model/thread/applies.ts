@@ -4,11 +4,18 @@ const NEEDS = [
   'failed',
   'cutOff',
   'archived',
+  'unarchived',
+  'loaded',
   'pinned',
   'loose',
   'kin',
   'worktree',
   'kept',
+  'conflicts',
+  'updated',
+  'marked',
+  'checking',
+  'checkFailed',
   'rewound',
   'message',
   'waiting',
@@ -19,10 +26,14 @@ export type Need = (typeof NEEDS)[number];
 /** What is known without reading any thread. */
 const ON_RECORD: readonly Need[] = ['worktree', 'kept', 'message', 'waiting', 'returned'];
 
+/** What only a task can have, so that it is lacking where there is no worktree. */
+const OF_TASK: readonly Need[] = ['updated', 'marked', 'checking', 'checkFailed'];
+
 /**
  * The needs whose commands the palette leaves out. `flags` are those of the thread in view. With none in view a command
  * guesses or asks, so they are those of all threads that we have records of, and only what those would show is judged.
  */
 export function lacking(flags: string[], isInView: boolean): Need[] {
-  return (isInView ? NEEDS : ON_RECORD).filter((need) => !flags.includes(need));
+  const known = flags.includes('worktree') ? ON_RECORD : [...ON_RECORD, ...OF_TASK];
+  return (isInView ? NEEDS : known).filter((need) => !flags.includes(need));
 }

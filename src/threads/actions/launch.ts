@@ -68,7 +68,7 @@ export function checkOpening<T extends Opening>(opening: T): T {
 /** Also names those that would share a title. */
 export function checkVariants(variants: Variant[]): Variant[] {
   if (variants.length < MIN_FORKS || variants.length > MAX_FORKS)
-    throw new Error(`Fan out takes ${MIN_FORKS} to ${MAX_FORKS} variants, not ${variants.length}.`);
+    throw new Error(`Fan Out takes ${MIN_FORKS} to ${MAX_FORKS} variants, not ${variants.length}.`);
   const names = attemptNames(variants);
   return variants.map((variant, at) => checkOpening({ ...variant, name: variant.name?.trim() || names[at] }));
 }

@@ -24,7 +24,7 @@ export interface TurnActions {
   stop(threadId: string): Promise<void>;
   /** The threads with a turn or a command that can be stopped from here, or with work that would begin unasked. */
   atWork(): Promise<string[]>;
-  /** Stops those, and turns Resume at reset off. It tries every one before it throws. */
+  /** Stops those, and turns Resume at Reset off. It tries every one before it throws. */
   stopAll(threadIds: string[]): Promise<void>;
   requests(threadId: string): UserRequest[];
   answer(threadId: string, requestId: string, answer: Answer): void;

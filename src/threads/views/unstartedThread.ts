@@ -56,7 +56,7 @@ export class UnstartedThread {
     const place = sourceId
       ? {
           id: key,
-          title: 'Fan out',
+          title: 'Fan Out',
           source: { id: sourceId, title: catalog.title(sourceId), afterTurn: null, sharesFiles: false },
         }
       : { id: newThreadId(key) };

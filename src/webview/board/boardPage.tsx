@@ -76,7 +76,7 @@ function Invitation(): VNode {
       <Icon name="rocket" />
       <h2 class="invitation-title">Nothing is running</h2>
       <p class="muted">A task gets a worktree of its own, so you can start several and land each when it is ready.</p>
-      <Button onClick={newTask}>Start a Task</Button>
+      <Button onClick={newTask}>New Task</Button>
     </div>
   );
 }

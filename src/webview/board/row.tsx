@@ -70,7 +70,7 @@ export const Row = memo(({ row, movesTo }: RowProps): VNode => {
         {row.hasRelatives && (
           <IconButton
             icon="type-hierarchy-sub"
-            label={`Fork graph of ${title}`}
+            label={`Show Fork Graph of ${title}`}
             onClick={() => choose({ graphOf: id })}
           />
         )}

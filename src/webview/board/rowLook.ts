@@ -38,7 +38,7 @@ export function lookOf(row: BoardRow): { icon: string; state: string; actions: R
   if (working) return look('loading', 'Running', execRun !== 'foreign' && ['Stop', 'stop']);
   if (task?.setup) {
     const isUnderWay = setup === 'running' || setup === 'waiting';
-    return look(isUnderWay ? 'loading' : 'tools', jobWords('setup', task.setup), !isUnderWay && ['Show', 'open']);
+    return look(isUnderWay ? 'loading' : 'tools', jobWords('setup', task.setup), !isUnderWay && ['Open', 'open']);
   }
   if (need === 'cutOff')
     return look('debug-disconnect', 'Interrupted', ['Continue', 'continue'], ['Dismiss', 'dismissInterruption']);
@@ -51,9 +51,9 @@ export function lookOf(row: BoardRow): { icon: string; state: string; actions: R
       resume,
       task?.landed ? tidy : task !== null && task.files !== 0 && review,
     );
-  if (need) return look('debug-pause', resume ? 'Paused' : 'Has unsent messages', resume || ['Show', 'open']);
-  if (row.rewindCutOff) return look('warning', 'Rewind unfinished', ['Show', 'open']);
-  if (task?.blocked) return look('git-merge', 'Update unfinished', ['Show', 'open']);
+  if (need) return look('debug-pause', resume ? 'Paused' : 'Has unsent messages', resume || ['Open', 'open']);
+  if (row.rewindCutOff) return look('warning', 'Rewind unfinished', ['Open', 'open']);
+  if (task?.blocked) return look('git-merge', 'Update unfinished', ['Open', 'open']);
   if (task?.keep?.type === 'conflicts') return look('warning', keepWords(task.keep), ['Resolve…', 'resolveConflicts']);
   if (task?.landed) return look(task.keep ? 'check' : 'git-commit', task.keep ? 'Kept' : 'Committed', tidy);
   const ended =
@@ -66,7 +66,7 @@ export function lookOf(row: BoardRow): { icon: string; state: string; actions: R
           : 'Not started';
   if (task && task.files !== 0) {
     const [icon, state] = task.keep ? [KEEP_ICONS[task.keep.type], keepWords(task.keep)] : ['git-pull-request', ended];
-    return look(icon, state, review, ['Keep…', 'keep'], ['Commit…', 'commit']);
+    return look(icon, state, review, ['Keep in Checkout…', 'keep'], ['Commit…', 'commit']);
   }
   const icon = unread ? 'circle-filled' : lastTurn === 'interrupted' ? 'stop-circle' : 'comment-discussion';
   return look(icon, unread ? 'Unread' : ended, lines !== null && review);

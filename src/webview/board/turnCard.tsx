@@ -58,7 +58,7 @@ export function TurnCard({ lane, index: given }: { lane: Lane | undefined; index
       </div>
       <div class="buttons">
         {button('Open', { name: 'open', args: { turnId } })}
-        {detail?.files?.length ? button('Changes', { name: 'showChanges', args: { turnId } }) : null}
+        {detail?.files?.length ? button('Show Changes', { name: 'showChanges', args: { turnId } }) : null}
         {canFork && button('Fork…', { name: 'fork', args: { afterTurnId } })}
         {canFork && button('Fan Out…', { name: 'fanOut', args: { afterTurnId } })}
         {lane.state !== 'archived' &&

@@ -87,7 +87,7 @@ export function AttemptCard({ attempt, all, noun }: { attempt: Attempt; all: Att
         {!busy && worktree && unchanged && turns > 0 && <span class="muted">Nothing to keep</span>}
         {!busy && worktree && !unchanged && keep !== 'kept' && keep !== 'conflicts' && (
           <Button look={isBest && !landed ? 'primary' : 'secondary'} onClick={() => act('keep', id)}>
-            Keep…
+            Keep in Checkout…
           </Button>
         )}
         {!busy && present && !unchanged && !landed && keep !== 'conflicts' && (
@@ -100,9 +100,9 @@ export function AttemptCard({ attempt, all, noun }: { attempt: Attempt; all: Att
         )}
         {keep && <Button onClick={() => act('undoKeep', id)}>Undo Keep</Button>}
         {present && !unchanged && (
-          <IconButton icon="git-compare" label="Review and comment" onClick={() => act('reviewChanges', id)} />
+          <IconButton icon="git-compare" label="Review Changes" onClick={() => act('reviewChanges', id)} />
         )}
-        {present && <IconButton icon="folder-opened" label="Open worktree" onClick={() => act('openWorktree', id)} />}
+        {present && <IconButton icon="folder-opened" label="Open Worktree" onClick={() => act('openWorktree', id)} />}
         {worktree?.removed && <span class="muted">Worktree removed</span>}
         {!worktree && <span class="muted">No worktree of its own</span>}
       </div>

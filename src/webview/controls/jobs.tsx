@@ -114,8 +114,8 @@ export function SetupCard({ job, choose }: { job: JobView; choose(choice: SetupC
       </div>
       <div class="buttons">
         {isActive(job) && button('Cancel', 'cancel')}
-        {!isActive(job) && button(asking ? 'Run Set-up' : 'Retry', 'run', 'primary')}
-        {!isActive(job) && button(asking ? 'Start Without It' : 'Start Anyway', 'skip')}
+        {!isActive(job) && button('Run Set-up', 'run', 'primary')}
+        {!isActive(job) && button('Start Without It', 'skip')}
         {asking && !unseen && (
           <span class="muted">You are asked again if it changes, or needs to run Codex's changes.</span>
         )}
@@ -177,7 +177,7 @@ export function CheckResult({ check, command, usable, act }: CheckProps): VNode 
               Cancel
             </Button>
           ) : (
-            button('Run Again', 'check')
+            button('Run Check', 'check')
           )
         }
       >
@@ -199,7 +199,7 @@ export function CheckResult({ check, command, usable, act }: CheckProps): VNode 
       {failed && usable && (
         <div class="buttons">
           {button('Send to Codex', 'sendCheck', 'secondary')}
-          {check.blamesSandbox && button('Open in a Terminal', 'checkInTerminal', 'secondary')}
+          {check.blamesSandbox && button('Open Check in Terminal', 'checkInTerminal', 'secondary')}
         </div>
       )}
     </div>

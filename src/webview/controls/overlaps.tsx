@@ -29,7 +29,7 @@ export function Overlaps({ overlaps, idle, run }: OverlapsProps): VNode | null {
             <span>
               {before} {other ? <ThreadLink thread={other} /> : 'the checkout'} <Literal text={after} />{' '}
               <Button look="link" onClick={() => run({ name: 'showOverlap', args: { againstThreadId: other?.id } })}>
-                Diff
+                Show Overlap
               </Button>
               {!other && idle && (
                 <Button look="link" onClick={() => run({ name: 'updateWorktree', args: {} })}>

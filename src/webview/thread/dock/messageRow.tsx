@@ -60,7 +60,7 @@ export function MessageRow({ message, busy, movable }: MessageRowProps): VNode {
       </div>
       {isInQueue(message) && (
         <div key="queued" class="message-actions">
-          {busy && <IconButton icon="debug-step-into" label="Steer now" tabIndex={-1} onClick={act('steerMessage')} />}
+          {busy && <IconButton icon="debug-step-into" label="Steer Now" tabIndex={-1} onClick={act('steerMessage')} />}
           {edit}
           <IconButton
             icon="close"

@@ -28,7 +28,7 @@ function AtReset({ view }: { view: ThreadView }): VNode {
           void run({ name: 'resumeAtReset', args: { enabled: view.resumeAt === null } });
         }}
       />
-      Resume at reset
+      Resume at Reset
     </label>
   );
 }

@@ -56,7 +56,7 @@ export function RewindBanner({ view, rewind }: { view: ThreadView; rewind: Rewin
     <>
       {cutOff && button('Finish', { name: 'finishRewind', args: {} }, 'primary')}
       {!cutOff && left.length > 0 && button('Resolve…', { name: 'resolveConflicts', args: {} })}
-      {!cutOff && left.length > 0 && button('Try Again', { name: 'finishRewind', args: {} })}
+      {!cutOff && left.length > 0 && button('Finish', { name: 'finishRewind', args: {} })}
       {!cutOff && left.length > 0 && button('Leave Them', { name: 'finishRewind', args: { leave: true } })}
       {(type === 'made' || type === 'unfinished') && button('Undo Rewind', { name: 'undoRewind', args: {} })}
     </>

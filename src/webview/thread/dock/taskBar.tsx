@@ -85,9 +85,9 @@ function UpdateBanner({ task: { marked, lastUpdate } }: { task: TaskView }): VNo
   const actions = (
     <>
       {cutOff ? (
-        <Action name="updateWorktree" label="Finish" primary />
+        <Action name="updateWorktree" label="Update from Checkout" primary />
       ) : (
-        <Action name="sendConflicts" label="Resolve with Codex" primary />
+        <Action name="sendConflicts" label="Send Conflicts to Codex" primary />
       )}
       <Action name="undoUpdate" label="Undo Update" />
     </>

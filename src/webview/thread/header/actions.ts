@@ -24,11 +24,11 @@ export function actionsOf(view: ThreadView, place: PanelOptions['place']): { pri
     place === 'tab'
       ? item('Show in Side Bar', { name: 'openInSideBar', args })
       : item('Show in a Tab', { name: 'openInTab', args });
-  const details = { label: 'Details', run: () => (shown.details.value = true) };
+  const details = { label: 'Show Details', run: () => (shown.details.value = true) };
   if (isNew(view.id)) return { groups: [[details, move]] };
 
   const fork = archived ? undefined : item('Fork…', { name: 'fork', args });
-  const keep = worktree && !busy ? item('Keep…', { name: 'keep', args }) : undefined;
+  const keep = worktree && !busy ? item('Keep in Checkout…', { name: 'keep', args }) : undefined;
   const state = worktree?.keep?.type;
   const present = task && !worktree?.removed ? task : undefined;
   const tidy = present && !busy ? item('Archive and Remove', { name: 'tidy', args }) : undefined;
@@ -63,13 +63,13 @@ export function actionsOf(view: ThreadView, place: PanelOptions['place']): { pri
       ? []
       : [
           fork,
-          item('Fork with Files…', { name: 'fork', args: { worktree: true } }),
+          item('Fork into Worktree…', { name: 'fork', args: { worktree: true } }),
           item('Fan Out…', { name: 'fanOut', args }),
           view.rewind && !busy && item('Undo Rewind', { name: 'undoRewind', args }),
         ],
     [
       item('Find in Thread…', { name: 'findInThread', args }),
-      hasRelatives && item('Fork Graph', { name: 'forkGraph', args }),
+      hasRelatives && item('Show Fork Graph', { name: 'forkGraph', args }),
       details,
       move,
     ],

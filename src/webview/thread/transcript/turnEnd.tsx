@@ -30,19 +30,19 @@ export function TurnEnd({ turn }: { turn: Turn }): VNode {
         <ShowChanges turnId={turn.id} />
         <Action
           icon="repo-forked"
-          label="Fork from here"
+          label="Fork from Here"
           about="a new thread with this history, in the same folder"
           command={{ name: 'fork', args: { afterTurnId } }}
         />
         <Action
           icon="git-branch"
-          label="Fork with files"
+          label="Fork into Worktree"
           about="into a worktree, with the files as this turn left them"
           command={{ name: 'fork', args: { afterTurnId, worktree: true } }}
         />
         <Action
           icon="type-hierarchy-sub"
-          label="Fan out"
+          label="Fan Out"
           about="try several prompts or models at once from here"
           command={{ name: 'fanOut', args: { afterTurnId } }}
         />
@@ -78,7 +78,7 @@ function ShowChanges({ turnId }: { turnId: string }): VNode | null {
   return (
     <Action
       icon="diff-multiple"
-      label={approximate ? 'Show changes (approximate)' : 'Show changes'}
+      label={approximate ? 'Show Changes (approximate)' : 'Show Changes'}
       about="what this turn did to the files"
       command={{ name: 'showChanges', args: { turnId } }}
     />
