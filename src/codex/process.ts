@@ -2,14 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import pidtree from 'pidtree';
 import stripAnsi from 'strip-ansi';
-import { LineSplitter } from '../base/lineSplitter';
 import { type Log, messageOf } from '../base/log';
+import { LineSplitter } from '../base/process/lineSplitter';
 import { Signal } from '../base/signal';
 
 /** The limit is high because Codex sends a whole answer or a command's whole output as one line. */
 export const MAX_LINE_BYTES = 64 * 1024 * 1024;
 const STDERR_LINE_BYTES = 2000;
-const STDERR_LINES_KEPT = 20;
+const MAX_STDERR_LINES = 20;
 const STDERR_LINES_LOGGED = 500;
 const PATIENCE_MS = 2000;
 /** With RUST_BACKTRACE set, these lines follow an error, and would push it out of the few lines that we report. */
@@ -146,7 +146,7 @@ export class CodexProcess {
     const line = stripAnsi(raw).trim();
     if (!line || BACKTRACE.test(line)) return;
     this.onErrorLine.fire(line);
-    if (this.stderr.push(line) > STDERR_LINES_KEPT) this.stderr.shift();
+    if (this.stderr.push(line) > MAX_STDERR_LINES) this.stderr.shift();
     if (++this.stderrLines <= STDERR_LINES_LOGGED) this.log.info(`stderr: ${line}`);
     if (this.stderrLines === STDERR_LINES_LOGGED) this.log.info('Further stderr of this Codex process is not logged.');
   }

@@ -3,7 +3,7 @@ import { realpath, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { Duplex } from 'node:stream';
 import type { Log } from '../base/log';
-import { terminalEnvironment } from '../base/terminalEnvironment';
+import { terminalEnvironment } from '../base/process/terminalEnvironment';
 import { type Executable, findProgram, NOT_FOUND, NotFoundError, thisMachine } from './executable';
 import { type Installer, installerOf, type Machine, NPM } from './installations';
 import { CodexProcess, type Exit, type Launch } from './process';

@@ -1,8 +1,8 @@
 // The plan and the apply half of every command that removes worktrees.
 import { messageOf } from '../base/log';
-import { listOf } from '../base/plural';
+import { listOf } from '../base/words/plural';
 import { someOf } from '../model/forks/snapshot';
-import { CleanUpError, type KeptBranch, NoCopyError, type Threads, type TidyPlan } from '../threads/threads';
+import { CleanUpError, NoCopyError, type RemainingBranch, type Threads, type TidyPlan } from '../threads/threads';
 import { obtainConsent, type Plan } from './consent';
 import { CommandError } from './errors';
 import type { Caller } from './row';
@@ -26,7 +26,7 @@ export interface Removal {
 export interface Removed {
   threadIds: string[];
   archived: boolean;
-  branches: KeptBranch[];
+  branches: RemainingBranch[];
 }
 
 export function hasWorktree({ files }: Threads, id: string): boolean {
@@ -60,13 +60,13 @@ async function removeAsking(
   plan: TidyPlan,
   archive: boolean,
   user: Caller,
-): Promise<KeptBranch[]> {
+): Promise<RemainingBranch[]> {
   const { threadId: id } = plan;
   const asked = plan.hasWorktree ? await tasks.unaskedCleanup(id) : null;
   const question = asked && scriptPlan("the repository's clean-up script", asked.script, asked.unseen);
   const runs = !question || (await user.confirm({ ...question, otherwise: 'Remove Without It' }));
   if (asked) await tasks.answerCleanup(id, asked, runs);
-  const apply = (cleanup: 'require' | 'skip', withoutCopy = false): Promise<KeptBranch[]> =>
+  const apply = (cleanup: 'require' | 'skip', withoutCopy = false): Promise<RemainingBranch[]> =>
     tidy.apply(id, { archive, force: plan.unkept !== null, cleanup, withoutCopy }).catch(async (error: unknown) => {
       if (error instanceof CleanUpError) {
         await obtainConsent(user, {
@@ -99,7 +99,7 @@ export async function applyRemoval(
   // `force` also goes past a clean-up script that fails.
   const choices = { archive, force, withoutCopy, cleanup: force ? 'try' : 'require' } as const;
   const present = ids.filter((id) => hasWorktree(threads, id));
-  const branches: KeptBranch[] = [];
+  const branches: RemainingBranch[] = [];
   const errors: unknown[] = [];
   let declined: unknown;
   // A fork goes before its source, whose worktree may be what makes it safe.

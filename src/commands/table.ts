@@ -6,13 +6,13 @@ import { BRANCH } from './rows/branch';
 import { BROWSING } from './rows/browsing';
 import { CHANGES } from './rows/changes';
 import { FORK } from './rows/fork';
+import { INSTALLATION } from './rows/installation';
 import { MESSAGE } from './rows/message';
 import { QUEUE } from './rows/queue';
 import { READING } from './rows/reading';
 import { REVIEW } from './rows/review';
 import { REWIND } from './rows/rewind';
 import { SCRIPTS } from './rows/scripts';
-import { SETUP } from './rows/setup';
 import { THREAD } from './rows/thread';
 import { TURN } from './rows/turn';
 import { WORKTREE } from './rows/worktree';
@@ -32,7 +32,7 @@ export const GROUPS = {
   Reviewing: REVIEW,
   Reading: READING,
   Browsing: BROWSING,
-  'Codex itself': SETUP,
+  'Codex itself': INSTALLATION,
 };
 
 type Intersection<Union> = (Union extends unknown ? (each: Union) => void : never) extends (all: infer All) => void

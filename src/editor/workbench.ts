@@ -8,50 +8,50 @@ import { openThreads, type Projects, type Threads } from '../threads/threads';
 import { showAlerts } from './attention/alerts';
 import { showCounters } from './attention/counters';
 import { NewsNotice } from './attention/news';
-import { boardHandlers } from './board/boardCommands';
+import { boardHandlers } from './board/boardHandlers';
 import { Boards } from './board/boards';
-import { archiveHandlers } from './commands/archive';
-import { browsingHandlers } from './commands/browsing';
-import { configureHandlers } from './commands/configure';
-import { contextHandlers, registerProblemActions } from './commands/context';
-import { goalHandlers } from './commands/goal';
-import { messageHandlers } from './commands/messages';
-import { newThreadHandlers } from './commands/newThread';
-import { otherClientHandlers, trackOpenAiExtension } from './commands/otherClients';
+import { changeHandlers } from './changes/changeHandlers';
+import { Comparisons } from './changes/comparisons';
+import { conflictHandlers } from './changes/conflictHandlers';
+import { Diffs } from './changes/diffs';
+import { keepHandlers, reportUnfinished } from './changes/keepHandlers';
+import { rewindHandlers } from './changes/rewindHandlers';
+import { shareSaves } from './changes/unsavedFiles';
+import { archiveHandlers } from './commands/handlers/archive';
+import { browsingHandlers } from './commands/handlers/browsing';
+import { codexReviewHandlers } from './commands/handlers/codexReview';
+import { configureHandlers } from './commands/handlers/configure';
+import { contextHandlers, registerProblemActions } from './commands/handlers/context';
+import { goalHandlers } from './commands/handlers/goal';
+import { messageHandlers } from './commands/handlers/messages';
+import { newThreadHandlers } from './commands/handlers/newThread';
+import { otherClientHandlers, trackOpenAiExtension } from './commands/handlers/otherClients';
+import { turnHandlers } from './commands/handlers/turns';
+import { unattendedHandlers } from './commands/handlers/unattended';
 import { trackPalette } from './commands/paletteKey';
 import { registerCommands } from './commands/registration';
-import { reviewHandlers } from './commands/review';
 import { Submission } from './commands/submission';
 import { ThreadChoice } from './commands/threadChoice';
-import { turnHandlers } from './commands/turns';
-import { unattendedHandlers } from './commands/unattended';
 import { threadsOptions } from './environment';
-import { changeHandlers } from './forks/changeCommands';
-import { Comparisons } from './forks/comparisons';
-import { conflictHandlers } from './forks/conflictCommands';
-import { Diffs } from './forks/diffs';
-import { fanOutHandler } from './forks/fanOutCommand';
-import { forkHandlers } from './forks/forkCommands';
-import { headlessHandlers } from './forks/headlessCommands';
-import { keepHandlers, reportUnfinished } from './forks/keepCommands';
-import { rewindHandlers } from './forks/rewindCommands';
-import { shareSaves } from './forks/unsavedFiles';
-import { offerLeftovers, worktreeHandlers } from './forks/worktreeCommands';
+import { fanOutHandler } from './forks/fanOutHandler';
+import { forkHandlers } from './forks/forkHandlers';
+import { headlessHandlers } from './forks/headlessHandlers';
+import { accountHandlers, reportBrokenFiles } from './installation/account';
+import { installationHandlers } from './installation/installationHandlers';
+import { Readiness } from './installation/readiness';
 import { trackActiveThread } from './panel/activeThreadKey';
 import { Panels } from './panel/panels';
 import type { SideSlot } from './panel/sideSlot';
 import { showTabIcons } from './panel/tabIcons';
-import { searchHandlers } from './search/searchCommands';
-import { accountHandlers, reportBrokenFiles } from './setup/account';
-import { Readiness } from './setup/readiness';
-import { setupHandlers } from './setup/setupCommands';
-import { CommentThreads } from './tasks/commentThreads';
-import { jobHandlers, reportSetups } from './tasks/jobCommands';
-import { landingHandlers } from './tasks/landingCommands';
-import { OpenReviews } from './tasks/openReviews';
-import { lineReviewHandlers } from './tasks/reviewCommands';
-import { tidyHandlers } from './tasks/tidyCommands';
+import { CommentThreads } from './review/commentThreads';
+import { OpenReviews } from './review/openReviews';
+import { reviewHandlers } from './review/reviewHandlers';
+import { searchHandlers } from './search/searchHandlers';
+import { branchHandlers } from './tasks/branchHandlers';
+import { jobHandlers, reportSetups } from './tasks/jobHandlers';
+import { tidyHandlers } from './tasks/tidyHandlers';
 import { followUserChanges } from './tasks/userChanges';
+import { offerLeftovers, worktreeHandlers } from './tasks/worktreeHandlers';
 import { OutboxView } from './tree/outboxView';
 import { Pins } from './tree/pins';
 import { ThreadsView } from './tree/threadsView';
@@ -93,7 +93,7 @@ export class Workbench {
       },
     };
     const boards = owned.add(new Boards(pageHost, viewer));
-    const readiness = owned.add(new Readiness(threads.setup));
+    const readiness = owned.add(new Readiness(threads.installation));
     const tree = owned.add(new ThreadsView(threads, workspace, pins, attention));
     const choice = new ThreadChoice(threads, panels, tree, workspace, documents);
     const submission = new Submission(threads, choice, panels);
@@ -113,14 +113,14 @@ export class Workbench {
       ...turnHandlers(choice, submission),
       ...unattendedHandlers(threads),
       ...goalHandlers(threads, choice),
-      ...reviewHandlers(threads, choice, panels),
+      ...codexReviewHandlers(threads, choice, panels),
       ...accountHandlers(threads),
       ...messageHandlers(threads, choice, panels),
       ...forkHandlers(threads, choice, panels),
       fanOutHandler(threads, choice, panels, workspace),
       ...jobHandlers(threads, choice),
-      ...lineReviewHandlers(threads, choice, submission, reviews, comments),
-      ...landingHandlers(threads, choice, documents),
+      ...reviewHandlers(threads, choice, submission, reviews, comments),
+      ...branchHandlers(threads, choice, documents),
       ...tidyHandlers(threads, choice),
       ...changeHandlers(threads, choice, diffs, comparisons),
       ...keepHandlers(threads, choice, diffs),
@@ -131,7 +131,7 @@ export class Workbench {
       ...headlessHandlers(threads, choice, panels),
       ...contextHandlers(threads, submission),
       ...configureHandlers(threads, choice, panels),
-      ...setupHandlers(threads.setup, readiness, documents),
+      ...installationHandlers(threads.installation, readiness, documents),
       ...archiveHandlers(threads, choice, pins),
     ];
     owned.add(new OutboxView(threads));

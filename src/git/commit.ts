@@ -1,11 +1,11 @@
 // Commits what was done in a worktree, without the changes that it was given and that its branch lacks.
 import fs from 'node:fs/promises';
 import type { Change, Snapshot } from '../model/forks/snapshot';
-import { committedFiles } from './committedFiles';
 import { fieldList, fields, type Git, type GitCall, GitError } from './git';
 import { type Setting, settingsEnvironment, withUsersPrograms } from './hooks';
-import { mergeInto } from './merge';
-import type { Store } from './store';
+import { committedFiles } from './store/committedFiles';
+import { mergeInto } from './store/merge';
+import type { Store } from './store/store';
 import { indexOf } from './worktree';
 
 export interface OwnWork {

@@ -4,8 +4,8 @@ import { createHash } from 'node:crypto';
 import fs, { type Stats } from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { confirmLocks } from '../base/lock';
-import { renameWhenFree } from '../base/replaceFile';
+import { confirmLocks } from '../base/disk/lock';
+import { renameWhenFree } from '../base/disk/replaceFile';
 import { breathe } from '../base/timeSlice';
 import { type Entry, MAX_FILE_MEGABYTES } from '../model/forks/snapshot';
 

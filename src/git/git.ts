@@ -1,9 +1,9 @@
 import type { Writable } from 'node:stream';
 import { execa, type Options } from 'execa';
 import which from 'which';
-import { exitOf } from '../base/exitOf';
 import { messageOf } from '../base/log';
-import { terminalEnvironment } from '../base/terminalEnvironment';
+import { exitOf } from '../base/process/exitOf';
+import { terminalEnvironment } from '../base/process/terminalEnvironment';
 import { hookListing, hooksIn, noHooksFolder, type Setting, settingsEnvironment } from './hooks';
 
 /** Git treats this path as empty on every platform, including Windows. */

@@ -1,6 +1,6 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { exists } from '../base/userPath';
+import { exists } from '../base/disk/userPath';
 import { unlessMissing } from './disk';
 import { fields, type Git } from './git';
 

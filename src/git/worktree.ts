@@ -4,8 +4,8 @@ import type { Snapshot } from '../model/forks/snapshot';
 import { findCommit } from './checkout';
 import { obstacleTo } from './disk';
 import { fieldList, fields, type Git } from './git';
-import { bringLargeFiles } from './largeFiles';
-import type { Store } from './store';
+import { bringLargeFiles } from './store/largeFiles';
+import type { Store } from './store/store';
 import { nameIn, SUBMODULE } from './submodules';
 
 export interface Worktree {

@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Log } from '../base/log';
 import { ListeningServer } from '../codex/appServer/listeningServer';
-import { connectToKept, type Transport } from '../codex/appServer/transport';
+import { connectToKeeper, type Transport } from '../codex/appServer/transport';
 import type { CodexRunner } from '../codex/runner';
-import { Door, ON_PURPOSE } from '../threads/live/door';
-import type { KeeperOrders, Keepers } from '../threads/live/keepers';
-import type { KeeperRole } from '../threads/live/ownServers';
-import type { SignInStamp, SignIns } from '../threads/live/signIns';
+import { Door, ON_PURPOSE } from '../threads/live/keepers/door';
+import type { KeeperOrders, Keepers } from '../threads/live/keepers/keepers';
+import type { KeeperRole } from '../threads/live/servers/ownServers';
+import type { SignInStamp, SignIns } from '../threads/live/servers/signIns';
 
 /** A server that has died is seen to end this soon after its connections. */
 const EXIT_MS = 1000;
@@ -54,7 +54,7 @@ export class Host implements KeeperRole {
     if (this.exiting) throw new Error('The keeper is exiting.');
     this.starting = this.serving ? Promise.resolve(this.serving) : this.start();
     const serving = await this.starting;
-    const transport = await connectToKept(serving.server.port, serving.server.token);
+    const transport = await connectToKeeper(serving.server.port, serving.server.token);
     return { transport: { ...transport, isChild: true, close: () => this.end(serving) }, signIn: serving.signIn };
   }
 

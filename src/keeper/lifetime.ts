@@ -1,13 +1,13 @@
 import type { Job } from '../model/forks/job';
-import type { Connections } from '../threads/live/connections';
-import type { OwnServers } from '../threads/live/ownServers';
 import type { Runs } from '../threads/live/runs';
+import type { Connections } from '../threads/live/servers/connections';
+import type { OwnServers } from '../threads/live/servers/ownServers';
 import type { Timings } from '../threads/live/timings';
 import type { Outbox } from '../threads/messages/outbox';
 import type { Reconciler } from '../threads/messages/reconciler';
 import type { Catalog } from '../threads/status/catalog';
-import type { Checks } from '../threads/tasks/checks';
-import type { Jobs } from '../threads/tasks/jobs';
+import type { Checks } from '../threads/tasks/jobs/checks';
+import type { Jobs } from '../threads/tasks/jobs/jobs';
 import type { Host } from './host';
 
 interface Parts {

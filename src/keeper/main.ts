@@ -2,7 +2,7 @@
 import { messageOf } from '../base/log';
 import { Signal } from '../base/signal';
 import { Lifecycle } from '../threads/lifecycle';
-import { type KeeperOrders, keeperLogFile } from '../threads/live/keepers';
+import { type KeeperOrders, keeperLogFile } from '../threads/live/keepers/keepers';
 import { RecordedSettings } from '../threads/tasks/recordedSettings';
 import { wire } from '../threads/wiring';
 import { Host } from './host';

@@ -7,19 +7,19 @@ import type { NamedLimit } from '../model/thread/limit';
 import type { News } from '../model/thread/run';
 import type { ThreadStatus } from '../model/thread/thread';
 import { type Actions, createActions } from './actions/actions';
-import { checkSetup, type Setup } from './actions/checkSetup';
-import { HeadlessRuns } from './actions/headless';
-import { NewThreads } from './actions/newThreads';
+import { HeadlessRuns } from './actions/forks/headless';
+import { type Installation, installation } from './actions/installation';
+import { NewThreads } from './actions/starting/newThreads';
 import { type Tidy, tidy } from './actions/tidy';
 import type { Files } from './files/files';
 import { Lifecycle } from './lifecycle';
-import type { Account } from './live/account';
-import { keeperLogFile } from './live/keepers';
+import { keeperLogFile } from './live/keepers/keepers';
+import type { Account } from './live/servers/account';
 import { type Continuation, continuation } from './messages/continuation';
 import { type DataRequest, sendAsData } from './messages/dataMessage';
 import { type MessageActions, messageActions } from './messages/messageActions';
 import type { MessageList } from './messages/messageList';
-import type { QueueController } from './messages/queueController';
+import type { QueueController } from './messages/queue/queueController';
 import type { Sender } from './messages/sender';
 import { type Alert, Attention, type Viewer } from './status/attention';
 import type { Catalog } from './status/catalog';
@@ -39,13 +39,13 @@ import { wire } from './wiring';
 
 export { ExecError, type ExecResult } from '../codex/exec/execRun';
 export { NoRepositoryError } from '../git/git';
-export type { KeptBranch } from '../git/removal';
-export type { ForkRequest } from './actions/fork';
-export type { HeadlessRequest } from './actions/headlessRequest';
-export type { Launched as ForkResult, Variant } from './actions/launch';
-export type { FirstMessage } from './actions/newThreads';
-export type { ReviewRequest } from './actions/review';
-export { CannotRevertError, type Rewound } from './actions/rewind';
+export type { RemainingBranch } from '../git/removal/removal';
+export type { CodexReviewRequest } from './actions/codexReview';
+export type { ForkRequest } from './actions/forks/fork';
+export type { HeadlessRequest } from './actions/forks/headlessRequest';
+export { CannotRevertError, type Rewound } from './actions/rewind/rewind';
+export type { Launched as ForkResult, Variant } from './actions/starting/launch';
+export type { FirstMessage } from './actions/starting/newThreads';
 export type { ListedWorktree, Tidy, TidyPlan } from './actions/tidy';
 export { CommitRefusedError } from './files/commit';
 export { FolderBusyError } from './files/folderGuard';
@@ -63,7 +63,7 @@ export { NoThreadError } from './status/catalog';
 export type { Family } from './status/family';
 export { Projects } from './status/projects';
 export { type SearchChoices, searchOptions } from './status/searchOptions';
-export { folderInUse, moveRecords } from './storage/move';
+export { folderInUse, moveRecords } from './storage/move/move';
 export { recordsFolder, storageFor } from './storage/recordStore';
 export type { CheckSettings } from './storage/settingsFormat';
 export { DEFAULT_CHECK_SECONDS } from './tasks/recordedSettings';
@@ -79,7 +79,7 @@ export type {
   Drafts,
   FamilyGraph,
   Files,
-  Setup,
+  Installation,
   TaskOptions as ThreadsOptions,
   Tasks,
   UnstartedThread,
@@ -123,7 +123,7 @@ export interface Threads {
   actions: Actions;
   newThreads: Pick<NewThreads, 'choices' | 'choose' | 'defaults' | 'start'>;
   views: Views;
-  setup: Setup;
+  installation: Installation;
   account: Pick<Account, 'dismiss' | 'limits' | 'onBrokenFile' | 'onDidChange'>;
   /** Asks Codex afresh. */
   readLimits(): Promise<NamedLimit[]>;
@@ -169,7 +169,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
     tidy: tidy(parts, actions, reviews),
     actions,
     newThreads,
-    setup: checkSetup(parts),
+    installation: installation(parts),
     account: parts.account,
     readLimits: async () => parts.account.read(await servers.for(null)),
     recordSettings: parts.recordSettings,
@@ -199,7 +199,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
       board: (viewer) => new Board({ ...parts, drafts }, viewer),
       graph: (threadId) => new FamilyGraph(parts, threadId),
       onNews,
-      news: () => reconciler.review().then(() => takeNews(parts)),
+      news: () => reconciler.lookAtAll().then(() => takeNews(parts)),
       async compare(threadIds) {
         const ids = await Promise.all(threadIds.map((id) => catalog.require(id)));
         return new Comparison(await Promise.all(ids.map(watch)), files);

@@ -1,9 +1,9 @@
-import { UnfinishedLaunches } from './actions/unfinishedLaunches';
+import { UnfinishedLaunches } from './actions/starting/unfinishedLaunches';
 import { createFiles, type FileSide } from './files/files';
 import { createLive, type Live } from './live/live';
 import { type MessageList, messageList } from './messages/messageList';
 import { Outbox } from './messages/outbox';
-import { QueueController } from './messages/queueController';
+import { QueueController } from './messages/queue/queueController';
 import { Reconciler } from './messages/reconciler';
 import { Sender } from './messages/sender';
 import { Settlement } from './messages/settlement';

@@ -1,7 +1,7 @@
 // The least that can talk to `codex app-server`: a baseline for the benchmark, and a writer of rollouts for tests.
 import { spawn } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
-import { LineSplitter } from '../../src/base/lineSplitter';
+import { LineSplitter } from '../../src/base/process/lineSplitter';
 
 export type BareClient = Awaited<ReturnType<typeof startBareClient>>;
 

@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { execaSync } from 'execa';
 import { expect, vi } from 'vitest';
-import { forkSettings } from '../../src/threads/actions/fork';
-import type { HeadlessControl } from '../../src/threads/actions/headless';
-import type { HeadlessRequest } from '../../src/threads/actions/headlessRequest';
+import { forkSettings } from '../../src/threads/actions/forks/fork';
+import type { HeadlessControl } from '../../src/threads/actions/forks/headless';
+import type { HeadlessRequest } from '../../src/threads/actions/forks/headlessRequest';
 import { CODEX, codexVersion, PROJECT_ROOT } from '../support/scratchCodex';
 import { test as base, type TestWindow, type World } from '../support/world';
 

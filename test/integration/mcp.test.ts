@@ -109,7 +109,7 @@ test("a tool's image is read from the rollout, and a server that fails or needs 
   const image = await win.transcripts.image(id, turn.id, turn.items[1].id, 0);
   expect([image?.mime, Buffer.from(image?.bytes ?? []).toString('latin1', 1, 4)]).toEqual(['image/png', 'PNG']);
 
-  const findings = await win.setup.report(new AbortController().signal);
+  const findings = await win.installation.report(new AbortController().signal);
   expect(findings.filter(({ subject }) => subject.startsWith('MCP'))).toMatchObject([
     { subject: 'MCP broken', ok: false },
     { subject: 'MCP desk', ok: true, text: '2 tools' },

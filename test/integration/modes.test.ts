@@ -171,7 +171,7 @@ test('a review is one turn, live and recorded, and can be stopped', async ({ wor
   model.on(/^Review/, (_request, reply) =>
     opened.then(() => reply.finding('Off by one', 'It ends early.', '/shop/cart.js', 3)),
   );
-  await win.actions.review(id, {});
+  await win.actions.codexReview(id, {});
   await expect.poll(() => model.requests.at(-1)?.prompt).toMatch(/^Review/);
   await expect.poll(async () => (await world.open().turns(id)).length).toBe(2);
   expect((await win.turns(id)).map(({ status }) => status)).toEqual(['completed', 'running']);
@@ -190,16 +190,16 @@ test('a review is one turn, live and recorded, and can be stopped', async ({ wor
     expect(turns.map(({ status, items }) => [status, items.length])).toEqual([0, 1].map(() => ['completed', 2]));
   }
 
-  await expect(win.actions.review(id, { base: 'main', commit: 'HEAD' })).rejects.toThrow(/only one/);
+  await expect(win.actions.codexReview(id, { base: 'main', commit: 'HEAD' })).rejects.toThrow(/only one/);
   model.on(/^Review/, (_request, reply) => reply.closed);
   // Stopped this early, a review may leave no turn, and its end must not be taken for the last one's.
-  await win.actions.review(id, { commit: 'HEAD' });
+  await win.actions.codexReview(id, { commit: 'HEAD' });
   await win.actions.stop(id);
   await world.released(id);
   expect((await world.open().turns(id))[1].status).toBe('completed');
-  await win.actions.review(id, { base: ' main ' });
+  await win.actions.codexReview(id, { base: ' main ' });
   await expect.poll(() => model.requests.at(-1)?.prompt).toContain("'main'");
-  await expect(win.actions.review(id, {})).rejects.toThrow(/A turn is running/);
+  await expect(win.actions.codexReview(id, {})).rejects.toThrow(/A turn is running/);
   await win.actions.stop(id);
   await win.settled(id, 'interrupted');
 });

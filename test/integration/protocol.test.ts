@@ -58,7 +58,7 @@ test.skipIf(onOldest)(
     await win.queues.resume(threadId);
     await win.settled(threadId);
     await win.parts.servers.current()?.loadedThreads();
-    await win.setup.problem(true);
+    await win.installation.problem(true);
     const server = await win.parts.servers.for(null);
     await readWindowsSandbox(server.request);
     await configuredModel(server.request, world.scratch.project);
@@ -75,7 +75,7 @@ test.skipIf(onOldest)(
     await win.actions.goal(threadId, { objective: 'Rest', paused: true });
     await win.actions.goal(threadId, { clear: true });
     await win.actions.ask(threadId, 'why?');
-    await win.actions.review(threadId, { commit: 'HEAD' });
+    await win.actions.codexReview(threadId, { commit: 'HEAD' });
     await win.settled(threadId);
     await win.actions.compact(threadId);
     await win.settled(threadId);

@@ -378,7 +378,7 @@ inPlace(
     taskProject(world);
     const task = await startTask(world, win, ONE);
     await win.settled(task.id);
-    await win.actions.review(task.id, {});
+    await win.actions.codexReview(task.id, {});
     await expect
       .poll(async () => (await win.turns(task.id)).map(({ status }) => status))
       .toEqual(['completed', 'completed']);

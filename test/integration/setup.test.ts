@@ -10,7 +10,7 @@ import { probe } from '../tools/probeChecks';
 
 const report = async (win) =>
   Object.fromEntries(
-    (await win.setup.report(new AbortController().signal)).map(({ subject, ...rest }) => [subject, rest]),
+    (await win.installation.report(new AbortController().signal)).map(({ subject, ...rest }) => [subject, rest]),
   );
 
 test('Check Setup reports on a working Codex with no model call, and no prompt or secret', async ({
@@ -35,19 +35,19 @@ test('Check Setup reports on a working Codex with no model call, and no prompt o
 });
 
 test('a missing, an old and a signed-out Codex are told apart', async ({ world, relayed: win }) => {
-  expect(await world.open({ kept: false, executable: () => '', env: { PATH: '' } }).setup.problem(false)).toBe(
+  expect(await world.open({ kept: false, executable: () => '', env: { PATH: '' } }).installation.problem(false)).toBe(
     'noCodex',
   );
   const old = world.open({ kept: false, codex: codexVersion('0.147.0') });
-  expect([await old.setup.problem(false), old.faults.pids()]).toEqual([null, []]);
-  expect(await old.setup.problem(true)).toBe('oldCodex');
+  expect([await old.installation.problem(false), old.faults.pids()]).toEqual([null, []]);
+  expect(await old.installation.problem(true)).toBe('oldCodex');
   expect(await report(old)).toMatchObject({
     Version: { ok: false },
     'codex exec fork': { ok: false },
     'codex queue': { ok: false },
   });
   fs.appendFileSync(path.join(world.scratch.home, 'config.toml'), 'requires_openai_auth = true\n');
-  expect(await win.setup.problem(true)).toBe('signedOut');
+  expect(await win.installation.problem(true)).toBe('signedOut');
 });
 
 test('a home that is missing or is the wrong folder names the setting, and Codex is not started on it', async ({
@@ -57,12 +57,17 @@ test('a home that is missing or is the wrong folder names the setting, and Codex
   fs.writeFileSync(path.join(project, 'README.md'), '');
   for (const home of [path.join(root, 'missing'), project]) {
     const win = world.open({ kept: false, home });
-    expect([await win.setup.problem(false), await win.setup.problem(true)]).toEqual(['badHome', 'badHome']);
+    expect([await win.installation.problem(false), await win.installation.problem(true)]).toEqual([
+      'badHome',
+      'badHome',
+    ]);
     const found = await report(win);
     expect(found.Home).toEqual({ ok: false, setting: 'home', text: expect.stringContaining('codexThreads.home') });
     expect([found['Sign-in'], win.faults.pids()]).toEqual([undefined, []]);
   }
-  expect(await world.open({ kept: false, home: path.join(world.env.HOME, '.codex') }).setup.problem(false)).toBeNull();
+  expect(
+    await world.open({ kept: false, home: path.join(world.env.HOME, '.codex') }).installation.problem(false),
+  ).toBeNull();
 });
 
 test('an executable that is missing or is not Codex names the setting', async ({ world }) => {
@@ -71,11 +76,14 @@ test('an executable that is missing or is not Codex names the setting', async ({
     executable: () => '/no/such/codex',
     env: { PATH: editorEnvironment(world.scratch).PATH },
   });
-  expect(await missing.setup.problem(false)).toBe('badExecutable');
+  expect(await missing.installation.problem(false)).toBe('badExecutable');
   expect(await report(missing)).toMatchObject({ Binary: named, Version: { ok: true } });
 
   const node = world.open({ executable: () => process.execPath });
-  expect([await node.setup.problem(true), await node.setup.problem(false)]).toEqual(['badExecutable', 'badExecutable']);
+  expect([await node.installation.problem(true), await node.installation.problem(false)]).toEqual([
+    'badExecutable',
+    'badExecutable',
+  ]);
   const found = await report(node);
   expect([found.Version, found['Sign-in']]).toEqual([named, undefined]);
 });
@@ -88,8 +96,8 @@ test("the Codex in OpenAI's extension is used when there is no other, and is upd
   const codex = path.join(String(searchFolders(thisMachine({}, extension)).at(-1)), 'codex');
   fs.mkdirSync(path.dirname(codex), { recursive: true });
   fs.writeFileSync(codex, '', { mode: 0o755 });
-  const { setup } = world.open(options);
-  expect([(await setup.launch([])).file, await setup.update()]).toEqual([codex, { type: 'extension' }]);
+  const { installation } = world.open(options);
+  expect([(await installation.launch([])).file, await installation.update()]).toEqual([codex, { type: 'extension' }]);
 });
 
 test.skipIf(onOldest)('on Windows, Check Setup says whether the sandbox is set up', async ({ world }) => {

@@ -45,7 +45,7 @@ function needSignIn({ scratch, model }: World, service = model.url) {
 const sent = ({ model }: World) => model.requests.map(({ prompt, bearer }) => `${prompt}: ${bearer}`);
 const serve = (reply) => reply.run('sleep 600', { yield_time_ms: 250 });
 const signInOf = async (win: TestWindow) =>
-  (await win.setup.report(new AbortController().signal)).find(({ subject }) => subject === 'Sign-in');
+  (await win.installation.report(new AbortController().signal)).find(({ subject }) => subject === 'Sign-in');
 
 test.for([true, false])(
   'a new key reaches a new thread, a queued message and a thread with a command, and cuts no turn (keeper: %s)',
@@ -69,7 +69,7 @@ test.for([true, false])(
     await win.item(serving, { type: 'notice', text: expect.stringContaining('ended the commands') });
 
     fs.rmSync(authFile(world));
-    expect(await win.setup.problem(false)).toBe('signedOut');
+    expect(await win.installation.problem(false)).toBe('signedOut');
     expect(await signInOf(win)).toMatchObject({ ok: false, text: expect.stringContaining('Signed out') });
   },
 );
@@ -115,7 +115,7 @@ test('a token refresh ends nothing, and another account or Restart Codex gets a 
   await win.converse(['three']);
   expect([keepers(), await (await win.parts.servers.for(id)).commands(id)]).toEqual([first, [expect.anything()]]);
 
-  await win.setup.restart();
+  await win.installation.restart();
   await win.converse(['four']);
   useAccount(world, 'bob', 1);
   await win.converse(['five']);

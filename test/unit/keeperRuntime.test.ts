@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { canRunKeeper } from '../../src/threads/live/keeperRuntime';
-import { type KeeperOrders, Keepers } from '../../src/threads/live/keepers';
+import { canRunKeeper } from '../../src/threads/live/keepers/keeperRuntime';
+import { type KeeperOrders, Keepers } from '../../src/threads/live/keepers/keepers';
 import { scratchFolder } from '../support/scratchCodex';
 
 test.for([

@@ -4,7 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import * as z from 'zod/mini';
-import { withLock } from '../../src/base/lock';
+import { withLock } from '../../src/base/disk/lock';
 import { removeFile, writeFile } from '../../src/git/disk';
 import { fileName, RecordStore } from '../../src/threads/storage/recordStore';
 

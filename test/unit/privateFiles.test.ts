@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { test as base, expect, vi } from 'vitest';
-import { applyMerge, planMerge } from '../../src/git/merge';
+import { applyMerge, planMerge } from '../../src/git/store/merge';
 import { keepBench } from '../support/keepBench';
 import type { Repository } from '../support/repository';
 

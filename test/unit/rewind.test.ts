@@ -35,7 +35,7 @@ async function open() {
         ...site,
         conversation: 'stay',
         turnIds,
-        keptTurnId: null,
+        retainedTurnId: null,
         wholeId: null,
         step: null,
         stage: 'made',

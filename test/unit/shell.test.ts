@@ -3,9 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import which from 'which';
-import { terminalEnvironment } from '../../src/base/terminalEnvironment';
+import { terminalEnvironment } from '../../src/base/process/terminalEnvironment';
 import { execParams } from '../../src/codex/appServer/sandboxedCommand';
-import { shellFor } from '../../src/threads/tasks/shell';
+import { shellFor } from '../../src/threads/tasks/scripts/shell';
 import { scratchFolder } from '../support/scratchCodex';
 
 function run(script: string, platform: NodeJS.Platform) {

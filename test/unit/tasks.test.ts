@@ -6,8 +6,8 @@ import { outcomeOf } from '../../src/model/forks/comparison';
 import { MAX_OUTPUT_CHARACTERS } from '../../src/model/forks/job';
 import { commentsMessage } from '../../src/model/forks/reviewComment';
 import { attemptNames, slugOf, subjectOf } from '../../src/model/forks/task';
-import { readEnvironment } from '../../src/threads/tasks/environment';
-import { Output } from '../../src/threads/tasks/script';
+import { readEnvironment } from '../../src/threads/tasks/scripts/environment';
+import { Output } from '../../src/threads/tasks/scripts/script';
 
 const FILE = `version = 1
 name = "shop"

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { pathKey } from '../../src/base/pathKey';
+import { pathKey } from '../../src/base/disk/pathKey';
 import { currentThread } from '../../src/model/thread/currentThread';
 import type { ThreadSummary } from '../../src/model/thread/thread';
 import { type Branch, layOut } from '../../src/model/tree/threadTree';

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import path from 'node:path';
 import * as z from 'zod/mini';
-import { checkoutOf } from '../../base/checkout';
-import { pathKey } from '../../base/pathKey';
+import { checkoutOf } from '../../base/disk/checkout';
+import { pathKey } from '../../base/disk/pathKey';
 import type { ModelChoice, ProviderModel } from '../../model/thread/modelChoice';
 import type { Choices } from '../../model/thread/newThread';
 import type { Skill } from '../../model/thread/skill';

@@ -17,7 +17,7 @@ import { DELTAS, type ThreadEvent, toThreadEvent, WireGoal } from './notificatio
 import { CodexQueue, type Request } from './queue';
 import { type Call, Rpc, type RpcId } from './rpc';
 import { toAsked } from './serverRequests';
-import { type Confinement, confinedConfig, keepSettings, toSettings, updateSettings, WireSettings } from './settings';
+import { type Confinement, confinedConfig, retainSettings, toSettings, updateSettings, WireSettings } from './settings';
 import type { Transport } from './transport';
 import type { Warning } from './warnings';
 
@@ -33,7 +33,7 @@ export interface NewThread extends Choices {
   cwd: string;
 }
 
-export type ReviewTarget =
+export type CodexReviewTarget =
   | { type: 'uncommittedChanges' }
   | { type: 'baseBranch'; branch: string }
   | { type: 'commit'; sha: string }
@@ -114,7 +114,7 @@ export class AppServer {
 
   /** Resuming takes the writer lock and runs waiting messages. Returns null when another process holds the thread. */
   async resume(threadId: string, settings: ThreadSettings): Promise<LoadedThread | null> {
-    const resuming = this.loadOnceClosed({ threadId, ...keepSettings(settings) });
+    const resuming = this.loadOnceClosed({ threadId, ...retainSettings(settings) });
     const thread = await unlessRefused(resuming, /already has an active writer/);
     return thread && this.inMode(thread, settings.mode);
   }
@@ -130,7 +130,7 @@ export class AppServer {
 
   /** When `cut` has a `path`, the fork takes its history from that file. */
   async fork(threadId: string, cut: ForkCut | { path: string }, settings: ThreadSettings): Promise<LoadedThread> {
-    const fork = await this.load('thread/fork', { threadId, excludeTurns: true, ...cut, ...keepSettings(settings) });
+    const fork = await this.load('thread/fork', { threadId, excludeTurns: true, ...cut, ...retainSettings(settings) });
     if (fork.id === threadId)
       throw new Error('Codex answered the fork with the id of its source, so no fork was made.');
     return this.inMode(fork, settings.mode);
@@ -211,7 +211,7 @@ export class AppServer {
   }
 
   /** Returns the turn's id. */
-  async review(threadId: string, target: ReviewTarget): Promise<string> {
+  async review(threadId: string, target: CodexReviewTarget): Promise<string> {
     return (await this.request('review/start', { threadId, target }, z.object({ turn: z.object({ id: z.string() }) })))
       .turn.id;
   }

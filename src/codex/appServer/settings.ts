@@ -58,7 +58,7 @@ export function toSettings(wire: z.infer<typeof WireSettings>): ThreadSettings {
  * Returns the parameters that make a resume or fork keep these settings. Codex takes a missing one from today's config,
  * which can allow more, so every part of the sandbox is spelt out and an unknown sandbox becomes read-only.
  */
-export function keepSettings(settings: ThreadSettings): object {
+export function retainSettings(settings: ThreadSettings): object {
   const { cwd, model, modelProvider, effort, sandbox, permissionProfile, approvalPolicy, approvalsReviewer } = settings;
   const config: Record<string, unknown> = effort ? { model_reasoning_effort: effort } : {};
   if (sandbox?.mode === 'workspace-write' && !permissionProfile) {

@@ -47,7 +47,7 @@ export async function startPrivate(runner: CodexRunner, cwd?: string): Promise<T
 }
 
 /** Connects to a keeper's server. The caller must know that the port is that server's, as it is sent the token. */
-export async function connectToKept(port: number, token: string): Promise<Transport> {
+export async function connectToKeeper(port: number, token: string): Promise<Transport> {
   const socket = await open(`ws://127.0.0.1:${port}`, SLOW_HANDSHAKE_MS, {
     headers: { authorization: `Bearer ${token}` },
   });

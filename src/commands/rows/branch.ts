@@ -1,6 +1,6 @@
 // Committing a task's work, and bringing the checkout's newer work into it.
 import * as z from 'zod/mini';
-import { plural } from '../../base/plural';
+import { plural } from '../../base/words/plural';
 import { RECENT_TURNS } from '../../model/forks/forkPlace';
 import { someOf } from '../../model/forks/snapshot';
 import { subjectOf } from '../../model/forks/task';

@@ -1,6 +1,6 @@
 // Showing what turns and forks changed, and keeping that in the user's checkout.
 import * as z from 'zod/mini';
-import { plural } from '../../base/plural';
+import { plural } from '../../base/words/plural';
 import { conflictsIn, someOf } from '../../model/forks/snapshot';
 import type { Reversal, Threads } from '../../threads/threads';
 import { Changed, changedBy, flag, leaveOut, paths, text, texts, threadId } from '../fields';

@@ -1,6 +1,6 @@
 // Forking a thread's conversation, with or without its files.
 import * as z from 'zod/mini';
-import { checkPath } from '../../base/userPath';
+import { checkPath } from '../../base/disk/userPath';
 import { RECENT_TURNS } from '../../model/forks/forkPlace';
 import { ownWords } from '../../model/thread/prompt';
 import { isProposedPlan } from '../../model/transcript/item';

@@ -1,6 +1,6 @@
 // Taking a thread and its files back to before a turn.
 import * as z from 'zod/mini';
-import { plural } from '../../base/plural';
+import { plural } from '../../base/words/plural';
 import type { Rewound } from '../../threads/threads';
 import { Changed, changedBy, flag, leaveOut, paths, text, textOrNull, texts, threadId } from '../fields';
 import { row } from '../row';

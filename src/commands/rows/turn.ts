@@ -1,7 +1,7 @@
 // Stopping turns, answering them, and the turns that are not started by a message.
 import * as z from 'zod/mini';
 import { messageOf } from '../../base/log';
-import { plural } from '../../base/plural';
+import { plural } from '../../base/words/plural';
 import type { UserRequest } from '../../model/thread/request';
 import type { Threads } from '../../threads/threads';
 import { flag, text, threadId } from '../fields';
@@ -146,7 +146,7 @@ export const TURN = {
       'Has Codex review the uncommitted changes, or whichever of the three is given. It resolves when the review has started.',
     effect: 'acts',
     input: { threadId, base: text, commit: text, instructions: text },
-    run: ({ actions }, { threadId, ...target }) => actions.review(threadId, target),
+    run: ({ actions }, { threadId, ...target }) => actions.codexReview(threadId, target),
   }),
   ask: row({
     title: 'Ask a Side Question…',

@@ -1,6 +1,6 @@
 // Opening worktrees, clearing them away, and bringing them back.
 import * as z from 'zod/mini';
-import { listOf } from '../../base/plural';
+import { listOf } from '../../base/words/plural';
 import { flag, internal, OF_TASK, textOrNull, texts, threadId } from '../fields';
 import { applyRemoval, hasWorktree, planRemoval } from '../removal';
 import { row } from '../row';

@@ -3,7 +3,7 @@ import { messageOf } from '../../base/log';
 import { Throttle } from '../../base/throttle';
 import { newsWords, threadsOf } from '../../model/thread/newsWords';
 import type { Attention, Threads } from '../../threads/threads';
-import { runByHand } from '../commands/command';
+import { runByHand } from '../commands/runByHand';
 import type { ThreadChoice } from '../commands/threadChoice';
 import type { Panels } from '../panel/panels';
 import { setting } from '../settings';

@@ -8,7 +8,7 @@ import { coded } from '../../commands/errors';
 import type { Caller, Row } from '../../commands/row';
 import { COMMAND_NAMES, type CommandName, rowOf } from '../../commands/table';
 import type { Threads } from '../../threads/threads';
-import { unsavedFiles } from '../forks/unsavedFiles';
+import { unsavedFiles } from '../changes/unsavedFiles';
 import { withTilde } from '../settings';
 import { confirmPlan, notify, QuietlyDeclined } from '../ui/notifications';
 import { plain } from '../ui/plainText';

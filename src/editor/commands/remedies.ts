@@ -9,7 +9,7 @@ import {
 } from '../../threads/threads';
 import type { Buttons } from '../ui/notifications';
 import { plain } from '../ui/plainText';
-import { runByHand } from './command';
+import { runByHand } from './runByHand';
 
 /** The buttons that go with a command's error. */
 export function remedies(error: unknown): Buttons {

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { isWithin, pathKey } from '../../base/pathKey';
+import { isWithin, pathKey } from '../../base/disk/pathKey';
 import { guessedThread, type OnScreen, threadInView } from '../../model/thread/commandTarget';
 import type { ThreadSummary } from '../../model/thread/thread';
 import { NoThreadError, type Threads } from '../../threads/threads';

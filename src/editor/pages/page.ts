@@ -9,7 +9,7 @@ import { Throttle } from '../../base/throttle';
 import { isNew } from '../../model/thread/newThread';
 import { NotSentError, type Threads } from '../../threads/threads';
 import { FromAnyPage, type ToAnyPage } from '../../webview/protocol/messages';
-import { runByHand } from '../commands/command';
+import { runByHand } from '../commands/runByHand';
 import type { CodeEditor } from '../ui/codeEditor';
 import type { Documents } from '../ui/documents';
 import { insertInTerminal } from '../ui/insertInTerminal';

@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { baseName } from '../../base/pathKey';
+import { baseName } from '../../base/disk/pathKey';
 import { IMAGE_EXTENSIONS, MAX_ATTACHMENT_BYTES } from '../../model/messages/attachment';
 import type { PageHost } from '../pages/page';
 import { cite, selectedIn } from '../ui/excerpt';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { processExists } from '../../base/processExists';
+import { processExists } from '../../base/process/processExists';
 import type { Attention, Catalog } from '../../threads/threads';
 import type { Panels } from './panels';
 

@@ -8,7 +8,7 @@ import { isBlank } from '../../model/messages/draft';
 import { isNew, keyOfNew } from '../../model/thread/newThread';
 import { EMPTY_VIEW } from '../../model/thread/threadView';
 import { type Carried, FromPanel, type PanelOptions, type ToPanel } from '../../webview/protocol/messages';
-import { runByHand } from '../commands/command';
+import { runByHand } from '../commands/runByHand';
 import { type LinkOwner, Page, type PageHost } from '../pages/page';
 import { onSettingChange, setting } from '../settings';
 import { notify } from '../ui/notifications';

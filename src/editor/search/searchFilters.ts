@@ -1,6 +1,6 @@
 import untildify from 'untildify';
 import * as vscode from 'vscode';
-import { baseName } from '../../base/pathKey';
+import { baseName } from '../../base/disk/pathKey';
 import { type Projects, type SearchChoices, searchOptions } from '../../threads/threads';
 import { plain } from '../ui/plainText';
 

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { age } from '../../base/age';
 import { messageOf } from '../../base/log';
-import { plural } from '../../base/plural';
 import { Throttle } from '../../base/throttle';
+import { age } from '../../base/words/age';
+import { plural } from '../../base/words/plural';
 import type { Threads } from '../../threads/threads';
 import { prompting } from '../ui/focusReturn';
 import { plain } from '../ui/plainText';

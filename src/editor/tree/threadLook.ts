@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { age } from '../../base/age';
+import { age } from '../../base/words/age';
 import { hasPassed, isActive, jobWords } from '../../model/forks/job';
 import { isCutOff } from '../../model/forks/rewind';
 import { checkRank, type TaskView } from '../../model/forks/task';

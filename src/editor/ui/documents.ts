@@ -5,8 +5,8 @@ import { fileURLToPath } from 'node:url';
 import { applyPatch, parsePatch, reversePatch } from 'diff';
 import untildify from 'untildify';
 import * as vscode from 'vscode';
-import { baseName } from '../../base/pathKey';
-import { exists } from '../../base/userPath';
+import { baseName } from '../../base/disk/pathKey';
+import { exists } from '../../base/disk/userPath';
 import { changeSides } from '../../model/transcript/fileChange';
 import type { FileChange } from '../../model/transcript/item';
 import { codeColumn } from './columns';
@@ -14,7 +14,7 @@ import { withOrigin } from './documentOrigin';
 import { plain } from './plainText';
 
 const SCHEME = 'codex-threads';
-const DOCUMENTS_KEPT = 40;
+const MAX_DOCUMENTS = 40;
 
 /** Opens what a transcript refers to: files at a line, edits as diffs, and long text as read-only documents. */
 export class Documents {
@@ -32,7 +32,7 @@ export class Documents {
     // VS Code remembers a URI's text for longer than this object lives, so no URI may ever be used twice.
     const query = randomUUID();
     this.texts.set(query, text);
-    for (const old of [...this.texts.keys()].slice(0, -DOCUMENTS_KEPT)) this.texts.delete(old);
+    for (const old of [...this.texts.keys()].slice(0, -MAX_DOCUMENTS)) this.texts.delete(old);
     return vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, query });
   }
 

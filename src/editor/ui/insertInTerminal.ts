@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { exists } from '../../base/userPath';
+import { exists } from '../../base/disk/userPath';
 import { terminalLines } from '../../model/transcript/terminalLines';
 import { plain } from './plainText';
 import { pickOne } from './quickPick';

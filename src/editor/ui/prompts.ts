@@ -10,17 +10,17 @@ import { prompting } from './focusReturn';
 import { notify } from './notifications';
 import { plain } from './plainText';
 
-const KEEP_DELAY_MS = 250;
+const SAVE_DELAY_MS = 250;
 
 /** A box's text that is saved as it is typed. A box cannot tell Escape from the palette opening, so neither drops it. */
-export interface KeptText {
+export interface BoxDraft {
   value: string;
-  keep(typed: string): Promise<void>;
+  save(typed: string): Promise<void>;
 }
 
 /** The box's own draft, else `fallback`. The caller clears the draft once the text is safe elsewhere. */
-export function keptIn(drafts: Drafts, key: string, fallback = ''): KeptText {
-  return { value: drafts.get(key) || fallback, keep: (typed) => drafts.set(key, typed === fallback ? '' : typed) };
+export function draftIn(drafts: Drafts, key: string, fallback = ''): BoxDraft {
+  return { value: drafts.get(key) || fallback, save: (typed) => drafts.set(key, typed === fallback ? '' : typed) };
 }
 
 /**
@@ -30,15 +30,15 @@ export function keptIn(drafts: Drafts, key: string, fallback = ''): KeptText {
 export async function askForMessage(
   title: string,
   prompt: string,
-  text: string | KeptText = '',
+  text: string | BoxDraft = '',
   changeThread?: (typed: string) => Promise<string>,
 ): Promise<string> {
-  const { value, keep } = typeof text === 'string' ? { value: text, keep: undefined } : text;
+  const { value, save } = typeof text === 'string' ? { value: text, save: undefined } : text;
   const box = vscode.window.createInputBox();
   // A disk that fails is reported, and must not also cost the user the text that is in the box.
-  const save = async (): Promise<void> =>
-    keep?.(box.value).catch((error: unknown) => notify('error', `The text could not be saved: ${messageOf(error)}`));
-  const saving = new Throttle(KEEP_DELAY_MS, save);
+  const store = async (): Promise<void> =>
+    save?.(box.value).catch((error: unknown) => notify('error', `The text could not be saved: ${messageOf(error)}`));
+  const saving = new Throttle(SAVE_DELAY_MS, store);
   const buttons = changeThread ? [{ iconPath: new vscode.ThemeIcon('arrow-swap'), tooltip: 'Change Thread…' }] : [];
   Object.assign(box, { title, prompt, value, buttons, ignoreFocusOut: true });
   const ended = new Promise<'accepted' | 'button' | undefined>((resolve) => {
@@ -58,7 +58,7 @@ export async function askForMessage(
   const closed = ended.then(async (ending) => {
     const typed = box.value;
     saving.dispose();
-    const saved = save();
+    const saved = store();
     box.dispose();
     await saved;
     return { ending, typed };

@@ -1,5 +1,5 @@
 // Whose change is it? Two snapshots show all that happened in a checkout during a turn, whoever did it.
-import { baseName, isWithin } from '../../base/pathKey';
+import { baseName, isWithin } from '../../base/disk/pathKey';
 import { type Change, type Difference, type Entry, sameEntry, someOf } from './snapshot';
 
 export type Author = 'turn' | 'thread' | 'user' | 'commit' | 'unknown';

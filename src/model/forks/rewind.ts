@@ -1,4 +1,4 @@
-import { plural } from '../../base/plural';
+import { plural } from '../../base/words/plural';
 import { type OtherShares, othersWords } from './authorship';
 import { type Conflict, MAX_FILE_MEGABYTES, someOf } from './snapshot';
 import { openConflicts, type UndoStep } from './undoStep';
@@ -10,7 +10,7 @@ export interface Rewind {
   /** The turns that it goes back over, oldest first. */
   turnIds: string[];
   /** The turn before them. */
-  keptTurnId: string | null;
+  retainedTurnId: string | null;
   /** The thread that has the whole history: a backup, or the source of the fork. */
   wholeId: string | null;
   /** The checkout, or outside Git the thread's folder. */
@@ -63,7 +63,7 @@ export interface RewindPreview {
 }
 
 export function rewindState(rewind: Rewind, underWay: boolean): RewindState {
-  const { conversation, keptTurnId, stage, step, store, turnIds, wholeId } = rewind;
+  const { conversation, retainedTurnId, stage, step, store, turnIds, wholeId } = rewind;
   const left = (step ? openConflicts(step) : []).map(({ path, reason }) => ({ path, reason }));
   const cutOff = stage === 'making' ? 'unfinished' : step?.left.length ? 'undoLeft' : 'undoUnfinished';
   return {
@@ -71,7 +71,7 @@ export function rewindState(rewind: Rewind, underWay: boolean): RewindState {
     conversation,
     withFiles: store !== null,
     turns: turnIds.length,
-    lastTurnId: conversation === 'stay' ? (turnIds.at(-1) ?? null) : keptTurnId,
+    lastTurnId: conversation === 'stay' ? (turnIds.at(-1) ?? null) : retainedTurnId,
     wholeId,
     left,
   };

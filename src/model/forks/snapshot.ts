@@ -1,4 +1,4 @@
-import { plural } from '../../base/plural';
+import { plural } from '../../base/words/plural';
 
 /** Larger files are left out of a snapshot. */
 export const MAX_FILE_MEGABYTES = 10;

@@ -1,4 +1,4 @@
-import { plural } from '../../base/plural';
+import { plural } from '../../base/words/plural';
 import type { Conflict } from './snapshot';
 
 /** One change to a checkout's files, with the way back from it. It is recorded before the first file is touched. */

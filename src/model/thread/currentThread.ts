@@ -1,5 +1,5 @@
-import { nameKey } from '../../base/nameKey';
-import { baseName, isWithin, pathKey } from '../../base/pathKey';
+import { baseName, isWithin, pathKey } from '../../base/disk/pathKey';
+import { nameKey } from '../../base/words/nameKey';
 import { byRecency, type Client, type ThreadSummary } from './thread';
 
 /** A workspace, by its folder (in any of these spellings) or by its folder's name. */

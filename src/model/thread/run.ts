@@ -1,8 +1,8 @@
 import type { Item } from '../transcript/item';
 import type { Turn, TurnStatus } from '../transcript/transcript';
 
-const CUTS_KEPT = 50;
-const NOTICES_KEPT = 50;
+const MAX_CUTS = 50;
+const MAX_NOTICES = 50;
 const NOTICE_CHARACTERS = 2000;
 
 /** What windows and keepers tell each other about a thread that one of our servers runs, or ran. */
@@ -66,7 +66,7 @@ export function withNotice({ notices = [] }: Run, turn: Turn, words: string): Pa
   const known = notices.some(
     (each) => each.turnId === turn.id && each.text === text && (each.after === after || !each.after || !after),
   );
-  return known ? {} : { notices: [...notices, { turnId: turn.id, after, text }].slice(-NOTICES_KEPT) };
+  return known ? {} : { notices: [...notices, { turnId: turn.id, after, text }].slice(-MAX_NOTICES) };
 }
 
 /** The turn with those of its recorded notices that it lacks. */
@@ -97,5 +97,5 @@ export function reviewRun(run: Run, last: { id: string; status: TurnStatus } | n
   if (last?.id !== turn.id) return { ...UNLOADED, turn: null };
   if (last.status === 'running') return {};
   if (last.status === 'completed' || last.status === 'failed') return { turn: { ...turn, state: last.status } };
-  return { ...UNLOADED, turn: { ...turn, state: 'cutOff' }, cuts: [...run.cuts, turn.id].slice(-CUTS_KEPT) };
+  return { ...UNLOADED, turn: { ...turn, state: 'cutOff' }, cuts: [...run.cuts, turn.id].slice(-MAX_CUTS) };
 }

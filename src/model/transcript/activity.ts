@@ -1,5 +1,5 @@
-import { baseName } from '../../base/pathKey';
-import { plural } from '../../base/plural';
+import { baseName } from '../../base/disk/pathKey';
+import { plural } from '../../base/words/plural';
 import type { Item } from './item';
 import type { Turn } from './transcript';
 

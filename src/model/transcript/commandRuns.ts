@@ -1,4 +1,4 @@
-import { plural } from '../../base/plural';
+import { plural } from '../../base/words/plural';
 import type { Item } from './item';
 import { outcomeOf } from './outcome';
 

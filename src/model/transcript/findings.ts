@@ -1,4 +1,4 @@
-import { baseName } from '../../base/pathKey';
+import { baseName } from '../../base/disk/pathKey';
 
 const HEADING = /^(Review comment|Full review comments):$/m;
 const PLACE = /^(- .{1,500} — )((?:\/|[a-z]:\\).{1,1000}):(\d+)-(\d+)$/gim;

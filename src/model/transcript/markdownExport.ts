@@ -1,5 +1,5 @@
 import stripAnsi from 'strip-ansi';
-import { plural } from '../../base/plural';
+import { plural } from '../../base/words/plural';
 import { ownWords } from '../thread/prompt';
 import type { ThreadSummary } from '../thread/thread';
 import { diffLines } from './fileChange';

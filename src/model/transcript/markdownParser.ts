@@ -43,7 +43,7 @@ function tooCostly(
 parser.block.ruler.before('table', 'too_costly', tooCostly, { alt: ['blockquote'] });
 
 /** Markdown hides the cells beyond a table's width, and any line such as `[Note]: careful`, which defines a link. */
-function keepHiddenText({ src, tokens }: StateCore): void {
+function retainHiddenText({ src, tokens }: StateCore): void {
   const lines = src.split('\n');
   for (const [index, token] of tokens.entries()) {
     if (token.type === 'reference_definition') token.content = lines.slice(...(token.map ?? [])).join('\n');
@@ -61,7 +61,7 @@ function keepHiddenText({ src, tokens }: StateCore): void {
         .trim();
   }
 }
-parser.core.ruler.at('strip_references', keepHiddenText);
+parser.core.ruler.at('strip_references', retainHiddenText);
 
 /** Turns the `[ ]` or `[x]` that starts a list's item into a token of its own. */
 function markTasks({ tokens, Token }: StateCore): void {

@@ -7,7 +7,7 @@ export const STRING_LIMIT = 8 * 1024 * 1024;
 /** For a reader that asked for the whole of something. No line is parsed if it is still longer when abridged. */
 export const HARD_LIMIT = 64 * 1024 * 1024;
 /** What is kept at each end of a string that is cut: an exit code comes first, and a command's result last. */
-const KEPT_BYTES = 64 * 1024;
+const RETAINED_BYTES = 64 * 1024;
 
 const LETTER_U = 0x75;
 
@@ -34,7 +34,7 @@ async function findCuts(bytes: Bytes, line: Range, limit: number): Promise<Range
 
 class CutFinder {
   readonly cuts: Range[] = [];
-  /** Inside a string: its start, then a place about every KEPT_BYTES that splits no escape and no character. */
+  /** Inside a string: its start, then a place about every RETAINED_BYTES that splits no escape and no character. */
   private marks: number[] | null = null;
   private nextMark = 0;
   private afterBackslash = false;
@@ -54,7 +54,7 @@ class CutFinder {
     if (!this.marks) {
       if (byte !== QUOTE) return;
       this.marks = [position];
-      this.nextMark = position + KEPT_BYTES;
+      this.nextMark = position + RETAINED_BYTES;
     } else if (this.afterBackslash) {
       this.afterBackslash = false;
       if (byte === LETTER_U) this.hexDigits = 4;
@@ -68,7 +68,7 @@ class CutFinder {
       this.afterBackslash = byte === BACKSLASH;
       if (position < this.nextMark || (byte & 0xc0) === 0x80) return;
       this.marks.push(position);
-      this.nextMark = position + KEPT_BYTES;
+      this.nextMark = position + RETAINED_BYTES;
     }
   }
 }

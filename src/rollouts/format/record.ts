@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import type { Line } from '../../base/lineSplitter';
+import type { Line } from '../../base/process/lineSplitter';
 import type { Bytes, Range } from '../io/bytes';
 import { asBuffer, linesBackward, linesForward } from '../io/lines';
 import { type Envelope, parseEnvelope, withoutInstructions } from './envelope';

@@ -140,11 +140,11 @@ export class FileHistory implements History {
   }
 
   /** Finds where the shown turns are now. A window at the end stays at the end, so it grows with the thread. */
-  private async window(indexKept: boolean, find: (turnId: string) => Promise<number>): Promise<Window> {
+  private async window(indexRetained: boolean, find: (turnId: string) => Promise<number>): Promise<Window> {
     const [first] = this.turns;
     const size = Math.max(this.pageTurns, this.turns.length);
     // After a rewrite the first turn may be gone, and looking for it would read the whole file.
-    const earliest = first && (indexKept || this.hasLater) ? (await find(first.id)) + 1 : 0;
+    const earliest = first && (indexRetained || this.hasLater) ? (await find(first.id)) + 1 : 0;
     if (earliest === 0) return { latest: 0, earliest: size };
     if (this.hasLater) return { latest: Math.max(0, earliest - this.turns.length), earliest };
     return { latest: 0, earliest: Math.max(earliest, size) };

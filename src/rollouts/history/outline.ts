@@ -127,7 +127,7 @@ export class Outline {
       case 'user':
       case 'item':
       case 'commandEnd':
-        if (record.turnId !== null) this.keepItem(record.turnId, record);
+        if (record.turnId !== null) this.retainItem(record.turnId, record);
         return record.kind === 'user' && record.turnId === null ? this.takePrompt(record) : [];
       case 'call':
       case 'poll':
@@ -183,7 +183,7 @@ export class Outline {
     return later;
   }
 
-  private keepItem(turnId: string, { start, end }: Range): void {
+  private retainItem(turnId: string, { start, end }: Range): void {
     const ranges = this.unplaced.get(turnId) ?? [];
     ranges.push({ start, end });
     this.unplaced.set(turnId, ranges);
@@ -227,6 +227,10 @@ export async function* writtenTurns(
 }
 
 /** Yields the turns that were not rolled back, latest first. */
-export async function* keptTurns(chain: Chain, range: Range = chain, kinds = OUTLINE_KINDS): AsyncGenerator<TurnSpan> {
+export async function* retainedTurns(
+  chain: Chain,
+  range: Range = chain,
+  kinds = OUTLINE_KINDS,
+): AsyncGenerator<TurnSpan> {
   for await (const span of writtenTurns(chain, range, kinds)) if (!span.rolledBack) yield span;
 }

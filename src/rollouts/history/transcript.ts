@@ -6,7 +6,7 @@ import { isInventedTurnId, type Turn } from '../../model/transcript/transcript';
 import { parseImageUrls, parseItem } from '../format/items';
 import { HARD_LIMIT } from '../format/longLine';
 import type { Chain } from './chain';
-import { HEAD_KINDS, keptTurns, type TurnHead, type TurnSpan } from './outline';
+import { HEAD_KINDS, retainedTurns, type TurnHead, type TurnSpan } from './outline';
 import { itemRecords, TurnReader, wholeItems } from './turnReader';
 
 export interface InlineImage {
@@ -16,14 +16,14 @@ export interface InlineImage {
 
 /** Returns the turn with this id, or the last turn if no id is given. */
 export async function findTurn(chain: Chain, turnId?: string): Promise<TurnSpan | null> {
-  for await (const span of keptTurns(chain)) if (turnId === undefined || span.head.id === turnId) return span;
+  for await (const span of retainedTurns(chain)) if (turnId === undefined || span.head.id === turnId) return span;
   return null;
 }
 
 export async function readTurns(chain: Chain, count: number): Promise<Turn[]> {
   const turns: Turn[] = [];
   if (count <= 0) return turns;
-  for await (const span of keptTurns(chain)) {
+  for await (const span of retainedTurns(chain)) {
     if (turns.push(await new TurnReader(span.head).read(chain.bytes, span)) >= count) break;
   }
   return turns.reverse();
@@ -58,7 +58,7 @@ export async function readImage(
 export async function readForkPoint(chain: Chain): Promise<ForkPoint> {
   let inheritedTurns = 0;
   let lastId: string | null = null;
-  for await (const span of keptTurns(chain, { start: chain.start, end: chain.ownStart })) {
+  for await (const span of retainedTurns(chain, { start: chain.start, end: chain.ownStart })) {
     inheritedTurns++;
     lastId ??= span.head.id;
   }
@@ -72,7 +72,7 @@ export async function readHeads(
   isKnown: (head: TurnHead) => boolean,
 ): Promise<{ heads: TurnHead[]; after: TurnHead | null }> {
   const heads: TurnHead[] = [];
-  for await (const { head } of keptTurns(chain, chain, HEAD_KINDS)) {
+  for await (const { head } of retainedTurns(chain, chain, HEAD_KINDS)) {
     if (isKnown(head)) return { heads: heads.reverse(), after: head };
     heads.push(head);
   }

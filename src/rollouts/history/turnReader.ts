@@ -72,7 +72,7 @@ export class TurnReader {
     }
     this.position = Math.max(this.position, span.end);
     if (this.turn !== before || !isDeepStrictEqual(span.head, this.head)) this.settle(span.head);
-    if (this.shown) this.turn = keepIdentity(this.shown, this.turn);
+    if (this.shown) this.turn = retainIdentity(this.shown, this.turn);
     this.shown = undefined;
     return this.turn;
   }
@@ -101,7 +101,7 @@ export class TurnReader {
   }
 }
 
-function keepIdentity(old: Turn, turn: Turn): Turn {
+function retainIdentity(old: Turn, turn: Turn): Turn {
   const keep = <T>(before: T | undefined, after: T): T => (before && isDeepStrictEqual(before, after) ? before : after);
   return keep(old, { ...turn, items: turn.items.map((item, index) => keep(old.items[index], item)) });
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import lockfile from 'proper-lockfile';
-import { replaceFile } from '../../base/replaceFile';
+import { replaceFile } from '../../base/disk/replaceFile';
 import { breathe } from '../../base/timeSlice';
 import type { Chains } from '../history/chain';
 import { bookmarkAt, stillHolds } from '../io/bytes';

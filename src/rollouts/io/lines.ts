@@ -1,4 +1,4 @@
-import { type Line, LineSplitter } from '../../base/lineSplitter';
+import { type Line, LineSplitter } from '../../base/process/lineSplitter';
 import { breathe } from '../../base/timeSlice';
 import { type Bytes, type Range, readRange } from './bytes';
 

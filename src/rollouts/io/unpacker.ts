@@ -8,7 +8,7 @@ import { breathe } from '../../base/timeSlice';
 import { type Bytes, descriptorBytes, openBytes, readRange } from './bytes';
 import type { RolloutFile } from './rolloutFile';
 
-const KEPT_COPIES = 4;
+const RETAINED_COPIES = 4;
 /** Pieces are small, because one can unpack to a hundred times its size and the event loop waits while it does. */
 const PIECE_BYTES = 8192;
 
@@ -23,7 +23,7 @@ interface Copy {
 export class Unpacker {
   /** The least recently used copy comes first. */
   private readonly copies = new Map<string, Copy>();
-  private capacity = KEPT_COPIES;
+  private capacity = RETAINED_COPIES;
 
   async open(file: RolloutFile): Promise<Bytes> {
     if (file.encoding === 'jsonl') return openBytes(file.path);

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
+import { replaceFile } from '../../base/disk/replaceFile';
 import { parseJson } from '../../base/json';
-import { type Line, LineSplitter } from '../../base/lineSplitter';
-import { replaceFile } from '../../base/replaceFile';
+import { type Line, LineSplitter } from '../../base/process/lineSplitter';
 import { breathe } from '../../base/timeSlice';
 import { asBuffer } from '../io/lines';
 import { type Digest, digestSchema } from './digest';

@@ -1,4 +1,4 @@
-import { baseName, pathKey } from '../../base/pathKey';
+import { baseName, pathKey } from '../../base/disk/pathKey';
 import type { Item } from '../../model/transcript/item';
 import { phrasePattern, readings } from '../../model/transcript/phrase';
 

@@ -4,7 +4,7 @@ import { byRecency, type ThreadSummary } from '../../model/thread/thread';
 import { parseObjective } from '../format/items';
 import { records } from '../format/record';
 import type { Chain, Chains } from '../history/chain';
-import { keptTurns, type TurnSpan } from '../history/outline';
+import { retainedTurns, type TurnSpan } from '../history/outline';
 import { findTurn } from '../history/transcript';
 import { wholeItems } from '../history/turnReader';
 import type { SearchIndex } from '../index/searchIndex';
@@ -169,7 +169,7 @@ export class Search {
         turnId: null,
         hit: false,
       };
-      for await (const span of keptTurns(chain, range)) {
+      for await (const span of retainedTurns(chain, range)) {
         const snippet = await this.inTurn(chain, span);
         if (this.signal.aborted) return;
         first = { start: span.start, turnId: span.head.id, hit: snippet !== null };

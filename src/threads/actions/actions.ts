@@ -1,14 +1,14 @@
 import { type ArchiveActions, archiveActions } from './archive';
+import { type CodexReviewActions, codexReviewActions } from './codexReview';
 import { type ConfigureActions, configureActions } from './configure';
-import { type ForkActions, forkActions } from './fork';
+import { type ForkActions, forkActions } from './forks/fork';
+import type { HeadlessRuns } from './forks/headless';
 import { type GoalActions, goalActions } from './goal';
 import { type HandOverActions, handOverActions } from './handOver';
-import type { HeadlessRuns } from './headless';
-import { type ReviewActions, reviewActions } from './review';
-import { type RewindActions, rewindActions } from './rewind';
-import { type StartActions, startActions } from './start';
+import { type RewindActions, rewindActions } from './rewind/rewind';
+import { type StartActions, startActions } from './starting/start';
+import { type TaskActions, taskActions } from './starting/task';
 import { stopper } from './stop';
-import { type TaskActions, taskActions } from './task';
 import { type TurnActions, turnActions } from './turn';
 
 /** Everything that can be done to a thread, other than to its messages or its files. */
@@ -20,7 +20,7 @@ export type Actions = StartActions &
   ForkActions &
   HandOverActions &
   GoalActions &
-  ReviewActions &
+  CodexReviewActions &
   RewindActions;
 
 type PartsOf<Group extends (parts: never, ...rest: never[]) => unknown> = Parameters<Group>[0];
@@ -33,7 +33,7 @@ type Parts = PartsOf<typeof startActions> &
   PartsOf<typeof rewindActions> &
   PartsOf<typeof handOverActions> &
   PartsOf<typeof goalActions> &
-  PartsOf<typeof reviewActions>;
+  PartsOf<typeof codexReviewActions>;
 
 export function createActions(parts: Parts, headless: HeadlessRuns): Actions {
   const [archiving, forking] = [archiveActions(parts), forkActions(parts, headless)];
@@ -47,6 +47,6 @@ export function createActions(parts: Parts, headless: HeadlessRuns): Actions {
     ...rewindActions(parts, { ...archiving, ...forking, ...stopper(parts, headless) }),
     ...handOverActions(parts),
     ...goalActions(parts),
-    ...reviewActions(parts),
+    ...codexReviewActions(parts),
   };
 }

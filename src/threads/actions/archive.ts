@@ -2,10 +2,10 @@ import type { Lanes } from '../../base/lanes';
 import { unlessRefused } from '../../codex/errors';
 import { oneLine } from '../../model/thread/prompt';
 import type { RolloutHome } from '../../rollouts/rolloutHome';
-import type { Servers } from '../live/servers';
-import type { QueueController } from '../messages/queueController';
+import type { Servers } from '../live/servers/servers';
+import type { QueueController } from '../messages/queue/queueController';
 import type { Settlement } from '../messages/settlement';
-import type { Jobs } from '../tasks/jobs';
+import type { Jobs } from '../tasks/jobs/jobs';
 
 interface Parts {
   home: RolloutHome;

@@ -1,5 +1,5 @@
+import { checkPath } from '../../base/disk/userPath';
 import type { Lanes } from '../../base/lanes';
-import { checkPath } from '../../base/userPath';
 import { listModels, listSkills } from '../../codex/appServer/account';
 import type { ModelChoice } from '../../model/thread/modelChoice';
 import type { Skill } from '../../model/thread/skill';

@@ -2,7 +2,7 @@ import type { Lanes } from '../../base/lanes';
 import type { Desktop } from '../../codex/desktop/desktop';
 import type { Holder } from '../../model/thread/thread';
 import type { Routes } from '../live/routes';
-import type { Servers } from '../live/servers';
+import type { Servers } from '../live/servers/servers';
 import type { Writers } from '../live/writers';
 import type { Catalog } from '../status/catalog';
 

@@ -1,9 +1,9 @@
 import type { PauseCause } from '../../model/messages/outboxMessage';
-import type { Connections } from '../live/connections';
 import type { Route, Routes } from '../live/routes';
 import type { Runs } from '../live/runs';
-import type { Servers } from '../live/servers';
-import type { QueueController } from '../messages/queueController';
+import type { Connections } from '../live/servers/connections';
+import type { Servers } from '../live/servers/servers';
+import type { QueueController } from '../messages/queue/queueController';
 import type { Settlement } from '../messages/settlement';
 import type { Catalog } from '../status/catalog';
 

@@ -4,17 +4,17 @@ import type { AppServer } from '../../codex/appServer/appServer';
 import type { Desktop } from '../../codex/desktop/desktop';
 import { NoAnswerError } from '../../codex/errors';
 import type { RolloutHome } from '../../rollouts/rolloutHome';
-import type { Connections } from '../live/connections';
 import type { Retention } from '../live/retention';
 import type { Route, Routes } from '../live/routes';
 import type { Runs } from '../live/runs';
-import type { Servers } from '../live/servers';
+import type { Connections } from '../live/servers/connections';
+import type { Servers } from '../live/servers/servers';
 import type { Session } from '../live/session';
 import type { Sessions } from '../live/sessions';
 import type { Timings } from '../live/timings';
-import type { QueueController } from '../messages/queueController';
+import type { QueueController } from '../messages/queue/queueController';
 import type { Catalog } from '../status/catalog';
-import type { HeadlessRuns } from './headless';
+import type { HeadlessRuns } from './forks/headless';
 import type { LiveRoute } from './loadQuietly';
 
 export interface StopParts {

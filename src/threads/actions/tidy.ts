@@ -1,7 +1,7 @@
+import { exists } from '../../base/disk/userPath';
 import { messageOf } from '../../base/log';
-import { exists } from '../../base/userPath';
-import type { LeftBranch } from '../../git/leftBranches';
-import type { KeptBranch } from '../../git/removal';
+import type { LeftBranch } from '../../git/removal/leftBranches';
+import type { RemainingBranch } from '../../git/removal/removal';
 import type { Files } from '../files/files';
 import { canRestore } from '../files/removal';
 import type { Saves } from '../files/saves';
@@ -31,7 +31,7 @@ export interface ListedWorktree extends WorktreeRow, Pick<TidyPlan, 'looseEnds'>
 export interface Tidy {
   plan(threadId: string, unsaved: string[]): Promise<TidyPlan>;
   /** Looks at the files afresh, so work that has appeared since the plan stops it unless it is forced. */
-  apply(threadId: string, choices: RemovalChoices & { archive: boolean }): Promise<KeptBranch[]>;
+  apply(threadId: string, choices: RemovalChoices & { archive: boolean }): Promise<RemainingBranch[]>;
   /** Restores the worktree and unarchives the thread. `cwd` is the thread's folder. */
   restore(threadId: string): Promise<{ cwd: string }>;
   /** The threads whose worktrees can be restored, the last to be removed first. */

@@ -5,8 +5,8 @@ import type { FolderGuard } from '../files/folderGuard';
 import type { TaskProcesses } from '../files/taskProcesses';
 import type { WorktreeForks } from '../files/worktreeForks';
 import type { Outbox } from '../messages/outbox';
-import type { Jobs } from '../tasks/jobs';
-import type { HeadlessRuns } from './headless';
+import type { Jobs } from '../tasks/jobs/jobs';
+import type { HeadlessRuns } from './forks/headless';
 import { type StopParts, stopper } from './stop';
 
 type Parts = StopParts & {

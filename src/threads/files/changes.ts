@@ -1,6 +1,6 @@
 import { fields } from '../../git/git';
-import { mergeSteps } from '../../git/merge';
-import type { Store } from '../../git/store';
+import { mergeSteps } from '../../git/store/merge';
+import type { Store } from '../../git/store/store';
 import { nameIn } from '../../git/submodules';
 import { countsAsOwn, type OwnDifference, otherShares } from '../../model/forks/authorship';
 import { RECENT_TURNS } from '../../model/forks/forkPlace';

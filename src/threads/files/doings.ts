@@ -1,8 +1,8 @@
 // What a turn, and the turns of other threads beside it, are known to have done.
 
 import path from 'node:path';
-import { isWithin, pathKey } from '../../base/pathKey';
-import { realPath } from '../../base/realPath';
+import { isWithin, pathKey } from '../../base/disk/pathKey';
+import { realPath } from '../../base/disk/realPath';
 import { type Doings, onlyReads, type Writer } from '../../model/forks/authorship';
 import { RECENT_TURNS } from '../../model/forks/forkPlace';
 import type { Snapshot } from '../../model/forks/snapshot';

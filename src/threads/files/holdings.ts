@@ -3,13 +3,13 @@
 
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { isWithin, pathKey } from '../../base/pathKey';
-import { realPath } from '../../base/realPath';
-import { exists } from '../../base/userPath';
+import { isWithin, pathKey } from '../../base/disk/pathKey';
+import { realPath } from '../../base/disk/realPath';
+import { exists } from '../../base/disk/userPath';
 import { obstacleTo, readFile, statOf } from '../../git/disk';
 import { fields, type Git } from '../../git/git';
-import { ignoredAmong, stampOf } from '../../git/ignoredFiles';
-import { onlyCopies } from '../../git/onlyCopies';
+import { ignoredAmong, stampOf } from '../../git/removal/ignoredFiles';
+import { onlyCopies } from '../../git/removal/onlyCopies';
 import { embeddedRepositories } from '../../git/submodules';
 import { entriesOf, statusOf, type Uncommitted } from '../../git/uncommitted';
 import { sameEntry } from '../../model/forks/snapshot';

@@ -1,4 +1,4 @@
-import type { MergePlan } from '../../git/merge';
+import type { MergePlan } from '../../git/store/merge';
 import { type Conflict, type Entry, type Snapshot, someOf } from '../../model/forks/snapshot';
 import { openConflicts } from '../../model/forks/undoStep';
 import type { KeepStep, WorktreeFork } from '../storage/fileFormats';

@@ -1,7 +1,7 @@
 // How a worktree relates to the checkouts and the attempts around it.
 import path from 'node:path';
-import { isWithin, pathKey } from '../../base/pathKey';
-import { exists } from '../../base/userPath';
+import { isWithin, pathKey } from '../../base/disk/pathKey';
+import { exists } from '../../base/disk/userPath';
 import { mainCheckoutOf } from '../../git/checkout';
 import { changesOf } from '../../model/forks/snapshot';
 import type { WorktreeFork } from '../storage/fileFormats';

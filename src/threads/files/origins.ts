@@ -1,8 +1,8 @@
 import { type Checkout, findCheckout, findCommit, listBranches } from '../../git/checkout';
-import { committedFiles } from '../../git/committedFiles';
 import { type Git, NoRepositoryError } from '../../git/git';
-import { mergeInto } from '../../git/merge';
-import { nameFor } from '../../git/store';
+import { committedFiles } from '../../git/store/committedFiles';
+import { mergeInto } from '../../git/store/merge';
+import { nameFor } from '../../git/store/store';
 import { MAX_FILE_MEGABYTES, type Snapshot, someOf } from '../../model/forks/snapshot';
 import type { WorktreeFork } from '../storage/fileFormats';
 import type { SnapshotRecorder } from './snapshotRecorder';

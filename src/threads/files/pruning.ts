@@ -1,7 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { unlessMissing } from '../../git/disk';
-import { deleteAll, remainsOf, rubbishOf } from '../../git/remains';
+import { deleteAll, remainsOf, rubbishOf } from '../../git/removal/remains';
 import { changesOf, type Tree } from '../../model/forks/snapshot';
 import { isUnfinished, type UndoStep } from '../../model/forks/undoStep';
 import type { TurnFiles } from '../storage/fileFormats';

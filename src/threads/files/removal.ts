@@ -1,20 +1,20 @@
 import fs from 'node:fs/promises';
+import { exists } from '../../base/disk/userPath';
 import { messageOf } from '../../base/log';
-import { exists } from '../../base/userPath';
 import { MAX_FILE_BYTES, statOf } from '../../git/disk';
 import { fields } from '../../git/git';
-import { recordGiven } from '../../git/ignoredFiles';
+import { recordGiven } from '../../git/removal/ignoredFiles';
 import {
   copyToRemains,
   deleteAll,
   gitStateOf,
-  keepGitState,
   privateModes,
   reduceToRemains,
   remainsOf,
   rubbishOf,
-} from '../../git/remains';
-import { gitFolderOf, headIn, type KeptBranch, prepareRemoval } from '../../git/removal';
+  saveGitState,
+} from '../../git/removal/remains';
+import { gitFolderOf, headIn, prepareRemoval, type RemainingBranch } from '../../git/removal/removal';
 import { someOf } from '../../model/forks/snapshot';
 import type { WorktreeFork } from '../storage/fileFormats';
 import type { FolderGuard } from './folderGuard';
@@ -49,7 +49,7 @@ export interface Removal {
   /** Whether it has any such change, or may have. */
   hasUnkeptWork(threadId: string): Promise<boolean>;
   /** Without `force`, it refuses one that has. */
-  removeWorktree(threadId: string, force: boolean, steps?: RemovalSteps): Promise<KeptBranch[]>;
+  removeWorktree(threadId: string, force: boolean, steps?: RemovalSteps): Promise<RemainingBranch[]>;
   /** Makes it again in the same folder, with the files as they were when it was removed. */
   restoreWorktree(threadId: string): Promise<void>;
 }
@@ -90,7 +90,7 @@ export function removal(parts: Parts, forkOf: (threadId: string) => WorktreeFork
   }
 
   /** The files and folders that neither the commit nor this snapshot has. */
-  async function namesToKeep(folder: string, holdings: Holdings, snapshot?: Last): Promise<string[]> {
+  async function namesToRetain(folder: string, holdings: Holdings, snapshot?: Last): Promise<string[]> {
     const { files, ignored, onlyHere, repositories } = holdings;
     const listing =
       snapshot && snapshots.store(snapshot.store).run(['ls-tree', '-r', '-z', '--name-only', snapshot.tree]);
@@ -110,7 +110,7 @@ export function removal(parts: Parts, forkOf: (threadId: string) => WorktreeFork
 
   async function keepState({ worktree }: WorktreeFork, holdings: Holdings | null): Promise<void> {
     const own = await gitFolderOf(worktree);
-    if (own) await keepGitState(git, worktree.folder, own, holdings?.repositories.length === 0 ? [] : ['modules']);
+    if (own) await saveGitState(git, worktree.folder, own, holdings?.repositories.length === 0 ? [] : ['modules']);
     // Otherwise a second removal would not know that these files are somebody's work.
     const stamps = holdings?.ignored.map((name): [string, string] => [name, holdings.given.get(name) ?? '']) ?? [];
     if (stamps.length > 0) await recordGiven(gitStateOf(worktree.folder), stamps);
@@ -145,7 +145,7 @@ export function removal(parts: Parts, forkOf: (threadId: string) => WorktreeFork
     const facts = await factsOf(fork, holdings, taken !== null);
     const last = { ...(taken?.last ?? (await knownFiles(fork))), root: folder, ...facts };
     const ending = { commit: taken?.commit ?? null, last };
-    const names = holdings && (await namesToKeep(folder, holdings, taken?.last));
+    const names = holdings && (await namesToRetain(folder, holdings, taken?.last));
     const dropRemains = (): Promise<void> => deleteAll(remainsOf(folder));
 
     await dropRemains();
@@ -166,7 +166,7 @@ export function removal(parts: Parts, forkOf: (threadId: string) => WorktreeFork
     // The disk is taken to be full, so space is freed first. The remains must do without the snapshot until it is on record.
     await dropRemains();
     await orAsk(steps, async () => {
-      await reduceToRemains(folder, holdings && (await namesToKeep(folder, holdings)));
+      await reduceToRemains(folder, holdings && (await namesToRetain(folder, holdings)));
       await keepState(fork, holdings);
     });
     await deleteAll(folder);
@@ -196,7 +196,7 @@ export function removal(parts: Parts, forkOf: (threadId: string) => WorktreeFork
   }
 
   /** Deletes what is left of a worktree whose removal is on record, and has Git forget it. */
-  async function finish({ worktree }: WorktreeFork): Promise<KeptBranch[]> {
+  async function finish({ worktree }: WorktreeFork): Promise<RemainingBranch[]> {
     const rubbish = rubbishOf(worktree.folder);
     const failure = await deleteAll(rubbish).then(() => null, messageOf);
     const kept = (await exists(worktree.repository, 'folder')) ? await worktrees.remove(worktree) : [];
@@ -204,7 +204,7 @@ export function removal(parts: Parts, forkOf: (threadId: string) => WorktreeFork
     return kept;
   }
 
-  async function remove(fork: WorktreeFork, force: boolean, steps: RemovalSteps): Promise<KeptBranch[]> {
+  async function remove(fork: WorktreeFork, force: boolean, steps: RemovalSteps): Promise<RemainingBranch[]> {
     const { threadId, worktree } = fork;
     const isThere = await exists(worktree.folder, 'folder');
     if (fork.last && !isThere) return (await gitFolderOf(worktree)) ? finish(fork) : [];
@@ -240,7 +240,7 @@ export function removal(parts: Parts, forkOf: (threadId: string) => WorktreeFork
     async removeWorktree(threadId, force, steps = {}) {
       const [{ folder }, doing] = [forkOf(threadId).worktree, 'removing the worktree'];
       let hasBegun = false;
-      const work = (): Promise<KeptBranch[]> => {
+      const work = (): Promise<RemainingBranch[]> => {
         hasBegun = true;
         return remove(forkOf(threadId), force, steps);
       };

@@ -1,5 +1,5 @@
 // Closes one conflict of a Keep or a rewind, in the way that the user has chosen.
-import { conflictText, type MergePlan } from '../../git/merge';
+import { conflictText, type MergePlan } from '../../git/store/merge';
 import { type Conflict, changesOf, type Entry } from '../../model/forks/snapshot';
 import { openConflicts, type UndoStep } from '../../model/forks/undoStep';
 import type { UndoHistory } from './undoHistory';

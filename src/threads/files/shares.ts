@@ -1,13 +1,13 @@
 // Cuts what changed during a turn into shares, and asks `authorOf` whose each one is.
 
 import path from 'node:path';
+import { isWithin, pathKey } from '../../base/disk/pathKey';
 import type { Log } from '../../base/log';
-import { isWithin, pathKey } from '../../base/pathKey';
 import { arrivals } from '../../git/arrivals';
-import { committedFiles } from '../../git/committedFiles';
 import type { Git } from '../../git/git';
-import { mergeSteps } from '../../git/merge';
-import type { Store } from '../../git/store';
+import { committedFiles } from '../../git/store/committedFiles';
+import { mergeSteps } from '../../git/store/merge';
+import type { Store } from '../../git/store/store';
 import { type Author, authorOf, cutAtSaves, type Evidence } from '../../model/forks/authorship';
 import { withEdits } from '../../model/forks/edits';
 import { type Change, type CountedChange, type Entry, type Snapshot, sameEntry } from '../../model/forks/snapshot';

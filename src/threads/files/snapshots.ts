@@ -1,11 +1,11 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { Lanes } from '../../base/lanes';
-import { capture } from '../../git/capture';
 import { findCheckout } from '../../git/checkout';
 import { statOf, unlessMissing } from '../../git/disk';
 import { type Git, GitError } from '../../git/git';
-import { nameFor, Store } from '../../git/store';
+import { capture } from '../../git/store/capture';
+import { nameFor, Store } from '../../git/store/store';
 import type { Difference, Snapshot, Tree } from '../../model/forks/snapshot';
 
 const STORE_NAME = /^[0-9a-f]{16}$/;

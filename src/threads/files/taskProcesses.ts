@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isWithin } from '../../base/disk/pathKey';
 import { type Log, messageOf } from '../../base/log';
-import { isWithin } from '../../base/pathKey';
 import { Signal } from '../../base/signal';
 import { family, listProcesses, type Running } from '../../codex/descendants';
 import { killGroup, signalProcess } from '../../codex/process';
-import { nameFor } from '../../git/store';
+import { nameFor } from '../../git/store/store';
 import { type Started, TASK_PROCESSES } from '../storage/processFormat';
 import { RecordStore } from '../storage/recordStore';
 

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { isWithin, pathKey } from '../../base/disk/pathKey';
+import { realPath } from '../../base/disk/realPath';
 import { Lanes } from '../../base/lanes';
-import { isWithin, pathKey } from '../../base/pathKey';
-import { realPath } from '../../base/realPath';
 import { MAX_FILE_BYTES, readFile } from '../../git/disk';
 import { type TurnSave, withSave } from '../../model/forks/authorship';
 import type { Entry, Snapshot, Tree } from '../../model/forks/snapshot';

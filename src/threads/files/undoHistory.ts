@@ -1,9 +1,9 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { pathKey } from '../../base/pathKey';
+import { pathKey } from '../../base/disk/pathKey';
 import { clearPartial, readFile } from '../../git/disk';
-import { applyMerge, type MergePlan, planMerge, type Write } from '../../git/merge';
-import type { Store } from '../../git/store';
+import { applyMerge, type MergePlan, planMerge, type Write } from '../../git/store/merge';
+import type { Store } from '../../git/store/store';
 import { type Change, type Conflict, type Entry, sameEntry } from '../../model/forks/snapshot';
 import { isUnfinished, openConflicts, type UndoStep } from '../../model/forks/undoStep';
 

@@ -1,10 +1,10 @@
 // Where a worktree fork's changes go, and which of them are not there yet.
 
-import { exists } from '../../base/userPath';
+import { exists } from '../../base/disk/userPath';
 import { mainCheckoutOf } from '../../git/checkout';
 import { readFile } from '../../git/disk';
-import { planMerge } from '../../git/merge';
-import type { Store } from '../../git/store';
+import { planMerge } from '../../git/store/merge';
+import type { Store } from '../../git/store/store';
 import { type Change, type Conflict, changesOf, type Snapshot, sameEntry } from '../../model/forks/snapshot';
 import type { KeepStep, WorktreeFork } from '../storage/fileFormats';
 import type { FileRecords } from './fileRecords';

@@ -1,10 +1,10 @@
-import { plural } from '../../base/plural';
+import { plural } from '../../base/words/plural';
 import { mergeBase, uncapturedChanges } from '../../git/checkout';
-import { committedFiles } from '../../git/committedFiles';
 import { readFile } from '../../git/disk';
 import type { Git } from '../../git/git';
-import { conflictText, hasMarkers, type MergePlan, mergeInto } from '../../git/merge';
-import type { Store } from '../../git/store';
+import { committedFiles } from '../../git/store/committedFiles';
+import { conflictText, hasMarkers, type MergePlan, mergeInto } from '../../git/store/merge';
+import type { Store } from '../../git/store/store';
 import { type Change, type Conflict, changesOf, type Snapshot, someOf } from '../../model/forks/snapshot';
 import { isUnfinished } from '../../model/forks/undoStep';
 import type { Catalog } from '../status/catalog';

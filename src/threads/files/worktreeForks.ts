@@ -1,8 +1,8 @@
 import path from 'node:path';
-import { exists } from '../../base/userPath';
+import { exists } from '../../base/disk/userPath';
 import { findCheckout } from '../../git/checkout';
-import { type LeftBranch, leftBranches } from '../../git/leftBranches';
-import type { KeptBranch } from '../../git/removal';
+import { type LeftBranch, leftBranches } from '../../git/removal/leftBranches';
+import type { RemainingBranch } from '../../git/removal/removal';
 import type { Worktree } from '../../git/worktree';
 import type { Snapshot } from '../../model/forks/snapshot';
 import type { WorktreeFork } from '../storage/fileFormats';
@@ -34,7 +34,7 @@ export interface WorktreeForks extends Removal {
   handOver(from: string, to: string): Promise<void>;
   /** The worktrees of forks that were cut short, as by a crash, and so belong to no thread. */
   leftovers(): Promise<Worktree[]>;
-  removeLeftover(worktree: Worktree): Promise<KeptBranch[]>;
+  removeLeftover(worktree: Worktree): Promise<RemainingBranch[]>;
   /** Leaves it as it is, and stops listing it. */
   forgetLeftover(worktree: Worktree): Promise<void>;
 }

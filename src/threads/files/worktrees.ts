@@ -2,22 +2,22 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import path from 'node:path';
+import { isWithin, pathKey } from '../../base/disk/pathKey';
+import { exists } from '../../base/disk/userPath';
 import { Lanes } from '../../base/lanes';
 import { messageOf } from '../../base/log';
-import { isWithin, pathKey } from '../../base/pathKey';
-import { processExists } from '../../base/processExists';
-import { exists } from '../../base/userPath';
+import { processExists } from '../../base/process/processExists';
 import type { Confinement } from '../../codex/appServer/settings';
 import { type Checkout, findCommit, mainCheckoutOf } from '../../git/checkout';
-import { committedFiles } from '../../git/committedFiles';
 import { obstacleTo, removeFile, statOf, unlessMissing } from '../../git/disk';
-import { checkFilters, shareKeys } from '../../git/filters';
 import type { Git } from '../../git/git';
-import { giveFiles, givenFiles, includedFiles, matchingFiles } from '../../git/ignoredFiles';
-import { changedLargeFiles } from '../../git/largeFiles';
-import { applyModes, bringRemains, deleteAll, rubbishOf } from '../../git/remains';
-import { gitFolderOf, type KeptBranch, removeWorktree } from '../../git/removal';
-import { nameFor } from '../../git/store';
+import { giveFiles, givenFiles, includedFiles, matchingFiles } from '../../git/removal/ignoredFiles';
+import { applyModes, bringRemains, deleteAll, rubbishOf } from '../../git/removal/remains';
+import { gitFolderOf, type RemainingBranch, removeWorktree } from '../../git/removal/removal';
+import { committedFiles } from '../../git/store/committedFiles';
+import { checkFilters, shareKeys } from '../../git/store/filters';
+import { changedLargeFiles } from '../../git/store/largeFiles';
+import { nameFor } from '../../git/store/store';
 import { changedRepositories } from '../../git/submodules';
 import {
   branchFor,
@@ -108,7 +108,7 @@ export class Worktrees {
     return { ...files, oversized, nested: await changedRepositories(this.git, worktree, files.nested) };
   }
 
-  async remove(worktree: Worktree): Promise<KeptBranch[]> {
+  async remove(worktree: Worktree): Promise<RemainingBranch[]> {
     const kept = await this.lanes.run(worktree.repository, () => removeWorktree(this.git, worktree));
     await this.snapshots.store(nameFor(worktree.repository)).forgetIndex(worktree.folder);
     return kept;
@@ -191,7 +191,7 @@ export class Worktrees {
   }
 
   /** Removes a worktree that was not finished, however far it got. */
-  async discard(worktree: Worktree): Promise<KeptBranch[]> {
+  async discard(worktree: Worktree): Promise<RemainingBranch[]> {
     const kept = (await exists(worktree.repository, 'folder')) ? await this.remove(worktree) : [];
     await deleteAll(worktree.folder);
     await this.forgetIntent(worktree);

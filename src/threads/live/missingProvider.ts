@@ -2,7 +2,7 @@ import { messageOf } from '../../base/log';
 import { configuredModel } from '../../codex/appServer/account';
 import type { ProviderModel } from '../../model/thread/modelChoice';
 import type { ThreadSettings } from '../../model/thread/thread';
-import type { Servers } from './servers';
+import type { Servers } from './servers/servers';
 
 /** Codex 0.177's app-server has the second wording. */
 const MISSING = /model provider .*(not found|no longer configured)/i;

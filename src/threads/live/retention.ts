@@ -1,10 +1,10 @@
 import type { AppServer } from '../../codex/appServer/appServer';
 import type { RolloutHome } from '../../rollouts/rolloutHome';
-import type { Connections } from './connections';
 import type { Runs } from './runs';
+import type { Connections } from './servers/connections';
+import type { SignIns } from './servers/signIns';
 import type { Session } from './session';
 import type { Sessions } from './sessions';
-import type { SignIns } from './signIns';
 import type { Timings } from './timings';
 
 /** Decides whether an idle thread in one of our servers stays loaded, because unloading it would lose something. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { exists } from '../../base/disk/userPath';
 import type { Lanes } from '../../base/lanes';
-import { exists } from '../../base/userPath';
 import type { AppServer, LoadedThread } from '../../codex/appServer/appServer';
 import { UNLOAD_DELAY_SECONDS } from '../../codex/appServer/transport';
 import { unlessRefused } from '../../codex/errors';
@@ -8,15 +8,15 @@ import { mayIgnoreUnloadDelay } from '../../codex/version';
 import { withNotice } from '../../model/thread/run';
 import type { ThreadSettings } from '../../model/thread/thread';
 import type { RolloutHome } from '../../rollouts/rolloutHome';
-import type { Connections } from './connections';
 import { missingProvider } from './missingProvider';
-import type { OwnServers } from './ownServers';
 import type { Retention } from './retention';
 import type { Runs } from './runs';
-import type { Servers } from './servers';
+import type { Connections } from './servers/connections';
+import type { OwnServers } from './servers/ownServers';
+import type { Servers } from './servers/servers';
+import type { SignIns } from './servers/signIns';
 import type { Session } from './session';
 import type { Sessions } from './sessions';
-import type { SignIns } from './signIns';
 import type { Writers } from './writers';
 
 export type Route = { type: 'live'; session: Session; server: AppServer } | { type: 'exec' } | { type: 'otherProcess' };

@@ -1,15 +1,15 @@
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { withLock } from '../../base/lock';
+import { withLock } from '../../base/disk/lock';
 import { type Log, messageOf } from '../../base/log';
-import { processExists } from '../../base/processExists';
+import { processExists } from '../../base/process/processExists';
 import { Signal } from '../../base/signal';
 import type { AppServer, ServerEvent } from '../../codex/appServer/appServer';
 import { isBlank, type Run, UNLOADED, withNotice } from '../../model/thread/run';
 import { RUN } from '../storage/formats';
 import { fileName, RecordStore } from '../storage/recordStore';
-import type { Connections } from './connections';
-import type { KeeperRole } from './ownServers';
+import type { Connections } from './servers/connections';
+import type { KeeperRole } from './servers/ownServers';
 import type { Session } from './session';
 import type { Sessions } from './sessions';
 

@@ -9,8 +9,8 @@ import { endedByStop } from '../../model/transcript/outcome';
 import { endTurn, reduce, type TranscriptEvent, type Turn } from '../../model/transcript/transcript';
 
 /** Older turns are read from the rollout. */
-const TURNS_KEPT = 30;
-const WARNINGS_KEPT = 20;
+const MAX_TURNS = 30;
+const MAX_WARNINGS = 20;
 
 type Delta = Extract<ServerEvent, { type: 'delta' }>;
 
@@ -156,8 +156,8 @@ export class Session {
     switch (event.type) {
       case 'turnStarted':
         if (!this.knows(event.turnId)) this.whole.add(event.turnId);
-        for (const old of this.turns.slice(0, -TURNS_KEPT)) this.whole.delete(old.id);
-        this.turns = this.turns.slice(-TURNS_KEPT);
+        for (const old of this.turns.slice(0, -MAX_TURNS)) this.whole.delete(old.id);
+        this.turns = this.turns.slice(-MAX_TURNS);
         this.write(event);
         return;
       case 'turnEnded':
@@ -254,7 +254,7 @@ export class Session {
   private warn({ text, turnId, blocksPrompt }: Extract<ServerEvent, { type: 'warning' }>, active: boolean): void {
     const item: Item = { type: 'notice', id: randomUUID(), status: 'completed', text, blocksPrompt };
     if (turnId && (active || this.knows(turnId))) this.apply({ type: 'item', turnId, item }, active);
-    else this.warnings = [...new Set([...this.warnings, text])].slice(-WARNINGS_KEPT);
+    else this.warnings = [...new Set([...this.warnings, text])].slice(-MAX_WARNINGS);
   }
 
   private write(event: TranscriptEvent): void {

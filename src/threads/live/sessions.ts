@@ -1,7 +1,7 @@
 import { Signal } from '../../base/signal';
 import type { AppServer, LoadedThread, ServerEvent } from '../../codex/appServer/appServer';
-import type { Connections } from './connections';
 import type { EphemeralHistory } from './ephemeralHistory';
+import type { Connections } from './servers/connections';
 import { Session } from './session';
 
 /** Hands each event to the thread that it names. */

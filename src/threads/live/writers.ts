@@ -1,7 +1,7 @@
 import { Signal } from '../../base/signal';
 import type { RolloutHome } from '../../rollouts/rolloutHome';
-import type { Connections } from './connections';
 import type { Runs } from './runs';
+import type { Connections } from './servers/connections';
 
 type Writer = 'exec' | 'otherProcess';
 

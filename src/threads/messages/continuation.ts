@@ -3,7 +3,7 @@ import { awaitsContinue, type Run } from '../../model/thread/run';
 import type { Runs } from '../live/runs';
 import type { Catalog } from '../status/catalog';
 import { type Outbox, sending } from './outbox';
-import type { QueueController } from './queueController';
+import type { QueueController } from './queue/queueController';
 import type { Reconciler } from './reconciler';
 import type { Sender } from './sender';
 import type { Settlement } from './settlement';
@@ -42,7 +42,7 @@ export function continuation(parts: Parts): Continuation {
     cutOff: () => among(runs.all()),
 
     async cutOffHere() {
-      await reconciler.review();
+      await reconciler.lookAtAll();
       return among(runs.open());
     },
 

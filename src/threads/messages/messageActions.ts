@@ -11,11 +11,11 @@ import {
   type Stage,
 } from '../../model/messages/outboxMessage';
 import type { Routes } from '../live/routes';
-import type { Servers } from '../live/servers';
+import type { Servers } from '../live/servers/servers';
 import type { Catalog } from '../status/catalog';
 import type { MessageList } from './messageList';
 import { type Outbox, sending } from './outbox';
-import type { QueueController } from './queueController';
+import type { QueueController } from './queue/queueController';
 import type { Sender } from './sender';
 import type { Settlement } from './settlement';
 

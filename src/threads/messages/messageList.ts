@@ -3,7 +3,7 @@ import { type OutboxMessage, showMessages, toMessage } from '../../model/message
 import { holdReason } from '../../model/messages/queuePolicy';
 import type { Catalog } from '../status/catalog';
 import type { Outbox } from './outbox';
-import type { QueueController } from './queueController';
+import type { QueueController } from './queue/queueController';
 
 /** What the user is told about a thread's messages. */
 export interface MessageList {

@@ -7,7 +7,7 @@ import type { QueueOptions } from '../../model/messages/queuePolicy';
 import { MESSAGE, QUEUE_OPTIONS, RECEIPTS, type Receipts } from '../storage/formats';
 import { RecordStore } from '../storage/recordStore';
 
-const RECEIPTS_KEPT = 500;
+const MAX_RECEIPTS = 500;
 const NO_OPTIONS: QueueOptions = { paused: false, resumesAtReset: false, resumeAt: null };
 
 export interface NewMessage extends MessageContent {
@@ -142,7 +142,7 @@ export class Outbox {
     await this.receipts.update(threadId, (receipts) =>
       receipts?.some((receipt) => receipt.clientId === clientId)
         ? undefined
-        : [...(receipts ?? []), { clientId, ...mark }].slice(-RECEIPTS_KEPT),
+        : [...(receipts ?? []), { clientId, ...mark }].slice(-MAX_RECEIPTS),
     );
     await this.messages.update(id, () => null);
   }

@@ -5,19 +5,19 @@ import type { Hold } from '../../model/messages/outboxMessage';
 import type { Run } from '../../model/thread/run';
 import { byRecency } from '../../model/thread/thread';
 import type { RolloutHome } from '../../rollouts/rolloutHome';
-import type { Connections } from '../live/connections';
-import type { OwnServers } from '../live/ownServers';
 import type { Retention } from '../live/retention';
 import type { Routes } from '../live/routes';
 import type { Runs } from '../live/runs';
-import type { Servers } from '../live/servers';
+import type { Connections } from '../live/servers/connections';
+import type { OwnServers } from '../live/servers/ownServers';
+import type { Servers } from '../live/servers/servers';
+import type { SignIns } from '../live/servers/signIns';
 import type { Session } from '../live/session';
 import type { Sessions } from '../live/sessions';
-import type { SignIns } from '../live/signIns';
 import type { Catalog } from '../status/catalog';
 import type { Gate } from './gate';
 import type { Outbox } from './outbox';
-import type { QueueController } from './queueController';
+import type { QueueController } from './queue/queueController';
 import type { Found, Settlement } from './settlement';
 
 /** Codex has no list of the threads that have a queue, so only this many of the latest are asked about unprompted. */
@@ -128,7 +128,7 @@ export class Reconciler {
   }
 
   /** Learns what has become of the turns that this workspace has on record. */
-  async review(): Promise<void> {
+  async lookAtAll(): Promise<void> {
     const open = this.parts.runs.open();
     if (open.length > 0) await this.parts.servers.discover();
     await Promise.all(open.map(({ threadId }) => this.look(threadId)));

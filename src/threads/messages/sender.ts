@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { checkPath } from '../../base/disk/userPath';
 import type { Lanes } from '../../base/lanes';
 import { type Log, messageOf } from '../../base/log';
-import { checkPath } from '../../base/userPath';
 import type { Desktop, DesktopOutcome } from '../../codex/desktop/desktop';
 import { checkText, type Intent, type Message, type TakenAs } from '../../model/messages/message';
 import { isWaiting, type OutboxMessage, type Stage } from '../../model/messages/outboxMessage';
@@ -13,7 +13,7 @@ import type { Catalog } from '../status/catalog';
 import type { Gate } from './gate';
 import type { MessageList } from './messageList';
 import { type Outbox, sending } from './outbox';
-import type { QueueController } from './queueController';
+import type { QueueController } from './queue/queueController';
 import type { Settlement } from './settlement';
 import { writeFailure } from './writeFailure';
 

@@ -1,14 +1,14 @@
 import { messageOf } from '../../base/log';
-import { processExists } from '../../base/processExists';
+import { processExists } from '../../base/process/processExists';
 import type { AppServer } from '../../codex/appServer/appServer';
 import type { QueueEntry } from '../../model/messages/message';
 import { entryIdOf, isParked, type OutboxMessage, type Stage } from '../../model/messages/outboxMessage';
 import { HALF_RECORDED, settle } from '../../model/messages/settle';
 import { type Run, reviewRun } from '../../model/thread/run';
 import type { RolloutHome } from '../../rollouts/rolloutHome';
-import type { Connections } from '../live/connections';
 import type { Runs } from '../live/runs';
-import type { Servers } from '../live/servers';
+import type { Connections } from '../live/servers/connections';
+import type { Servers } from '../live/servers/servers';
 import type { Sessions } from '../live/sessions';
 import type { Timings } from '../live/timings';
 import type { Catalog, LastTurn } from '../status/catalog';
@@ -63,7 +63,7 @@ export class Settlement {
     const listed = catalog.threads.get(threadId)?.archived ? undefined : await server?.queue(threadId).list();
     const run = runs.of(threadId);
     const lastTurn = await catalog.lastTurn(threadId);
-    if (run) await this.review(run, lastTurn);
+    if (run) await this.judgeRun(run, lastTurn);
     const from = [...messages.map(({ message }) => message.fromTurnId), ...(listed?.length ? [fromTurnId] : [])];
     const read = from.length > 0 ? await home.deliveries(threadId, from).catch(messageOf) : null;
     const unreadable = typeof read === 'string' ? read : null;
@@ -109,7 +109,7 @@ export class Settlement {
   }
 
   /** `run` was read before `lastTurn`, so a turn that has started since is left alone. */
-  private async review(run: Run, lastTurn: LastTurn | null): Promise<void> {
+  private async judgeRun(run: Run, lastTurn: LastTurn | null): Promise<void> {
     const { catalog, runs } = this.parts;
     const held = catalog.state(run.threadId).holder !== 'nobody' && !runs.hasDied(run.threadId);
     if (Object.keys(reviewRun(run, lastTurn, held)).length === 0) return;

@@ -7,7 +7,7 @@ import type { Session } from '../live/session';
 import type { Sessions } from '../live/sessions';
 import type { Catalog } from './catalog';
 
-const UNREAD_KEPT = 200;
+const MAX_UNREAD = 200;
 
 /** What only the editor knows: what is on screen, and where unread marks are stored. */
 export interface Viewer {
@@ -137,7 +137,7 @@ export class Attention {
 
   private mark(threadId: string, unread: boolean): void {
     this.unread[unread ? 'add' : 'delete'](threadId);
-    this.viewer.saveUnread([...this.unread].slice(-UNREAD_KEPT));
+    this.viewer.saveUnread([...this.unread].slice(-MAX_UNREAD));
     this.onDidChange.fireSoon([threadId]);
   }
 }

@@ -1,6 +1,6 @@
 import { realpath } from 'node:fs/promises';
-import { nameKey } from '../../base/nameKey';
 import { Signal } from '../../base/signal';
+import { nameKey } from '../../base/words/nameKey';
 import type { Queue } from '../../model/messages/queuePolicy';
 import { currentThread, type WorkspaceQuery } from '../../model/thread/currentThread';
 import { checkId } from '../../model/thread/id';
@@ -17,9 +17,9 @@ import { type ThreadFacts, type ThreadState, threadState } from '../../model/thr
 import { activityOf } from '../../model/transcript/activity';
 import type { Turn } from '../../model/transcript/transcript';
 import type { RolloutHome } from '../../rollouts/rolloutHome';
-import type { Connections } from '../live/connections';
 import type { Routes } from '../live/routes';
 import type { Runs } from '../live/runs';
+import type { Connections } from '../live/servers/connections';
 import type { Sessions } from '../live/sessions';
 import type { Writers } from '../live/writers';
 import { Family } from './family';
@@ -49,7 +49,7 @@ export class Catalog {
     private readonly queueOf: (threadId: string) => Queue,
     /** By thread, the group of attempts that it was started in. */
     readonly groups: () => ReadonlyMap<string, string>,
-    private readonly keptByRewinds: () => ReadonlySet<string>,
+    private readonly retainedByRewinds: () => ReadonlySet<string>,
   ) {
     const { home, runs, sessions, writers } = live;
     this.threads = home.threads;
@@ -138,7 +138,7 @@ export class Catalog {
 
   /** The forks that only keep a history from before a rewind. One that has been used since is a fork like any other. */
   backups(): Set<string> {
-    return new Set([...this.keptByRewinds()].filter((id) => !this.threads.get(id)?.lastTurnStatus));
+    return new Set([...this.retainedByRewinds()].filter((id) => !this.threads.get(id)?.lastTurnStatus));
   }
 
   forkPoint(threadId: string): Promise<ForkPoint | null> {

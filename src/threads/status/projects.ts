@@ -1,8 +1,8 @@
 import { realpath } from 'node:fs/promises';
 import path from 'node:path';
-import { type Checkout, checkoutOf } from '../../base/checkout';
+import { type Checkout, checkoutOf } from '../../base/disk/checkout';
+import { baseName, isWithin, pathKey } from '../../base/disk/pathKey';
 import { Lane } from '../../base/lanes';
-import { baseName, isWithin, pathKey } from '../../base/pathKey';
 import { Signal } from '../../base/signal';
 import { byRecency, type ThreadSummary } from '../../model/thread/thread';
 import type { Project } from '../../model/tree/threadFamilies';

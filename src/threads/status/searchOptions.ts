@@ -1,6 +1,6 @@
 import path from 'node:path';
 import untildify from 'untildify';
-import { isWithin, pathKey } from '../../base/pathKey';
+import { isWithin, pathKey } from '../../base/disk/pathKey';
 import type { SearchOptions } from '../../rollouts/rolloutHome';
 import type { Projects } from './projects';
 

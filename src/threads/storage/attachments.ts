@@ -4,7 +4,7 @@ import path from 'node:path';
 import { IMAGE_EXTENSIONS, MAX_ATTACHMENT_BYTES } from '../../model/messages/attachment';
 import type { MessageContent } from '../../model/messages/message';
 
-const KEPT_MS = 7 * 86_400_000;
+const RETAINED_MS = 7 * 86_400_000;
 
 /** Files that a message names by path instead of carrying: untrusted data, and pasted images. */
 export class Attachments {
@@ -56,7 +56,7 @@ export class Attachments {
     const waiting = this.unsent.all();
     for (const name of await fs.readdir(this.folder)) {
       const file = path.join(this.folder, name);
-      const old = ((await fs.lstat(file).catch(() => null))?.mtimeMs ?? Date.now()) < Date.now() - KEPT_MS;
+      const old = ((await fs.lstat(file).catch(() => null))?.mtimeMs ?? Date.now()) < Date.now() - RETAINED_MS;
       // By name, as a record from before the move to the shared folder has the former path.
       const named = (): boolean =>
         waiting.some(({ text, images }) => [text, ...images].some((it) => it.includes(name)));

@@ -5,11 +5,11 @@ import path from 'node:path';
 import * as z from 'zod/mini';
 // Reached through `z.core`, it would bring all of zod's locales into the bundles.
 import { $ZodError } from 'zod/v4/core';
+import { type Lock, LockLostError, withLock } from '../../base/disk/lock';
+import { pathKey } from '../../base/disk/pathKey';
+import { replaceFile } from '../../base/disk/replaceFile';
 import { Lanes } from '../../base/lanes';
-import { type Lock, LockLostError, withLock } from '../../base/lock';
 import { messageOf } from '../../base/log';
-import { pathKey } from '../../base/pathKey';
-import { replaceFile } from '../../base/replaceFile';
 import { Signal } from '../../base/signal';
 
 const Envelope = z.object({ version: z.int().check(z.positive()), key: z.string(), value: z.unknown() });

@@ -6,8 +6,8 @@ import type { Files } from '../files/files';
 import type { FolderGuard } from '../files/folderGuard';
 import { FRESH_MS, type Inspections } from '../files/inspections';
 import type { WorktreeFork } from '../storage/fileFormats';
-import type { Jobs } from './jobs';
-import type { ProjectScripts } from './projectScripts';
+import type { Jobs } from './jobs/jobs';
+import type { ProjectScripts } from './scripts/projectScripts';
 
 type Offers = Pick<TaskView, 'checkCommand' | 'actions'>;
 const NO_OFFERS: Offers = { checkCommand: null, actions: [] };

@@ -1,12 +1,12 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { exists } from '../../base/userPath';
-import type { KeptBranch } from '../../git/removal';
+import { exists } from '../../base/disk/userPath';
+import type { RemainingBranch } from '../../git/removal/removal';
 import { isActive } from '../../model/forks/job';
 import type { Catalog } from '../status/catalog';
-import { type CleanUp, type CleanUpParts, cleanUp } from './cleanUp';
+import { type CleanUp, type CleanUpParts, cleanUp } from './jobs/cleanUp';
 
-export { CleanUpError } from './cleanUp';
+export { CleanUpError } from './jobs/cleanUp';
 
 export interface RemovalChoices {
   /** Agrees to removing work that exists nowhere else. It is still kept for Restore. */
@@ -29,7 +29,7 @@ export interface WorktreeRow {
 
 export interface Tidying extends Omit<CleanUp, 'windUp'> {
   /** Ends its jobs, runs the clean-up script if that has been agreed to, and removes the worktree. */
-  remove(threadId: string, choices: RemovalChoices): Promise<KeptBranch[]>;
+  remove(threadId: string, choices: RemovalChoices): Promise<RemainingBranch[]>;
   /** Those that have not been removed, oldest first. */
   worktrees(): Promise<WorktreeRow[]>;
   /** In bytes, with its ignored files. */

@@ -1,14 +1,14 @@
 import { realpath } from 'node:fs/promises';
-import { checkoutOf } from '../../base/checkout';
+import { checkoutOf } from '../../base/disk/checkout';
+import { isWithin, pathKey } from '../../base/disk/pathKey';
 import { Disposables } from '../../base/disposables';
 import { messageOf } from '../../base/log';
-import { isWithin, pathKey } from '../../base/pathKey';
 import { Signal } from '../../base/signal';
 import { type Choices, newThreadId, sourceOfNew } from '../../model/thread/newThread';
 import { EMPTY_VIEW, type ThreadView } from '../../model/thread/threadView';
 import type { Turn } from '../../model/transcript/transcript';
-import type { NewThreads } from '../actions/newThreads';
-import type { Account } from '../live/account';
+import type { NewThreads } from '../actions/starting/newThreads';
+import type { Account } from '../live/servers/account';
 import type { Sessions } from '../live/sessions';
 import type { Catalog } from '../status/catalog';
 

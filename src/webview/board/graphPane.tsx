@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { plural } from '../../base/plural';
+import { plural } from '../../base/words/plural';
 import { foldKey, type Lane, layOutGraph } from '../../model/board/forkGraph';
 import { MAX_FORKS, MIN_FORKS } from '../../model/forks/comparison';
 import { Button, IconButton } from '../controls/button';

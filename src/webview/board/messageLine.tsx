@@ -2,8 +2,8 @@ import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { BoardRow } from '../../model/board/board';
 import { slashCommands } from '../../model/messages/slashCommand';
-import { enterKeys } from '../controls/enterKeys';
-import { TextBox } from '../controls/textBox';
+import { enterKeys } from '../controls/forms/enterKeys';
+import { TextBox } from '../controls/forms/textBox';
 import { draftOf, flushDrafts, typeDraft } from './drafts';
 import { act, board } from './state';
 

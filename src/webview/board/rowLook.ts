@@ -1,7 +1,7 @@
 import type { BoardRow } from '../../model/board/board';
 import { jobWords } from '../../model/forks/job';
 import { keepWords } from '../../model/forks/undoStep';
-import { KEEP_ICONS } from '../controls/keepIcons';
+import { KEEP_ICONS } from '../controls/tasks/keepIcons';
 
 type Name =
   | 'commit'

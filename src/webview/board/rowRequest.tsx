@@ -2,9 +2,9 @@ import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { BoardRow } from '../../model/board/board';
 import type { UserRequest } from '../../model/thread/request';
-import { Asker, Choices, HEADINGS, Reason, Subject } from '../controls/approval';
 import { Button } from '../controls/button';
 import { Change } from '../controls/change';
+import { Asker, Choices, HEADINGS, Reason, Subject } from '../controls/forms/approval';
 import type { PanelCommand } from '../protocol/messages';
 import { board } from './state';
 

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
-import { plural } from '../../base/plural';
+import { plural } from '../../base/words/plural';
 import type { Attempt, ChangedFile } from '../../model/forks/comparison';
 import { Button } from '../controls/button';
 import { Icon } from '../controls/icon';
-import { LineCounts } from '../controls/lineCounts';
 import { Literal } from '../controls/literal';
+import { LineCounts } from '../controls/tasks/lineCounts';
 import { act } from './act';
 
 /** The diff editor has the rest. */

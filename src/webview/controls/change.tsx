@@ -5,9 +5,9 @@ import type { FileChange } from '../../model/transcript/item';
 import { IconButton } from './button';
 import { Fold } from './fold';
 import { shortPath } from './format';
-import { LineCounts } from './lineCounts';
 import { Literal } from './literal';
 import { Pane } from './pane';
+import { LineCounts } from './tasks/lineCounts';
 
 const KINDS: Record<FileChange['kind'], { icon: string; note: string | null }> = {
   add: { icon: 'new-file', note: 'new' },

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { baseName } from '../../base/pathKey';
+import { baseName } from '../../base/disk/pathKey';
 import type { ThreadView } from '../../model/thread/threadView';
 import { Banner } from '../controls/banner';
 import { Icon } from '../controls/icon';

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { LineSplitter } from '../../../src/base/lineSplitter';
+import { LineSplitter } from '../../../src/base/process/lineSplitter';
 import { readLongLine } from '../../../src/rollouts/format/longLine';
 import type { Bytes } from '../../../src/rollouts/io/bytes';
 import { linesBackward, linesForward } from '../../../src/rollouts/io/lines';

@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
 import type { Answer, UserRequest } from '../../../model/thread/request';
-import { Asker, Choices, HEADINGS, Reason, Subject } from '../../controls/approval';
-import { FieldForm } from '../../controls/fieldForm';
+import { Asker, Choices, HEADINGS, Reason, Subject } from '../../controls/forms/approval';
+import { FieldForm } from '../../controls/forms/fieldForm';
+import { QuestionForm } from '../../controls/forms/questionForm';
 import { Icon } from '../../controls/icon';
-import { QuestionForm } from '../../controls/questionForm';
 import { host } from '../../protocol/host';
 import { releaseFocus } from '../focus';
-import { keepReply, keptReply, releaseAnswers } from '../state/answers';
+import { releaseAnswers, savedReply, saveReply } from '../state/answers';
 import { run } from '../state/commands';
 import { shown } from '../state/shown';
 import { Edit } from '../transcript/edit';
@@ -36,7 +36,7 @@ function Body({ request }: { request: UserRequest }): VNode {
   if (request.type === 'questions') {
     const onAnswer = (answers: Record<string, string>): Promise<void> =>
       answer({ answers }, releaseAnswers(request.questions));
-    return <QuestionForm questions={request.questions} initial={keptReply} onReply={keepReply} onAnswer={onAnswer} />;
+    return <QuestionForm questions={request.questions} initial={savedReply} onReply={saveReply} onAnswer={onAnswer} />;
   }
   const choices = <Choices choices={request.choices} onChoose={(choice) => answer({ choice })} />;
   if (request.type === 'form' && request.questions.length > 0) {
@@ -46,8 +46,8 @@ function Body({ request }: { request: UserRequest }): VNode {
       <FieldForm
         fields={request.questions}
         buttons={choices}
-        initial={keptReply}
-        onReply={keepReply}
+        initial={savedReply}
+        onReply={saveReply}
         onAnswer={onAnswer}
       >
         <Reason request={request} />

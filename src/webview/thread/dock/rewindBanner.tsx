@@ -1,6 +1,6 @@
 import { computed } from '@preact/signals';
 import type { VNode } from 'preact';
-import { plural } from '../../../base/plural';
+import { plural } from '../../../base/words/plural';
 import type { RewindState } from '../../../model/forks/rewind';
 import { CONFLICT_REASONS, someOf } from '../../../model/forks/snapshot';
 import type { ThreadView } from '../../../model/thread/threadView';

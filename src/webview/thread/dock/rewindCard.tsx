@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { plural } from '../../../base/plural';
+import { plural } from '../../../base/words/plural';
 import type { RewindPreview } from '../../../model/forks/rewind';
 import { Button } from '../../controls/button';
 import { Icon } from '../../controls/icon';

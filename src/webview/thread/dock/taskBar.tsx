@@ -1,14 +1,14 @@
 import type { VNode } from 'preact';
-import { plural } from '../../../base/plural';
+import { plural } from '../../../base/words/plural';
 import { someOf } from '../../../model/forks/snapshot';
 import type { TaskView } from '../../../model/forks/task';
 import type { ThreadView } from '../../../model/thread/threadView';
 import { Banner } from '../../controls/banner';
 import { Button } from '../../controls/button';
 import { Icon } from '../../controls/icon';
-import { CheckResult, SetupCard } from '../../controls/jobs';
-import { LineCounts } from '../../controls/lineCounts';
-import { Overlaps } from '../../controls/overlaps';
+import { CheckResult, SetupCard } from '../../controls/tasks/jobs';
+import { LineCounts } from '../../controls/tasks/lineCounts';
+import { Overlaps } from '../../controls/tasks/overlaps';
 import { releaseFocus } from '../focus';
 import { run } from '../state/commands';
 

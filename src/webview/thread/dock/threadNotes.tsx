@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { plural } from '../../../base/plural';
+import { plural } from '../../../base/words/plural';
 import type { ThreadView } from '../../../model/thread/threadView';
 import { IconButton } from '../../controls/button';
 import { Fold } from '../../controls/fold';

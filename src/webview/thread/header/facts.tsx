@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { baseName } from '../../../base/pathKey';
+import { baseName } from '../../../base/disk/pathKey';
 import { keepWords } from '../../../model/forks/undoStep';
 import { isNew } from '../../../model/thread/newThread';
 import type { ForkMark, ThreadView } from '../../../model/thread/threadView';
@@ -7,8 +7,8 @@ import { IconButton } from '../../controls/button';
 import { useCopied } from '../../controls/copyButton';
 import { shortPath } from '../../controls/format';
 import { Icon } from '../../controls/icon';
-import { KEEP_ICONS } from '../../controls/keepIcons';
 import { ThreadLink } from '../../controls/link';
+import { KEEP_ICONS } from '../../controls/tasks/keepIcons';
 import { host } from '../../protocol/host';
 import { HOLDERS } from '../settingLooks';
 import { run } from '../state/commands';

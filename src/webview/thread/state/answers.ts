@@ -33,12 +33,12 @@ export function restoreAnswers(saved: OpenAnswer[], typedElsewhere: boolean): vo
   restored = saved;
 }
 
-export function keptReply(question: Question): Reply | undefined {
+export function savedReply(question: Question): Reply | undefined {
   return question.secret ? undefined : answers.find(answering([question]));
 }
 
 /** A secret stays in its form alone. */
-export function keepReply(question: Question, reply: Reply): void {
+export function saveReply(question: Question, reply: Reply): void {
   if (question.secret) return;
   takeOut(answering([question]));
   if (reply.text !== '') setAnswers([...answers, { questionId: question.id, question: question.text, ...reply }]);

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { plural } from '../../../base/plural';
+import { plural } from '../../../base/words/plural';
 import { MAX_FORKS, MIN_FORKS } from '../../../model/forks/comparison';
 import type { ForkMark, ThreadView } from '../../../model/thread/threadView';
 import { Button } from '../../controls/button';

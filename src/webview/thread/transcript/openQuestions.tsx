@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { OpenQuestion } from '../../../model/transcript/item';
+import { QuestionForm } from '../../controls/forms/questionForm';
 import { Icon } from '../../controls/icon';
-import { QuestionForm } from '../../controls/questionForm';
-import { keepReply, keptReply, releaseAnswers, toQuestions } from '../state/answers';
+import { releaseAnswers, savedReply, saveReply, toQuestions } from '../state/answers';
 import { shown } from '../state/shown';
 import { submit } from '../state/submission';
 
@@ -32,7 +32,7 @@ export function OpenQuestions({ questions, answerable }: { questions: OpenQuesti
   }
   return (
     <div class="card">
-      <QuestionForm questions={fields} initial={keptReply} onReply={keepReply} onAnswer={answer} />
+      <QuestionForm questions={fields} initial={savedReply} onReply={saveReply} onAnswer={answer} />
     </div>
   );
 }

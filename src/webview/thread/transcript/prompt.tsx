@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { baseName } from '../../../base/pathKey';
+import { baseName } from '../../../base/disk/pathKey';
 import type { DeliveryMark } from '../../../model/messages/message';
 import { ownWords } from '../../../model/thread/prompt';
 import type { Item } from '../../../model/transcript/item';

@@ -4,7 +4,7 @@ import { host } from '../../protocol/host';
 import { type Reveal, shown } from '../state/shown';
 import { submitted } from '../state/submission';
 import { revealTurn } from './reveal';
-import { ScrollKeeper } from './scrollKeeper';
+import { ScrollAnchor } from './scrollAnchor';
 
 interface Scrolling {
   /** Props for the element that scrolls. */
@@ -16,7 +16,7 @@ interface Scrolling {
 /** `earlierThan` is the first turn's id, if reaching the top should load the ones before it. */
 export function useScrolling(hasLater: boolean, reveal: Reveal | null, earlierThan: string | undefined): Scrolling {
   const ref = useRef<HTMLElement>(null);
-  const keeper = useRef<ScrollKeeper>(null);
+  const keeper = useRef<ScrollAnchor>(null);
   const revealed = useRef<Reveal>(null);
   const askedBefore = useRef<string>(null);
   const [following, setFollowing] = useState(true);
@@ -45,7 +45,7 @@ export function useScrolling(hasLater: boolean, reveal: Reveal | null, earlierTh
 
   useLayoutEffect(() => {
     if (!ref.current) return undefined;
-    keeper.current = new ScrollKeeper(ref.current);
+    keeper.current = new ScrollAnchor(ref.current);
     const sizes = new ResizeObserver(update);
     for (const element of [ref.current, ...ref.current.children]) sizes.observe(element);
     const submissions = submitted.on(toLatest);

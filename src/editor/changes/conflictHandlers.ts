@@ -1,0 +1,100 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { Disposables } from '../../base/disposables';
+import { changedBy } from '../../commands/fields';
+import { CONFLICT_REASONS, type Conflict, conflictsIn } from '../../model/forks/snapshot';
+import type { Files, Merge, Resolution, Threads } from '../../threads/threads';
+import { type Handler, handler } from '../commands/handler';
+import { runByHand } from '../commands/runByHand';
+import type { ThreadChoice } from '../commands/threadChoice';
+import { chosen } from '../ui/chosen';
+import { notify } from '../ui/notifications';
+import { plain } from '../ui/plainText';
+import { pickOne } from '../ui/quickPick';
+import type { Diffs } from './diffs';
+import { MergeEditors } from './mergeEditors';
+import { unsavedFiles } from './unsavedFiles';
+
+type Open = Awaited<ReturnType<Files['conflicts']>>;
+
+/** The fork's panel, its row and the comparison lead back here for as long as a conflict is open. */
+export function offerToResolve(id: string, merge: Pick<Merge, 'conflicts'>): void {
+  notify('warning', conflictsIn(merge), { 'Resolve…': () => runByHand('resolveConflicts', { threadId: id }) });
+}
+
+async function pickConflict({ conflicts }: Merge): Promise<string> {
+  const items = conflicts.map(({ path, reason }) => ({
+    path,
+    label: plain(path),
+    description: CONFLICT_REASONS[reason],
+  }));
+  return chosen(items.length > 1 ? await pickOne(items, { title: 'Conflicts' }) : items[0]).path;
+}
+
+export function conflictHandlers(
+  threads: Threads,
+  choice: ThreadChoice,
+  diffs: Diffs,
+  drafts: string,
+  owned: Disposables,
+): Handler[] {
+  const { files } = threads;
+  const editors = owned.add(new MergeEditors(drafts, files, diffs, settle));
+
+  async function settle(id: string, name: string, resolution: Resolution): Promise<Merge> {
+    const merge = await files.resolve(id, name, resolution, unsavedFiles());
+    if (merge.conflicts.length === 0) return report(id, name, merge);
+    throw new Error(`${conflictsIn(merge)} Choose Resolve… to try again.`);
+  }
+
+  async function report(id: string, name: string, merge: Merge): Promise<Merge> {
+    const open = await files.conflicts(id);
+    if (open.conflicts.length > 0) offerToResolve(id, open);
+    else notify('info', `Resolved ${name}. ${choice.title(id)} has no conflicts left.`);
+    return merge;
+  }
+
+  /** What cannot be merged line by line is taken whole from one side. */
+  async function chooseSide({ store, root, ofUndo }: Open, conflict: Conflict): Promise<Resolution> {
+    const { path: name, before, after, reason } = conflict;
+    const replaceable = (before || after) && reason !== 'obstructed' && reason !== 'oversized';
+    if (replaceable) await diffs.showConflict(store, root, conflict);
+    const theirs = {
+      label: after ? '$(arrow-down) Take the Incoming File' : '$(trash) Delete My File',
+      detail: ofUndo ? 'Your file is lost: this cannot be undone' : 'Undo brings your file back',
+      take: 'theirs',
+    } as const;
+    const items = [{ label: '$(check) Leave Mine as It Is', take: 'mine' } as const, ...(replaceable ? [theirs] : [])];
+    const options = {
+      title: plain(name),
+      placeHolder: `Left untouched: ${CONFLICT_REASONS[reason]}`,
+    };
+    return chosen(await pickOne(items, options)).take;
+  }
+
+  async function resolveByHand(id: string, open: Open, name: string): Promise<Merge> {
+    const file = vscode.Uri.file(path.join(open.root, name));
+    if (open.conflicts.some((each) => each.path === name && each.reason === 'unsaved'))
+      await vscode.workspace.save(file);
+    // What stood in the way may have gone since, as when the file has been saved or the disk has room again.
+    const merge = await files.resolve(id, name, 'again', unsavedFiles());
+    const [conflict] = merge.conflicts;
+    if (!conflict) return report(id, name, merge);
+    if (conflict.reason === 'unsaved') throw new Error(`${name} has unsaved changes. Save or revert it first.`);
+    if (conflict.reason !== 'overlap') return settle(id, name, await chooseSide(open, conflict));
+    await editors.open(id, open.store, conflict);
+    return merge;
+  }
+
+  return [
+    handler('resolveConflicts', async (args, table) => {
+      const id = await choice.resolve(args.threadId);
+      const onlyLists = !table.byHand && args.threadId !== undefined && args.path === undefined;
+      if (args.take !== undefined || onlyLists) return table.call('resolveConflicts', { ...args, threadId: id });
+      const open = await files.conflicts(id);
+      if (open.conflicts.length === 0) throw new Error(`${choice.title(id)} has no open conflicts.`);
+      return changedBy(await resolveByHand(id, open, args.path ?? (await pickConflict(open))));
+    }),
+    handler('completeMerge', () => editors.complete()),
+  ];
+}

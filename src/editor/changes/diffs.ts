@@ -1,0 +1,132 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { exists } from '../../base/disk/userPath';
+import { type OwnDifference, othersWords, unknownWords } from '../../model/forks/authorship';
+import { type Change, type Conflict, type Entry, MAX_FILE_MEGABYTES, someOf } from '../../model/forks/snapshot';
+import type { Files } from '../../threads/threads';
+import { focusCodeColumn } from '../ui/columns';
+import { withOrigin } from '../ui/documentOrigin';
+import type { Documents } from '../ui/documents';
+import { notify } from '../ui/notifications';
+import { plain } from '../ui/plainText';
+
+export const SCHEME = 'codex-threads-snapshot';
+
+export function uriOf(store: string, name: string, entry: Pick<Entry, 'id'> | null): vscode.Uri | undefined {
+  return entry ? vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, query: `${store}/${entry.id}` }) : undefined;
+}
+
+/** Says what a diff leaves out for being another's, and what in it is not known to be the thread's. */
+export function mentionAuthors({ shares }: Pick<OwnDifference, 'shares'>): void {
+  if (!shares) return;
+  const doubt = shares.unknown.length > 0 ? [unknownWords(shares.unknown)] : [];
+  const words = [...doubt, ...othersWords(shares, 'are not shown')];
+  if (words.length > 0) notify('info', words.join(' '));
+}
+
+/** The threads whose files are on each side of a diff. */
+interface Sides {
+  before: string;
+  after: string;
+}
+
+/** A file system and not a text provider, so that VS Code itself deals with images and encodings. */
+function snapshotFiles(files: Files): vscode.FileSystemProvider {
+  const readFile = (uri: vscode.Uri): Promise<Uint8Array> => {
+    const [store = '', id = ''] = uri.query.split('/');
+    return files.read(store, id);
+  };
+  const refuse = (uri: vscode.Uri): never => {
+    throw vscode.FileSystemError.NoPermissions(uri);
+  };
+  return {
+    readFile,
+    stat: async (uri) => ({ type: vscode.FileType.File, ctime: 0, mtime: 0, size: (await readFile(uri)).length }),
+    onDidChangeFile: new vscode.EventEmitter<vscode.FileChangeEvent[]>().event,
+    watch: () => vscode.Disposable.from(),
+    readDirectory: () => [],
+    createDirectory: refuse,
+    writeFile: refuse,
+    delete: refuse,
+    rename: refuse,
+  };
+}
+
+/** Shows snapshots in VS Code's diff and merge editors. */
+export class Diffs {
+  private readonly registration: vscode.Disposable;
+
+  constructor(
+    files: Files,
+    private readonly documents: Documents,
+  ) {
+    const options = { isReadonly: true, isCaseSensitive: true };
+    this.registration = vscode.workspace.registerFileSystemProvider(SCHEME, snapshotFiles(files), options);
+  }
+
+  /** All of it, or the one file that is named. */
+  async show(
+    title: string,
+    { store, changes, oversized, approximate, shares }: OwnDifference,
+    sides: Sides,
+    only?: string,
+  ): Promise<void> {
+    const shown = changes.filter((change) => only === undefined || change.path === only);
+    if (oversized.length > 0 && only === undefined)
+      notify('info', `Not compared, for being over ${MAX_FILE_MEGABYTES} MB: ${someOf(oversized)}.`);
+    if (only === undefined) mentionAuthors({ shares });
+    const doubt = approximate ? ' A snapshot was taken late, so it may hide changes that were made.' : '';
+    if (shown.length === 0) notify('info', `${title}: no files differ.${doubt}`);
+    else await this.showChanges(approximate ? `${title} (approximate)` : title, store, shown, sides);
+  }
+
+  async showChanges(title: string, store: string, changes: Change[], sides: Sides): Promise<void> {
+    const side = (name: string, entry: Entry | null, threadId: string): vscode.Uri | undefined => {
+      const uri = uriOf(store, name, entry);
+      return uri && withOrigin(uri, { threadId });
+    };
+    const rows = changes.map(({ path: name, before, after }) => [
+      uriOf(store, name, after ?? before),
+      side(name, before, sides.before),
+      side(name, after, sides.after),
+    ]);
+    await focusCodeColumn();
+    await vscode.commands.executeCommand('vscode.changes', plain(title, 120), rows);
+  }
+
+  /** The right side is the files themselves, which can be edited there and follow what is written to them. */
+  async showLive(title: string, store: string, root: string, changes: Change[], threadId: string): Promise<void> {
+    const rows = changes.map(({ path: name, before, after }) => {
+      const [file, old] = [vscode.Uri.file(path.join(root, name)), uriOf(store, name, before)];
+      return [file, old && withOrigin(old, { threadId, isOld: true }), after ? file : undefined];
+    });
+    await focusCodeColumn();
+    await vscode.commands.executeCommand('vscode.changes', plain(title, 120), rows);
+    await vscode.commands.executeCommand('workbench.action.keepEditor');
+  }
+
+  /** Goes by the label, since the API has no type for a tab of this kind. VS Code adds a count to the title. */
+  async close(title: string): Promise<void> {
+    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+    await vscode.window.tabGroups.close(tabs.filter(({ label }) => label.startsWith(plain(title, 120))));
+  }
+
+  /** A side that has no file is shown as an empty text. */
+  uriOf(store: string, name: string, entry: Entry | null): vscode.Uri {
+    return uriOf(store, name, entry) ?? this.documents.uriOf(name, '');
+  }
+
+  /** Shows the incoming file beside the user's, or whichever of the two there is. */
+  async showConflict(store: string, root: string, { path: name, after }: Conflict): Promise<void> {
+    const file = vscode.Uri.file(path.join(root, name));
+    const [theirs, ours] = [uriOf(store, name, after), (await exists(file.fsPath, 'file')) ? file : undefined];
+    await focusCodeColumn();
+    if (theirs && ours)
+      await vscode.commands.executeCommand('vscode.diff', theirs, ours, `${plain(name)} (incoming ↔ yours)`);
+    else if (theirs ?? ours) await vscode.commands.executeCommand('vscode.open', theirs ?? ours);
+  }
+
+  dispose(): void {
+    this.registration.dispose();
+  }
+}

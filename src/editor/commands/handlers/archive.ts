@@ -1,0 +1,58 @@
+import * as vscode from 'vscode';
+import { hasWorktree } from '../../../commands/removal';
+import type { Threads } from '../../../threads/threads';
+import type { Pins } from '../../tree/pins';
+import { chosen } from '../../ui/chosen';
+import { prompting } from '../../ui/focusReturn';
+import { notify } from '../../ui/notifications';
+import { type Handler, handler } from '../handler';
+import { runByHand } from '../runByHand';
+import type { ThreadChoice } from '../threadChoice';
+
+export function archiveHandlers(threads: Threads, choice: ThreadChoice, pins: Pins): Handler[] {
+  /** A status bar message is too quiet for a thread that has just left the list, where its worktree is forgotten. */
+  function reportArchived(words: string, id: string): void {
+    const undo = { Undo: () => runByHand('unarchive', { threadId: id }) };
+    const remove = { 'Remove Worktree…': () => runByHand('removeWorktree', { threadId: id }) };
+    if (hasWorktree(threads, id))
+      notify('info', `${words} Its worktree and branch are still there.`, { ...remove, ...undo });
+    else notify('info', words, undo);
+  }
+  return [
+    handler('rename', async (args, table) => {
+      const threadId = await choice.resolve(args.threadId);
+      const box = {
+        title: `Rename ${choice.describe(threadId)}`,
+        prompt: 'Other Codex clients show this name too.',
+        value: threads.catalog.title(threadId),
+        ignoreFocusOut: true,
+      };
+      const name = args.name ?? chosen(await prompting(vscode.window.showInputBox(box)));
+      await table.call('rename', { threadId, name });
+    }),
+    handler('archive', async ({ threadId: given }, table) => {
+      await choice.act(
+        given,
+        (threadId) => table.call('archive', { threadId }),
+        () => 'Archived',
+        { say: reportArchived },
+      );
+      if (table.byHand && given && hasWorktree(threads, given))
+        reportArchived(`Archived ${choice.describe(given)}.`, given);
+    }),
+    handler('pin', (args) =>
+      choice.act(
+        args.threadId,
+        (id) => pins.set(id, true),
+        () => 'Pinned',
+      ),
+    ),
+    handler('unpin', (args) =>
+      choice.act(
+        args.threadId,
+        (id) => pins.set(id, false),
+        () => 'Unpinned',
+      ),
+    ),
+  ];
+}

@@ -1,0 +1,70 @@
+import * as vscode from 'vscode';
+import { isNew } from '../../../model/thread/newThread';
+import type { Attention } from '../../../threads/threads';
+import type { Panels } from '../../panel/panels';
+import type { ThreadsView } from '../../tree/threadsView';
+import { chosen } from '../../ui/chosen';
+import { codeColumn } from '../../ui/columns';
+import { prompting } from '../../ui/focusReturn';
+import { mention } from '../../ui/notifications';
+import { cancellable } from '../../ui/progress';
+import { type Handler, handler } from '../handler';
+import type { ThreadChoice } from '../threadChoice';
+
+/** Finding, opening and reading threads. None of these resumes one. */
+export function browsingHandlers(
+  choice: ThreadChoice,
+  panels: Panels,
+  tree: ThreadsView,
+  attention: Attention,
+  showLog: () => void,
+): Handler[] {
+  const anyThread = async (given = panels.focused?.threadId): Promise<string> =>
+    given !== undefined && isNew(given) ? given : choice.resolve(given);
+  return [
+    handler('open', async (args) => {
+      const panel = panels.open(await choice.resolve(args.threadId), args.preview);
+      if (args.turnId !== undefined) await panel.reveal(args.turnId.trim());
+    }),
+    handler('goTo', async () =>
+      panels.open(await choice.pick('Go to a thread by its title, project or id')).compose(''),
+    ),
+    handler('openInTab', async (args) => panels.openTab(await anyThread(args.threadId)).compose('')),
+    handler('openInSideBar', async (args) =>
+      panels.openSideView(args.threadId === undefined ? undefined : await anyThread(args.threadId)),
+    ),
+    handler('switchThread', async () => panels.openSideView(await choice.pick('Choose the thread to show'))),
+    handler('showDetails', async (args) => panels.open(await anyThread(args.threadId)).details()),
+    handler('next', () => {
+      const id = attention.next(panels.activeThreadId);
+      if (id) void panels.open(id).attend();
+      else mention('No thread needs you');
+      return id ? { threadId: id } : null;
+    }),
+    handler('openById', async (args) => {
+      const box = { title: 'Open a thread', prompt: 'Its session id or its name', ignoreFocusOut: true };
+      const typed = args.query ?? chosen(await prompting(vscode.window.showInputBox(box)));
+      const id = await choice.byIdOrName(typed, args.query === undefined);
+      panels.open(id);
+      return { threadId: id };
+    }),
+    handler('copySessionId', async (args) => {
+      const id = await choice.resolve(args.threadId);
+      await vscode.env.clipboard.writeText(id);
+      mention(`Copied the session id of ${choice.describe(id)}`);
+      return id;
+    }),
+    handler('export', async (args, table) => {
+      const threadId = await choice.resolve(args.threadId);
+      const content = await cancellable('Exporting the thread', () => table.call('export', { threadId }));
+      if (table.byHand)
+        await vscode.window.showTextDocument(
+          await vscode.workspace.openTextDocument({ language: 'markdown', content }),
+          codeColumn(),
+        );
+      return content;
+    }),
+    handler('refresh', () => tree.refresh()),
+    handler('showLog', showLog),
+  ];
+}

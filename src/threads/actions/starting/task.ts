@@ -1,0 +1,65 @@
+import { checkPath } from '../../../base/disk/userPath';
+import type { NewThread } from '../../../codex/appServer/appServer';
+import type { Origins } from '../../files/origins';
+import {
+  checkOpening,
+  checkVariants,
+  type Failure,
+  type Launched,
+  type LaunchParts,
+  launcher,
+  type Plan,
+  type Variant,
+} from './launch';
+import type { Opening } from './start';
+
+export interface TaskRequest extends NewThread {
+  /** The branch or commit to start from, in place of the current commit. */
+  base?: string;
+  /** Brings the checkout's uncommitted changes. */
+  currentFiles?: boolean;
+  /** The user is there to be offered an install command. */
+  byHand?: boolean;
+}
+
+/** Starts threads that have no source, each in a worktree of its own. */
+export interface TaskActions {
+  startTask(request: TaskRequest & Opening & { text: string }): Promise<Launched<null>>;
+  startAttempts(request: TaskRequest & { variants: Variant[] }): Promise<(Launched<null> | Failure<null>)[]>;
+}
+
+export function taskActions(parts: LaunchParts & { origins: Origins }): TaskActions {
+  const { origins, servers, worktrees } = parts;
+  const launch = launcher(parts);
+
+  async function planFor(request: TaskRequest, openings: Opening[]): Promise<Plan<null>> {
+    const folder = await checkPath(request.cwd, 'folder');
+    await Promise.all(openings.flatMap(({ images = [] }) => images.map((image) => checkPath(image, 'file'))));
+    // If Codex cannot be started, no worktree is made.
+    const [origin] = await Promise.all([origins.ofTask(folder, request), servers.for(null)]);
+    return {
+      sourceThreadId: null,
+      origin,
+      notices: origin.notices,
+      asking: request.byHand ? 'all' : 'declared',
+      async open({ model, effort }, cwd = folder) {
+        const server = await servers.for(null);
+        const own = model?.trim() ? { model: model.trim(), effort } : { effort: effort ?? request.effort };
+        const confined = await worktrees.closedTemporaries(cwd, origin.checkout.root);
+        return { server, thread: await server.startThread({ ...request, ...own, cwd }, confined) };
+      },
+    };
+  }
+
+  return {
+    async startTask(request) {
+      const opening = checkOpening(request);
+      return launch.one(await planFor(request, [opening]), opening);
+    },
+
+    async startAttempts({ variants, ...request }) {
+      const checked = checkVariants(variants);
+      return launch.several(await planFor(request, checked), checked);
+    },
+  };
+}

@@ -1,0 +1,123 @@
+import { type Log, messageOf } from '../../../base/log';
+import { isActive, type Job } from '../../../model/forks/job';
+import { baseOf } from '../../files/lineage';
+import type { Snapshots } from '../../files/snapshots';
+import type { WorktreeForks } from '../../files/worktreeForks';
+import type { Sessions } from '../../live/sessions';
+import type { Catalog } from '../../status/catalog';
+import { asCheck, type CheckCommand, type ProjectScripts } from '../scripts/projectScripts';
+import type { ScriptRunner } from '../scripts/scriptRunner';
+import type { Work } from './jobRunner';
+import type { Jobs } from './jobs';
+
+interface Parts {
+  catalog: Catalog;
+  forks: WorktreeForks;
+  jobs: Jobs;
+  log: Log;
+  scripts: ProjectScripts;
+  sessions: Sessions;
+  snapshots: Snapshots;
+}
+
+/** Asks for a worktree's check: at a click, and after each turn that leaves it idle with changed files. */
+export class Checks {
+  /** The threads that have had a turn since they were last idle. */
+  private readonly worked = new Set<string>();
+  private readonly considering = new Set<Promise<unknown>>();
+
+  constructor(private readonly parts: Parts) {
+    parts.sessions.onEvent.on(({ session: { threadId }, event }) => {
+      if (event.type === 'turnEnded' && parts.forks.forkOf(threadId)) this.worked.add(threadId);
+    });
+    parts.catalog.onDidChange.on((ids) => {
+      const tasks = new Set(parts.forks.known().map(({ threadId }) => threadId));
+      for (const id of ids) if (tasks.has(id) && parts.catalog.state(id).working) this.worked.add(id);
+      this.poll();
+    });
+  }
+
+  /** A check is about to be asked for. */
+  get isPending(): boolean {
+    return this.considering.size > 0 || [...this.worked].some((id) => !this.parts.catalog.state(id).working);
+  }
+
+  poll(): void {
+    const { catalog, log } = this.parts;
+    for (const id of this.worked) {
+      const { working, queue, lastTurn } = catalog.state(id);
+      if (working || queue.moving) continue;
+      this.worked.delete(id);
+      // After a Stop, nothing starts unasked.
+      if (lastTurn !== 'completed' && lastTurn !== 'failed') continue;
+      const considering: Promise<unknown> = this.afterTurn(id)
+        .catch((error: unknown) => log.warn(`[${id}] No check: ${messageOf(error)}`))
+        .finally(() => this.considering.delete(considering));
+      this.considering.add(considering);
+    }
+  }
+
+  /** Chooses the command for the project, if it had not been. `typed` replaces it, unless a setting names one. */
+  async start(threadId: string, typed?: string): Promise<Job> {
+    const { forks, jobs, scripts } = this.parts;
+    const site = await scripts.siteOf(forks.requirePresent(threadId));
+    if (jobs.read('setup', threadId)) throw new Error('The worktree is not set up yet, so it cannot be checked.');
+    if (typed !== undefined) await scripts.chooseCheck(site, typed);
+    const command = scripts.checkCommand(site);
+    if (!command)
+      throw new Error('This project has no check command. Set codexThreads.checkCommand, or pass "command".');
+    if (!command.chosen) await scripts.answer(site, [asCheck(command.script)], true);
+    const { tree } = await forks.filesOf(site.fork);
+    return this.request(threadId, command, tree, isActive);
+  }
+
+  async drained(): Promise<void> {
+    this.worked.clear();
+    await Promise.all(this.considering);
+  }
+
+  private async afterTurn(threadId: string): Promise<void> {
+    const { catalog, forks, scripts, snapshots } = this.parts;
+    const fork = forks.forkOf(threadId);
+    // Another workspace's keeper asks for its own.
+    if (!fork || fork.last || catalog.state(threadId).holder === 'otherWindow') return;
+    const site = await scripts.siteOf(fork);
+    const command = scripts.checkCommand(site);
+    if (!command?.chosen) return;
+    const { tree } = await forks.filesOf(fork);
+    if (tree !== (await baseOf(snapshots, fork))) await this.request(threadId, command, tree, () => true);
+  }
+
+  /** Each process that sees a turn end asks, and the same check of the same files serves them all if it `stands`. */
+  private request(
+    threadId: string,
+    { script, cwd, seconds }: CheckCommand,
+    tree: string,
+    stands: (last: Job) => boolean,
+  ): Promise<Job> {
+    const request = { kind: 'check', threadId, script, cwd, seconds, stage: { type: 'waiting' } } as const;
+    return this.parts.jobs.request(
+      { ...request, ranOn: { tree, sandboxed: true } },
+      (last) => last.script === script && last.ranOn?.tree === tree && stands(last),
+    );
+  }
+}
+
+/** It runs code that a model wrote, so it gets no more access than that model had. */
+export function checkWork({
+  forks,
+  scriptRunner,
+  scripts,
+}: {
+  forks: WorktreeForks;
+  scriptRunner: ScriptRunner;
+  scripts: ProjectScripts;
+}): Work {
+  return async ({ threadId, script, cwd }, { output, signal, note }) => {
+    const site = await scripts.siteOf(forks.requirePresent(threadId));
+    const access = await scriptRunner.accessOf(site, cwd);
+    const { tree } = await forks.filesOf(site.fork);
+    await note({ ranOn: { tree, sandboxed: access.sandbox?.mode !== 'danger-full-access' } });
+    return scriptRunner.inSandbox(site, access, { script, cwd, output, signal });
+  };
+}

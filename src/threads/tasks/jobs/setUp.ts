@@ -1,0 +1,195 @@
+import path from 'node:path';
+import { messageOf } from '../../../base/log';
+import { mergeInto } from '../../../git/store/merge';
+import { isActive, type Job, type JobStage, type Offer, type Unseen } from '../../../model/forks/job';
+import type { Snapshot } from '../../../model/forks/snapshot';
+import type { FileRecords } from '../../files/fileRecords';
+import type { FolderGuard } from '../../files/folderGuard';
+import type { Snapshots } from '../../files/snapshots';
+import type { TaskProcesses } from '../../files/taskProcesses';
+import type { WorktreeForks } from '../../files/worktreeForks';
+import type { Worktrees } from '../../files/worktrees';
+import type { Outbox } from '../../messages/outbox';
+import { installFor, readEnvironment } from '../scripts/environment';
+import { asCheck, type ProjectScripts, type Site } from '../scripts/projectScripts';
+import type { ScriptRunner } from '../scripts/scriptRunner';
+import type { Work } from './jobRunner';
+import type { Jobs } from './jobs';
+
+const SETUP_SECONDS = 3600;
+const NOT_AGREED =
+  "The repository's set-up script did not run, because it has not been approved. Choose Run Set-up in the thread's menu.";
+
+/** What the user can be asked about, with the prompt held meanwhile: any script, only the repository's own, or nothing. */
+export type Asking = 'all' | 'declared' | 'nothing';
+
+/** Gets a worktree ready. While its job is on record, the thread's messages are held. */
+export interface SetUp {
+  /** For a new worktree, before any message. It gives sentences on what was left out. */
+  begin(threadId: string, cwd: string, asking: Asking): Promise<string[]>;
+  /** Can `agree` to the script that is being asked about. Otherwise it reads the checkout afresh, and tries again. */
+  run(threadId: string, choice: { agree: boolean; jobId?: string }): Promise<void>;
+  /** The user has saved this file of the worktree, so a set-up that is running has not written it. */
+  noteSaved(threadId: string, file: string): Promise<void>;
+  /** Lets the messages go without it. */
+  skip(threadId: string): Promise<void>;
+}
+
+interface Parts {
+  forks: WorktreeForks;
+  guard: FolderGuard;
+  jobs: Jobs;
+  outbox: Outbox;
+  processes: TaskProcesses;
+  records: FileRecords;
+  scriptRunner: ScriptRunner;
+  scripts: ProjectScripts;
+  snapshots: Snapshots;
+  workspace: string;
+  worktrees: Worktrees;
+}
+type Plan = Pick<Job, 'script' | 'cwd' | 'stage'>;
+
+const offerOf = (setup: string, unseen: Unseen): Offer => ({ setup, cleanup: '', check: '', lockfile: null, unseen });
+
+export function setUp(parts: Parts): SetUp {
+  const { forks, guard, jobs, outbox, scriptRunner, scripts, workspace } = parts;
+
+  /** Null if there is nothing to run. `again`: the user wants it, whatever they have said before. */
+  function planFor(site: Site, again: boolean): Plan | null {
+    const { folder } = site.fork.worktree;
+    if (scripts.policy === 'never' && !again) return null;
+    const stageOf = (offer: Offer, agreed: boolean): JobStage =>
+      agreed ? { type: 'waiting' } : { type: 'asking', offer };
+    const isDeclined = (script: string): boolean => !again && scripts.answerTo(site, script) === false;
+    try {
+      const environment = readEnvironment(site.checkout);
+      if (environment) {
+        const { setup, cleanup } = environment;
+        const agreed = scripts.mayRun(site, setup);
+        const check = scripts.checkCommand(site);
+        const offer = { setup, cleanup, check: check && !check.chosen ? check.script : '', lockfile: null };
+        return !setup || (!agreed && isDeclined(setup))
+          ? null
+          : { script: setup, cwd: folder, stage: stageOf(offer, agreed) };
+      }
+    } catch (error) {
+      return { script: '', cwd: folder, stage: { type: 'broken', cause: messageOf(error) } };
+    }
+    for (const cwd of [path.join(folder, site.subfolder), folder]) {
+      const { lockfile, script } = installFor(cwd) ?? {};
+      if (!lockfile || !script) continue;
+      const stage = stageOf(
+        { setup: script, cleanup: '', check: '', lockfile },
+        scripts.answerTo(site, script) === true,
+      );
+      return isDeclined(script) ? null : { script, cwd, stage };
+    }
+    return null;
+  }
+
+  const request = (threadId: string, plan: Plan): Promise<Job> =>
+    jobs.request({ kind: 'setup', threadId, seconds: SETUP_SECONDS, ...plan }, isActive);
+
+  /** The workspace that started the thread may have closed, so the one in which the user decides goes on with it. */
+  async function adopt(threadId: string): Promise<void> {
+    outbox.refresh();
+    for (const message of outbox.of(threadId, 'held')) {
+      const { stage } = message;
+      if (stage.state === 'held' && stage.hold.type === 'setup' && stage.hold.workspace !== workspace)
+        await outbox.replace(message, { stage: { ...stage, hold: { type: 'setup', workspace } } });
+    }
+  }
+
+  /** One answer serves every worktree of the repository that is waiting for it, as attempts started together are. */
+  async function answer(site: Site, asked: Job, offer: Offer, yes: boolean): Promise<void> {
+    const key = offer.unseen?.key;
+    const agreed = yes ? [offer.setup, offer.cleanup, asCheck(offer.check)] : [offer.setup];
+    await scripts.answer(site, key ? [key] : agreed, yes);
+    const isAsking = ({ stage, script }: Job): boolean =>
+      stage.type === 'asking' && script === asked.script && stage.offer.unseen?.key === key;
+    for (const job of jobs.all().filter(isAsking)) {
+      if (forks.forkOf(job.threadId)?.worktree.repository !== site.fork.worktree.repository) continue;
+      await adopt(job.threadId);
+      await jobs.change(job, yes ? { stage: { type: 'waiting' }, output: '', workspace } : null, isAsking);
+    }
+  }
+
+  return {
+    async begin(threadId, cwd, asking) {
+      const site = await scripts.siteOf(forks.require(threadId), cwd);
+      const plan = planFor(site, false);
+      const guessed = plan?.stage.type === 'asking' && plan.stage.offer.lockfile !== null;
+      if (!plan || (guessed && asking !== 'all')) return [];
+      if (plan.stage.type !== 'waiting' && asking === 'nothing')
+        return [plan.stage.type === 'broken' ? plan.stage.cause : NOT_AGREED];
+      await request(threadId, plan);
+      return [];
+    },
+
+    async run(threadId, { agree, jobId }) {
+      const site = await scripts.siteOf(forks.requirePresent(threadId));
+      const job = jobs.read('setup', threadId);
+      if (jobId !== undefined && job?.id !== jobId) return;
+      if (job?.stage.type === 'asking') return agree ? answer(site, job, job.stage.offer, true) : undefined;
+      if (!job) await guard.requireIdle(site.fork.worktree.folder, 'setting it up');
+      else if (!isActive(job)) await adopt(threadId);
+      const plan = planFor(site, true);
+      // The user is there to be asked, so the sandbox need not be tried first.
+      const unseen =
+        plan?.stage.type === 'waiting' && !(job && isActive(job)) && (await scriptRunner.unseen(site, plan.script));
+      if (plan && unseen) plan.stage = { type: 'asking', offer: offerOf(plan.script, unseen) };
+      if (plan) await request(threadId, plan);
+      else if (job) await jobs.change(job, null);
+      else throw new Error('The repository has no set-up script, and no lockfile that is known here.');
+    },
+
+    async skip(threadId) {
+      const job = jobs.read('setup', threadId);
+      if (job?.stage.type === 'asking')
+        return answer(await scripts.siteOf(forks.require(threadId)), job, job.stage.offer, false);
+      if (job) await adopt(threadId).then(() => jobs.change(job, null));
+    },
+
+    async noteSaved(threadId, file) {
+      const job = jobs.read('setup', threadId);
+      const name = path.relative(forks.require(threadId).worktree.folder, file).replaceAll(path.sep, '/');
+      if (job && isActive(job))
+        await jobs.change(job, (now) => ({ saved: [...new Set([...(now.saved ?? []), name])] }));
+    },
+  };
+}
+
+/**
+ * Runs the script. What it does to a worktree with no changes is not the thread's work, so it joins the files that the
+ * worktree started with. Later it may follow from that work, as a lockfile does from a new dependency.
+ */
+export function setUpWork(parts: Parts): Work {
+  const { forks, jobs, processes, records, scriptRunner, scripts, snapshots, worktrees } = parts;
+
+  async function disown(threadId: string, before: Snapshot): Promise<void> {
+    const { base, worktree, keeps, updates } = forks.require(threadId);
+    if (keeps.length + updates.length > 0 || before.tree !== base.tree) return;
+    const { changes } = await snapshots.difference(before, await worktrees.filesIn(worktree));
+    const saved = jobs.read('setup', threadId)?.saved ?? [];
+    const written = changes.filter((change) => !saved.includes(change.path));
+    if (written.length === 0) return;
+    const { tree } = await mergeInto(snapshots.store(base.store), base.tree, base.tree, written);
+    await records.forks.update(threadId, (now) => (now ? { ...now, base: { ...now.base, tree } } : undefined));
+  }
+
+  return async ({ threadId, script, cwd }, { output, signal }) => {
+    const site = await scripts.siteOf(forks.requirePresent(threadId));
+    // Two runs would each have their watchers and servers.
+    await processes.end(site.fork.worktree.folder, 'setup');
+    const unseen = await scriptRunner.unseen(site, script);
+    const before = await forks.filesOf(site.fork);
+    const exitCode = await scriptRunner
+      .approved(site, 'setup', unseen, { script, cwd, output, signal })
+      .finally(() => disown(threadId, before));
+    if (!unseen || exitCode === 0) return exitCode;
+    // It may only have lacked the network. What it wrote in the sandbox is part of the question.
+    const now = await scriptRunner.unseen({ ...site, fork: forks.require(threadId) }, script);
+    return now ? offerOf(script, now) : exitCode;
+  };
+}

@@ -1,0 +1,82 @@
+import type { Log } from '../../../base/log';
+import { runSandboxed } from '../../../codex/appServer/sandboxedCommand';
+import type { CodexRunner } from '../../../codex/runner';
+import type { Unseen } from '../../../model/forks/job';
+import type { Sandbox, ThreadSettings } from '../../../model/thread/thread';
+import type { TaskProcesses } from '../../files/taskProcesses';
+import type { Worktrees } from '../../files/worktrees';
+import type { Catalog } from '../../status/catalog';
+import type { ProjectScripts, Site } from './projectScripts';
+import { type Output, runScript } from './script';
+import { shellHere } from './shell';
+import { unseenChanges } from './unseenChanges';
+
+const IN_SANDBOX = 'The worktree has changes that Codex may have written, so this runs in the sandbox.\n';
+const OWN_FOLDER: Sandbox = {
+  mode: 'workspace-write',
+  writableRoots: [],
+  networkAccess: false,
+  excludeSlashTmp: false,
+  excludeTmpdirEnvVar: false,
+};
+
+type Parts = Parameters<typeof unseenChanges>[0] & {
+  catalog: Catalog;
+  log: Log;
+  processes: TaskProcesses;
+  runner: CodexRunner;
+  scripts: ProjectScripts;
+  worktrees: Worktrees;
+};
+
+export interface ScriptRun {
+  script: string;
+  cwd: string;
+  output: Output;
+  signal: AbortSignal;
+}
+
+/** Runs a repository's scripts in a worktree. A model's code leaves the sandbox only with the user's consent to that code. */
+export class ScriptRunner {
+  constructor(
+    private readonly parts: Parts,
+    private readonly options: { clientVersion: string; env: NodeJS.ProcessEnv },
+  ) {}
+
+  /** The changes that the user must see before this script runs outside the sandbox. Null if there are none. */
+  async unseen(site: Site, script: string): Promise<Unseen | null> {
+    const { catalog, scripts } = this.parts;
+    // The user lets this thread run anything already.
+    if ((await catalog.settings(site.fork.threadId)).sandbox?.mode === 'danger-full-access') return null;
+    const unseen = await unseenChanges(this.parts, site, script);
+    return unseen && !scripts.answerTo(site, unseen.key) ? unseen : null;
+  }
+
+  /** The thread's own access, with no way to write to another checkout. `mustWrite` opens a read-only one's worktree. */
+  async accessOf({ fork }: Site, cwd: string, mustWrite = false): Promise<ThreadSettings> {
+    const { catalog, worktrees } = this.parts;
+    const own = await catalog.settings(fork.threadId);
+    const isOpened = mustWrite && (own.sandbox?.mode ?? 'read-only') === 'read-only';
+    return worktrees.confine(isOpened ? { ...own, sandbox: OWN_FOLDER } : own, cwd, fork.sourceRoot);
+  }
+
+  /** Returns the exit code. What the script leaves running ends with it. */
+  inSandbox({ env }: Site, access: ThreadSettings, { script, cwd, output, signal }: ScriptRun): Promise<number> {
+    const { log, runner } = this.parts;
+    const argv = shellHere(script, this.options.env);
+    const command = { argv, cwd, env, access, signal, onOutput: output.add };
+    return runSandboxed(runner, log, this.options.clientVersion, command);
+  }
+
+  /** Runs a script whose text the user has approved: outside the sandbox, unless there are `unseen` changes. */
+  async approved(site: Site, purpose: 'setup' | 'cleanup', unseen: Unseen | null, run: ScriptRun): Promise<number> {
+    const { script, cwd, output, signal } = run;
+    if (unseen) {
+      output.add('note', Buffer.from(IN_SANDBOX));
+      return this.inSandbox(site, await this.accessOf(site, cwd, true), run);
+    }
+    return this.parts.processes.supervise(site.fork.worktree.folder, purpose, signal, ({ env, started }) =>
+      runScript(script, { cwd, env: { ...this.options.env, ...site.env, ...env }, output, started }),
+    );
+  }
+}

@@ -1,0 +1,46 @@
+import type { VNode } from 'preact';
+import { type Overlap, overlapWords } from '../../../model/forks/overlap';
+import type { PanelCommand } from '../../protocol/messages';
+import { Button } from '../button';
+import { Icon } from '../icon';
+import { ThreadLink } from '../link';
+import { Literal } from '../literal';
+
+const MOST_SHOWN = 3;
+
+interface OverlapsProps {
+  overlaps: Overlap[];
+  /** Its files can be changed now. */
+  idle: boolean;
+  run(command: PanelCommand): unknown;
+}
+
+/** The forecast for one task. */
+export function Overlaps({ overlaps, idle, run }: OverlapsProps): VNode | null {
+  if (overlaps.length === 0) return null;
+  return (
+    <ul class="overlaps" aria-label="Forecast">
+      {overlaps.slice(0, MOST_SHOWN).map((overlap) => {
+        const { other, conflicts } = overlap;
+        const [before, after] = overlapWords(overlap);
+        return (
+          <li key={other?.id ?? ''} class={conflicts.length > 0 ? 'overlap' : 'overlap muted'}>
+            <Icon name={conflicts.length > 0 ? 'warning' : 'git-merge'} />
+            <span>
+              {before} {other ? <ThreadLink thread={other} /> : 'the checkout'} <Literal text={after} />{' '}
+              <Button look="link" onClick={() => run({ name: 'showOverlap', args: { againstThreadId: other?.id } })}>
+                Show Overlap
+              </Button>
+              {!other && idle && (
+                <Button look="link" onClick={() => run({ name: 'updateWorktree', args: {} })}>
+                  Update from Checkout
+                </Button>
+              )}
+            </span>
+          </li>
+        );
+      })}
+      {overlaps.length > MOST_SHOWN && <li class="muted">It shares files with {overlaps.length - MOST_SHOWN} more.</li>}
+    </ul>
+  );
+}
