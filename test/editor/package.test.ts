@@ -18,6 +18,6 @@ test('the package is under 2.5 MB unpacked, has its icon and notices, and holds 
       'media/icon.png',
     ]),
   );
-  expect(files.filter((file) => !/^(dist\/|media\/|package\.json$|README\.md$)/.test(file))).toEqual([]);
+  expect(files.filter((file) => !/^(dist\/|media\/|package\.json$|(README|CHANGELOG)\.md$)/.test(file))).toEqual([]);
   expect(files.reduce((sum, file) => sum + fs.statSync(file).size, 0)).toBeLessThan(2_500_000);
 });

@@ -6,7 +6,10 @@ import { activationEvents, contributes } from '../../package.json';
 const ROOT = path.join(import.meta.dirname, '../..');
 const pages = [
   'README.md',
-  ...fs.readdirSync(path.join(ROOT, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
+  'CHANGELOG.md',
+  ...fs
+    .readdirSync(path.join(ROOT, 'docs'), { recursive: true, encoding: 'utf8' })
+    .flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
 ];
 const read = (page: string) => fs.readFileSync(path.join(ROOT, page), 'utf8');
 const short = (id: string) => id.replace(/^(onCommand:)?codexThreads\./, '');
@@ -17,10 +20,10 @@ const commands = [
 ].map(short);
 const settings = Object.entries(contributes.configuration.properties);
 
-/** The rows of the tables with this first heading. */
+/** The rows of the reference's tables with this first heading. */
 function rows(heading: string) {
-  const tables = (heading === 'Command' ? ['docs/commands.md'] : pages).flatMap((page) => read(page).split('\n\n'));
-  return tables
+  return read('docs/commands.md')
+    .split('\n\n')
     .filter((table) => table.startsWith(`| ${heading} |`))
     .flatMap((table) =>
       table
@@ -69,9 +72,20 @@ test("the README has each of the extension's keys", () => {
   expect(listed.sort()).toEqual(contributes.keybindings.map(({ key }) => key).sort());
 });
 
+function anchorsOf(page: string) {
+  const headings = [...read(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) => heading.toLowerCase());
+  return headings.map((heading) => heading.replace(/[^\w -]/g, '').replaceAll(' ', '-'));
+}
+
 test.for(pages)('every link in %s leads somewhere', (page) => {
-  const targets = [...read(page).matchAll(/\]\(([^)#:]+)(?:#[^)]*)?\)/g)].map(([, target]) =>
-    path.join(ROOT, path.dirname(page), target),
-  );
-  expect(targets.filter((target) => !fs.existsSync(target))).toEqual([]);
+  const broken = [...read(page).matchAll(/\]\(([^)#:]*)(?:#([^)]*))?\)/g)].filter(([, file, anchor]) => {
+    const target = file ? path.join(path.dirname(page), file) : page;
+    return !fs.existsSync(path.join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+test.for(pages)('every file of the code that %s names exists', (page) => {
+  const named = [...read(page).matchAll(/`((?:src|test)\/[\w/.-]*)`/g)].map(([, file]) => file);
+  expect(named.filter((file) => !fs.existsSync(path.join(ROOT, file)))).toEqual([]);
 });

@@ -206,7 +206,7 @@ export const FORK = {
     title: 'Fork Thread Headless…',
     palette: 'unarchived',
     summary:
-      'Runs one prompt on a fork with `codex exec`, and resolves when Codex exits. [Its page](headless.md) explains the options.',
+      'Runs one prompt on a fork with `codex exec`, and resolves when Codex exits. [Its options](#options-of-a-headless-fork) are below.',
     effect: 'acts',
     input: {
       threadId,
