@@ -9,9 +9,15 @@ import { Workbench } from './workbench';
 /** Keeps a workbench for the Codex home that the settings name. */
 export class Lifetime {
   private readonly channel = vscode.window.createOutputChannel('Codex Threads', { log: true });
-  private readonly subscription = onSettingChange('home', () => void this.switchHome());
+  private readonly subscription = onSettingChange('home', () => {
+    const switching = this.switchHome().finally(() => {
+      if (this.switching === switching) this.switching = null;
+    });
+    this.switching = switching;
+  });
   private readonly side: SideSlot;
   private workbench: Workbench;
+  private switching: Promise<void> | null = null;
   private isDisposed = false;
 
   static async begin(context: vscode.ExtensionContext): Promise<Lifetime> {
@@ -23,7 +29,7 @@ export class Lifetime {
     Signal.report = (error) => this.channel.error(error instanceof Error ? error : String(error));
     announceEditor();
     this.side = new SideSlot(context.globalState);
-    this.workbench = new Workbench(context, this.channel, this.side);
+    this.workbench = this.open();
   }
 
   /** Leaves the channel to VS Code, as Codex's last words are logged after this. */
@@ -32,6 +38,10 @@ export class Lifetime {
     this.subscription.dispose();
     this.side.dispose();
     return this.workbench.dispose();
+  }
+
+  private open(): Workbench {
+    return new Workbench(this.context, this.channel, this.side, () => this.switching);
   }
 
   private async switchHome(): Promise<void> {
@@ -49,6 +59,6 @@ export class Lifetime {
     }
     panels.tabs.closeAll();
     void this.workbench.dispose();
-    this.workbench = new Workbench(this.context, this.channel, this.side);
+    this.workbench = this.open();
   }
 }

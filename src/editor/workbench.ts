@@ -68,7 +68,12 @@ export class Workbench {
   readonly panels: Panels;
   private readonly owned = new Disposables();
 
-  constructor(context: vscode.ExtensionContext, channel: vscode.LogOutputChannel, side: SideSlot) {
+  constructor(
+    context: vscode.ExtensionContext,
+    channel: vscode.LogOutputChannel,
+    side: SideSlot,
+    switching: () => Promise<void> | null,
+  ) {
     const { owned } = this;
     const threads = openThreads(threadsOptions(context, channel));
     const workspace = owned.add(new Workspace(threads.files.homeOf));
@@ -140,6 +145,7 @@ export class Workbench {
         threads,
         choice,
         workspace,
+        switching,
         before(argument) {
           threads.wake();
           if (argument instanceof vscode.Uri && argument.scheme === 'webview-panel') panels.leaveSideView();

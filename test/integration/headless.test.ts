@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { execaSync } from 'execa';
 import { expect, vi } from 'vitest';
-import { forkSettings } from '../../src/threads/actions/forks/fork';
+import { forkSettings } from '../../src/threads/actions/forks/forkSettings';
 import type { HeadlessControl } from '../../src/threads/actions/forks/headless';
 import type { HeadlessRequest } from '../../src/threads/actions/forks/headlessRequest';
 import { CODEX, codexVersion, PROJECT_ROOT } from '../support/scratchCodex';

@@ -35,7 +35,7 @@ async function open() {
         ...site,
         conversation: 'stay',
         turnIds,
-        retainedTurnId: null,
+        keptTurnId: null,
         wholeId: null,
         step: null,
         stage: 'made',

@@ -24,6 +24,8 @@ interface Host {
   threads: Threads;
   choice: ThreadChoice;
   workspace: Workspace;
+  /** Set while the window changes to another Codex home, whose commands then replace these. */
+  switching(): Promise<void> | null;
   /** Runs ahead of each command, so that nothing is read or watched until it is needed. */
   before(argument: unknown): void;
 }
@@ -33,6 +35,8 @@ export function registerCommands(handlers: Handler[], host: Host): vscode.Dispos
   const registrations = COMMAND_NAMES.map((name) => {
     const own = handlers.find((each) => each.name === name) ?? { run: plainHandler(name, rowOf(name), host.choice) };
     return vscode.commands.registerCommand(`codexThreads.${name}`, (argument: unknown, selected: unknown) => {
+      const later = host.switching();
+      if (later) return later.then(() => vscode.commands.executeCommand(`codexThreads.${name}`, argument, selected));
       host.before(argument);
       if ('press' in own)
         return Promise.resolve(argument)

@@ -10,7 +10,7 @@ export interface Rewind {
   /** The turns that it goes back over, oldest first. */
   turnIds: string[];
   /** The turn before them. */
-  retainedTurnId: string | null;
+  keptTurnId: string | null;
   /** The thread that has the whole history: a backup, or the source of the fork. */
   wholeId: string | null;
   /** The checkout, or outside Git the thread's folder. */
@@ -63,7 +63,7 @@ export interface RewindPreview {
 }
 
 export function rewindState(rewind: Rewind, underWay: boolean): RewindState {
-  const { conversation, retainedTurnId, stage, step, store, turnIds, wholeId } = rewind;
+  const { conversation, keptTurnId, stage, step, store, turnIds, wholeId } = rewind;
   const left = (step ? openConflicts(step) : []).map(({ path, reason }) => ({ path, reason }));
   const cutOff = stage === 'making' ? 'unfinished' : step?.left.length ? 'undoLeft' : 'undoUnfinished';
   return {
@@ -71,7 +71,7 @@ export function rewindState(rewind: Rewind, underWay: boolean): RewindState {
     conversation,
     withFiles: store !== null,
     turns: turnIds.length,
-    lastTurnId: conversation === 'stay' ? (turnIds.at(-1) ?? null) : retainedTurnId,
+    lastTurnId: conversation === 'stay' ? (turnIds.at(-1) ?? null) : keptTurnId,
     wholeId,
     left,
   };

@@ -11,12 +11,12 @@ export async function turnsFrom(
   threadId: string,
   turnId: string,
   likely = RECENT_TURNS,
-): Promise<{ turns: Turn[]; retainedTurnId: string | null } | null> {
+): Promise<{ turns: Turn[]; keptTurnId: string | null } | null> {
   for (const count of new Set([likely, RECENT_TURNS, undefined])) {
     const all = await transcripts.read(threadId, count);
     const at = all.findIndex(({ id }) => id === turnId);
     const isWhole = all.length !== count;
-    if (at > 0 || isWhole) return at < 0 ? null : { turns: all.slice(at), retainedTurnId: all[at - 1]?.id ?? null };
+    if (at > 0 || isWhole) return at < 0 ? null : { turns: all.slice(at), keptTurnId: all[at - 1]?.id ?? null };
   }
   return null;
 }

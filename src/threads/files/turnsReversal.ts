@@ -14,8 +14,7 @@ type Parts = ShareParts & { rewinds: Rewinds };
 function leftAfter(rewinds: Rewind[], turnId: string): CountedChange[][] {
   return rewinds
     .filter(
-      ({ conversation, retainedTurnId, stage }) =>
-        conversation !== 'stay' && retainedTurnId === turnId && stage === 'made',
+      ({ conversation, keptTurnId, stage }) => conversation !== 'stay' && keptTurnId === turnId && stage === 'made',
     )
     .map(({ step }) => (step?.conflicts ?? []).filter(({ reason }) => reason !== 'unignored').flatMap(changesOf))
     .map((changes) => changes.map((change) => ({ ...change, lines: null })));

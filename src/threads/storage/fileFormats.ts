@@ -208,7 +208,7 @@ export const REWINDS: Format<RewindHistory> = {
       z.object({
         conversation: z.enum(['revert', 'fork', 'stay']),
         turnIds: z.array(z.string()),
-        retainedTurnId: z.nullable(z.string()),
+        keptTurnId: z.nullable(z.string()),
         wholeId: z.nullable(z.string()),
         root: z.string(),
         store: z.nullable(z.string()),

@@ -206,18 +206,18 @@ export function rewindActions(parts: Parts, actions: ArchiveActions & ForkAction
       if (stop && catalog.state(threadId).working) await actions.stop(threadId);
 
       return alone(threadId, site, 'rewinding', async () => {
-        const { turns, retainedTurnId } = await survey(parts, threadId, firstId);
+        const { turns, keptTurnId } = await survey(parts, threadId, firstId);
         const turnIds = turns.map(({ id }) => id);
         requireUnchanged(turns);
         const reversal = leaveOut && site.store && (await turnsReversal(parts, threadId, turns, site)).reversal;
         const givenUp = reversal ? leavingOut(reversal, leaveOut).leftOut : undefined;
-        const nextId = mode === 'fork' ? await forkBefore(threadId, firstId, retainedTurnId) : threadId;
+        const nextId = mode === 'fork' ? await forkBefore(threadId, firstId, keptTurnId) : threadId;
         const wholeId = mode === 'fork' ? threadId : null;
         await rewinds.add(nextId, {
           ...site,
           conversation: mode,
           turnIds,
-          retainedTurnId,
+          keptTurnId,
           wholeId,
           step: null,
           givenUp,

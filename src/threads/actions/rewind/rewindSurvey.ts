@@ -56,7 +56,7 @@ export async function survey(
   parts: SurveyParts,
   threadId: string,
   typedTurnId: string,
-): Promise<{ turns: Turn[]; retainedTurnId: string | null; root: string; store: string | null }> {
+): Promise<{ turns: Turn[]; keptTurnId: string | null; root: string; store: string | null }> {
   const turnId = checkId(typedTurnId, 'turn id');
   const cwd = (await parts.routes.runnableSettings(threadId)).cwd ?? '';
   const found = await turnsFrom(parts.transcripts, threadId, turnId);
