@@ -27,7 +27,7 @@ export function isInEditor(kind: CallerKind): boolean {
   return kind === 'user' || kind === 'program';
 }
 
-/** Whether this caller's call is not consent enough. */
+/** Whether this caller has to confirm the plan, or has consented by making the call. */
 export function isAsked(kind: CallerKind, asks: Asks | undefined): boolean {
   return !isInEditor(kind) || asks === 'anyone' || asks === kind;
 }

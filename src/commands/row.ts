@@ -61,13 +61,19 @@ export interface Row<
   /** Further fields, which mean something only with a screen. */
   editorInput?: EditorInput;
   output?: z.ZodMiniType<Output>;
-  /** Null when this call takes no consent. Without it, every call that `destroys` or `needsConsent` does. */
+  /**
+   * Null when this call needs no consent. A row with no `plan` needs consent for every call if its effect is `destroys`
+   * or `needsConsent`.
+   */
   plan?(threads: Threads, args: ArgsOf<Input>, caller: Caller): Async<Planned | null>;
   /** `plan` is the one that was agreed to, if the caller was asked. A command with no `run` needs a screen. */
   run?(threads: Threads, args: ArgsOf<Input>, caller: Caller, plan: NoInfer<Planned> | null): Async<Outcome>;
   /** The public part of what `run` returns, where that is not all of it. */
   result?(outcome: NoInfer<Outcome>, args: ArgsOf<Input>): NoInfer<Output>;
-  /** What it did, in words that the thread's title follows. They are shown when the thread was not named. */
+  /**
+   * What the command did, such as "Paused the queue of". The thread's title follows, and the words are shown when the
+   * caller named no thread.
+   */
   done?: string | { of(args: ArgsOf<Input>): string };
 }
 

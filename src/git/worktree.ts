@@ -91,8 +91,8 @@ export function indexOf(git: Git, cwd: string): Promise<string> {
 }
 
 /**
- * Git reads again each file that was written in the same second as its index, at every look. Call this only while nothing
- * has been written since `fillWorktree`, and it need not.
+ * Git re-reads, at every status, each file that was written in the same second as its index. This marks the indexes as
+ * newer than the files to spare it that, so call it only if nothing has been written since `fillWorktree`.
  */
 export async function vouchForFiles(git: Git, store: Store, folder: string): Promise<void> {
   const indexes = [store.indexOf(folder), await indexOf(git, folder)];

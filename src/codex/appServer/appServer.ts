@@ -70,7 +70,7 @@ export class AppServer {
   readonly onEvent = new Signal<{ threadId: string; event: ServerEvent }>();
   readonly onLimits = new Signal<NamedLimit[]>();
   readonly onWarning = new Signal<Warning>();
-  /** Those that name no thread. Codex repeats the ones about its configuration to each new connection. */
+  /** The warnings that name no thread. Codex repeats the ones about its configuration to each new connection. */
   readonly warnings = new Set<string>();
   readonly id = randomUUID();
   version = '';

@@ -49,12 +49,13 @@ export function rewindHandlers(threads: Threads, choice: ThreadChoice, panels: P
     return undefined;
   }
 
-  /** The panel says what became of it, as long as that is the thread's last. */
+  /** Opens the thread's panel, whose banner says what became of its last rewind. */
   async function show(id: string, done: Rewound): Promise<void> {
     await diffs.close(diffTitle(id));
     const inView = panels.inView(done.threadId);
     (inView ?? panels.open(done.threadId)).compose('');
-    // What an Undo has left is on the rewound thread's record, and the user has just been taken away from that.
+    // An Undo's conflicts are on the rewound thread's record, but the user is now looking at another thread, so a
+    // notification offers them.
     if (done.conflicts.length > 0 && done.threadId !== id) offerToResolve(done.wholeId ? done.threadId : id, done);
   }
 

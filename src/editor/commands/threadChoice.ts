@@ -60,7 +60,7 @@ export class ThreadChoice {
     return result;
   }
 
-  /** The thread that the screen tells, if it tells one. */
+  /** The thread that the user is looking at, if there is one. */
   async inView(): Promise<string | undefined> {
     return threadInView(await this.onScreen());
   }

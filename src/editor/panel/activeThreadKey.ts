@@ -10,7 +10,8 @@ export function trackActiveThread(threads: Threads, panels: Panels, pins: Pins):
   let current = '';
   let family: Family | undefined;
   let threadId = '';
-  // It stands while another kind of tab is active, as a menu opened straight after coming back would not wait for it.
+  // The last thread is remembered while another kind of tab is active, because a menu opened straight after coming back
+  // would not wait for the key to be set again.
   let lastStarted = '';
 
   function update(): void {

@@ -62,7 +62,7 @@ export class SideView {
   dispose(): void {
     this.owned.dispose();
     this.panel?.dispose();
-    // It names a thread of this Codex home.
+    // The saved state names a thread of this Codex home, so the next home must not get it.
     this.slot.state = undefined;
   }
 

@@ -37,7 +37,8 @@ export async function start(threads: Threads, view: ThreadView, sent: FirstMessa
     if (text !== rest) rest = afterSending(text, sent.text);
     return { text: rest, images: images.filter((image) => !sent.images.includes(image)) };
   };
-  // The page goes on showing it until there is a turn to show, and saves it again if the user types on.
+  // The page goes on showing the message until there is a turn to show, and saves it as a draft again if the user types
+  // on.
   const onSaved = (): Promise<void> => drafts.update(id, takeOut, page);
   const results = await threads.newThreads.start(keyOfNew(id) ?? '', { ...sent, onSaved }, shown);
   const started = results.filter((result) => 'threadId' in result);

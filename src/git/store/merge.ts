@@ -9,7 +9,10 @@ import type { Store } from './store';
 
 type Asked = Omit<Conflict, 'reason'>;
 
-/** Its `before` is the user's own file, which is no base for a later merge, so a write that fails reports what was `asked`. */
+/**
+ * A planned write. Its `before` is the user's own file, which cannot be the base of a later merge, so a write that
+ * fails is reported as the change that was `asked` for.
+ */
 export interface Write extends Change {
   asked: Asked;
 }

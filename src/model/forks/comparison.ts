@@ -28,7 +28,7 @@ export interface Outcome {
   answer: string;
   failure: string | null;
   lastCommand: CommandRun | null;
-  /** The others whose last run failed. */
+  /** The other commands whose last run failed. */
   failedCommands: CommandRun[];
   /** Spent in the turns that have ended. */
   ms: number;

@@ -33,7 +33,7 @@ export interface Offer {
 /** Changes in a worktree that a model may have written, and that the user has not accepted. */
 export interface Unseen {
   files: string[];
-  /** Of those that Git does not ignore. */
+  /** The diff of the changed files that Git does not ignore. */
   patch: string;
   /** A yes to running one script on these changes is recorded under this. */
   key: string;

@@ -29,7 +29,10 @@ export type KeepState =
   | { type: 'kept' | 'newer' | 'reverted' | 'changing' | 'keepUnfinished' | 'undoUnfinished' }
   | { type: 'conflicts'; count: number };
 
-/** What the record of its last Keep says. Only a look at the files can tell `kept` from `newer` and `reverted`. */
+/**
+ * The state that the record of a fork's last Keep gives. Only a look at the files can tell `kept` from `newer` and
+ * `reverted`.
+ */
 export function recordedState(step: UndoStep, underWay: boolean): KeepState {
   if (isUnfinished(step))
     return { type: underWay ? 'changing' : step.state === 'applying' ? 'keepUnfinished' : 'undoUnfinished' };

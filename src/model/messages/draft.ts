@@ -56,7 +56,7 @@ export function isBlank({ text, images = [], edit, answers = [], variants = [], 
   return !text && !edit && !place && images.length + answers.length + variants.length === 0;
 }
 
-/** What is left of a draft once `sent` has gone. If its start has been changed since, all of it is. */
+/** The draft without the text that was sent. If the user has since changed its start, the whole draft stays. */
 export function afterSending(draft: string, sent: string): string {
   return draft.startsWith(sent) ? draft.slice(sent.length).trimStart() : draft;
 }

@@ -1,14 +1,16 @@
 /** The threads that the window shows. */
 export interface OnScreen {
-  /** That of the tab with the focus. */
+  /** The thread of the tab that has the focus. */
   focused?: string;
-  /** Those whose own the document in the editor is: a diff or an output of theirs, or a file in their worktree. */
+  /**
+   * The threads to which the document in the editor belongs: as their diff or output, or as a file in their worktree.
+   */
   owners?: string[];
-  /** Those of the panels in view, the one used last first. */
+  /** The threads of the panels in view, the one used last first. */
   visible: string[];
   /** The one from whose panel the file in the editor was opened. Any thread may work on that file. */
   opener?: string;
-  /** That of the row selected in the tree, if the tree is in view and no other thread has been opened since. */
+  /** The thread that is selected in the tree, if the tree is in view and no other thread has been opened since. */
   selected?: string;
 }
 

@@ -79,7 +79,8 @@ export function itemContent(raw: { type: string; [field: string]: unknown }, res
 export function endedItem(content: ItemContent, id: string, raw: Record<string, unknown>): Item {
   const { status } = raw;
   const item: Item = { ...content, id, status: status === 'failed' || status === 'declined' ? status : 'completed' };
-  // A command that Codex was told to end has the exit code -1. So has one that it could not start, but no process.
+  // Codex gives the exit code -1 both to a command that it was told to end and to one that it could not start. Only the
+  // first has a process.
   const ended = item.type === 'command' && item.exitCode === -1 && (raw.processId ?? raw.process_id);
   return ended ? endedByStop(item) : item;
 }

@@ -31,7 +31,8 @@ export function archiveActions({ home, jobs, lanes, queue, servers, settlement }
       await server.setName(threadId, name);
       const thread = await home.lookup(threadId);
       if (!thread?.forkedFromId || thread.title === oneLine(name)) return;
-      // A fork's only naming, if its source has had that name, reads as the copy that Codex gives a new fork.
+      // Codex gives a new fork a copy of its source's name, so we ignore a fork's first name if its source has had it.
+      // Setting the name a second time makes it count.
       await server.setName(threadId, name);
       await home.lookup(threadId);
     },

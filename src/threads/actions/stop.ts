@@ -34,7 +34,7 @@ export interface StopParts {
 
 const FILE_POLL_MS = 100;
 const REVIEW_POLL_MS = 500;
-/** For the turn of a command that this window did not see begin. */
+/** How far back to look for the turn that began a command, when this window did not see it begin. */
 const TURNS_SEARCHED = 30;
 
 export interface Stopper {
@@ -55,7 +55,7 @@ export function stopper(parts: StopParts, headless: HeadlessRuns): Stopper {
     const turnId = session.running?.id;
     if (!turnId) {
       const background = new Set(session.backgroundCommands.map(({ id }) => id));
-      // In our own servers it also ends those from before this window was opened.
+      // In our own servers, Stop ends all of the thread's commands, even those that began before this window opened.
       const ours = server.transport.kind !== 'daemon';
       if (ours || background.size > 0) await server.endCommands(threadId, (id) => ours || background.has(id));
       return;

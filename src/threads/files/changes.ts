@@ -46,7 +46,10 @@ async function entriesIn(store: Store, tree: string): Promise<Map<string, Entry>
 export function changes(parts: Parts): Changes {
   const { catalog, transcripts, records, snapshots, recorder, forks } = parts;
 
-  /** From `latest` without the turns' own changes, to `latest`. */
+  /**
+   * The turns' own changes, as a diff whose right side is `latest` and whose left side is `latest` with those changes
+   * taken out.
+   */
   async function ownDifference(threadId: string, recorded: RecordedTurn[], latest: Snapshot): Promise<OwnDifference> {
     const { turns } = await sharesOf(parts, threadId, recorded);
     const store = snapshots.store(latest.store);
@@ -68,7 +71,8 @@ export function changes(parts: Parts): Changes {
     await store.reading(async (read) => {
       for (const [name, back] of steps) {
         const merged = await mergeSteps(store, read, back, now.get(name) ?? null);
-        // Where another has changed the same lines since, the two cannot be shown apart.
+        // If somebody else has since changed the same lines, the turns' change cannot be taken out alone, so the diff
+        // starts from the file as it was before them.
         before.push([name, typeof merged === 'string' ? (back.at(-1)?.after ?? null) : merged]);
       }
     });
@@ -136,11 +140,12 @@ export function changes(parts: Parts): Changes {
       const fork = forks.require(threadId);
       const own = catalog.threads.get(await catalog.require(threadId));
       let sourceId = own?.forkedFromId ?? '';
-      // After Undo Rewind, it is a fork of an earlier holder of the same worktree.
+      // After Undo Rewind, the thread is a fork of an earlier thread in the same worktree. The real source is the first
+      // ancestor in another folder.
       while (sourceId && catalog.threads.get(sourceId)?.cwd === own?.cwd)
         sourceId = catalog.threads.get(sourceId)?.forkedFromId ?? '';
       const replacedUntil = fork.keeps.findLast(({ state }) => state !== 'undoing')?.replacedUntil ?? 0;
-      // After an update, the fork builds on the turns that it brought.
+      // An update has brought the source's earlier turns into the fork, so only those after it can be replaced.
       const since = Math.max(fork.base.at, replacedUntil, fork.updates.at(-1)?.at ?? 0);
       const later: Turn[] = [];
       for (const turn of sourceId ? await transcripts.read(sourceId, RECENT_TURNS) : []) {

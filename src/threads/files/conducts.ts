@@ -14,7 +14,10 @@ interface Watched {
   ran: Conduct['ran'];
 }
 
-/** The folders that a turn's commands could write, or null for any. `unasked`: none of them is known to have asked for more. */
+/**
+ * The folders that a turn's commands could write, or null for any. `unasked`: no command is known to have asked for
+ * approval to leave the sandbox.
+ */
 export function reachOf(settings: ThreadSettings | null, unasked: boolean): string[] | null {
   const { cwd, sandbox, permissionProfile, approvalPolicy, approvalsReviewer } = settings ?? {};
   // A command that is approved runs outside the sandbox, and an automatic reviewer approves without asking us.

@@ -73,7 +73,7 @@ export async function doingsOf(
   for (const [id, { from, to }] of Object.entries(seen?.ran ?? {}))
     if (to === null && !turn.items.some((item) => item.id === id))
       doings.writers.push({ text: '', from: from ?? span.from, to: span.to, reach: confined });
-  // A turn that did not complete can have run one that nobody was told of.
+  // A turn that did not complete can have started a command that Codex never reported.
   if (turn.status !== 'completed') {
     const from = seen?.ran && turn.status !== 'unfinished' ? span.to - UNREPORTED_MS : span.from;
     doings.writers.push({ text: '', from, to: span.to, reach: confined });

@@ -74,7 +74,9 @@ export class Forecast {
   /** Fires with the id of a task whose overlaps have changed. */
   readonly onDidChange = new Signal<string>();
   private readonly trials = new Map<string, Trial>();
-  /** By the two threads' ids, with the changes and the plans that it went by. */
+  /**
+   * The overlap of each pair of tasks, by their ids. `of` identifies the changes and plans from which it was computed.
+   */
   private readonly pairs = new Map<string, { of: string; pair: Pair }>();
   /** By repository. */
   private readonly known = new Map<string, { at: number; pairs: Pair[] }>();

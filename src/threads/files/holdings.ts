@@ -118,7 +118,7 @@ async function withoutSetUp(parts: HoldingParts, fork: WorktreeFork, files: Unco
 export async function holdingsOf(parts: HoldingParts, fork: WorktreeFork): Promise<Holdings> {
   const { git, worktrees } = parts;
   const { folder } = fork.worktree;
-  // Without this file, Git would answer for whichever repository holds the folder.
+  // Without the worktree's `.git` file, Git would answer for whichever repository holds the folder.
   if (!(await exists(path.join(folder, '.git'), 'file'))) throw new Error(`${folder} is no longer a Git worktree.`);
   const status = await statusOf(git, folder);
   const embedded = (await embeddedRepositories(git, folder)).map((root) => nameIn(folder, root));

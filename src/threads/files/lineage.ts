@@ -16,7 +16,9 @@ export function forkHolding(forks: Forks, file: string): WorktreeFork | null {
   return forks.values().find(({ worktree }) => isWithin(key, pathKey(worktree.folder))) ?? null;
 }
 
-/** The same place in the user's own checkout, if the folder is in a worktree of ours, or in one made from such. */
+/**
+ * For a folder in one of our worktrees, the same folder in the user's own checkout, even through a chain of worktrees.
+ */
 export function outsideWorktrees(forks: Forks, folder: string): string {
   const fork = forkHolding(forks, folder);
   return fork

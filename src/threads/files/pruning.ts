@@ -11,7 +11,7 @@ import type { Snapshots } from './snapshots';
 import { savedTrees } from './turnSaves';
 
 const DAY_MS = 86_400_000;
-/** A trim also spares what is younger than this, as it may be on its way into a record. */
+/** The time between trims. A trim also spares snapshots younger than this, as their records may not be written yet. */
 const TRIM_EVERY_MS = 15 * 60_000;
 /** The share of the limit that a trim leaves free, so that the next is not due at once. */
 const SLACK = 0.2;
@@ -82,7 +82,7 @@ export async function prune(parts: Parts, days: number, now: number): Promise<vo
     const hasChild = forks.values().some(({ sourceRoot }) => sourceRoot === worktree.folder);
     if (!last || last.at >= since || needed || hasChild) continue;
     await forks.update(threadId, () => null);
-    // What is left there must not keep the snapshots from being pruned.
+    // A removed worktree's files that cannot be deleted must not stop the pruning of snapshots.
     for (const left of [remainsOf, rubbishOf]) await deleteAll(left(worktree.folder)).catch(() => {});
   }
   await sweep(parts, since, now - DAY_MS);
@@ -117,7 +117,7 @@ export async function trim(parts: Parts, { limit, days }: Limits, now: number): 
   if (fewest > 0) await sweep(parts, since, spared);
 }
 
-/** True once in that time among all processes, going by a marker file's time, and never before there are snapshots. */
+/** True for only one process in each period, going by a marker file's time. Always false before there are snapshots. */
 async function claim(snapshots: Snapshots, name: string, everyMs: number): Promise<boolean> {
   const marker = path.join(snapshots.folder, name);
   const last = await unlessMissing(fs.stat(marker));
@@ -137,7 +137,7 @@ export async function tidy(parts: Parts, limits: Limits, isWindow: boolean): Pro
     await prune(parts, limits.days, Date.now());
     snapshots.changedAt = Date.now();
   }
-  // What one trim has to spare, the next ones delete.
+  // A trim spares recent snapshots, so trimming goes on for a few rounds after the last change, and then stops.
   if (Date.now() - snapshots.changedAt > 4 * TRIM_EVERY_MS) return;
   if ((await snapshots.size()) > limits.limit && (await claim(snapshots, 'trimmed', TRIM_EVERY_MS)))
     await trim(parts, limits, Date.now());

@@ -25,7 +25,7 @@ export async function resolveIn<Step extends UndoStep>(
   const { last, conflict } = conflictAt(history, name);
   const { before, after, reason } = conflict;
   if (resolution === 'mine') return history.resolve(last, name, []);
-  // Such a file is in no snapshot, or may be the user's own.
+  // The conflict stays open if no snapshot has the file, or if the file was once ignored and so may be the user's own.
   if ((!before && !after) || (resolution === 'again' && reason === 'unignored'))
     return { writes: [], conflicts: [conflict] };
   if (resolution === 'again') return history.resolve(last, name, changesOf(conflict));

@@ -66,7 +66,9 @@ export class Rewinds {
     return new Set(kept.flatMap(({ wholeId }) => wholeId ?? []));
   }
 
-  /** Those of any thread, since a fork shares its turns and often its folder with its source. */
+  /**
+   * The rewinds of all threads in this checkout, since a fork shares its turns and often its folder with its source.
+   */
   madeIn(root: string): Rewind[] {
     this.parts.records.rewinds.refresh();
     return this.all().filter((rewind) => rewind.root === root);

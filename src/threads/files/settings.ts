@@ -1,7 +1,7 @@
 export interface ForkSettings {
   snapshots: boolean;
   snapshotDays: number;
-  /** For all repositories together. */
+  /** The limit for the snapshots of all repositories together. */
   snapshotMegabytes: number;
   /** Empty for the default. */
   worktreeFolder: string;

@@ -120,7 +120,7 @@ export class SnapshotRecorder {
 
   /** Follows a thread through its file, for when another process runs it. */
   watch(threadId: string): Subscription {
-    // What was seen before a gap says nothing of when the last turn ended.
+    // If nothing has followed the thread meanwhile, what we last saw of it cannot tell when its last turn ended.
     if (!this.watched.includes(threadId) && !this.parts.sessions.live(threadId)?.running) this.seen.delete(threadId);
     this.watched.push(threadId);
     this.look(threadId);
@@ -246,8 +246,9 @@ export class SnapshotRecorder {
       if (!snapshot) return;
       const facts = edge === 'end' ? await this.factsAtEnd(threadId, turnId, snapshot, conduct) : {};
       await this.parts.records.turns.update(turnId, (files) => {
-        // Another process may have seen the same moment. The first exact snapshot stands, but for the sender's own: the
-        // others can date from the last turn's end, and would count what the user has edited since as this turn's.
+        // Several processes can take a snapshot of the same edge of a turn. The first exact one is kept, except that
+        // the sender's replaces it: another process's can date from the last turn's end, and would count the user's
+        // later edits as this turn's.
         const known = files?.[edge];
         const isSenders = edge === 'start' && inTime && shot.forSend;
         // What one process saw of the commands counts even if another's snapshot stands.
@@ -281,7 +282,10 @@ export class SnapshotRecorder {
     return { conduct, changedAt: start ? await snapshots.timesOf(start, end).catch(() => []) : [] };
   }
 
-  /** A window finds a turn by its record, and so misses one whose start is still on its way there. */
+  /**
+   * A window files each save under the turns that are on record, so saves made before this turn's start was written are
+   * added here.
+   */
   private withEarlySaves(files: TurnFiles): TurnFiles {
     const { start, end, saves = [] } = files;
     if (!start) return files;

@@ -74,7 +74,7 @@ export class Snapshots {
     if (before.tree === after.tree || before.root !== after.root) return [];
     const times: [string, number][] = [];
     for (const { path: name } of (await this.difference(before, after)).changes.slice(0, MOST_TIMED)) {
-      // A move or a copy can keep the time of modification, but not this one.
+      // A move or a copy can preserve a file's mtime, but not its ctime.
       const at = Math.floor((await statOf(after.root, name))?.ctimeMs ?? 0);
       if (before.at <= at && at <= after.at) times.push([name, at]);
     }

@@ -66,7 +66,8 @@ export class TaskProcesses {
     try {
       return await work({ env: this.markOf(folder, purpose), started });
     } finally {
-      // With the leader gone, only a record of the others tells its group from a later one of the same number.
+      // The leader has exited, and its group's number can be used again, so the group's remaining processes are put on
+      // record.
       await this.adopt(folder, purpose, leader);
       signal.removeEventListener('abort', end);
       for (const each of pending) await each;
@@ -145,7 +146,10 @@ export class TaskProcesses {
 }
 
 interface Located extends Running {
-  /** Empty where the system does not say. A server that many projects share, such as an agent for keys, moves away. */
+  /**
+   * Empty where the system does not say. The mark counts only inside the worktree, which spares a shared server such as
+   * ssh-agent, as that moves to another folder.
+   */
   cwd: string;
   mark(): string | undefined;
 }

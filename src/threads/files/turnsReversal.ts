@@ -10,7 +10,10 @@ import { type RecordedTurn, reversed, type Share, type ShareParts, sharesOf } fr
 
 type Parts = ShareParts & { rewinds: Rewinds };
 
-/** For each rewind that dropped the turns after this one, the changes that it could not make. No turn has those any more. */
+/**
+ * The changes that earlier rewinds back to this turn could not revert. Their turns have been dropped, so only the
+ * rewinds' records still have them.
+ */
 function leftAfter(rewinds: Rewind[], turnId: string): CountedChange[][] {
   return rewinds
     .filter(

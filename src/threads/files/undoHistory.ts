@@ -45,7 +45,10 @@ export class UndoHistory<Step extends UndoStep> {
     return planMerge(this.store, this.root, changes, (name) => dirty.includes(pathKey(path.join(this.root, name))));
   }
 
-  /** Makes a plan's writes as a new step. One with no writes and no new conflict joins the last, so that Undo always has an effect. */
+  /**
+   * Makes a plan's writes as a new step. A plan with no writes and no new conflict is joined to the last step, so that
+   * Undo always has an effect.
+   */
   async commit(plan: MergePlan, fields: Omit<Step, keyof UndoStep>): Promise<MergePlan> {
     const { last, root } = this;
     const known = plan.conflicts.every((conflict) => last?.conflicts.some((open) => open.path === conflict.path));
@@ -116,7 +119,8 @@ export class UndoHistory<Step extends UndoStep> {
   /** Plans the way from one of a step's trees to the other. Files that are there already need no write. */
   private async replay(step: Step, from: string, to: string, first: Change[] = []): Promise<MergePlan> {
     const changes = [...first, ...(await this.store.diff(from, to))];
-    // A file that has gone already can have left its folder, where another is to come back.
+    // A step that was cut off can leave a partial file, and a deleted file can leave an empty folder where another file
+    // has to come back.
     for (const { path: name, after } of changes) if (isUnfinished(step) || !after) await clearPartial(this.root, name);
     return this.plan(changes);
   }

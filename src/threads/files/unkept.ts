@@ -54,8 +54,8 @@ export async function unlistedIn(folder: string, changes: Change[]): Promise<str
 }
 
 /**
- * The steps that bring a file's `newer` changes to the checkout, and with them whatever part of its `whole` change the
- * user has taken out again. A part that conflicts has been built on or resolved, and is not raised a second time.
+ * The steps that bring a file's `newer` changes to the checkout, along with any part of its `whole` change that the
+ * user has reverted there. A part that conflicts was edited further or resolved by the user, so it is not raised again.
  */
 async function withReverted(store: Store, root: string, newer: Change[], whole: Change): Promise<Change[]> {
   const plan = (steps: Change[]): ReturnType<typeof planMerge> => planMerge(store, root, steps, () => false);

@@ -79,7 +79,10 @@ export async function requireUpdateDone(
 export function update(parts: Parts): Update {
   const { catalog, forks, git, guard, records, snapshots } = parts;
 
-  /** A history of this one step. The Keeps move into the step and out of it in the same write. */
+  /**
+   * An undo history that holds only this update. The task's Keeps are moved into the update's record, or back out, in
+   * the same write.
+   */
   function historyOf(fork: WorktreeFork, last: UpdateStep | undefined, unsaved: string[]): UndoHistory<UpdateStep> {
     const earlier = last ? fork.updates.slice(0, -1) : fork.updates;
     const save = (steps: UpdateStep[]): Promise<unknown> =>
@@ -106,7 +109,10 @@ export function update(parts: Parts): Update {
     return (await committedFiles(git, snapshots.store(now.store), now, common)).tree;
   }
 
-  /** What has been kept and is still in the checkout. It is no longer the worktree's own, nor news to it. */
+  /**
+   * The changes that were kept and are still in the checkout. They no longer count as the task's work, and an update
+   * need not bring them.
+   */
   async function keptChanges(store: Store, { base, keeps }: Target, shared: string, now: Snapshot): Promise<Change[]> {
     const last = keeps.at(-1);
     if (!last) return [];
@@ -119,7 +125,8 @@ export function update(parts: Parts): Update {
     );
     const moved = new Set((await store.diff(shared, now.tree)).map(({ path }) => path));
     const changes = (await store.diff(base, landed)).filter(({ path }) => moved.has(path));
-    // One that could be made again has been taken out. One that conflicts has been built on.
+    // A kept change that merges into the checkout afresh is one that the user has reverted. A kept change that
+    // conflicts is still there, with later edits on top.
     const again = await store.diff(now.tree, (await mergeInto(store, now.tree, base, changes)).tree);
     return changes.filter(({ path }) => !again.some((each) => each.path === path));
   }
@@ -158,7 +165,8 @@ export function update(parts: Parts): Update {
     const all = await store.diff(agreed, now.tree);
     const unlisted = await unlistedIn(target.root, all);
     const incoming = all.filter(({ path }) => !unlisted.includes(path));
-    // The files that the last update could not change are tried again, as it has them and `start` does not.
+    // The last update's conflicts are tried again. Their incoming versions are in that update's record, and not in
+    // `start`.
     const missed = (fork.updates.at(-1)?.conflicts ?? []).filter(
       ({ path }) => !kept.some((each) => each.path === path),
     );
@@ -166,7 +174,8 @@ export function update(parts: Parts): Update {
       missed.map(({ path, after }) => [path, after]),
       start,
     );
-    // This differs from the checkout by what the set-up did, and by the branch that the worktree started from.
+    // The task's base differs from the checkout by what the set-up did and by the branch that it started from, so the
+    // incoming changes are merged into it.
     const next = await mergeInto(store, whole, agreed, incoming);
     const clashes = (name: string): boolean => next.conflicts.some(({ path }) => path === name);
     const shared = await store.treeOf(
@@ -210,7 +219,7 @@ export function update(parts: Parts): Update {
         if (!last) throw new Error(`“${catalog.title(threadId)}” has not been updated, so there is nothing to undo.`);
         if (fork.keeps.length > 0) throw new Error('It has been kept since that update. Undo the Keep first.');
         const history = historyOf(fork, last, unsaved);
-        // A file that kept some of the update would pass it off as the thread's own work.
+        // If the undo left part of the update in a file, that part would count as the thread's own work.
         const { conflicts } = await history.plan(await snapshots.store(fork.base.store).diff(last.after, last.before));
         const names = someOf(conflicts.map(({ path }) => path));
         if (conflicts.length > 0)

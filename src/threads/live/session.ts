@@ -170,7 +170,8 @@ export class Session {
       case 'item':
       case 'delta':
         if (active && !mayOutliveTurn(event)) this.join(event.turnId, null);
-        // What is left is a command from a turn before our time, which would otherwise look like a new turn.
+        // An event of an unknown turn is from a command that began before we subscribed. It would otherwise look like a
+        // new turn.
         if (!this.knows(event.turnId)) return;
         if (event.type === 'item' && event.item.status === 'running') this.resolved = undefined;
         if (event.type === 'delta') this.openUnseenItem(event);

@@ -52,7 +52,7 @@ export class Sessions {
     if (!server.open) throw new Error('Codex quit just after it loaded the thread.');
     const session = this.of(thread.id);
     session.attach(server, thread);
-    // Events that overtook the answer know better.
+    // Notifications can overtake Codex's answer, so a turn that the session has seen outranks the answer's `active`.
     this.connections.setLoaded(thread.id, server, session.latest ? session.running !== null : thread.active);
     this.onDidChange.fire(thread.id);
     return session;
@@ -74,7 +74,8 @@ export class Sessions {
     const isOwnRoot =
       event.type === 'turnStarted' && event.rootTurnId !== event.turnId && event.rootTurnId === session.running?.id;
     if (event.type === 'turnStarted' && (session.isReviewing || (isOwnRoot && session.running))) return;
-    // Only a subscriber gets these. Codex subscribes us to a sub-agent unasked, and keeps us through a revert's unloading.
+    // Only a subscriber gets these events, so they prove that we are one. Codex subscribes us to a sub-agent unasked,
+    // and keeps us subscribed when a revert unloads the thread.
     if (['turnStarted', 'request', 'reverted'].includes(event.type)) session.server = server;
     if (event.type === 'reviewStarted' && !session.isReviewing) {
       this.receive(server, threadId, { type: 'turnStarted', turnId: event.turnId, at: Date.now() });

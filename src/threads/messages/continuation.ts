@@ -25,7 +25,7 @@ interface Parts {
 
 /** What the user can do about a turn that ended with its server. */
 export interface Continuation {
-  /** The threads that are waiting for one of the two. */
+  /** The threads whose turn was cut off, and that wait for Continue or Dismiss. */
   cutOff(): string[];
   /** Those of them that ran in this workspace, after a fresh look. */
   cutOffHere(): Promise<string[]>;
@@ -64,7 +64,7 @@ export function continuation(parts: Parts): Continuation {
         if (!message) throw new Error('That turn is being continued already.');
         await queue.hold(threadId, { type: 'paused', by: 'cutOff' });
         await sender.dispatch(message, 'send');
-        // An earlier Continue that failed has left that same hold.
+        // A `cutOff` hold can be left from an earlier Continue that failed, so it is lifted too.
         if (!before.hold || (before.hold.type === 'paused' && before.hold.by === 'cutOff'))
           await queue.lift(threadId, found, false);
       }),

@@ -101,7 +101,7 @@ export class Sender {
       if (typeof attempt === 'object') return await record(attempt);
 
       leave = await gate.admit(threadId);
-      // It has been waiting for that rewind to end.
+      // The message was written for a turn that a rewind dropped while it waited, so it is held.
       if (isNew && gate.isRewound(threadId, message.fromTurnId))
         return await record({ state: 'held', hold: { type: 'paused', by: 'rewind' } });
       const found = await settlement.refresh(threadId);

@@ -29,7 +29,10 @@ const Conduct = z.object({
 });
 export type Conduct = z.infer<typeof Conduct>;
 
-/** It is kept by turn id, which forks share with their source. Version 1 had none of the optional fields. */
+/**
+ * A turn's snapshots. They are stored by turn id, which forks share with their source. Version 1 had none of the
+ * optional fields.
+ */
 const TurnFiles = z.object({
   turnId: z.string(),
   /** The thread that ran it. */
@@ -54,7 +57,7 @@ export const TURN_FILES: Format<TurnFiles> = {
 
 const SavedFiles = z.object({ root: z.string(), saves: z.array(z.object({ file: z.string(), at: z.number() })) });
 export type SavedFiles = z.infer<typeof SavedFiles>;
-/** It is kept by checkout, and has each file's last save in an editor, oldest first. */
+/** One record for each checkout, with each file's last save in an editor, oldest first. */
 export const SAVED_FILES: Format<SavedFiles> = { noun: 'list of saved files', folder: 'saves', schema: SavedFiles };
 
 const UnsavedFiles = z.object({
@@ -66,7 +69,7 @@ const UnsavedFiles = z.object({
   files: z.array(z.string()),
 });
 export type UnsavedFiles = z.infer<typeof UnsavedFiles>;
-/** It is kept by window, for as long as that has any. */
+/** One record for each window, for as long as that window has unsaved files. */
 export const UNSAVED_FILES: Format<UnsavedFiles> = {
   noun: 'list of unsaved files',
   folder: 'unsaved',
@@ -172,7 +175,7 @@ const WorktreeFork = z.object({
   base: Snapshot,
   /** The checkout's files that it started from. Null if it started from another branch. */
   shared: z.nullable(z.string()),
-  /** The same for attempts that were started together, and have no source to tie them. */
+  /** An id that is shared by attempts which were started together, as they have no source to link them. */
   group: z.nullable(z.string()),
   /** Oldest first. */
   updates: z.array(UpdateStep),
@@ -243,7 +246,8 @@ const JobStage = z.discriminatedUnion('type', [
 export const JOB: Format<Job> = {
   noun: 'record of a set-up or a check',
   folder: 'jobs',
-  // Version 1 would take a yes to an offer's `unseen` changes for a yes to its text.
+  // The version is raised so that an older release leaves the job alone. It would take consent to an offer's `unseen`
+  // changes for consent to the script's text.
   upgrades: [(older: unknown): unknown => older],
   schema: z.object({
     id: z.string(),
@@ -269,7 +273,7 @@ const ScriptChoices = z.object({
   checks: z.record(z.string(), z.object({ typed: z.string(), setting: z.string(), seconds: z.number() })),
 });
 export type ScriptChoices = z.infer<typeof ScriptChoices>;
-/** It is kept by repository. */
+/** One record for each repository. */
 export const SCRIPT_CHOICES: Format<ScriptChoices> = {
   noun: "choice of a repository's scripts",
   folder: 'script-choices',

@@ -175,7 +175,7 @@ export const DRAFT: Format<Draft> = {
   }),
 };
 
-/** It is kept by folder. */
+/** One record for each folder. */
 export const CHOICES: Format<Choices> = {
   noun: 'choice for new threads',
   folder: 'choices',

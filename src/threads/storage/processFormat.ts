@@ -5,7 +5,7 @@ import type { Format } from './recordStore';
 const Started = z.object({ purpose: z.enum(['setup', 'cleanup', 'commit', 'action']), identity: z.string() });
 export type Started = z.infer<typeof Started>;
 
-/** It is kept by worktree. */
+/** One record for each worktree. */
 export const TASK_PROCESSES: Format<Started[]> = {
   noun: "list of a task's processes",
   folder: 'task-processes',

@@ -102,7 +102,7 @@ export class Board {
     return { name, everywhere, elsewhere, limits: account.limits, rows: rows.sort((a, b) => urgency(a) - urgency(b)) };
   }
 
-  /** Reads what a first view would otherwise have to follow with. */
+  /** Reads the threads and their last turns ahead, so that the board's first view is complete. */
   async prepare(everywhere: boolean): Promise<void> {
     await this.parts.catalog.refresh();
     this.view(everywhere);

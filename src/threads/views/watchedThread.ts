@@ -45,7 +45,10 @@ interface Parts {
 /** A thread as a panel shows it. Watching never resumes it. */
 export class WatchedThread {
   readonly onDidChange = new Signal();
-  /** What Codex's config says of the folder, as of the folder, access and turn that are named. */
+  /**
+   * The warning that Codex does not trust the folder. `of` identifies the folder, access and turn for which it was
+   * read.
+   */
   private trust: { of: string; warning: string | null } | null = null;
   private readonly session: Session;
   private readonly family: Family;

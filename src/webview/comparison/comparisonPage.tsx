@@ -22,7 +22,7 @@ export function ComparisonPage({ latest }: { latest: ToComparison | null }): VNo
 
 function Attempts({ view: { source, fresh, attempts } }: { view: ComparisonView }): VNode {
   const ranked = attempts.toSorted((a, b) => checkRank(a.task) - checkRank(b.task));
-  // One answer serves them all.
+  // The attempts share their set-up script, so its question is shown once for all of them.
   const asking = attempts.find(({ task }) => task?.setup?.stage.type === 'asking');
   return (
     <>

@@ -21,7 +21,7 @@ const TARGETS: (vscode.QuickPickItem & { field?: keyof CodexReviewRequest; promp
   { label: '$(comment) Something else…', field: 'instructions', prompt: 'What should Codex review?' },
 ];
 
-/** Review, and Ask. */
+/** Codex's review, and side questions. */
 export function codexReviewHandlers({ messages }: Threads, choice: ThreadChoice, panels: Panels): Handler[] {
   /** The box offers its text again until `use` has worked. */
   async function withText<T>(

@@ -119,14 +119,17 @@ export function rewindActions(parts: Parts, actions: ArchiveActions & ForkAction
     if (catalog.title(threadId) !== title) await actions.rename(threadId, title).catch(() => {});
   }
 
-  /** Codex knows no start of a review to cut at. */
+  /** Codex cannot fork just before a review, because it records no start for that turn. */
   async function forkBefore(threadId: string, beforeTurnId: string, afterTurnId: string | null): Promise<string> {
     const isReview = (await home.revertFacts(threadId, beforeTurnId))?.isReview;
     return (await actions.fork(isReview && afterTurnId ? { threadId, afterTurnId } : { threadId, beforeTurnId }))
       .threadId;
   }
 
-  /** Each step looks at whether it has been made, and the one that cannot be undone comes last. */
+  /**
+   * Each step first checks whether it is already done, so a rewind that was cut off can be run again. Dropping the
+   * turns cannot be undone, so it comes last.
+   */
   async function carryOut(threadId: string, unsaved: string[]): Promise<Rewound> {
     const { conversation, turnIds, wholeId: known } = requireLast(threadId);
     const [turnId = ''] = turnIds;
@@ -199,7 +202,7 @@ export function rewindActions(parts: Parts, actions: ArchiveActions & ForkAction
         if (lastTurnId !== undefined && lastTurnId !== turns.at(-1)?.id)
           throw new Error(`${GONE_ON} that preview, so nothing was rewound.`);
       };
-      // What can be refused is refused before anything is stopped or held.
+      // All checks come first, so that a rewind which is refused has stopped no turn and held no message.
       requireUnchanged(seen);
       if (site.store) await requireOthersIdle(parts, threadId, root);
       await quieten(threadId);

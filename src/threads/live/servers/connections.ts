@@ -58,7 +58,8 @@ export class Connections {
         this.onDidClose.fire(server);
       });
       for (const threadId of transport.kind === 'private' ? [] : await server.loadedThreads()) {
-        // Whether it is running shows on subscribing, and an idle one is let go again.
+        // The list does not say which threads are running, so each is taken to be. Subscribing then tells, and an idle
+        // thread is let go again.
         if (!this.loaded.has(threadId)) this.receive(server, threadId, { type: 'activity', active: true });
       }
       this.onDidConnect.fire(server);

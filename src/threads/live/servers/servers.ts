@@ -101,7 +101,8 @@ export class Servers {
     if (!this.options.startsDaemon() || performance.now() < this.daemonRetryAt) return null;
     this.daemonStart ??= this.runner.run(['app-server', 'daemon', 'start'], DAEMON_INSTALL_MS).then(
       async ({ description }) => {
-        // An attempt to attach that began before the daemon was up would answer for this one.
+        // An attempt to attach that began before the daemon was up would be reused and find nothing, so it has to end
+        // first.
         await this.attaching;
         const daemon = await this.daemon();
         if (daemon) this.daemonStart = null;

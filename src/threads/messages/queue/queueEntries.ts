@@ -39,7 +39,8 @@ export class QueueEntries {
     const queued = outbox
       .of(threadId, 'queued')
       .flatMap((each) => (isParked(each) ? [] : { id: each.id, stage: each.stage }));
-    // One that is just being added goes first. Left behind, it would run ahead of those before it.
+    // An entry that is just being added is deleted first. If it stayed in Codex's queue, it would run ahead of the
+    // earlier messages.
     const adding = this.lastAdded.get(threadId);
     if (adding && outbox.get(adding.id)?.stage.state === 'sending') {
       const stage = await adding.stage.catch(() => null);

@@ -88,7 +88,10 @@ export class Checks {
     if (tree !== (await baseOf(snapshots, fork))) await this.request(threadId, command, tree, () => true);
   }
 
-  /** Each process that sees a turn end asks, and the same check of the same files serves them all if it `stands`. */
+  /**
+   * Every process that sees a turn end requests a check. They share one job, as long as it `stands` for the same
+   * command and files.
+   */
   private request(
     threadId: string,
     { script, cwd, seconds }: CheckCommand,

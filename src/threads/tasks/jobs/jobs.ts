@@ -48,7 +48,10 @@ export class Jobs {
     return [...this.known.values()];
   }
 
-  /** Puts a job in place of the thread's last of that kind, which ends if it is still running. `unless` spares that one. */
+  /**
+   * Replaces the thread's last job of this kind, which is ended if it is still running. If `unless` holds for that job,
+   * it is returned instead.
+   */
   async request(request: Request & Partial<Job>, unless: (last: Job) => boolean = () => false): Promise<Job> {
     let job: Job = { id: randomUUID(), workspace: this.workspace, at: Date.now(), output: '', ranOn: null, ...request };
     await this.store.update(keyOf(job), (last) => {

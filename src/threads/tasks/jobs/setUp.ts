@@ -27,7 +27,10 @@ export type Asking = 'all' | 'declared' | 'nothing';
 export interface SetUp {
   /** For a new worktree, before any message. It gives sentences on what was left out. */
   begin(threadId: string, cwd: string, asking: Asking): Promise<string[]>;
-  /** Can `agree` to the script that is being asked about. Otherwise it reads the checkout afresh, and tries again. */
+  /**
+   * With `agree`, approves the script that is being asked about. Without, reads the script from the checkout afresh and
+   * tries again.
+   */
   run(threadId: string, choice: { agree: boolean; jobId?: string }): Promise<void>;
   /** The user has saved this file of the worktree, so a set-up that is running has not written it. */
   noteSaved(threadId: string, file: string): Promise<void>;
@@ -188,7 +191,8 @@ export function setUpWork(parts: Parts): Work {
       .approved(site, 'setup', unseen, { script, cwd, output, signal })
       .finally(() => disown(threadId, before));
     if (!unseen || exitCode === 0) return exitCode;
-    // It may only have lacked the network. What it wrote in the sandbox is part of the question.
+    // The script may have failed only because the sandbox has no network, so the user is asked. The files that it wrote
+    // in the sandbox are shown too.
     const now = await scriptRunner.unseen({ ...site, fork: forks.require(threadId) }, script);
     return now ? offerOf(script, now) : exitCode;
   };

@@ -55,7 +55,10 @@ async function writtenIn(store: Store, turns: TurnFiles[], now: string): Promise
   return new Set(String(output).split(/\0|[0-9a-f]{40} [0-9a-f]{40}\n/));
 }
 
-/** When a model's code has had the run of the worktree, in its turns, the commands that they left, and its check. */
+/**
+ * The span of time in which a model's code could write in the worktree: during its turns, the commands that they left
+ * running, and its check.
+ */
 function modelsSpan(parts: Parts, fork: WorktreeFork, turns: Turn[]): Span | null {
   const recorded = turnsIn(parts, fork.worktree.folder, fork.base.store);
   if (turns.some(({ id, inherited }) => !inherited && !recorded.some(({ turnId }) => turnId === id))) return ALWAYS;

@@ -29,7 +29,7 @@ export function RewindCard({ preview }: { preview: RewindPreview }): VNode {
   const [isAsked, setAsked] = useState(false);
   const [unticked, setUnticked] = useState<string[]>([]);
   const body = useRef<HTMLDivElement>(null);
-  // Not a button: a stray Enter must not rewind.
+  // The card gets the focus and not one of its buttons, so that a stray Enter cannot rewind.
   useLayoutEffect(() => body.current?.focus(), [preview]);
   const [known, unknown] = [files.filter((file) => !file.unknown), files.filter((file) => file.unknown)];
   const leaveOut = unknown.flatMap(({ path }) => (unticked.includes(path) ? path : []));

@@ -7,7 +7,7 @@ import { shown } from './shown';
 
 /** The answers that have been begun and not sent. They are kept here because a form can vanish at any moment. */
 let answers: OpenAnswer[] = [];
-/** Those that came from the host, until their question is seen. */
+/** The saved answers that the host has sent, until their question is on the page. */
 let restored: OpenAnswer[] = [];
 /** The answers as another page typed them. They are its to rescue. */
 let mirrored: OpenAnswer[] | null = null;

@@ -52,7 +52,10 @@ export class ScrollAnchor {
     this.lastTop = this.scroller.scrollTop;
   }
 
-  /** One that has just come into view is still an estimate of its height, and would push the rest as it is laid out. */
+  /**
+   * The turn to hold still. A turn that has just come into view has only an estimated height, and would push the rest
+   * as it is laid out.
+   */
   private turnBeingRead(): HTMLElement | undefined {
     if (this.following) return undefined;
     const { scrollTop, clientHeight } = this.scroller;
