@@ -62,12 +62,19 @@ async function removeAsking(
   user: Caller,
 ): Promise<RemainingBranch[]> {
   const { threadId: id } = plan;
-  const asked = plan.hasWorktree ? await tasks.unaskedCleanup(id) : null;
-  const question = asked && scriptPlan("the repository's clean-up script", asked.script, asked.unseen);
-  const runs = !question || (await user.confirm({ ...question, otherwise: 'Remove Without It' }));
-  if (asked) await tasks.answerCleanup(id, asked, runs);
+  let unasked = plan.hasWorktree ? await tasks.unaskedCleanup(id) : null;
+  async function askAboutScript(before = ''): Promise<'require' | 'skip'> {
+    const asked = unasked;
+    unasked = null;
+    if (!asked) return 'require';
+    const { detail, ...question } = scriptPlan("the repository's clean-up script", asked.script, asked.unseen);
+    const runs = await user.confirm({ ...question, detail: before + detail, otherwise: 'Remove Without It' });
+    await tasks.answerCleanup(id, asked, runs);
+    return runs ? 'require' : 'skip';
+  }
   const apply = (cleanup: 'require' | 'skip', withoutCopy = false): Promise<RemainingBranch[]> =>
     tidy.apply(id, { archive, force: plan.unkept !== null, cleanup, withoutCopy }).catch(async (error: unknown) => {
+      if (error instanceof CleanUpError && unasked) return apply(await askAboutScript('It failed in the sandbox.\n\n'));
       if (error instanceof CleanUpError) {
         await obtainConsent(user, {
           question: 'Remove the worktree all the same?',
@@ -85,7 +92,8 @@ async function removeAsking(
       });
       return apply('skip', true);
     });
-  return apply(runs ? 'require' : 'skip');
+  // An approved script is tried in the sandbox first, so that tidying seven attempts does not take seven questions.
+  return apply(unasked?.isApproved ? 'require' : await askAboutScript());
 }
 
 /** One that fails does not stop the others, and the caller is shown what was removed before it gets the error. */

@@ -51,7 +51,7 @@ test('full access takes consent by caller, and nothing changes without it', asyn
     ['discardMessage', { threadId, messageId: '1' }],
   ] as const)
     await expect(agent.call(name, args), name).rejects.toMatchObject({ code: 'needsConsent' });
-  const declining = callerOf(win, 'program', { agrees: false });
+  const declining = callerOf(win, 'program', { agrees: () => false });
   await expect(declining.call('configure', { threadId, access })).rejects.toMatchObject({ code: 'declined' });
   expect(await declining.plan('configure', { threadId, access })).toMatchObject({
     question: 'Give “one” full access?',

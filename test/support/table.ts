@@ -8,7 +8,7 @@ import { Projects, type Threads } from '../../src/threads/threads';
 export function callerOf(
   threads: Threads,
   kind: CallerKind = 'program',
-  { agrees = true, folders = [] as string[] } = {},
+  { agrees = (): boolean => true, folders = [] as string[] } = {},
 ) {
   const asked: Plan[] = [];
   const caller = {
@@ -17,7 +17,7 @@ export function callerOf(
     describe: (threadId: string) => `“${threads.catalog.title(threadId)}”`,
     describePath: (path: string) => path,
     unsaved: () => [],
-    confirm: async (plan: Plan) => asked.push(plan) > 0 && agrees,
+    confirm: async (plan: Plan) => asked.push(plan) > 0 && agrees(),
   };
   return {
     asked,

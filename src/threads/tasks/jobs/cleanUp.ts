@@ -16,6 +16,8 @@ export class CleanUpError extends Error {}
 export interface CleanUpQuestion {
   script: string;
   unseen: Unseen | null;
+  /** Its text is approved, so without a yes it runs in the sandbox. */
+  isApproved: boolean;
 }
 
 export interface CleanUp {
@@ -70,7 +72,7 @@ export function cleanUp({ forks, jobs, processes, scriptRunner, scripts }: Clean
       if (!isApproved && scripts.answerTo(site, script) === false) return null;
       // If the files cannot be read, `run` fails on that too, and the user can go on without it.
       const unseen = await scriptRunner.unseen(site, script).catch(() => null);
-      return unseen || !isApproved ? { script, unseen } : null;
+      return unseen || !isApproved ? { script, unseen, isApproved } : null;
     },
 
     async answerCleanup(threadId, { script, unseen }, yes) {
