@@ -1,14 +1,22 @@
 import axe from 'axe-core';
 import { expect } from 'vitest';
 import { boardOf, boardRow, boardTask, lane, NOW } from './boardSamples';
-import { bundlePanel, type PanelPage, type Theme } from './panelPage';
-import { test as base } from './panelTest';
+import { bundlePanel, launchChromium, type PanelPage, type Theme } from './panelPage';
+import { test as base, usePanel } from './panelTest';
 import { approval, CHANGE, CHOICES, QUESTIONS } from './samples';
 import themes from './themes.json';
 
 const test = base.extend({
   // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern
   files: [async ({}, use) => use(await bundlePanel('board')), { scope: 'file' }],
+});
+
+/** Playwright's clock belongs to the whole profile, and cannot be taken out again. */
+const withOwnClock = test.extend({
+  panel: async ({ files }, use) => {
+    const browser = await launchChromium();
+    await usePanel(browser, files, use).finally(() => browser.close());
+  },
 });
 
 const RUNNING = { working: true, lastTurn: 'running', words: 'npm test' } as const;
@@ -107,26 +115,29 @@ test.for([['pointer'], ['focus']])(
   },
 );
 
-test("a second click lands neither on the next row's request nor on the same thread's next one", async ({ panel }) => {
-  await panel.send(boardOf([asking('a'), asking('b')]));
-  const allow = rowOf(panel, 'a').getByRole('button', { name: CHOICES[0].label, exact: true });
-  await allow.click();
-  const again = async () => {
-    await panel.page.mouse.down();
-    await panel.page.mouse.up();
-  };
-  await panel.send(boardOf([boardRow('a', RUNNING), asking('b')]));
-  await again();
-  await panel.page.keyboard.press('Enter');
-  await panel.page.clock.install();
-  await panel.page.clock.pauseAt(Date.now() + 60_000);
-  await panel.page.evaluate(
-    (data) => window.dispatchEvent(new MessageEvent('message', { data })),
-    boardOf([asking('a', approval('rm -r', 'r2')), asking('b')]),
-  );
-  await again();
-  expect(await calls(panel)).toEqual([['a', 'answer', { requestId: 'r1', choice: CHOICES[0].id }]]);
-});
+withOwnClock(
+  "a second click lands neither on the next row's request nor on the same thread's next one",
+  async ({ panel }) => {
+    await panel.send(boardOf([asking('a'), asking('b')]));
+    const allow = rowOf(panel, 'a').getByRole('button', { name: CHOICES[0].label, exact: true });
+    await allow.click();
+    const again = async () => {
+      await panel.page.mouse.down();
+      await panel.page.mouse.up();
+    };
+    await panel.send(boardOf([boardRow('a', RUNNING), asking('b')]));
+    await again();
+    await panel.page.keyboard.press('Enter');
+    await panel.page.clock.install();
+    await panel.page.clock.pauseAt(Date.now() + 60_000);
+    await panel.page.evaluate(
+      (data) => window.dispatchEvent(new MessageEvent('message', { data })),
+      boardOf([asking('a', approval('rm -r', 'r2')), asking('b')]),
+    );
+    await again();
+    expect(await calls(panel)).toEqual([['a', 'answer', { requestId: 'r1', choice: CHOICES[0].id }]]);
+  },
+);
 
 test("a row's box steers and queues, is the thread's draft, and gets a refused text back", async ({ panel }) => {
   await panel.send(boardOf([boardRow('a', { ...RUNNING, draft: 'Saved' })]));

@@ -1,6 +1,6 @@
 import { basename, join } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
-import { type Browser, chromium, type Page } from 'playwright-core';
+import { type BrowserContext, chromium, type Page } from 'playwright-core';
 import { type Draft, NO_DRAFT } from '../../src/model/messages/draft';
 import type { ThreadView } from '../../src/model/thread/threadView';
 import type { Turn } from '../../src/model/transcript/transcript';
@@ -44,8 +44,10 @@ export async function bundlePanel(page = 'thread', options: Pick<BuildOptions, '
   return new Map(outputFiles.map((file) => [`/${basename(file.path).split('?')[0]}`, Buffer.from(file.contents)]));
 }
 
+/** All its pages share one profile, as making a profile costs more than most tests. The pages store nothing in it. */
 export function launchChromium() {
-  return chromium.launch({ executablePath: findChromium(), args: ['--disable-gpu'] });
+  const options = { viewport: { width: 800, height: 700 }, locale: 'en-US', timezoneId: 'UTC' };
+  return chromium.launchPersistentContext('', { executablePath: findChromium(), args: ['--disable-gpu'], ...options });
 }
 
 /** The panel in a browser page, with the test in the extension host's place. */
@@ -58,8 +60,8 @@ export class PanelPage {
 
   private constructor(readonly page: Page) {}
 
-  static async open(browser: Browser, files: Map<string, Buffer>) {
-    const page = await browser.newPage({ viewport: { width: 800, height: 700 }, locale: 'en-US', timezoneId: 'UTC' });
+  static async open(browser: BrowserContext, files: Map<string, Buffer>) {
+    const page = await browser.newPage();
     const panel = new PanelPage(page);
     page.on('pageerror', (error) => panel.faults.push(error.message));
     page.on('console', (line) => line.type() === 'error' && panel.faults.push(line.text()));

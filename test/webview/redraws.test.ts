@@ -31,5 +31,6 @@ test('a streaming reply redraws neither the composer nor other turns, and typing
   await panel.box.press('a');
   await panel.drawn();
   expect(await drawn('Composer', 'Transcript', ...PARTS_OF_A_TURN)).toEqual(['Composer']);
+  await panel.page.close();
   expect(panel.faults).toEqual([]);
 });
