@@ -138,12 +138,11 @@ export async function commitStaged(
     asUser: true,
   });
   const args = ['-c', `core.hooksPath=${hooks}`, 'commit', '--quiet', '--file=-'];
-  const configured = [...(await git.hooksOf(args, call))].map(
-    ([hook, command]): Setting => [`${hook}.command`, withUsersPrograms(command, checkout)],
-  );
+  const { hooks: commands, filters } = await git.commandsOf(args, call);
+  const configured = commands.map(([key, command]): Setting => [key, withUsersPrograms(command, checkout)]);
   const head = (): Promise<string> => git.text(['rev-parse', 'HEAD'], { cwd });
   const before = await head();
-  const env = { ...call.env, ...settingsEnvironment(configured) };
+  const env = { ...call.env, ...settingsEnvironment([...configured, ...filters]) };
   await git.withHooks(args, { cwd, env, input: message }, started).catch(async (error: unknown) => {
     // Git can be ended in a post-commit hook.
     if ((error instanceof GitError && error.exitCode) || (await head()) === before) throw error;

@@ -4,7 +4,15 @@ import which from 'which';
 import { messageOf } from '../base/log';
 import { exitOf } from '../base/process/exitOf';
 import { terminalEnvironment } from '../base/process/terminalEnvironment';
-import { hookListing, hooksIn, noHooksFolder, type Setting, settingsEnvironment } from './hooks';
+import {
+  type Commands,
+  commandListing,
+  commandsIn,
+  noHooksFolder,
+  type Setting,
+  settingsEnvironment,
+  usersFilter,
+} from './hooks';
 
 /** Git treats this path as empty on every platform, including Windows. */
 export const NOWHERE = '/dev/null';
@@ -52,7 +60,11 @@ export class Git {
   private executable: string | null = null;
   private readonly stopping = new AbortController();
 
-  constructor(private readonly options: { env: NodeJS.ProcessEnv; trusted(): boolean }) {}
+  constructor(
+    private readonly options: { env: NodeJS.ProcessEnv; trusted(): boolean },
+    /** For a folder in one of our worktrees, the user's checkout that it comes from. */
+    private readonly checkoutBehind: (folder: string) => Promise<string | null> = async () => null,
+  ) {}
 
   async bytes(args: string[], { input = '', ...call }: GitCall): Promise<Buffer> {
     const launch = await this.launch(args, call);
@@ -119,11 +131,13 @@ export class Git {
     });
   }
 
-  /** The configured hooks that a command could run, as `hooksIn` gives them. */
-  async hooksOf(args: string[], { cwd, env }: GitCall): Promise<Map<string, string>> {
+  /** The configured hooks and filters that a command could run. In a worktree, the filters are the user's copies. */
+  async commandsOf(args: string[], { cwd, env }: GitCall): Promise<Commands> {
     // A store reads none of the user's settings.
-    const listing = env?.GIT_CONFIG_GLOBAL === NOWHERE ? null : hookListing(args);
-    return hooksIn((listing && (await this.ask(listing, { cwd, env }))) ?? '');
+    const listing = env?.GIT_CONFIG_GLOBAL === NOWHERE ? null : commandListing(args);
+    const { hooks, filters } = commandsIn((listing && (await this.ask(listing, { cwd, env }))) ?? '');
+    const checkout = filters.length > 0 && (await this.checkoutBehind(cwd));
+    return { hooks, filters: checkout ? filters.map((filter) => usersFilter(filter, checkout)) : [] };
   }
 
   dispose(): void {
@@ -137,9 +151,10 @@ export class Git {
     const file = await this.find();
     if (call.asUser) return { file, args, options: this.optionsOf(call) };
     const settings = [`core.hooksPath=${noHooksFolder(file, process.platform)}`, ...SETTINGS];
+    const { hooks, filters } = await this.commandsOf(args, call);
     // Git 2.54 can turn a configured hook off only by its name, and ignores `hook.<event>.enabled`.
-    const off = [...(await this.hooksOf(args, call)).keys()].map((hook): Setting => [`${hook}.enabled`, 'false']);
-    const options = this.optionsOf({ ...call, env: { ...call.env, ...settingsEnvironment(off) } });
+    const off = hooks.map(([key]): Setting => [key.replace(/command$/, 'enabled'), 'false']);
+    const options = this.optionsOf({ ...call, env: { ...call.env, ...settingsEnvironment([...off, ...filters]) } });
     return { file, args: [...settings.flatMap((each) => ['-c', each]), ...args], options };
   }
 

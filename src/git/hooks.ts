@@ -1,15 +1,25 @@
 // Since Git 2.54 a hook can be a command in the settings, which `core.hooksPath` has no say over.
 import path from 'node:path';
 
-/** These commands write no index and no ref, so they run no hook. */
+/** These commands write no index and no ref, and convert no file, so they run no hook and no filter. */
 const READS =
-  /^(cat-file|check-ignore|config|diff-(files|index|tree)|for-each-ref|hash-object|log|ls-(files|tree)|merge-base|mktree|rev-(list|parse))$/;
+  /^(cat-file|check-ignore|config|diff-tree|for-each-ref|log|ls-(files|tree)|merge-base|mktree|rev-(list|parse))$/;
+/** These write no index and no ref either, but they pass files through filters. */
+const CONVERTS = /^(diff-(files|index)|hash-object)$/;
+const HOOK = 'hook\\..*\\.command';
+const FILTER = 'filter\\..*\\.(clean|smudge|process)';
 const TOKEN = /(?:'[^']*'|"(?:[^"\\]|\\.)*"|\$\([^()]*\)|\\.|[^\s;&|()<>'"\\])+|[;&|()\n]/gs;
 /** A program's name can still follow one of these. */
 const LEADS_IN = /^([;&|()\n{!]|if|then|elif|else|do|while|until|exec|command|time|(.*\/)?env|\w+=.*)$/s;
 const INTERPRETER = /(^|\/)(\.|source|(ba|da|k|z)?sh|node|tsx|bun|python[\d.]*|ruby|perl|php|pwsh)$/;
+/** These find code by the current folder, with no path to it among their words. */
+const FINDS_CODE =
+  /(^|[\s/;&|(])(np[mx]|pnp[mx]|yarn|bunx?|deno|make|just|uvx?|poetry|pipenv|pdm|bundle|cargo|go)\s|\s-(m|c|e|r|-eval|-require|-import)\s/;
+
+const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
 export type Setting = [key: string, value: string];
+export type Commands = Record<'hooks' | 'filters', Setting[]>;
 
 /**
  * A hooks folder that can never exist, as it lies beneath a plain file. `/dev/null` is a relative path to Git LFS on
@@ -19,17 +29,22 @@ export function noHooksFolder(plainFile: string, platform: NodeJS.Platform): str
   return (platform === 'win32' ? path.win32 : path.posix).resolve(plainFile, 'no-hooks');
 }
 
-/** The arguments that list the configured hooks which this Git command could run. Null if it runs none. */
-export function hookListing(args: string[]): string[] | null {
+/** The arguments that list the configured hooks and filters which this Git command could run. Null if it runs none. */
+export function commandListing(args: string[]): string[] | null {
   const at = args.findIndex((word, index) => !word.startsWith('-') && !/^-[cC]$/.test(args[index - 1] ?? ''));
   if (at < 0 || READS.test(args[at] ?? '')) return null;
-  return [...args.slice(0, at), 'config', '-z', '--get-regexp', '^hook\\..*\\.command$'];
+  const keys = CONVERTS.test(args[at] ?? '') ? FILTER : `${HOOK}|${FILTER}`;
+  return [...args.slice(0, at), 'config', '-z', '--get-regexp', `^(${keys})$`];
 }
 
-/** The command of each hook in that listing, by the hook's section. Of two commands the last counts, as in Git. */
-export function hooksIn(listing: string): Map<string, string> {
-  const entries = listing.split('\0').map((entry) => /^([^\n]*)\.command\n(.*)$/s.exec(entry));
-  return new Map(entries.flatMap((match) => (match ? [[match[1] ?? '', match[2] ?? ''] as const] : [])));
+/** The settings in that listing. Of two with one key the last counts, as in Git. */
+export function commandsIn(listing: string): Commands {
+  const entries = listing.split('\0').map((entry) => /^([^\n]*)\n(.*)$/s.exec(entry));
+  const all = [...new Map(entries.flatMap((match) => (match ? [[match[1] ?? '', match[2] ?? ''] as const] : [])))];
+  return {
+    hooks: all.filter(([key]) => key.startsWith('hook.')),
+    filters: all.filter(([key, command]) => key.startsWith('filter.') && command !== ''),
+  };
 }
 
 /** Settings go in the environment, because `-c` would cut a hook's name at an equals sign. */
@@ -42,7 +57,7 @@ export function settingsEnvironment(settings: Setting[]): Record<string, string>
 }
 
 /**
- * Rewrites a hook's command so that each program or script which it names in the worktree is taken from the user's
+ * Rewrites a command so that each program or script which it names in the worktree is taken from the user's
  * checkout. It still runs in the worktree, and on the worktree's files.
  */
 export function withUsersPrograms(command: string, checkout: string): string {
@@ -58,9 +73,21 @@ export function withUsersPrograms(command: string, checkout: string): string {
   return `worktree_root=$PWD
 users_copy() {
   case $1 in /*) file=$1 ;; *) file=$PWD/$1 ;; esac
-  copy='${checkout.replaceAll("'", "'\\''")}'\${file#"$worktree_root"}
+  copy=${quoted(checkout)}\${file#"$worktree_root"}
   case $file in "$worktree_root"/*) if [ -f "$file" ] || [ -f "$copy" ]; then set -- "$copy"; fi ;; esac
   printf %s "$1"
 }
 ${rewritten}`;
+}
+
+/**
+ * Rewrites a filter for a worktree, so that it runs the code of the user's checkout. A filter works on its input, so it
+ * can run there. But one that is told the file's name may look at that file, as Git LFS does, and stays in the worktree.
+ */
+export function usersFilter([key, command]: Setting, checkout: string): Setting {
+  const isProcess = key.endsWith('.process');
+  // Git expands `%f` and `%%` in the other two kinds.
+  const folder = isProcess ? checkout : checkout.replaceAll('%', '%%');
+  const stays = (isProcess || command.includes('%f')) && !FINDS_CODE.test(command);
+  return [key, stays ? withUsersPrograms(command, folder) : `cd ${quoted(folder)} || exit\n${command}`];
 }

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test as base, expect } from 'vitest';
 import { noHooksFolder, withUsersPrograms } from '../../src/git/hooks';
+import { statusOf } from '../../src/git/uncommitted';
 import { isRunning } from '../support/faults';
 import { keepBench } from '../support/keepBench';
 
@@ -73,6 +74,36 @@ test.runIf(hasConfiguredHooks)("only Commit runs a configured hook, and it runs 
   expect(fs.readdirSync(root)).not.toContain('sprung');
   await files.commit('t', 'Work');
   expect(fs.readFileSync(log, 'utf8')).toBe('user new\n');
+});
+
+test.for([
+  './tools/filter.sh',
+  'sh tools/filter.sh %f',
+  "sh -c 'cat | ./tools/filter.sh' %f",
+  'cat | xargs -0 printf %s | nice ./tools/filter.sh',
+])("in a worktree, our own Git calls run the user's copy of the filter %s", async (command, { bench }) => {
+  const { source, git, root } = bench;
+  script(source.root, 'tools/filter.sh', 'tr a-z A-Z');
+  source.commit({ '.gitattributes': 'sub/* filter=up' });
+  for (const step of ['clean', 'smudge']) source.git('config', `filter.up.${step}`, command);
+  const task = await bench.task('t');
+  script(task.root, 'tools/filter.sh', `touch ${root}/sprung; cat`);
+  task.write({ 'sub/a': 'new' });
+  const call = { cwd: task.root };
+  await statusOf(git, task.root);
+  await git.bytes(['checkout-index', `--prefix=${root}/out/`, 'sub/a'], call);
+  await git.bytes(['add', 'sub/a'], call);
+  const results = [fs.readFileSync(`${root}/out/sub/a`, 'utf8'), task.git('cat-file', 'blob', ':sub/a')];
+  expect([fs.existsSync(`${root}/sprung`), ...results]).toEqual([false, 'OLD', 'NEW']);
+});
+
+test("a filter on PATH that reads its file from the disk, as Git LFS does, gets the worktree's", async ({ bench }) => {
+  bench.source.commit({ '.gitattributes': 'sub/* filter=disk' });
+  bench.source.git('config', 'filter.disk.clean', 'cat -- %f');
+  const task = await bench.task('t');
+  task.write({ 'sub/a': 'new' });
+  await bench.git.bytes(['add', 'sub/a'], { cwd: task.root });
+  expect(task.git('cat-file', 'blob', ':sub/a')).toBe('new');
 });
 
 /** A task with work to commit, and a hook that starts a process which ignores SIGTERM if it is `stubborn`. */

@@ -71,7 +71,7 @@ export function createFiles(
   below: { catalog: Catalog; log: Log; outbox: Outbox; sessions: Sessions; transcripts: Transcripts },
 ): FileSide {
   const { storage, warn, log, trusted, forkSettings: settings = (): ForkSettings => DEFAULT_FORK_SETTINGS } = options;
-  const git = new Git(options);
+  const git: Git = new Git(options, (folder) => worktrees.checkoutBehind(folder));
   const records = {
     turns: new RecordStore(storage, TURN_FILES, warn),
     forks: new RecordStore(storage, WORKTREE_FORK, warn),

@@ -34,7 +34,7 @@ import { slugOf } from '../../model/forks/task';
 import type { ThreadSettings } from '../../model/thread/thread';
 import type { WorktreeFork, WorktreeIntent } from '../storage/fileFormats';
 import type { RecordStore } from '../storage/recordStore';
-import { usersCheckout } from './lineage';
+import { forkHolding, usersCheckout } from './lineage';
 import type { Origin } from './origins';
 import type { ForkSettings } from './settings';
 import type { Snapshots } from './snapshots';
@@ -51,8 +51,8 @@ async function realPath(file: string): Promise<string> {
 /** Makes and removes the folders and branches of forks. */
 export class Worktrees {
   private readonly lanes = new Lanes();
-  /** The folders that this window is making now. */
-  private readonly making = new Set<string>();
+  /** The folders that this window is making now, each with its source. */
+  private readonly making = new Map<string, Origin['checkout']>();
 
   constructor(
     private readonly git: Git,
@@ -77,7 +77,7 @@ export class Worktrees {
     ]);
     const worktree = { repository, folder, branch, commit };
     if (await exists(folder, 'folder')) return this.create(origin, label, use);
-    this.making.add(folder);
+    this.making.set(folder, origin.checkout);
     try {
       await this.intents.update(folder, () => ({ worktree, window: process.pid }));
       const made = await use(worktree, await this.build(origin, worktree));
@@ -93,6 +93,15 @@ export class Worktrees {
     } finally {
       this.making.delete(folder);
     }
+  }
+
+  /** For a folder in one of our worktrees, finished or not, the user's checkout that it comes from. */
+  async checkoutBehind(folder: string): Promise<string | null> {
+    const source = this.making.get(folder);
+    if (source) return usersCheckout(this.forks, source.root, source.repository);
+    this.forks.refresh();
+    const fork = forkHolding(this.forks, folder);
+    return fork && usersCheckout(this.forks, fork.sourceRoot, fork.worktree.repository);
   }
 
   /** The files of a worktree in which nothing has run yet, without reading them. */
