@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import fs from 'node:fs';
+import path from 'node:path';
 import lockfile, { type LockOptions } from 'proper-lockfile';
 
 /** A lock is held for one write. One left by a killed window is taken over once it is stale. */
@@ -9,6 +10,8 @@ export const LOCK = {
   retries: { retries: 150, minTimeout: 5, maxTimeout: 100 },
   onCompromised() {},
 };
+
+const SUFFIX = '.lock';
 
 export class LockLostError extends Error {}
 
@@ -27,28 +30,48 @@ export function confirmLocks(): void {
 const identityOf = (folder: string): bigint | undefined =>
   fs.statSync(folder, { bigint: true, throwIfNoEntry: false })?.ino;
 
-/** Runs `work` under a lock that holds across processes. */
-export async function withLock<T>(file: string, work: (lock: Lock) => Promise<T>, options?: LockOptions): Promise<T> {
-  const folder = `${file}.lock`;
+/** Takes a lock that holds across processes. Prefer `withLock`, under which `confirmLocks` sees it. */
+export async function takeLock(file: string, options?: LockOptions): Promise<Lock & { release(): Promise<void> }> {
+  const folder = file + SUFFIX;
   const unlock = await lockfile.lock(file, { ...LOCK, ...options });
   // While the folder is open, its successor cannot get the same inode. NTFS does not reuse an id.
   const pin = process.platform === 'win32' ? null : fs.openSync(folder, 'r');
   const identity = identityOf(folder);
   const isHeld = (): boolean => identityOf(folder) === identity;
   let isOver = false;
-  const lock = {
+  return {
     confirm(): void {
-      // What `work` has only set going, such as a listener, can outlast it.
+      // What the holder has only set going, such as a listener, can outlast the lock.
       if (!isOver && !isHeld())
         throw new LockLostError('Another process took over while this one was asleep, so nothing more was changed.');
     },
+    async release(): Promise<void> {
+      if (isOver) return;
+      isOver = true;
+      // The library would remove the folder, whoever has made it.
+      if (isHeld()) await unlock().catch(() => {});
+      if (pin !== null) fs.closeSync(pin);
+    },
   };
+}
+
+/** Runs `work` under a lock that holds across processes. */
+export async function withLock<T>(file: string, work: (lock: Lock) => Promise<T>, options?: LockOptions): Promise<T> {
+  const lock = await takeLock(file, options);
   try {
     return await enclosing.run([...(enclosing.getStore() ?? []), lock], work, lock);
   } finally {
-    isOver = true;
-    // The library would remove the folder, whoever has made it.
-    if (isHeld()) await unlock().catch(() => {});
-    if (pin !== null) fs.closeSync(pin);
+    await lock.release();
   }
+}
+
+/** A stale lock does not count. */
+export function isLocked(file: string): boolean {
+  return lockfile.checkSync(file, { realpath: false, stale: LOCK.stale });
+}
+
+/** The files in a folder that are locked, whether or not they exist. */
+export async function locksIn(folder: string): Promise<string[]> {
+  const names = (await fs.promises.readdir(folder)).filter((name) => name.endsWith(SUFFIX));
+  return names.map((name) => path.join(folder, name.slice(0, -SUFFIX.length))).filter(isLocked);
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import lockfile from 'proper-lockfile';
+import { takeLock } from '../../base/disk/lock';
 import { replaceFile } from '../../base/disk/replaceFile';
 import { breathe } from '../../base/timeSlice';
 import type { Chains } from '../history/chain';
@@ -17,8 +17,7 @@ import { sign } from './signing';
 const FULL = { parts: 512, bytes: 2 * 1024 * 1024 };
 /** Each search that follows new work adds a small pack. Past this many, their files are read again into one. */
 const MAX_SMALL_PACKS = 24;
-/** Two builders would only do the work twice, so a lock that was lost is no harm. */
-const LOCK = { realpath: false, onCompromised(): void {} };
+const STALE_MS = 10_000;
 
 export interface IndexerParts {
   packs: Packs;
@@ -33,10 +32,11 @@ export interface IndexerParts {
 export async function updateIndex(parts: IndexerParts): Promise<void> {
   const { folder } = parts.packs;
   await fs.promises.mkdir(folder, { recursive: true, mode: 0o700 });
-  const unlock = await lockfile.lock(folder, LOCK).catch((error: NodeJS.ErrnoException) => {
+  // Two builders would only do the work twice, so the lock is never confirmed.
+  const lock = await takeLock(folder, { retries: 0, stale: STALE_MS }).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'ELOCKED') throw error;
   });
-  if (!unlock) return;
+  if (!lock) return;
   try {
     // A search goes by the listing for which files have changed, and a watch can have missed some.
     await Promise.all([parts.listing.refresh(), parts.packs.sync()]);
@@ -44,7 +44,7 @@ export async function updateIndex(parts: IndexerParts): Promise<void> {
     await compact(parts.packs, files);
     await extend(parts, files);
   } finally {
-    await unlock().catch(() => {});
+    await lock.release();
   }
 }
 

@@ -2,9 +2,8 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import lockfile from 'proper-lockfile';
 import * as z from 'zod/mini';
-import { LOCK, withLock } from '../../base/disk/lock';
+import { isLocked, locksIn, takeLock, withLock } from '../../base/disk/lock';
 import { isWithin, pathKey } from '../../base/disk/pathKey';
 import { parseJson } from '../../base/json';
 import { unlessMissing } from '../../git/disk';
@@ -73,7 +72,7 @@ export class FolderGuard {
   }
 
   isChanging(folder: string): boolean {
-    return lockfile.checkSync(this.lockOf(folder), { realpath: false, stale: LOCK.stale });
+    return isLocked(this.lockOf(folder));
   }
 
   /** Waits until no change is being made to the thread's folder, and keeps changes out until its result is called. */
@@ -83,32 +82,31 @@ export class FolderGuard {
     await fs.mkdir(this.locks, { recursive: true, mode: 0o700 });
     for (;;) {
       // The lock shows that the note's window is alive.
-      const unlock = await lockfile.lock(note, LOCK);
+      const { release } = await takeLock(note);
       const leave = (): Promise<void> =>
         fs
           .rm(note, { force: true })
-          .then(() => unlock())
+          .then(release)
           .catch(() => {});
       await fs
         .writeFile(note, JSON.stringify({ threadId, folder }))
         .catch((error: unknown) => leave().then(() => Promise.reject(error)));
-      if (!this.isLocked(folder)) return leave;
+      if (!this.isWithinChange(folder)) return leave;
       await leave();
-      while (this.isLocked(folder)) await sleep(POLL_MS);
+      while (this.isWithinChange(folder)) await sleep(POLL_MS);
     }
   }
 
   /** Whether the folder, or one that holds it, is being changed. */
-  private isLocked(folder: string): boolean {
-    return this.isChanging(folder) || (path.dirname(folder) !== folder && this.isLocked(path.dirname(folder)));
+  private isWithinChange(folder: string): boolean {
+    return this.isChanging(folder) || (path.dirname(folder) !== folder && this.isWithinChange(path.dirname(folder)));
   }
 
   private async notes(): Promise<z.infer<typeof Starting>[]> {
     const notes = [];
-    for (const name of ((await unlessMissing(fs.readdir(this.locks))) ?? []).filter((each) => each.endsWith(NOTE))) {
-      const file = path.join(this.locks, name);
+    for (const file of ((await unlessMissing(locksIn(this.locks))) ?? []).filter((each) => each.endsWith(NOTE))) {
       const note = Starting.safeParse(parseJson((await unlessMissing(fs.readFile(file, 'utf8'))) ?? '')).data;
-      if (note && (await lockfile.check(file, LOCK))) notes.push(note);
+      if (note) notes.push(note);
     }
     return notes;
   }
