@@ -33,6 +33,11 @@ export class Lanes {
     return this.lanes.get(key)?.length ?? 0;
   }
 
+  /** Resolves when the tasks given so far for this key have ended. */
+  async passed(key: string): Promise<void> {
+    await this.lanes.get(key)?.passed;
+  }
+
   get busy(): boolean {
     return this.lanes.size > 0;
   }

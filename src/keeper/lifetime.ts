@@ -1,6 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Log, messageOf } from '../base/log';
+import type { AppServer } from '../codex/appServer/appServer';
 import type { Job } from '../model/forks/job';
 import type { Runs } from '../threads/live/runs';
 import type { Connections } from '../threads/live/servers/connections';
+import type { Endings } from '../threads/live/servers/endings';
 import type { OwnServers } from '../threads/live/servers/ownServers';
 import type { Timings } from '../threads/live/timings';
 import type { Outbox } from '../threads/messages/outbox';
@@ -14,7 +18,9 @@ interface Parts {
   catalog: Catalog;
   checks: Checks;
   connections: Connections;
+  endings: Endings;
   jobs: Jobs;
+  log: Log;
   outbox: Outbox;
   own: OwnServers;
   reconciler: Reconciler;
@@ -54,27 +60,49 @@ function workLeft(parts: Parts): 'some' | 'unanswered' | 'none' {
   return (['some', 'unanswered'] as const).find((kind) => kinds.includes(kind)) ?? 'none';
 }
 
-/** Resolves, with the reason, when the keeper is no longer needed. */
-export function whenNeedless(parts: Parts, host: Host): Promise<string> {
+/** Gives a function to be called at each poll, which says why the keeper is no longer needed, if it is not. */
+function reasonToExit(parts: Parts, host: Host): () => string | null {
   const { connections, own, timings } = parts;
   // The wall clock, because a day includes the time for which the machine sleeps.
   let [neededAt, workedAt] = [Date.now(), Date.now()];
   let wasNeeded = false;
-  return new Promise((resolve) => {
-    setInterval(() => {
-      const [now, work, window] = [Date.now(), workLeft(parts), host.hasWindow()];
-      // No window brings new work to a keeper that has been replaced, except for a thread that it still has.
-      const spent = own.isRetired && ![...connections.loaded.values()].some((on) => on.server.transport.isChild);
-      const needed = work !== 'none' || (window && !spent);
-      // The need can have ended just before this look, and a window may still have a request on its way.
-      if (needed || wasNeeded || now < neededAt) neededAt = now;
-      wasNeeded = needed;
-      if (work !== 'unanswered' || window) workedAt = now;
-      if (now - workedAt >= timings.unansweredMs - timings.pollMs) resolve('nobody has answered Codex');
-      const patience = spent || !(host.isServing || own.isStarting) ? timings.pollMs : timings.keeperIdleMs;
-      if (!needed && now - neededAt >= patience) resolve('there is nothing to do');
-      else if (host.isServing && !connections.find((_origin, server) => server.transport.isChild))
-        own.get().catch(() => {});
-    }, timings.pollMs);
-  });
+  return () => {
+    const [now, work, window] = [Date.now(), workLeft(parts), host.hasWindow()];
+    // No window brings new work to a keeper that has been replaced, except for a thread that it still has.
+    const spent = own.isRetired && ![...connections.loaded.values()].some((on) => on.server.transport.isChild);
+    const needed = work !== 'none' || (window && !spent);
+    // The need can have ended just before this look, and a window may still have a request on its way.
+    if (needed || wasNeeded || now < neededAt) neededAt = now;
+    wasNeeded = needed;
+    if (work !== 'unanswered' || window) workedAt = now;
+    if (now - workedAt >= timings.unansweredMs - timings.pollMs) return 'nobody has answered Codex';
+    const patience = spent || !(host.isServing || own.isStarting) ? timings.pollMs : timings.keeperIdleMs;
+    return !needed && now - neededAt >= patience ? 'there is nothing to do' : null;
+  };
+}
+
+/** Calls `exit`, with the reason, when the keeper is no longer needed. Windows start no work until that has ended. */
+export async function whenNeedless(parts: Parts, host: Host, exit: (reason: string) => Promise<void>): Promise<never> {
+  const { connections, endings, log, outbox, own, timings } = parts;
+  const reasonNow = reasonToExit(parts, host);
+  const server = (): AppServer | null => connections.find((_origin, { transport }) => transport.isChild);
+  let isWaiting = false;
+  async function exitUnlessUsed(isStarting: boolean): Promise<void> {
+    if (isStarting && !isWaiting) log.info('The keeper stays, as a window is starting work.');
+    isWaiting = isStarting;
+    if (isStarting) return;
+    // A window may have finished starting work a moment ago.
+    await server()?.caughtUp();
+    outbox.refresh();
+    const reason = reasonNow();
+    if (reason) await exit(reason);
+  }
+  async function look(): Promise<void> {
+    if (reasonNow()) await endings.decide(exitUnlessUsed);
+    else if (host.isServing && !server()) own.get().catch(() => {});
+  }
+  for (;;) {
+    await sleep(timings.pollMs);
+    await look().catch((error: unknown) => log.warn(messageOf(error)));
+  }
 }

@@ -43,20 +43,27 @@ async function keep(orders: KeeperOrders): Promise<void> {
   const lifecycle = new Lifecycle(parts);
   // The listeners stay. While Git runs, execa's own would otherwise raise the signal again, and cut the closing short.
   const signalled = new Promise<string>((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
+  let exiting: Promise<void> | undefined;
+  async function close(reason: string): Promise<void> {
+    log.info(`The keeper exits: ${reason}.`);
+    host.beginExit();
+    setTimeout(() => process.exit(1), CLOSING_MS);
+    await lifecycle.dispose().finally(() => host.dispose());
+    process.exit(0);
+  }
+  const exit = (reason: string): Promise<void> => (exiting ??= close(reason));
   try {
     log.info(`Keeper ${orders.clientVersion} starts for ${orders.workspace || 'windows with no folder'}.`);
     await parts.own.get();
     lifecycle.wake();
     tellWindow('');
-    log.info(`The keeper exits: ${await Promise.race([whenNeedless(parts, host), signalled])}.`);
   } catch (error) {
     log.warn(messageOf(error));
     tellWindow(messageOf(error));
+    return exit('it could not start');
   }
-  host.beginExit();
-  setTimeout(() => process.exit(1), CLOSING_MS);
-  await lifecycle.dispose().finally(() => host.dispose());
-  process.exit(0);
+  void whenNeedless(parts, host, exit);
+  await exit(await signalled);
 }
 
 process.once('message', (orders: KeeperOrders) => void keep(orders));

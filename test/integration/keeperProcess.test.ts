@@ -6,8 +6,9 @@ import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
 import pidtree from 'pidtree';
-import { expect } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import WebSocket from 'ws';
+import { AppServer } from '../../src/codex/appServer/appServer';
 import { isRunning } from '../support/faults';
 import { installKeeper, keepersIn } from '../support/keepers';
 import { CODEX } from '../support/scratchCodex';
@@ -178,6 +179,47 @@ test('a change of executable gives the next message a new server, and leaves a r
   await win.item(id, { output: 'other\n' });
   await expect.poll(() => keepers(world).length).toBe(1);
   expect(win.warnings).toEqual([]);
+});
+
+/** Has `first` run once, after a window has chosen its server and before it makes this call there. */
+function before(method: 'startThread' | 'resume', first: (server: AppServer) => Promise<unknown>) {
+  const spy = vi.spyOn(AppServer.prototype, method).mockImplementation(async function (this: AppServer, ...args) {
+    spy.mockRestore();
+    await first(this);
+    return this[method](...args);
+  });
+  onTestFinished(() => spy.mockRestore());
+}
+
+test('a keeper that is replaced just as a window starts a thread in it lets that turn run', async ({ world }) => {
+  const win = kept(world, { timings: { pollMs: 100 } });
+  before('startThread', async (server) => {
+    win.parts.own.retire(server);
+    await expect.poll(() => fs.readFileSync(win.keeperLog, 'utf8')).toMatch(/The keeper (exits|stays)/);
+  });
+  await win.converse(['one']);
+  expect(win.warnings).toEqual([]);
+});
+
+test.runIf(onOldest)('a server that is ended to free its threads waits for a message on its way', async ({ world }) => {
+  const win = kept(world);
+  const id = await win.converse(['one']);
+  await expect.poll(() => win.parts.sessions.live(id)).toBeFalsy();
+  const notes = path.join(world.storage, 'server-locks');
+  fs.mkdirSync(notes, { recursive: true });
+  before('resume', async (server) => {
+    const watcher = fs.watch(notes);
+    const decided = new Promise((resolve) =>
+      watcher.on(
+        'change',
+        (_kind, name) => /ending/.test(`${name}`) && !fs.existsSync(`${notes}/${name}`) && resolve(0),
+      ),
+    );
+    await Promise.race([decided, server.transport.closed]).finally(() => watcher.close());
+  });
+  await win.send(id, 'two');
+  await win.settled(id);
+  expect(world.model.seen(id)).toEqual(['one', 'two']);
 });
 
 test('a keeper leaves alone a queue that has a message in a newer format', async ({ world, model }) => {

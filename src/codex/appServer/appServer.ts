@@ -144,6 +144,11 @@ export class AppServer {
     await this.requestWithin(LOADING_FACTOR, 'thread/revert', { threadId, beforeTurnId }, Done);
   }
 
+  /** Resolves once the events that Codex has sent so far have been heard. Never rejects. */
+  async caughtUp(): Promise<void> {
+    await this.loadedThreads().catch(() => {});
+  }
+
   async loadedThreads(): Promise<string[]> {
     return (await this.request('thread/loaded/list', {}, z.object({ data: z.array(z.string()) }))).data;
   }

@@ -13,6 +13,7 @@ import { Routes } from './routes';
 import { Runs } from './runs';
 import { Account } from './servers/account';
 import { Connections } from './servers/connections';
+import { Endings } from './servers/endings';
 import { OwnServers } from './servers/ownServers';
 import { type ServerOptions, Servers } from './servers/servers';
 import { SignIns } from './servers/signIns';
@@ -31,6 +32,7 @@ export interface Live {
   runner: CodexRunner;
   home: RolloutHome;
   connections: Connections;
+  endings: Endings;
   account: Account;
   keepers: Keepers;
   signIns: SignIns;
@@ -71,6 +73,7 @@ export function createLive(options: LiveOptions): Live {
   const below = { home, connections, keepers, own, sessions, signIns, runs, timings, lanes: new Lanes() };
   const parts = {
     ...below,
+    endings: new Endings(storage, Boolean(options.role)),
     account: new Account(connections, !options.role),
     servers: new Servers(runner, connections, own, signIns, all),
     writers: new Writers(home, connections, runs),

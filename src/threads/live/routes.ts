@@ -12,6 +12,7 @@ import { missingProvider } from './missingProvider';
 import type { Retention } from './retention';
 import type { Runs } from './runs';
 import type { Connections } from './servers/connections';
+import type { Endings } from './servers/endings';
 import type { OwnServers } from './servers/ownServers';
 import type { Servers } from './servers/servers';
 import type { SignIns } from './servers/signIns';
@@ -23,6 +24,7 @@ export type Route = { type: 'live'; session: Session; server: AppServer } | { ty
 
 interface Parts {
   connections: Connections;
+  endings: Endings;
   home: RolloutHome;
   lanes: Lanes;
   own: OwnServers;
@@ -90,6 +92,9 @@ export class Routes {
 
   /** As `find`, resuming the thread when nobody holds it. That runs its waiting messages, in `cwd` if given. */
   async load(threadId: string, cwd?: string): Promise<Route> {
+    // The caller goes on to use the route in the thread's lane.
+    const leave = await this.parts.endings.defer();
+    void this.parts.lanes.passed(threadId).then(leave);
     const found = await this.leaveOutdated(await this.find(threadId));
     // Outside Linux a killed process's lock looks held. Only Codex can tell, by trying to take it.
     if (found && (found.type === 'live' || (await this.parts.home.writer(threadId))?.pid)) return found;
@@ -224,17 +229,28 @@ export class Routes {
    * one that another has replaced.
    */
   private recycleLater(server: AppServer): void {
-    const { connections, lanes, own, runs, sessions } = this.parts;
+    const { connections, endings } = this.parts;
     clearTimeout(this.recycling.get(server));
-    const check = (): void => {
+    const check = async (): Promise<void> => {
       this.recycling.delete(server);
-      const held = [...connections.loaded].filter(([, on]) => on.server === server);
-      const spent = held.length > 0 ? mayIgnoreUnloadDelay(server.version) : own.current() !== server;
-      if (!spent || !server.open || sessions.on(server).length > 0) return;
-      const inUse = lanes.busy && !held.some(([id]) => runs.of(id)?.releasing);
-      if (inUse || server.waiting || held.some(([, on]) => on.active)) this.recycleLater(server);
-      else void connections.close(server);
+      if (this.useOf(server, false) === 'needed') return;
+      await endings.decide(async (isStarting) => {
+        await server.caughtUp();
+        const use = this.useOf(server, isStarting);
+        if (use === 'passing') this.recycleLater(server);
+        if (use === 'none') await connections.close(server);
+      });
     };
     this.recycling.set(server, setTimeout(check, (UNLOAD_DELAY_SECONDS + 2) * 1000).unref());
+  }
+
+  private useOf(server: AppServer, isStarting: boolean): 'needed' | 'passing' | 'none' {
+    const { connections, lanes, own, runs, sessions } = this.parts;
+    const held = [...connections.loaded].filter(([, on]) => on.server === server);
+    const spent = held.length > 0 ? mayIgnoreUnloadDelay(server.version) : own.current() !== server;
+    if (!spent || !server.open || sessions.on(server).length > 0) return 'needed';
+    // Whoever has asked for a thread to be released is busy waiting for this very end.
+    const inUse = (isStarting || lanes.busy) && !held.some(([id]) => runs.of(id)?.releasing);
+    return inUse || server.waiting || held.some(([, on]) => on.active) ? 'passing' : 'none';
   }
 }

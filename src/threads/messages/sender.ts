@@ -8,6 +8,7 @@ import { isWaiting, type OutboxMessage, type Stage } from '../../model/messages/
 import { isAhead } from '../../model/messages/queuePolicy';
 import { checkId } from '../../model/thread/id';
 import type { Route, Routes } from '../live/routes';
+import type { Endings } from '../live/servers/endings';
 import type { Timings } from '../live/timings';
 import type { Catalog } from '../status/catalog';
 import type { Gate } from './gate';
@@ -50,6 +51,7 @@ const OTHER_TURN = 'Another turn had just started';
 interface Parts {
   catalog: Catalog;
   desktop: Desktop;
+  endings: Endings;
   gate: Gate;
   lanes: Lanes;
   list: MessageList;
@@ -90,11 +92,12 @@ export class Sender {
 
   /** Sends a message that this window has claimed: as a steer, as a turn, or else queued. Run it in the thread's lane. */
   async dispatch(message: OutboxMessage, intent: Intent, isNew = false): Promise<void> {
-    const { catalog, gate, log, outbox, queue, routes, settlement } = this.parts;
+    const { catalog, endings, gate, log, outbox, queue, routes, settlement } = this.parts;
     const { id, threadId } = message;
     // The message is already saved, so a disk that fails now must not make the caller offer its text a second time.
     const record = async (stage: Stage): Promise<void> => void (await outbox.record(id, { stage }).catch(() => {}));
     let leave: (() => Promise<void>) | undefined;
+    const allowEnd = await endings.defer();
     try {
       const meantForRunningTurn = intent === 'steer' && catalog.state(threadId).working;
       let attempt = intent === 'steer' ? await this.steer(message, await routes.find(threadId)) : undefined;
@@ -122,7 +125,7 @@ export class Sender {
       await record({ state: 'notSent', reason: messageOf(error) });
       throw new NotSentError(threadId, id, error);
     } finally {
-      await leave?.();
+      await Promise.all([leave?.(), allowEnd()]);
     }
   }
 

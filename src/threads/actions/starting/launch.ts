@@ -86,7 +86,7 @@ type AnyPlan = Plan<string | null>;
 type Ready = Made & { notices: string[]; messageId?: string };
 
 export function launcher(parts: LaunchParts): Launcher {
-  const { catalog, home, jobs, launches, recorder, records, setUp, worktrees } = parts;
+  const { catalog, endings, home, jobs, launches, recorder, records, setUp, worktrees } = parts;
 
   async function make(
     plan: AnyPlan,
@@ -161,19 +161,21 @@ export function launcher(parts: LaunchParts): Launcher {
   }
 
   return {
-    one: async (plan, opening) => start(plan, await make(plan, opening, null), opening),
+    one: (plan, opening) => endings.deferDuring(async () => start(plan, await make(plan, opening, null), opening)),
 
     async several(plan, variants) {
       const { sourceThreadId } = plan;
       const group = sourceThreadId ? null : randomUUID();
       // They are made in order, so that every list numbers them alike. The turns wait for the last, which they would slow.
       const line = new Lane();
-      const results = await Promise.all(
-        variants.map((variant) =>
-          line
-            .run(() => make(plan, variant, group, true))
-            .then((made) => line.passed.then(() => start(plan, made, variant, true)))
-            .catch((error: unknown) => ({ sourceThreadId, error: messageOf(error) })),
+      const results = await endings.deferDuring(() =>
+        Promise.all(
+          variants.map((variant) =>
+            line
+              .run(() => make(plan, variant, group, true))
+              .then((made) => line.passed.then(() => start(plan, made, variant, true)))
+              .catch((error: unknown) => ({ sourceThreadId, error: messageOf(error) })),
+          ),
         ),
       );
       const errors = results.flatMap((result) => ('error' in result ? result.error : []));

@@ -4,11 +4,13 @@ import { messageOf } from '../../../base/log';
 import type { AppServer, LoadedThread, NewThread } from '../../../codex/appServer/appServer';
 import { checkText } from '../../../model/messages/message';
 import type { RolloutHome } from '../../../rollouts/rolloutHome';
+import type { Endings } from '../../live/servers/endings';
 import type { Servers } from '../../live/servers/servers';
 import type { Sessions } from '../../live/sessions';
 import type { Sender, Submission } from '../../messages/sender';
 
 export interface StartParts {
+  endings: Endings;
   home: RolloutHome;
   lanes: Lanes;
   sender: Sender;
@@ -35,10 +37,12 @@ export function startActions(parts: StartParts): StartActions {
       checkText(request.text, Boolean(request.images?.length));
       const cwd = await checkPath(request.cwd, 'folder');
       await Promise.all((request.images ?? []).map((image) => checkPath(image, 'file')));
-      const server = await parts.servers.for(null);
-      const thread = await server.startThread({ ...request, cwd });
-      await begin(parts, server, thread, request);
-      return { threadId: thread.id };
+      return parts.endings.deferDuring(async () => {
+        const server = await parts.servers.for(null);
+        const thread = await server.startThread({ ...request, cwd });
+        await begin(parts, server, thread, request);
+        return { threadId: thread.id };
+      });
     },
   };
 }
