@@ -2,7 +2,7 @@
 // folder on the same disk, because there it can be kept by a rename, which takes no space.
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { obstacleTo, parentsOf, statOf, unlessMissing } from '../disk';
+import { parentsOf, statOf, unlessMissing } from '../disk';
 import { fields, type Git } from '../git';
 import { SUBMODULE } from '../submodules';
 
@@ -111,23 +111,5 @@ export async function bringRemains(git: Git, folder: string, own: string): Promi
     const file = path.join(state, name);
     if (name === STAGED) await git.bytes(['unpack-objects'], { cwd: folder, input: await fs.readFile(file) });
     else await fs.cp(file, path.join(own, name), COPY);
-  }
-}
-
-/** The permissions of those among the files, and their folders, that are closed to others where a new file is not. */
-export async function privateModes(folder: string, names: string[]): Promise<Record<string, number>> {
-  const usual = ((await statOf(folder, '.git'))?.mode ?? 0) & 0o044;
-  const modes: [string, number][] = [];
-  for (const name of new Set(names.flatMap((each) => [each, ...parentsOf(each)]))) {
-    const stats = await statOf(folder, name);
-    if (stats && !stats.isSymbolicLink() && (stats.mode & usual) !== usual) modes.push([name, stats.mode & 0o777]);
-  }
-  return Object.fromEntries(modes);
-}
-
-export async function applyModes(folder: string, modes: Record<string, number>): Promise<void> {
-  for (const [name, mode] of Object.entries(modes)) {
-    const stats = (await obstacleTo(folder, name)) ? null : await statOf(folder, name);
-    if (stats && !stats.isSymbolicLink()) await fs.chmod(path.join(folder, name), mode);
   }
 }

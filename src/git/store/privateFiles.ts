@@ -3,7 +3,7 @@ import path from 'node:path';
 import * as z from 'zod/mini';
 import { replaceFile } from '../../base/disk/replaceFile';
 import { parseJson } from '../../base/json';
-import { readFile, unlessMissing } from '../disk';
+import { obstacleTo, parentsOf, readFile, statOf, unlessMissing } from '../disk';
 
 /** Permissions, by a file's id and path. */
 const Table = z.record(z.string(), z.number());
@@ -23,6 +23,23 @@ const READERS = 0o044 & ~process.umask();
 /** Whether fewer people can read it than could read a new file. */
 export function isPrivate(permissions: number): boolean {
   return (permissions & READERS) !== READERS;
+}
+
+/** The permissions of those among the files, and their folders, that are closed to others where a new file is not. */
+export async function privateModes(folder: string, names: string[]): Promise<Record<string, number>> {
+  const modes: [string, number][] = [];
+  for (const name of new Set(names.flatMap((each) => [each, ...parentsOf(each)]))) {
+    const stats = await statOf(folder, name);
+    if (stats && !stats.isSymbolicLink() && isPrivate(stats.mode)) modes.push([name, stats.mode & 0o777]);
+  }
+  return Object.fromEntries(modes);
+}
+
+export async function applyModes(folder: string, modes: Record<string, number>): Promise<void> {
+  for (const [name, mode] of Object.entries(modes)) {
+    const stats = (await obstacleTo(folder, name)) ? null : await statOf(folder, name);
+    if (stats && !stats.isSymbolicLink()) await fs.chmod(path.join(folder, name), mode);
+  }
 }
 
 /**

@@ -8,13 +8,13 @@ import {
   copyToRemains,
   deleteAll,
   gitStateOf,
-  privateModes,
   reduceToRemains,
   remainsOf,
   rubbishOf,
   saveGitState,
 } from '../../git/removal/remains';
 import { gitFolderOf, headIn, prepareRemoval, type RemainingBranch } from '../../git/removal/removal';
+import { privateModes } from '../../git/store/privateFiles';
 import { someOf } from '../../model/forks/snapshot';
 import type { WorktreeFork } from '../storage/fileFormats';
 import type { FolderGuard } from './folderGuard';

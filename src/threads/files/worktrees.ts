@@ -12,11 +12,12 @@ import { type Checkout, findCommit, mainCheckoutOf } from '../../git/checkout';
 import { obstacleTo, removeFile, statOf, unlessMissing } from '../../git/disk';
 import type { Git } from '../../git/git';
 import { giveFiles, givenFiles, includedFiles, matchingFiles } from '../../git/removal/ignoredFiles';
-import { applyModes, bringRemains, deleteAll, rubbishOf } from '../../git/removal/remains';
+import { bringRemains, deleteAll, rubbishOf } from '../../git/removal/remains';
 import { gitFolderOf, type RemainingBranch, removeWorktree } from '../../git/removal/removal';
 import { committedFiles } from '../../git/store/committedFiles';
 import { checkFilters, shareKeys } from '../../git/store/filters';
 import { changedLargeFiles } from '../../git/store/largeFiles';
+import { applyModes } from '../../git/store/privateFiles';
 import { nameFor } from '../../git/store/store';
 import { changedRepositories } from '../../git/submodules';
 import {
