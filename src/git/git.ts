@@ -8,11 +8,13 @@ import {
   type Commands,
   commandListing,
   commandsIn,
+  entersSubmodules,
   noHooksFolder,
   type Setting,
   settingsEnvironment,
   usersFilter,
 } from './hooks';
+import { withoutInnerFilters } from './innerFilters';
 
 /** Git treats this path as empty on every platform, including Windows. */
 export const NOWHERE = '/dev/null';
@@ -136,8 +138,14 @@ export class Git {
     // A store reads none of the user's settings.
     const listing = env?.GIT_CONFIG_GLOBAL === NOWHERE ? null : commandListing(args);
     const { hooks, filters } = commandsIn((listing && (await this.ask(listing, { cwd, env }))) ?? '');
-    const checkout = filters.length > 0 && (await this.checkoutBehind(cwd));
-    return { hooks, filters: checkout ? filters.map((filter) => usersFilter(filter, checkout)) : [] };
+    const enters = listing !== null && entersSubmodules(args);
+    const checkout = (filters.length > 0 || enters) && (await this.checkoutBehind(cwd));
+    if (!checkout) return { hooks, filters: [] };
+    // What Git cannot read for us, it cannot read for itself. A commit's index is for the worktree alone.
+    const ask = (each: string[], at: string): Promise<string | null> =>
+      this.text(each, { cwd: at, env: at === cwd ? env : {} }).catch(() => null);
+    const off = enters ? await withoutInnerFilters(ask, cwd, filters) : [];
+    return { hooks, filters: [...filters.map((filter) => usersFilter(filter, checkout)), ...off] };
   }
 
   dispose(): void {

@@ -29,9 +29,17 @@ export function noHooksFolder(plainFile: string, platform: NodeJS.Platform): str
   return (platform === 'win32' ? path.win32 : path.posix).resolve(plainFile, 'no-hooks');
 }
 
+const verbAt = (args: string[]): number =>
+  args.findIndex((word, index) => !word.startsWith('-') && !/^-[cC]$/.test(args[index - 1] ?? ''));
+
+/** Whether this Git command runs `git status` in each submodule. */
+export function entersSubmodules(args: string[]): boolean {
+  return /^(add|commit|diff-(files|index)|status)$/.test(args[verbAt(args)] ?? '') && !args.includes('--cached');
+}
+
 /** The arguments that list the configured hooks and filters which this Git command could run. Null if it runs none. */
 export function commandListing(args: string[]): string[] | null {
-  const at = args.findIndex((word, index) => !word.startsWith('-') && !/^-[cC]$/.test(args[index - 1] ?? ''));
+  const at = verbAt(args);
   if (at < 0 || READS.test(args[at] ?? '')) return null;
   const keys = CONVERTS.test(args[at] ?? '') ? FILTER : `${HOOK}|${FILTER}`;
   return [...args.slice(0, at), 'config', '-z', '--get-regexp', `^(${keys})$`];

@@ -6,6 +6,7 @@ import { noHooksFolder, withUsersPrograms } from '../../src/git/hooks';
 import { statusOf } from '../../src/git/uncommitted';
 import { isRunning } from '../support/faults';
 import { keepBench } from '../support/keepBench';
+import { newRepository } from '../support/repository';
 
 const [major, minor] = execFileSync('git', ['--version'], { encoding: 'utf8' }).match(/\d+/g).map(Number);
 const hasConfiguredHooks = major > 2 || minor >= 54;
@@ -104,6 +105,22 @@ test("a filter on PATH that reads its file from the disk, as Git LFS does, gets 
   task.write({ 'sub/a': 'new' });
   await bench.git.bytes(['add', 'sub/a'], { cwd: task.root });
   expect(task.git('cat-file', 'blob', ':sub/a')).toBe('new');
+});
+
+test("our own Git calls run no filter of a repository that was made in a submodule's folder", async ({ bench }) => {
+  const { source, git, root } = bench;
+  const files = { '.gitattributes': '* filter=own', a: 'old' };
+  newRepository(path.join(source.root, 'lib'), files);
+  source.commit();
+  const task = await bench.task('t');
+  const inner = newRepository(path.join(task.root, 'lib'), files);
+  task.git('add', 'lib');
+  inner.git('config', 'filter.own.clean', `touch ${root}/sprung; cat`);
+  inner.git('config', 'filter.own.required', 'true');
+  inner.write({ a: 'new' });
+  expect((await statusOf(git, task.root)).repositories).toEqual(['lib']);
+  await git.bytes(['add', '--all'], { cwd: task.root });
+  expect(fs.existsSync(`${root}/sprung`)).toBe(false);
 });
 
 /** A task with work to commit, and a hook that starts a process which ignores SIGTERM if it is `stubborn`. */
