@@ -94,6 +94,8 @@ test.for([
     open();
     await expect.poll(() => stages().map(({ state }) => state)).toEqual(['held', 'held']);
     expect(new Set(prompts(world))).toEqual(new Set(['first']));
+    // Codex reports the error before it ends the turn, and an end that a window sees is no news.
+    await expect.poll(() => stored(world, 'runs').map(({ turn }) => turn?.state)).toEqual(['failed']);
 
     model.on(/(?:)/, (_request, reply) => reply.say('Fine'));
     const later = kept(world);
