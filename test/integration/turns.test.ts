@@ -278,3 +278,14 @@ test("a sub-agent's events and approval stay with its own thread, which is liste
   await world.released(id);
   await world.released(child);
 });
+
+test('a thread is archived though Codex, which is unloading it at that moment, first says that it is not found', async ({
+  relayed: win,
+}) => {
+  const id = await win.converse(['one']);
+  win.faults.next('thread/archive', {
+    error: { code: -32603, message: `failed to archive session: thread ${id} not found` },
+  });
+  await win.actions.setArchived(id, true);
+  expect(win.catalog.threads.get(id)?.archived).toBe(true);
+});

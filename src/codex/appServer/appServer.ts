@@ -172,7 +172,9 @@ export class AppServer {
   }
 
   async setArchived(threadId: string, archived: boolean): Promise<void> {
-    await this.request(archived ? 'thread/archive' : 'thread/unarchive', { threadId }, Done);
+    const method = archived ? 'thread/archive' : 'thread/unarchive';
+    // Codex 0.177.3 says "not found" of a thread that it unloads at the same moment.
+    await this.onceClosed(() => this.request(method, { threadId }, Done).then(() => true), /thread \S+ not found/);
   }
 
   /** Returns the turn's id. On a busy thread Codex steers instead, and returns the running turn's. */
@@ -246,14 +248,17 @@ export class AppServer {
     return new CodexQueue(this.request, threadId);
   }
 
-  /** Codex refuses to resume a thread while it is unloading it, which takes seconds if the thread has MCP servers. */
-  private async loadOnceClosed(params: object): Promise<LoadedThread> {
-    const resume = (): Promise<LoadedThread> => this.load('thread/resume', { ...params, excludeTurns: true });
+  private loadOnceClosed(params: object): Promise<LoadedThread> {
+    return this.onceClosed(() => this.load('thread/resume', { ...params, excludeTurns: true }), /is closing/);
+  }
+
+  /** Codex refuses some requests about a thread while it is unloading it, which takes seconds if the thread has MCP servers. */
+  private async onceClosed<T>(request: () => Promise<T>, refusal: RegExp): Promise<T> {
     for (const end = performance.now() + this.deadlineMs; performance.now() < end; await sleep(CLOSING_POLL_MS)) {
-      const thread = await unlessRefused(resume(), /is closing/);
-      if (thread) return thread;
+      const answer = await unlessRefused(request(), refusal);
+      if (answer) return answer;
     }
-    return resume();
+    return request();
   }
 
   private async requestWithin<T>(
