@@ -67,7 +67,11 @@ async function removeAsking(
     const asked = unasked;
     unasked = null;
     if (!asked) return 'require';
-    const { detail, ...question } = scriptPlan("the repository's clean-up script", asked.script, asked.unseen);
+    const { detail, ...question } = scriptPlan(
+      `the repository's clean-up script in ${user.describe(id)}`,
+      asked.script,
+      asked.unseen,
+    );
     const runs = await user.confirm({ ...question, detail: before + detail, otherwise: 'Remove Without It' });
     await tasks.answerCleanup(id, asked, runs);
     return runs ? 'require' : 'skip';
@@ -77,7 +81,7 @@ async function removeAsking(
       if (error instanceof CleanUpError && unasked) return apply(await askAboutScript('It failed in the sandbox.\n\n'));
       if (error instanceof CleanUpError) {
         await obtainConsent(user, {
-          question: 'Remove the worktree all the same?',
+          question: `Remove the worktree of ${user.describe(id)} all the same?`,
           detail: error.message,
           button: 'Remove Anyway',
         });
@@ -86,7 +90,7 @@ async function removeAsking(
       if (!(error instanceof NoCopyError)) throw error;
       const detail = `What only this worktree has could not be kept: ${error.why} Restore Worktree may not bring it back.`;
       await obtainConsent(user, {
-        question: 'Remove the worktree without a copy?',
+        question: `Remove the worktree of ${user.describe(id)} without a copy?`,
         detail,
         button: 'Remove Without a Copy',
       });

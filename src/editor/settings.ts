@@ -74,3 +74,10 @@ export function withTilde(folder: string): string {
   const home = homedir();
   return folder === home || folder.startsWith(home + path.sep) ? `~${folder.slice(home.length)}` : folder;
 }
+
+/** Opens the tab whose value counts, as one that is typed under User would be overridden by the workspace's. */
+export function openSetting(name: string): Thenable<unknown> {
+  const isOverridden = vscode.workspace.getConfiguration('codexThreads').inspect(name)?.workspaceValue !== undefined;
+  const command = isOverridden ? 'workbench.action.openWorkspaceSettings' : 'workbench.action.openSettings';
+  return vscode.commands.executeCommand(command, { query: `codexThreads.${name}` });
+}

@@ -41,7 +41,8 @@ async function keep(orders: KeeperOrders): Promise<void> {
     ({ event }) => event.type === 'item' && event.item.type === 'command' && host.noticeCommand(),
   );
   const lifecycle = new Lifecycle(parts);
-  // The listeners stay. While Git runs, execa's own would otherwise raise the signal again, and cut the closing short.
+  // These listeners are never removed. Without them, execa's own would raise the signal again while Git runs, and cut
+  // the shutdown short.
   const signalled = new Promise<string>((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
   let exiting: Promise<void> | undefined;
   async function close(reason: string): Promise<void> {

@@ -96,8 +96,9 @@ export const test = base.extend<Fixtures>({
     await demo.close();
   },
   editor: async ({ shared, demo, task }, use) => {
-    const { folder, env } = demo;
-    const editor = await openEditor({ ...shared, folder, env });
+    // A page's goodbye can be lost as it unloads, and VS Code would then keep its extension host for hours.
+    const env = { ...demo.env, CODE_SERVER_RECONNECTION_GRACE_TIME: '15' };
+    const editor = await openEditor({ ...shared, folder: demo.folder, env });
     await use(editor);
     try {
       if (task.result?.state !== 'fail') return;

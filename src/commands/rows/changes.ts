@@ -33,6 +33,7 @@ export const CHANGES = {
   }),
   showForkChanges: row({
     title: 'Show Changes Since Fork Point',
+    palette: 'forked',
     summary: 'Opens what a fork has changed, or how it differs from another.',
     effect: 'reads',
     input: { threadId, againstThreadId: text, path: text },
@@ -41,7 +42,7 @@ export const CHANGES = {
   keep: row({
     title: 'Keep in Checkout…',
     icon: 'check',
-    palette: 'worktree',
+    palette: 'task',
     inPages: true,
     summary:
       "Merges a task's changes into your checkout, uncommitted. `revertLaterTurns` first takes out what its source has changed since the fork, less `leaveOut`, which is as for `rewind`.",

@@ -20,6 +20,7 @@ function sending(intent: Intent, title: string, icon: string, summary: string): 
   return {
     title,
     icon,
+    palette: 'unarchived',
     inPages: true,
     summary,
     effect: 'acts',
@@ -66,6 +67,7 @@ export const MESSAGE = {
   queueWithProblem: citing("Queues a problem. Only that problem's Quick Fix menu can run it."),
   sendAsData: row({
     title: 'Send as Data…',
+    palette: 'unarchived',
     summary:
       'Saves untrusted content to a file, and tells Codex only the path. `from` is `clipboard`, `selection` or `terminal`, and takes the place of `content`. `how` is `send`, `steer` or `queue`. A repeated `id` sends nothing.',
     effect: 'acts',

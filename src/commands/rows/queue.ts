@@ -27,6 +27,7 @@ function resuming(title: string, summary: string): Row<{ threadId: typeof thread
   return {
     title,
     icon: 'play',
+    palette: 'held',
     summary,
     effect: 'acts',
     input: { threadId },
@@ -131,6 +132,7 @@ export const QUEUE = {
   }),
   pauseQueue: row({
     title: 'Pause Queue',
+    palette: 'unarchived',
     icon: 'debug-pause',
     inPages: true,
     summary: 'Holds the queued messages, and later ones behind them.',

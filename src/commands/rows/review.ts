@@ -28,6 +28,7 @@ export const REVIEW = {
   }),
   sendComments: row({
     title: 'Send Review Comments',
+    palette: 'comments',
     inPages: true,
     summary: 'Sends the waiting comments as one message.',
     effect: 'acts',

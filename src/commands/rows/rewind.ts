@@ -69,7 +69,11 @@ export const REWIND = {
         state.withFiles && state.conversation !== 'stay'
           ? "Its later turns' changes are taken out of the files, and yours stay."
           : 'What has been changed since the rewind stays in the files.';
-      const detail = hasGoneOn ? `This thread keeps its turns. ${fate}` : '';
+      const handsOver =
+        files.forkOf(threadId) && state.conversation === 'revert'
+          ? ', but its title and its worktree go back to the whole history'
+          : '';
+      const detail = hasGoneOn ? `This thread keeps its turns${handsOver}. ${fate}` : '';
       return { question: `Undo the rewind of ${describe(threadId)}?`, detail, button: 'Undo Rewind', hasGoneOn };
     },
     run: ({ actions }, args, caller) => actions.undoRewind(args.threadId, caller.unsaved()),

@@ -16,6 +16,7 @@ async function requestsOf({ actions, messages }: Threads, id: string): Promise<U
 export const TURN = {
   stop: row({
     title: 'Stop Turn',
+    palette: 'unarchived',
     icon: 'debug-stop',
     inPages: true,
     summary:
@@ -43,7 +44,7 @@ export const TURN = {
     async plan({ actions }, _args, { describe }) {
       const ids = await actions.atWork();
       if (ids.length === 0) return null;
-      const detail = `${ids.map(describe).join('\n')}\n\nTheir queues are kept, and Resume at Reset is turned off.`;
+      const detail = `${ids.map(describe).join('\n')}\n\nTheir queues are kept, and Resume at Reset is turned off. Whatever their commands, scripts and hooks have left running is ended.`;
       return { question: `Stop ${plural(ids.length, 'thread')}?`, detail, button: 'Stop All' };
     },
     async run({ actions }) {

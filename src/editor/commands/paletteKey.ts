@@ -19,6 +19,7 @@ function onRecord({ files, messages }: Threads, id: string): Need[] {
   const states = messages.undelivered(id).map(({ state }) => state);
   const fork = files.known().find(({ threadId }) => threadId === id);
   return needsIn({
+    task: fork,
     worktree: fork?.last === null,
     kept: fork?.keeps.length,
     rewound: files.rewinds.stateOf(id),
@@ -29,15 +30,17 @@ function onRecord({ files, messages }: Threads, id: string): Need[] {
 }
 
 /** What the thread in view has beyond the flags of its menus. */
-function inDetail({ files, tasks }: Threads, { id, archived }: ThreadSummary): Need[] {
+function inDetail({ catalog, files, messages, tasks }: Threads, { id, archived, forkedFromId }: ThreadSummary): Need[] {
   const task = tasks.views.of(id, true);
   return needsIn({
     unarchived: !archived,
+    forked: forkedFromId || task,
+    held: catalog.state(id).queue.hold || messages.undelivered(id).length,
     conflicts: files.rewinds.stateOf(id)?.left.length,
     updated: task?.lastUpdate,
     marked: task?.marked.length,
     checking: task?.check && isActive(task.check),
-    checkFailed: task?.check && hasFailed(task.check),
+    checkFailed: files.forkOf(id)?.last === null && task?.check && hasFailed(task.check),
   });
 }
 
@@ -52,16 +55,17 @@ export function trackPalette(threads: Threads, choice: ThreadChoice, pins: Pins)
     const shown = thread
       ? [...threadLook(threads, thread, { pinned: pins.ids.has(thread.id) }).flags, ...inDetail(threads, thread)]
       : [];
-    const lacks = lacking([...shown, ...ids.flatMap((each) => onRecord(threads, each))], thread !== undefined).join(
-      ' ',
-    );
+    // Send Review Comments looks for a thread that has some, whichever is in view.
+    const comments = needsIn({ comments: tasks.reviews.all().length });
+    const recorded = ids.flatMap((each) => onRecord(threads, each));
+    const lacks = lacking([...shown, ...comments, ...recorded], thread !== undefined).join(' ');
     if (lacks !== current) void vscode.commands.executeCommand('setContext', 'codexThreads.lacks', lacks);
     current = lacks;
   });
   // A window that is still asleep has not read the records of worktrees.
   files.all();
   updates.request();
-  const signals = [catalog, queues, tasks.views, files.keepStates, files.rewinds, pins];
+  const signals = [catalog, queues, tasks.views, tasks.reviews, files.keepStates, files.rewinds, pins];
   return vscode.Disposable.from(
     updates,
     choice.onScreenChange(updates.request),

@@ -61,9 +61,9 @@ async function execute(name: CommandName, run: Run, given: unknown, host: Host):
     return await run(args, tableFor(host, via !== undefined || given === undefined));
   } catch (error) {
     if (error instanceof vscode.CancellationError || error instanceof QuietlyDeclined) return undefined;
-    if (via === 'tree' || given === undefined) return notify('error', messageOf(error), remedies(error));
-    if (via === 'panel' && Object.keys(remedies(error)).length > 0)
-      notify('warning', messageOf(error), remedies(error));
+    const buttons = remedies(error, host.threads.tidy);
+    if (via === 'tree' || given === undefined) return notify('error', messageOf(error), buttons);
+    if (via === 'panel' && Object.keys(buttons).length > 0) notify('warning', messageOf(error), buttons);
     // VS Code shows a keybinding's error in a notification of its own.
     if (error instanceof Error && via === undefined) error.message = plain(error.message, 4000);
     throw coded(error);

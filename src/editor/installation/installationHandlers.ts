@@ -3,6 +3,7 @@ import type { Installation } from '../../threads/threads';
 import { type Handler, handler } from '../commands/handler';
 import { runByHand } from '../commands/runByHand';
 import { OPENAI_EXTENSION } from '../environment';
+import { openSetting } from '../settings';
 import type { Documents } from '../ui/documents';
 import { notify } from '../ui/notifications';
 import { inert } from '../ui/plainText';
@@ -39,8 +40,7 @@ export function installationHandlers(
       if (byHand) await documents.showText('Codex setup.txt', `${lines.join('\n')}\n`);
       for (const name of byHand ? (['home', 'executable'] as const) : []) {
         const finding = findings.find(({ setting }) => setting === name);
-        const open = (): unknown =>
-          vscode.commands.executeCommand('workbench.action.openSettings', `codexThreads.${name}`);
+        const open = (): unknown => openSetting(name);
         if (finding) notify('warning', finding.text, { 'Open Setting': open });
       }
       for (const { mcpServer } of byHand ? findings : []) {

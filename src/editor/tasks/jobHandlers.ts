@@ -6,7 +6,7 @@ import type { Threads } from '../../threads/threads';
 import { type Handler, handler } from '../commands/handler';
 import { runByHand } from '../commands/runByHand';
 import type { ThreadChoice } from '../commands/threadChoice';
-import { setting } from '../settings';
+import { openSetting, setting } from '../settings';
 import { chosen } from '../ui/chosen';
 import { insertInTerminal } from '../ui/insertInTerminal';
 import { confirmPlan, mention, notify } from '../ui/notifications';
@@ -76,8 +76,7 @@ export function jobHandlers(threads: Threads, choice: ThreadChoice): Handler[] {
     handler('changeCheck', async (args) => {
       const id = await choice.resolve(args.threadId);
       const now = await tasks.checkCommand(id);
-      if (now?.isSetting)
-        return void vscode.commands.executeCommand('workbench.action.openSettings', 'codexThreads.checkCommand');
+      if (now?.isSetting) return void openSetting('checkCommand');
       await tasks.startCheck(id, await askForCommand(id, now?.script));
     }),
 

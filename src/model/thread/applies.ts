@@ -9,7 +9,11 @@ const NEEDS = [
   'pinned',
   'loose',
   'kin',
+  'forked',
+  'task',
   'worktree',
+  'comments',
+  'held',
   'kept',
   'conflicts',
   'updated',
@@ -24,7 +28,7 @@ const NEEDS = [
 export type Need = (typeof NEEDS)[number];
 
 /** What is known without reading any thread. */
-const ON_RECORD: readonly Need[] = ['worktree', 'kept', 'message', 'waiting', 'returned'];
+const ON_RECORD: readonly Need[] = ['task', 'worktree', 'comments', 'kept', 'message', 'waiting', 'returned'];
 
 /** What only a task can have, so that it is lacking where there is no worktree. */
 const OF_TASK: readonly Need[] = ['updated', 'marked', 'checking', 'checkFailed'];

@@ -65,7 +65,7 @@ export function checkOpening<T extends Opening>(opening: T): T {
   return text === undefined ? opening : { ...opening, text: checkText(text, Boolean(images?.length)) };
 }
 
-/** Also names those that would share a title. */
+/** Checks the variants, and gives names to those that would otherwise share a title. */
 export function checkVariants(variants: Variant[]): Variant[] {
   if (variants.length < MIN_FORKS || variants.length > MAX_FORKS)
     throw new Error(`Fan Out takes ${MIN_FORKS} to ${MAX_FORKS} variants, not ${variants.length}.`);
@@ -150,7 +150,8 @@ export function launcher(parts: LaunchParts): Launcher {
     await beginning
       .finally(() => launches.end(thread.id))
       .catch(async (error: unknown) => {
-        // The comparison leads to the prompt that was not sent. Left in the composer too, it could run twice.
+        // The prompt is in the outbox, and the comparison leads to it. Reporting a failure would leave it in the
+        // composer too, so it could run twice.
         if (isSaved && isAttempt && plan.asking === 'all') return;
         if (sourceThreadId) throw new Error(`The fork was made (${thread.id}). ${messageOf(error)}`, { cause: error });
         if (!isSaved) await launches.abandon(thread.id).catch((second: unknown) => parts.warn(messageOf(second)));
