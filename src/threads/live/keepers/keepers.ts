@@ -73,9 +73,10 @@ export class Keepers {
     await this.records.update(keeper.id, () => ({ ...keeper, host: hostname() }));
   }
 
-  async withdraw(id: string, when: (current: Keeper) => boolean = () => true): Promise<void> {
+  async withdraw(id: string, when: (current: Keeper) => boolean = () => true, mayLive = false): Promise<void> {
     const gone = await this.records.update(id, (current) => (!current || when(current) ? null : undefined));
-    if (gone === null) fs.rmSync(this.markOf(id), { force: true });
+    // A keeper's door also closes when it ends its server. Without its mark it would start another, beside its successor.
+    if (gone === null && !mayLive) fs.rmSync(this.markOf(id), { force: true });
   }
 
   /** A retired keeper finishes its running turns and exits. The mark is an empty file, which every version can read. */
@@ -93,7 +94,11 @@ export class Keepers {
     if (alive && !server) return null;
     const visit = alive && server && (await knock(server.door, server.token, isOwnWindow));
     if (!visit) {
-      await this.withdraw(id, (current) => current.host === hostname() && current.server?.token === server?.token);
+      await this.withdraw(
+        id,
+        (current) => current.host === hostname() && current.server?.token === server?.token,
+        alive,
+      );
       return null;
     }
     const transport = await connectToKeeper(server.port, server.token).catch((error: unknown) => {
