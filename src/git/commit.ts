@@ -116,9 +116,14 @@ export async function onAdvancedBranch<T>(git: Git, { files, parent }: OwnWork, 
   if (!head || head === parent) return work();
   await git.bytes(['update-ref', '-m', 'Update from the checkout', 'HEAD', parent, head], { cwd });
   return work().catch(async (error: unknown) => {
-    await git.ask(['update-ref', '-m', 'No commit was made', 'HEAD', head, parent], { cwd }).catch(() => {});
+    await takeBranchBack(git, cwd, head, parent);
     throw error;
   });
+}
+
+/** Undoes what `onAdvancedBranch` did, unless the branch has moved on from `parent`. */
+export async function takeBranchBack(git: Git, cwd: string, head: string, parent: string): Promise<void> {
+  await git.ask(['update-ref', '-m', 'No commit was made', 'HEAD', head, parent], { cwd }).catch(() => {});
 }
 
 /**

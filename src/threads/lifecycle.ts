@@ -20,10 +20,10 @@ export class Lifecycle {
     keepers.onDidChange.on(() => this.polling && queueMicrotask(() => void own.attach()));
   }
 
-  /** An earlier window has left a message, a turn, a starting task or a keeper. */
+  /** An earlier window has left a message, a turn, a starting task, a commit or a keeper. */
   get hasLeftovers(): boolean {
     const { keepers, outbox, runs, workspace } = this.parts;
-    const isOpen = runs.open().length > 0 || this.parts.launches.left().length > 0;
+    const isOpen = runs.open().length > 0 || this.parts.launches.left().length > 0 || this.parts.commits.hasCutOff;
     return outbox.threadIds().length > 0 || isOpen || keepers.local().some((keeper) => keeper.workspace === workspace);
   }
 
@@ -40,6 +40,7 @@ export class Lifecycle {
     this.polling = setInterval(() => {
       void Promise.all([writers.check(), servers.discover()]);
       if (!isKeeper) this.parts.launches.clearUp();
+      void this.parts.commits.clearUp();
       for (const part of [reconciler, checks, jobRunner]) part.poll();
     }, timings.pollMs).unref();
     this.parts.signIns.watch();
@@ -59,7 +60,7 @@ export class Lifecycle {
     this.parts.signIns.dispose();
     runs.stopListening();
     own.endUnwanted();
-    await Promise.all([this.parts.closeTasks(), connections.dispose(), runner.dispose()]);
+    await Promise.all([this.parts.commits.close(), this.parts.closeTasks(), connections.dispose(), runner.dispose()]);
     await Promise.all([lanes.drained(), closeFiles()]);
     await Promise.all([outbox, runs, keepers, home, this.parts.launches].map((part) => part.dispose()));
   }

@@ -14,6 +14,7 @@ export async function keepBench(committed: Files) {
   const source = newRepository(path.join(root, 'shop'), committed);
   const storage = path.join(root, 'storage');
   const transcripts = { read: async () => [] };
+  const warnings: string[] = [];
   const windows: ReturnType<typeof createFiles>[] = [];
 
   /** No thread is ever running in it. */
@@ -30,7 +31,12 @@ export async function keepBench(committed: Files) {
       settings: async () => ({ cwd: source.root }),
     };
     const window = createFiles(
-      { ...options, trusted: () => true, warn() {}, forkSettings: () => DEFAULT_FORK_SETTINGS },
+      {
+        ...options,
+        trusted: () => true,
+        warn: (text) => warnings.push(text),
+        forkSettings: () => DEFAULT_FORK_SETTINGS,
+      },
       {
         catalog,
         log,
@@ -83,6 +89,7 @@ export async function keepBench(committed: Files) {
     root,
     source,
     storage,
+    warnings,
     open,
     fork,
     async close() {

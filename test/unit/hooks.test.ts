@@ -149,6 +149,41 @@ test('Cancel ends a hook that hangs, and the work can be committed afterwards', 
   await bench.files.commit('t', 'Work');
 });
 
+test('a hook ends with the window that closes, and the next window says once that nothing was committed', async ({
+  bench,
+}) => {
+  const { task, started } = await hooked(bench, 'pre-commit');
+  const committing = bench.files.commit('t', 'Work').catch(() => {});
+  const pid = await started();
+  await bench.closeFiles();
+  expect(isRunning(pid)).toBe(false);
+  await committing;
+  const next = [bench.open(), bench.open()];
+  expect(next.map(({ commits }) => commits.hasCutOff)).toEqual([true, true]);
+  await Promise.all(next.map(({ commits }) => commits.clearUp()));
+  expect(bench.warnings).toEqual([expect.stringContaining('Nothing was committed')]);
+  bench.source.write({ '.git/hooks': null });
+  await next[0].files.commit('t', 'Work');
+  expect([task.git('status', '--porcelain'), next[1].commits.hasCutOff]).toEqual(['', false]);
+});
+
+test('another window ends a hook only once the window that ran Git is dead, and no lock is left', async ({ bench }) => {
+  const { task, started } = await hooked(bench, 'pre-commit');
+  const committing = bench.files.commit('t', 'Work').catch(() => {});
+  const pid = await started();
+  const { commits, records } = bench.open();
+  expect(commits.hasCutOff).toBe(false);
+  await commits.clearUp();
+  expect(isRunning(pid)).toBe(true);
+  const window = Number(execFileSync('sh', ['-c', 'echo $$']));
+  await records.forks.update('t', (fork) => ({ ...fork, committing: { ...fork.committing, window } }));
+  await commits.clearUp();
+  expect(isRunning(pid)).toBe(false);
+  await committing;
+  const locks = fs.readdirSync(path.join(bench.source.root, '.git'), { recursive: true }).map(String);
+  expect([locks.filter((name) => name.endsWith('.lock')), task.git('status', '--porcelain')]).toEqual([[], ' M sub/a']);
+});
+
 test('another window can end a post-commit hook that hangs, and the commit counts', async ({ bench }) => {
   const { task, started } = await hooked(bench, 'post-commit');
   const committing = bench.files.commit('t', 'Work');

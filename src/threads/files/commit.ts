@@ -16,6 +16,7 @@ import type { FileRecords } from './fileRecords';
 import type { FolderGuard } from './folderGuard';
 import { usersCheckout } from './lineage';
 import { ownWork } from './ownWork';
+import type { RunningCommits } from './runningCommits';
 import type { Snapshots } from './snapshots';
 import type { TaskProcesses } from './taskProcesses';
 import { requireUpdateDone } from './update';
@@ -47,6 +48,7 @@ export interface Commit {
 
 interface Parts {
   catalog: Catalog;
+  commits: RunningCommits;
   forks: WorktreeForks;
   git: Git;
   guard: FolderGuard;
@@ -56,7 +58,7 @@ interface Parts {
 }
 
 export function commit(parts: Parts): Commit {
-  const { catalog, forks, git, guard, processes, records, snapshots } = parts;
+  const { catalog, commits, forks, git, guard, processes, records, snapshots } = parts;
 
   async function prepare(threadId: string): Promise<{ fork: WorktreeFork; work: OwnWork; branch: string }> {
     const fork = forks.requirePresent(threadId);
@@ -89,6 +91,7 @@ export function commit(parts: Parts): Commit {
     commit: async (threadId, message, agreed = [], signal = new AbortController().signal) =>
       guard.change(forks.require(threadId).worktree.folder, 'committing', async () => {
         if (message.trim() === '') throw new Error('The commit message is empty, so nothing was committed.');
+        await commits.clearUp();
         const { fork, work, branch } = await prepare(threadId);
         return withStaged(git, snapshots.store(fork.base.store), work, async (staged, call) => {
           requireSome(threadId, staged);
@@ -99,18 +102,20 @@ export function commit(parts: Parts): Commit {
             );
           }
           const checkout = await usersCheckout(records.forks, fork.sourceRoot, fork.worktree.repository);
-          const made = await onAdvancedBranch(git, work, () =>
-            processes
-              .supervise(call.cwd, 'commit', signal, ({ env, started }) =>
-                commitStaged(git, { ...call, env: { ...call.env, ...env } }, message, checkout, started),
-              )
-              .catch(async (error: unknown) => {
-                if (!(error instanceof GitError)) throw error;
-                if (error.exitCode) throw new CommitRefusedError(error.output);
-                // A hook outlives a Git that ran out of time, or whose window closed.
-                await processes.end(call.cwd, 'commit');
-                throw new Error('Git was stopped, so nothing was committed. No work is lost.', { cause: error });
-              }),
+          const made = await commits.run(fork, work, signal, (stop) =>
+            onAdvancedBranch(git, work, () =>
+              processes
+                .supervise(call.cwd, 'commit', stop, ({ env, started }) =>
+                  commitStaged(git, { ...call, env: { ...call.env, ...env } }, message, checkout, started),
+                )
+                .catch(async (error: unknown) => {
+                  if (!(error instanceof GitError)) throw error;
+                  if (error.exitCode) throw new CommitRefusedError(error.output);
+                  // A hook outlives a Git that ran out of time.
+                  await processes.end(call.cwd, 'commit');
+                  throw new Error('Git was stopped, so nothing was committed. No work is lost.', { cause: error });
+                }),
+            ),
           );
           const worktree = { ...fork.worktree, commit: work.start };
           await records.forks.update(threadId, (now) => ({ ...(now ?? fork), worktree, commit: made }));

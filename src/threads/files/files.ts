@@ -20,6 +20,7 @@ import { type Origins, origins } from './origins';
 import { limitsOf, prune, tidy } from './pruning';
 import { withRewindConflicts } from './rewindConflicts';
 import { Rewinds } from './rewinds';
+import { RunningCommits } from './runningCommits';
 import { Saves } from './saves';
 import { DEFAULT_FORK_SETTINGS, type ForkSettings } from './settings';
 import { SnapshotRecorder } from './snapshotRecorder';
@@ -61,6 +62,7 @@ export interface FileSide {
   forks: WorktreeForks;
   guard: FolderGuard;
   processes: TaskProcesses;
+  commits: RunningCommits;
   prune(now: number): Promise<void>;
   snapshotSpace(): Promise<{ bytes: number; limit: number }>;
   closeFiles(): Promise<void>;
@@ -97,9 +99,11 @@ export function createFiles(
   const forecast = new Forecast({ ...base, forks, inspections });
   const rewinds = new Rewinds({ ...base, guard });
   const processes = new TaskProcesses(storage, log);
+  const commits = new RunningCommits({ ...base, processes }, options.role ? null : warn);
   const parts = {
     ...base,
     processes,
+    commits,
     recorder,
     worktrees,
     guard,
@@ -136,6 +140,7 @@ export function createFiles(
     snapshotSpace: async () => ({ bytes: await snapshots.size(), limit: limitsOf(settings()).limit }),
     async closeFiles() {
       clearInterval(pruning);
+      await commits.close();
       git.dispose();
       await Promise.all([recorder.drained(), inspections.drained(), forecast.drained()]);
       await Promise.all([...Object.values(records), intents, processes, saves].map((store) => store.dispose()));

@@ -181,6 +181,10 @@ const WorktreeFork = z.object({
   updates: z.array(UpdateStep),
   /** The last one that Commit made. Once the worktree is removed, it is set only if all the work was committed. */
   commit: z.nullable(z.string()),
+  /** A commit that has begun. `window` is the id of the process that runs Git, or null if that closed meanwhile. */
+  committing: z.optional(
+    z.object({ window: z.nullable(z.number()), at: z.number(), head: z.nullable(z.string()), parent: z.string() }),
+  ),
   /** What the inherited turns had spent. */
   inheritedTokens: z.number(),
   /** Those since the last update, oldest first. */
