@@ -54,8 +54,8 @@ export function conflictHandlers(
     return merge;
   }
 
-  /** What cannot be merged line by line is taken whole from one side. */
-  async function chooseSide({ store, root, ofUndo }: Open, conflict: Conflict): Promise<Resolution> {
+  /** What cannot be merged line by line is taken whole from one side. Null if the user copies it by hand. */
+  async function chooseSide(id: string, { store, root, ofUndo }: Open, conflict: Conflict): Promise<Resolution | null> {
     const { path: name, before, after, reason } = conflict;
     const replaceable = (before || after) && reason !== 'obstructed' && reason !== 'oversized';
     if (replaceable) await diffs.showConflict(store, root, conflict);
@@ -64,12 +64,24 @@ export function conflictHandlers(
       detail: ofUndo ? 'Your file is lost: this cannot be undone' : 'Undo brings your file back',
       take: 'theirs',
     } as const;
-    const items = [{ label: '$(check) Leave Mine as It Is', take: 'mine' } as const, ...(replaceable ? [theirs] : [])];
+    const onDisk = await files.fileInWorktree(id, root, conflict);
+    const both = onDisk ? [{ label: '$(diff) Open Both Files', detail: plain(onDisk, 200), take: null }] : [];
+    const items = [
+      ...both,
+      { label: '$(check) Leave Mine as It Is', take: 'mine' } as const,
+      ...(replaceable ? [theirs] : []),
+    ];
     const options = {
       title: plain(name),
       placeHolder: `Left untouched: ${CONFLICT_REASONS[reason]}`,
     };
-    return chosen(await pickOne(items, options)).take;
+    const { take } = chosen(await pickOne(items, options));
+    if (take || !onDisk) return take;
+    await diffs.showConflict(store, root, conflict, onDisk);
+    notify('info', `Copy what you need from the task's ${name} to ${path.join(root, name)}, and save it.`, {
+      'Mark as Resolved': () => settle(id, name, 'mine'),
+    });
+    return null;
   }
 
   async function resolveByHand(id: string, open: Open, name: string): Promise<Merge> {
@@ -81,7 +93,10 @@ export function conflictHandlers(
     const [conflict] = merge.conflicts;
     if (!conflict) return report(id, name, merge);
     if (conflict.reason === 'unsaved') throw new Error(`${name} has unsaved changes. Save or revert it first.`);
-    if (conflict.reason !== 'overlap') return settle(id, name, await chooseSide(open, conflict));
+    if (conflict.reason !== 'overlap') {
+      const side = await chooseSide(id, open, conflict);
+      return side ? settle(id, name, side) : merge;
+    }
     await editors.open(id, open.store, conflict);
     return merge;
   }

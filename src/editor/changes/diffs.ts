@@ -116,10 +116,11 @@ export class Diffs {
     return uriOf(store, name, entry) ?? this.documents.uriOf(name, '');
   }
 
-  /** Shows the incoming file beside the user's, or whichever of the two there is. */
-  async showConflict(store: string, root: string, { path: name, after }: Conflict): Promise<void> {
+  /** Shows the incoming file beside the user's, or whichever of the two there is. `onDisk` is one that no snapshot holds. */
+  async showConflict(store: string, root: string, { path: name, after }: Conflict, onDisk?: string): Promise<void> {
     const file = vscode.Uri.file(path.join(root, name));
-    const [theirs, ours] = [uriOf(store, name, after), (await exists(file.fsPath, 'file')) ? file : undefined];
+    const theirs = onDisk ? vscode.Uri.file(onDisk) : uriOf(store, name, after);
+    const ours = (await exists(file.fsPath, 'file')) ? file : undefined;
     await focusCodeColumn();
     if (theirs && ours)
       await vscode.commands.executeCommand('vscode.diff', theirs, ours, `${plain(name)} (incoming ↔ yours)`);

@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import { obstacleTo, statOf } from '../../git/disk';
 import type { MergePlan } from '../../git/store/merge';
 import { type Conflict, type Entry, type Snapshot, someOf } from '../../model/forks/snapshot';
 import { openConflicts } from '../../model/forks/undoStep';
@@ -31,6 +33,8 @@ export interface Keep {
   finish(threadId: string, unsaved: string[]): Promise<Merge>;
   /** The conflicts that the last Keep or Undo has left open. */
   conflicts(threadId: string): Promise<Merge & { ofUndo: boolean }>;
+  /** For a conflict whose file no snapshot holds, such as an ignored one, the path of the worktree's own. Null if it has none. */
+  fileInWorktree(threadId: string, root: string, conflict: Conflict): Promise<string | null>;
   /** Gives a conflict back if the file could still not be changed. */
   resolve(threadId: string, name: string, resolution: Resolution, unsaved: string[]): Promise<Merge>;
   /** The user's side of a conflict as it is now, and both sides in one text with conflict markers. */
@@ -153,6 +157,15 @@ export function keep(parts: Parts): Keep {
         ...located(site, { writes: [], conflicts: last ? openConflicts(last) : [] }),
         ofUndo: last?.state === 'undoing',
       };
+    },
+
+    async fileInWorktree(threadId, root, { path: name, before, after }) {
+      const fork = forks.forkOf(threadId);
+      if (!fork || fork.last || before || after) return null;
+      const { folder } = fork.worktree;
+      // A rewind's conflict is in the worktree itself, and a link could lead to any file of the user's.
+      if (folder === root || (await obstacleTo(folder, name))) return null;
+      return (await statOf(folder, name))?.isFile() ? join(folder, name) : null;
     },
 
     resolve: (threadId, name, resolution, unsaved) =>
