@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import path from 'node:path';
 import { checkoutOf } from '../../base/disk/checkout';
@@ -28,6 +28,8 @@ export class Saves {
   private readonly saved: RecordStore<SavedFiles>;
   private readonly windows: RecordStore<UnsavedFiles>;
   private readonly id = randomUUID();
+  /** By file, the change time of what an editor is about to replace. */
+  private readonly replaced = new Map<string, number>();
   private own: string[] = [];
   private heartbeat: NodeJS.Timeout | undefined;
 
@@ -42,12 +44,17 @@ export class Saves {
 
   /** An editor is about to write this file. */
   expect(file: string): void {
+    const found = statSync(file, { throwIfNoEntry: false });
+    if (found) this.replaced.set(file, found.size > 0 ? found.ctimeMs : 0);
     this.turns?.expect(file);
   }
 
   /** The user has saved, made, moved or deleted this file or folder. Outside a checkout nothing is recorded. */
   async note(given: string, at = Date.now()): Promise<void> {
-    await Promise.all([this.turns?.note(given, at), realPath(given).then((file) => this.list({ file, at }))]);
+    const over = this.replaced.get(given);
+    const left = this.replaced.delete(given) ? statSync(given, { throwIfNoEntry: false })?.ctimeMs : undefined;
+    const edits = over === undefined || left === undefined ? undefined : { over, left };
+    await Promise.all([this.turns?.note(given, at), realPath(given).then((file) => this.list({ file, at, edits }))]);
   }
 
   /** The last save of each file below a folder, in any window. `folder` and each `file` are absolute, with no link in them. */
@@ -101,7 +108,9 @@ export class Saves {
     if (!root) return;
     await this.saved.update(root, (known) => {
       const others = known?.saves.filter(({ file }) => file !== save.file) ?? [];
-      return { root, saves: [...others, save].slice(-MOST_SAVED) };
+      const last = known?.saves.find(({ file }) => file === save.file)?.edits;
+      const edits = last && last.left === save.edits?.over ? { ...save.edits, over: last.over } : save.edits;
+      return { root, saves: [...others, { ...save, edits }].slice(-MOST_SAVED) };
     });
   }
 

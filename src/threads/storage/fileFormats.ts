@@ -55,7 +55,12 @@ export const TURN_FILES: Format<TurnFiles> = {
   schema: TurnFiles,
 };
 
-const SavedFiles = z.object({ root: z.string(), saves: z.array(z.object({ file: z.string(), at: z.number() })) });
+/** The change times of the file that an unbroken run of saves began with (0 if it was empty), and of the one it left. */
+const Edits = z.object({ over: z.number(), left: z.number() });
+const SavedFiles = z.object({
+  root: z.string(),
+  saves: z.array(z.object({ file: z.string(), at: z.number(), edits: z.optional(Edits) })),
+});
 export type SavedFiles = z.infer<typeof SavedFiles>;
 /** One record for each checkout, with each file's last save in an editor, oldest first. */
 export const SAVED_FILES: Format<SavedFiles> = { noun: 'list of saved files', folder: 'saves', schema: SavedFiles };
@@ -181,6 +186,8 @@ const WorktreeFork = z.object({
   updates: z.array(UpdateStep),
   /** The last one that Commit made. Once the worktree is removed, it is set only if all the work was committed. */
   commit: z.nullable(z.string()),
+  /** The last `commit` from before a removal, which can unset that. */
+  earlierCommit: z.optional(z.string()),
   /** A commit that has begun. `window` is the id of the process that runs Git, or null if that closed meanwhile. */
   committing: z.optional(
     z.object({ window: z.nullable(z.number()), at: z.number(), head: z.nullable(z.string()), parent: z.string() }),

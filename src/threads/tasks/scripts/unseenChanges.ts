@@ -6,23 +6,25 @@ import { readFile, statOf } from '../../../git/disk';
 import type { Git } from '../../../git/git';
 import { ignoredWhere } from '../../../git/removal/ignoredWhere';
 import { committedFiles } from '../../../git/store/committedFiles';
-import type { Store } from '../../../git/store/store';
 import { boundedOutput, type Unseen } from '../../../model/forks/job';
-import { type Snapshot, sameEntry } from '../../../model/forks/snapshot';
+import { type Entry, type Snapshot, sameEntry } from '../../../model/forks/snapshot';
 import type { Turn } from '../../../model/transcript/transcript';
 import type { FileRecords } from '../../files/fileRecords';
+import type { Saves } from '../../files/saves';
 import type { Snapshots } from '../../files/snapshots';
 import type { WorktreeForks } from '../../files/worktreeForks';
 import type { Transcripts } from '../../status/transcripts';
 import type { TurnFiles, WorktreeFork } from '../../storage/fileFormats';
 import type { Jobs } from '../jobs/jobs';
 import type { Site } from './projectScripts';
+import { onlySavedIn, writtenIn } from './usersSaves';
 
 interface Parts {
   forks: WorktreeForks;
   git: Git;
   jobs: Jobs;
   records: FileRecords;
+  saves: Saves;
   snapshots: Snapshots;
   takesSnapshots(): boolean;
   transcripts: Transcripts;
@@ -45,14 +47,6 @@ function turnsIn({ records }: Parts, root: string, store: string): (TurnFiles & 
     .filter(({ start }) => start?.root === root && start.store === store)
     .map((turn) => ({ ...turn, from: turn.start?.at ?? 0, to: turn.end?.at ?? Infinity }))
     .sort((a, b) => a.from - b.from);
-}
-
-/** The files that changed during these turns. One that has not ended has changed all that differs from `now`. */
-async function writtenIn(store: Store, turns: TurnFiles[], now: string): Promise<Set<string>> {
-  const pairs = turns.flatMap(({ start, end }) => (start ? `${start.tree} ${end?.tree ?? now}\n` : []));
-  if (pairs.length === 0) return new Set();
-  const output = await store.run(['diff-tree', '--stdin', '-r', '-z', '--name-only'], [...new Set(pairs)].join(''));
-  return new Set(String(output).split(/\0|[0-9a-f]{40} [0-9a-f]{40}\n/));
 }
 
 /**
@@ -105,7 +99,8 @@ async function ignoredChanges(
 
 /**
  * A file is the user's if it is as they have committed it, as their checkout has it though no turn wrote it there, as
- * they kept it, or as a set-up made it from such files. Null if all that this script could run is the user's.
+ * they kept it, as only their own saves have changed it, or as a set-up made it from such files.
+ * Null if all that this script could run is the user's.
  */
 export async function unseenChanges(parts: Parts, site: Site, script: string): Promise<Unseen | null> {
   const { forks, git, records, snapshots, transcripts } = parts;
@@ -137,8 +132,11 @@ export async function unseenChanges(parts: Parts, site: Site, script: string): P
   ];
   const differing = async (from: string, to: string): Promise<string[]> =>
     from === to ? [] : (await store.diff(from, to)).map(({ path }) => path);
+  const saved: [string, Entry][] = [];
   async function unseenIn(tree: string): Promise<string[]> {
-    let names = await differing(origin, tree);
+    let names = (origin === tree ? [] : await store.diff(origin, tree))
+      .filter(({ path, after }) => !saved.some(([name, entry]) => name === path && sameEntry(entry, after)))
+      .map(({ path }) => path);
     for (const other of new Set([...accepted, ...fromCheckout])) {
       if (names.length === 0) break;
       const differs = new Set(await differing(other, tree));
@@ -148,10 +146,18 @@ export async function unseenChanges(parts: Parts, site: Site, script: string): P
   }
   // A worktree that began with a model's files may have run them in its set-up.
   let beganWithModels = false;
-  for (const { shared, base, commit } of lineage) {
+  for (const each of lineage) {
+    const { shared, base, earlierCommit } = each;
     beganWithModels = (await unseenIn(shared ?? base.tree)).length > 0;
-    if (!beganWithModels) accepted.push(base.tree);
-    if (commit) accepted.push(await treeOf(files, commit).catch(() => head));
+    if (!beganWithModels) {
+      accepted.push(base.tree);
+      const since = async (): Promise<number> =>
+        modelsSpan(parts, each, each === fork ? turns : await transcripts.read(each.threadId))?.from ?? Infinity;
+      // A source whose history cannot be read may have had a turn at any time.
+      saved.push(...(await onlySavedIn(parts.saves, store, each, await since().catch(() => 0))));
+    }
+    for (const commit of [earlierCommit, each.commit])
+      if (commit) accepted.push(await treeOf(files, commit).catch(() => head));
   }
 
   const span = beganWithModels ? ALWAYS : modelsSpan(parts, fork, turns);
