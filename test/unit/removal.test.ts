@@ -116,13 +116,17 @@ test('an ignored file that was copied in and edited is named by Keep, is unsafe,
   task.write({ 'build/output': 'made by a program', 'gone.local': null });
   expect(await files.hasUnkeptWork('t')).toBe(false);
   task.write({ '.env': 'A=1\nKEY=2\n', 'build/output': null });
-  expect((await files.keep('t', [])).conflicts).toMatchObject([{ path: '.env', reason: 'ignored' }]);
+  const { root, conflicts } = await files.keep('t', []);
+  expect(conflicts).toMatchObject([{ path: '.env', reason: 'ignored' }]);
+  const incoming = () => files.fileInWorktree('t', root, conflicts[0]);
+  expect(await incoming()).toBe(path.join(task.root, '.env'));
   const before = task.files();
   for (const _ of [1, 2]) {
     await expect(files.removeWorktree('t', false)).rejects.toThrow(': .env.');
     await files.removeWorktree('t', true);
     expect(besides(task).map((name) => modeOf(task.root, '..', name))).toEqual([0o700]);
-    await files.restoreWorktree('t');
+    expect(await incoming()).toBeNull();
+    expect(await files.restoreWorktree('t')).toEqual({});
     expect([task.files(), modeOf(task.root, '.env')]).toEqual([before, 0o600]);
     source.write({ '.worktreeinclude': '' });
   }
@@ -195,12 +199,25 @@ test('a branch that has moved since is left alone, and a restored task can be co
   task.write({ stray: 'mine' });
   await expect(files.restoreWorktree('t')).rejects.toThrow('There are files in');
   task.write({ stray: null });
-  await files.restoreWorktree('t');
+  expect((await files.restoreWorktree('t')).notice).toContain(`on a new branch, ${branch}-2, because ${branch} has`);
   task.write({ b: 'more' });
   expect((await files.commit('t', 'More')).branch).toBe(`${branch}-2`);
   expect(task.git('rev-parse', 'HEAD~', branch)).toBe(`${commit}\n${source.git('rev-parse', 'main')}`);
   await files.keep('t', []);
   expect(source.files()).toEqual(task.files());
+});
+
+test('Restore says that the work came back uncommitted if its branch and commit are gone', async ({ bench }) => {
+  const { files, source } = bench;
+  const task = await bench.task('t');
+  task.write({ a: 'own' });
+  const { branch, commit } = await files.commit('t', 'Own');
+  await files.removeWorktree('t', false);
+  source.git('branch', '-D', branch);
+  source.git('prune', '--expire=now');
+  const { notice } = await files.restoreWorktree('t');
+  expect(notice).toMatch(new RegExp(`^Its last commit, ${commit.slice(0, 7)}, .* uncommitted changes`));
+  expect(task.git('status', '--porcelain')).toBe(' M a');
 });
 
 test('what a clean-up script deletes is restored, for as long as snapshots are kept', async ({ bench }) => {

@@ -1,7 +1,7 @@
 // Opening worktrees, clearing them away, and bringing them back.
 import * as z from 'zod/mini';
 import { listOf } from '../../base/words/plural';
-import { flag, internal, OF_TASK, textOrNull, texts, threadId } from '../fields';
+import { flag, internal, OF_TASK, text, textOrNull, texts, threadId } from '../fields';
 import { applyRemoval, hasWorktree, planRemoval } from '../removal';
 import { row } from '../row';
 
@@ -71,10 +71,11 @@ export const WORKTREE = {
   restoreWorktree: row({
     title: 'Restore Worktree',
     inPages: true,
-    summary: 'Brings a worktree back, with the files as they were when it was removed, and unarchives its thread.',
+    summary:
+      'Brings a worktree back, with the files as they were when it was removed, and unarchives its thread. `notice` says if it is on a new branch, or its commit is gone.',
     effect: 'acts',
     input: { threadId },
-    output: z.object({ cwd: z.string() }),
+    output: z.object({ cwd: z.string(), notice: text }),
     run: ({ tidy }, args) => tidy.restore(args.threadId),
   }),
   worktrees: row({

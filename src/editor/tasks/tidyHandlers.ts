@@ -87,7 +87,12 @@ export function tidyHandlers(threads: Threads, choice: ThreadChoice): Handler[] 
       const id = byHand && args.threadId === undefined ? await pickRemoved() : await choice.resolve(args.threadId);
       const restored = await quietly('Restoring the worktree…', () => call('restoreWorktree', { threadId: id }));
       if (byHand) {
-        notify('info', `Restored the worktree of ${choice.title(id)}. Its dependencies may need setting up again.`, {
+        const said = [
+          `Restored the worktree of ${choice.title(id)}.`,
+          restored.notice,
+          'Its dependencies may need setting up again.',
+        ];
+        notify(restored.notice ? 'warning' : 'info', said.filter(Boolean).join(' '), {
           'Open Thread': () => runByHand('open', { threadId: id }),
           'Run Set-up': () => runByHand('setUp', { threadId: id }),
         });

@@ -33,7 +33,7 @@ export interface Tidy {
   /** Looks at the files afresh, so work that has appeared since the plan stops it unless it is forced. */
   apply(threadId: string, choices: RemovalChoices & { archive: boolean }): Promise<RemainingBranch[]>;
   /** Restores the worktree and unarchives the thread. `cwd` is the thread's folder. */
-  restore(threadId: string): Promise<{ cwd: string }>;
+  restore(threadId: string): Promise<{ cwd: string; notice?: string }>;
   /** The threads whose worktrees can be restored, the last to be removed first. */
   restorable(): string[];
   /** Those that have not been removed, oldest first. */
@@ -83,14 +83,14 @@ export function tidy(parts: Parts, actions: ArchiveActions, reviews: Reviews): T
 
     async restore(threadId) {
       const { worktree, last } = files.require(threadId);
-      await files.restoreWorktree(threadId);
+      const restored = await files.restoreWorktree(threadId);
       if (last && catalog.threads.get(threadId)?.archived) {
         await actions.setArchived(threadId, false).catch((error: unknown) => {
           throw new Error(`The worktree is restored, but its thread is still archived. ${messageOf(error)}`);
         });
       }
       const cwd = (await catalog.settings(threadId)).cwd;
-      return { cwd: cwd && (await exists(cwd, 'folder')) ? cwd : worktree.folder };
+      return { ...restored, cwd: cwd && (await exists(cwd, 'folder')) ? cwd : worktree.folder };
     },
 
     restorable: () =>

@@ -50,8 +50,8 @@ export interface Removal {
   hasUnkeptWork(threadId: string): Promise<boolean>;
   /** Without `force`, it refuses one that has. */
   removeWorktree(threadId: string, force: boolean, steps?: RemovalSteps): Promise<RemainingBranch[]>;
-  /** Makes it again in the same folder, with the files as they were when it was removed. */
-  restoreWorktree(threadId: string): Promise<void>;
+  /** Makes it again in the same folder, with the files as they were when it was removed. `notice` says what differs. */
+  restoreWorktree(threadId: string): Promise<{ notice?: string }>;
 }
 
 type Parts = HoldingParts & { guard: FolderGuard };
@@ -136,7 +136,12 @@ export function removal(parts: Parts, forkOf: (threadId: string) => WorktreeFork
   }
 
   const record = (fork: WorktreeFork, { commit, last }: Ending): Promise<unknown> =>
-    records.forks.update(fork.threadId, (now) => ({ ...(now ?? fork), commit, last: { ...last, at: Date.now() } }));
+    records.forks.update(fork.threadId, (now) => ({
+      ...(now ?? fork),
+      commit,
+      earlierCommit: fork.commit ?? fork.earlierCommit,
+      last: { ...last, at: Date.now() },
+    }));
 
   /** Takes the folder away, and records what it had. */
   async function takeAway(fork: WorktreeFork, holdings: Holdings | null, steps: RemovalSteps): Promise<void> {
@@ -256,7 +261,7 @@ export function removal(parts: Parts, forkOf: (threadId: string) => WorktreeFork
       guard.change(forkOf(threadId).worktree.folder, 'restoring the worktree', async () => {
         const fork = forkOf(threadId);
         const { last, worktree } = fork;
-        if (!last) return;
+        if (!last) return {};
         if (!canRestore(fork))
           throw new Error(`${worktree.folder} had been deleted before it was removed, so nothing was kept to restore.`);
         const restored = (branch: string): Promise<unknown> =>
@@ -265,8 +270,9 @@ export function removal(parts: Parts, forkOf: (threadId: string) => WorktreeFork
             worktree: { ...worktree, branch },
             last: null,
           }));
-        await worktrees.restore(fork, last, restored);
+        const notice = (await worktrees.restore(fork, last, restored)).join(' ');
         await deleteAll(remainsOf(worktree.folder));
+        return notice ? { notice } : {};
       }),
   };
 }

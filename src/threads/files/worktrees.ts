@@ -9,6 +9,7 @@ import { messageOf } from '../../base/log';
 import { processExists } from '../../base/process/processExists';
 import type { Confinement } from '../../codex/appServer/settings';
 import { type Checkout, findCommit, mainCheckoutOf } from '../../git/checkout';
+import { currentBranch } from '../../git/commit';
 import { obstacleTo, removeFile, statOf, unlessMissing } from '../../git/disk';
 import type { Git } from '../../git/git';
 import { giveFiles, givenFiles, includedFiles, matchingFiles } from '../../git/removal/ignoredFiles';
@@ -137,12 +138,15 @@ export class Worktrees {
     return new Map(names.map((name) => [name, '']));
   }
 
-  /** Makes a removed worktree again. `use` gets its branch, and records that. If anything fails, it stays removed. */
+  /**
+   * Makes a removed worktree again. `use` gets its branch, and records that. If anything fails, it stays removed.
+   * Resolves to what the user must be told of how it differs from before.
+   */
   async restore(
     { worktree, base, sourceRoot }: WorktreeFork,
     last: NonNullable<WorktreeFork['last']>,
     use: (branch: string) => Promise<unknown>,
-  ): Promise<void> {
+  ): Promise<string[]> {
     const { git } = this;
     const { folder, repository } = worktree;
     const { branch: was = worktree.branch, snapshot = true, deleted = [], modes = {} } = last.removal ?? {};
@@ -184,7 +188,18 @@ export class Worktrees {
         await unlessMissing(fs.lutimes(path.join(folder, name), new Date(), new Date()));
       await applyModes(folder, modes);
       await fs.chmod(folder, (await fs.stat(await this.gitFolder(worktree))).mode & 0o777);
+      const now = await currentBranch(git, folder);
       await use(branch);
+      return [
+        ...(was && now !== was
+          ? [`It is on a new branch, ${now}, because ${was} has moved or is checked out elsewhere.`]
+          : []),
+        ...(last.head && commit !== last.head
+          ? [
+              `Its last commit, ${last.head.slice(0, 7)}, is no longer in the repository, so ${snapshot ? 'that work came back as uncommitted changes' : 'only what was uncommitted came back'}.`,
+            ]
+          : []),
+      ];
     } catch (error) {
       await deleteAll(folder);
       await this.remove({ ...worktree, branch }).catch(() => {});
