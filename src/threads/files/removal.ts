@@ -23,7 +23,10 @@ import { baseOf } from './lineage';
 import { isCommitted } from './ownWork';
 import { unlistedIn } from './unkept';
 
-/** More ignored files than this, of which the checkout has the same, are dependencies. Restore copies those afresh. */
+/**
+ * If the worktree has more ignored files than this that are the same in the checkout, they are taken for dependencies,
+ * which Restore copies afresh.
+ */
 const FEW_IGNORED = 200;
 
 /** What exists only in a worktree could not be kept for Restore. */
@@ -73,7 +76,7 @@ const succeeds = (work: Promise<unknown>): Promise<boolean> =>
 export function removal(parts: Parts, forkOf: (threadId: string) => WorktreeFork): Removal {
   const { catalog, git, guard, records, snapshots, worktrees } = parts;
 
-  /** The last that is known of its files without reading them, which is what was kept. */
+  /** The best record of a worktree's files when they cannot be read: those of its last Keep, or else its base. */
   async function knownFiles(fork: WorktreeFork): Promise<Last> {
     const tree = fork.keeps.at(-1)?.tree ?? (await baseOf(snapshots, fork).catch(() => fork.base.tree));
     return { ...fork.base, tree, unlisted: [] };
@@ -111,7 +114,7 @@ export function removal(parts: Parts, forkOf: (threadId: string) => WorktreeFork
   async function keepState({ worktree }: WorktreeFork, holdings: Holdings | null): Promise<void> {
     const own = await gitFolderOf(worktree);
     if (own) await saveGitState(git, worktree.folder, own, holdings?.repositories.length === 0 ? [] : ['modules']);
-    // Otherwise a second removal would not know that these files are somebody's work.
+    // The ignored files are recorded, so that removing the restored worktree still treats them as somebody's work.
     const stamps = holdings?.ignored.map((name): [string, string] => [name, holdings.given.get(name) ?? '']) ?? [];
     if (stamps.length > 0) await recordGiven(gitStateOf(worktree.folder), stamps);
   }
@@ -277,5 +280,8 @@ export function removal(parts: Parts, forkOf: (threadId: string) => WorktreeFork
   };
 }
 
-/** A worktree whose folder had been deleted by hand has the files of its last Keep in place of its own. */
+/**
+ * False for a worktree whose folder was deleted by hand. Its `last` is only a stand-in from its last Keep, and so has
+ * another root.
+ */
 export const canRestore = ({ last, worktree }: WorktreeFork): boolean => last?.root === worktree.folder;

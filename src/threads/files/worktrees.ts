@@ -183,7 +183,7 @@ export class Worktrees {
         const stats = (await obstacleTo(folder, name)) ? null : await statOf(folder, name);
         if (stats && !stats.isDirectory()) await removeFile(folder, name);
       }
-      // These are changed since the fork point, whatever the commit has.
+      // These large files had changed since the fork point. A new modification time marks them as changed again.
       for (const name of last.oversized)
         await unlessMissing(fs.lutimes(path.join(folder, name), new Date(), new Date()));
       await applyModes(folder, modes);
