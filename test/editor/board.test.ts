@@ -5,8 +5,8 @@ import { FAN_OUT, TRY } from '../tools/demo/script';
 import { test as base, panelOf, shoot } from './editorTest';
 
 const test = base.extend({
-  demo: async ({ freshDemo }, use) => {
-    const demo = await freshDemo();
+  demo: async ({ demos }, use) => {
+    const demo = await demos.next();
     await addDayOfWork(demo);
     await use(demo);
     await demo.close();

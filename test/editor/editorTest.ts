@@ -3,6 +3,7 @@ import path from 'node:path';
 import { test as base } from 'vitest';
 import { type Editor, type EditorOptions, openEditor } from '../support/editor';
 import { launchEditorBrowser } from '../support/editorBrowser';
+import { type CodeServer, startCodeServer } from '../support/editorServer';
 import { PROJECT_ROOT, removeFolder, scratchFolder } from '../support/scratchCodex';
 import type { Demo } from '../tools/demo/demo';
 import { demoCopies } from '../tools/demo/demoCopies';
@@ -60,10 +61,11 @@ export async function chord(editor: Editor, letter: string) {
 }
 
 interface Fixtures {
-  /** What one editor after another can use. Each still has a server, a profile and browser storage of its own. */
+  /** What one editor after another can use. Each starts with no settings, no storage and no process of the last one's. */
   shared: Pick<EditorOptions, 'browser' | 'installation' | 'vsix'>;
   /** Gives the demo as it was when it had just been made. */
-  freshDemo: () => Promise<Demo>;
+  demos: Awaited<ReturnType<typeof demoCopies>>;
+  server: CodeServer;
   demo: Demo;
   editor: Editor;
 }
@@ -81,24 +83,34 @@ export const test = base.extend<Fixtures>({
     },
     { scope: 'worker' },
   ],
-  freshDemo: [
+  demos: [
     // biome-ignore lint/correctness/noEmptyPattern: as above
     async ({}, use) => {
       const copies = await demoCopies();
-      await use(copies.next);
+      await use(copies);
       await copies.close();
     },
     { scope: 'worker' },
   ],
-  demo: async ({ freshDemo }, use) => {
-    const demo = await freshDemo();
+  server: [
+    async ({ shared, demos }, use) => {
+      // A page's goodbye can be lost as it unloads, and VS Code would then keep its extension host for hours.
+      const server = await startCodeServer({
+        ...shared,
+        env: { ...demos.env, CODE_SERVER_RECONNECTION_GRACE_TIME: '15' },
+      });
+      await use(server);
+      await server.close();
+    },
+    { scope: 'worker' },
+  ],
+  demo: async ({ demos }, use) => {
+    const demo = await demos.next();
     await use(demo);
     await demo.close();
   },
-  editor: async ({ shared, demo, task }, use) => {
-    // A page's goodbye can be lost as it unloads, and VS Code would then keep its extension host for hours.
-    const env = { ...demo.env, CODE_SERVER_RECONNECTION_GRACE_TIME: '15' };
-    const editor = await openEditor({ ...shared, folder: demo.folder, env });
+  editor: async ({ shared, server, demo, task }, use) => {
+    const editor = await openEditor({ ...shared, server, folder: demo.folder });
     await use(editor);
     try {
       if (task.result?.state !== 'fail') return;

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { errors, type Page } from 'playwright-core';
 import { type EditorBrowser, launchEditorBrowser } from './editorBrowser';
-import { type ServerOptions, startCodeServer } from './editorServer';
+import { type CodeServer, type ServerOptions, startCodeServer } from './editorServer';
 import { removeFolder, scratchFolder } from './scratchCodex';
 
 export interface EditorOptions extends Omit<ServerOptions, 'password'> {
@@ -11,6 +11,8 @@ export interface EditorOptions extends Omit<ServerOptions, 'password'> {
   folder?: string;
   /** A browser that outlasts the editor, and has no other open. By default the editor gets its own. */
   browser?: EditorBrowser;
+  /** A server that outlasts the editor, and has no other window. The options for a server then do nothing. */
+  server?: CodeServer;
   /** Runs before the workbench loads, and may change the URL. */
   prepare?: (page: Page, url: URL) => Promise<void>;
 }
@@ -116,7 +118,7 @@ function readOutput(dataDir: string, channel: string) {
     .join('');
 }
 
-export async function openEditor({ folder, browser, prepare, env, ...options }: EditorOptions = {}) {
+export async function openEditor({ folder, browser, server: shared, prepare, env, ...options }: EditorOptions = {}) {
   const home = scratchFolder('home');
   const cleanups: (() => unknown)[] = [() => removeFolder(home)];
   const close = async () => {
@@ -125,8 +127,9 @@ export async function openEditor({ folder, browser, prepare, env, ...options }: 
 
   try {
     // An editor given no environment must still not find the developer's own threads.
-    const server = await startCodeServer({ ...options, env: { HOME: home, CODEX_HOME: undefined, ...env } });
-    cleanups.push(server.close);
+    const server =
+      shared ?? (await startCodeServer({ ...options, env: { HOME: home, CODEX_HOME: undefined, ...env } }));
+    cleanups.push(shared ? server.clear : server.close);
     const shownIn = browser ?? (await launchEditorBrowser());
     if (!browser) cleanups.push(shownIn.close);
     const { page, url } = await shownIn.newPage(server.urlOf(folder ?? fs.mkdtempSync(path.join(home, 'project-'))));

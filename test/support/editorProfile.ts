@@ -34,11 +34,18 @@ export const globalStorageIn = (dataDir: string) =>
 export function createProfile(settings: Record<string, unknown> = {}, extensions?: string) {
   const root = scratchFolder('editor');
   const dataDir = path.join(root, 'data');
-  fs.mkdirSync(path.join(dataDir, 'User'), { recursive: true });
-  fs.writeFileSync(path.join(dataDir, 'User/settings.json'), JSON.stringify({ ...QUIET, ...settings }));
+  const user = path.join(dataDir, 'User');
+  function reset() {
+    removeFolder(user);
+    fs.mkdirSync(path.join(user, 'globalStorage'), { recursive: true });
+    fs.writeFileSync(path.join(user, 'settings.json'), JSON.stringify({ ...QUIET, ...settings }));
+  }
+  reset();
   return {
     root,
     dataDir,
+    /** Forgets the settings and the storage of the windows so far. */
+    reset,
     args: [`--user-data-dir=${dataDir}`, `--extensions-dir=${extensions ?? path.join(root, 'extensions')}`],
     remove() {
       endKeepers(globalStorageIn(dataDir));

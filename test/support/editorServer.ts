@@ -7,6 +7,7 @@ import { promisify } from 'node:util';
 import { ensureCodeServer } from '../tools/programs';
 import { createProfile, globalStorageIn } from './editorProfile';
 import { kill, killKeepers, killTrees } from './keepers';
+import { removeFolder } from './scratchCodex';
 
 export interface ServerOptions {
   vsix?: string;
@@ -57,6 +58,23 @@ function listeningAddress(server: ChildProcess) {
   });
 }
 
+/** What the server has started for its windows. It starts its host of terminals again only a few times, so that stays. */
+async function windowProcesses(launcher: number) {
+  const { stdout } = await promisify(execFile)('ps', ['-A', '-ww', '-o', 'pid=,ppid=,args=']);
+  const all = [...stdout.matchAll(/^ *(\d+) +(\d+) (.*)$/gm)].map(([, pid, parent, args]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    args,
+  }));
+  const childrenOf = ({ pid }: { pid: number }) => all.filter(({ parent }) => parent === pid);
+  return childrenOf({ pid: launcher })
+    .flatMap(childrenOf)
+    .flatMap((child) => (child.args.includes('--type=ptyHost') ? childrenOf(child) : child))
+    .map(({ pid }) => pid);
+}
+
+export type CodeServer = Awaited<ReturnType<typeof startCodeServer>>;
+
 export async function startCodeServer(options: ServerOptions) {
   const { vsix, installation, env, settings, trusted = true, password } = options;
   const [command, ...entry] = commandLine(ensureCodeServer());
@@ -96,6 +114,15 @@ export async function startCodeServer(options: ServerOptions) {
       dataDir: profile.dataDir,
       exited,
       urlOf: (folder: string) => new URL(`/?${new URLSearchParams({ folder })}`, address),
+      /** Call it once the page has closed. The next window then finds nothing of this one. */
+      async clear() {
+        await killTrees(await windowProcesses(pid));
+        await killKeepers(globalStorageIn(profile.dataDir));
+        profile.reset();
+        const logs = path.join(profile.dataDir, 'logs');
+        for (const log of fs.readdirSync(logs, { recursive: true, encoding: 'utf8' }))
+          if (path.basename(log).startsWith('exthost')) removeFolder(path.join(logs, log));
+      },
       async close() {
         // Codex has a process group of its own, and would go on writing to its home while that is being removed.
         await killTrees([pid]);

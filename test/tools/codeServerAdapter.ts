@@ -22,7 +22,8 @@ async function runSuite() {
 
   const editor = await openEditor({
     folder: positionals[0],
-    env: { HOME: process.env.HOME, CODEX_HOME: process.env.CODEX_HOME },
+    // Newer versions heed the payload only with this option. Older ones do not read the variable.
+    env: { HOME: process.env.HOME, CODEX_HOME: process.env.CODEX_HOME, VSCODE_OPTIONS: 'enable-smoke-test-driver' },
     async prepare(page, url) {
       const payload = ['extensionDevelopmentPath', 'extensionTestsPath'].map((flag) => [
         flag,

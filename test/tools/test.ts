@@ -34,7 +34,7 @@ const STAGES: Record<string, (run: Run) => unknown> = {
   lint: script('lint'),
   types: script('types'),
   unit: (run) => vitest('unit', 3, run),
-  integration: (run) => vitest('integration', 6, run),
+  integration: (run) => vitest('integration', 7, run),
   webview: (run) => vitest('webview', 2, run),
   host({ args: [filter], failures }) {
     process.env.TEST_FAILURES = failures;
@@ -71,10 +71,11 @@ export async function main([only, ...args]: string[]) {
 
   if (only) await stage(only);
   else {
-    // The integration tests mostly wait for Codex, so the short stages run meanwhile. The editor needs both cores.
+    for (const name of ['lint', 'types', 'unit']) await stage(name);
+    // The integration tests mostly wait for Codex, so the pages are tested meanwhile. They would starve the unit tests.
     const log = path.join(folder, 'integration.log');
     const integration = stage('integration', fs.openSync(log, 'w'));
-    for (const name of names) if (name !== 'integration' && name !== 'editor') await stage(name);
+    for (const name of ['webview', 'host']) await stage(name);
     await integration;
     console.log(`\n── integration ──\n${fs.readFileSync(log, 'utf8')}`);
     await stage('editor');

@@ -14,6 +14,8 @@ export async function demoCopies() {
   await original.close();
 
   return {
+    /** The same for every copy. */
+    env: original.env,
     /** Close each before asking for the next. */
     async next(): Promise<Demo> {
       const model = await startDemoModel();
