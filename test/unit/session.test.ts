@@ -8,3 +8,10 @@ test("the output of an earlier turn's server does not make that turn look like t
   session.apply({ type: 'delta', of: 'agent', turnId: 'second', itemId: 'answer', text: 'Working' }, true);
   expect(session.running?.id).toBe('second');
 });
+
+test('a review that was joined between its two announcements ends with its first id', () => {
+  const session = new Session('thread');
+  session.apply({ type: 'turnStarted', turnId: 'inner', rootTurnId: 'review', at: 1 }, true);
+  session.apply({ type: 'turnEnded', turnId: 'review', status: 'interrupted' }, false);
+  expect(session.running).toBeNull();
+});

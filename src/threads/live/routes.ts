@@ -211,15 +211,20 @@ export class Routes {
   }
 
   private async subscribe(threadId: string, server: AppServer): Promise<Route | null> {
+    const { connections, home, sessions } = this.parts;
+    const before = connections.loaded.get(threadId);
     const thread = await (server.transport.kind === 'daemon'
       ? server.subscribe(threadId)
       : this.rejoin(threadId, server));
     if (!thread) return { type: 'otherProcess' };
-    const session = this.parts.sessions.attach(server, thread);
-    const last = thread.active && !session.running ? (await this.parts.home.state(threadId)).lastTurn : null;
-    if (last?.status === 'running') {
+    // Every client is told when a turn ends, and that news can overtake an answer which still says that it runs.
+    const heard = connections.loaded.get(threadId);
+    const active = heard?.server === server && heard !== before ? heard.active : thread.active;
+    const session = sessions.attach(server, { ...thread, active });
+    const last = active && !session.running ? (await home.state(threadId)).lastTurn : null;
+    if (last?.status === 'running' && connections.loaded.get(threadId)?.active) {
       session.join(last.id, last.startedAt);
-      this.parts.sessions.onDidChange.fire(threadId);
+      sessions.onDidChange.fire(threadId);
     }
     return { type: 'live', session, server };
   }

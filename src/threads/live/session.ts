@@ -47,6 +47,8 @@ export class Session {
 
   /** What the last turn began with. Codex applies a change only to later turns. */
   private turnSettings: ThreadSettings | null = null;
+  /** The turn that the last one to start says that it belongs to. */
+  private rootTurnId: string | null | undefined;
   private reviewTurnId: string | undefined;
   /** They are shown until the thread is next loaded, when Codex repeats those that still hold. */
   private warningsAreOld = false;
@@ -158,9 +160,13 @@ export class Session {
         if (!this.knows(event.turnId)) this.whole.add(event.turnId);
         for (const old of this.turns.slice(0, -MAX_TURNS)) this.whole.delete(old.id);
         this.turns = this.turns.slice(-MAX_TURNS);
+        this.rootTurnId = event.rootTurnId;
         this.write(event);
         return;
       case 'turnEnded':
+        // Whoever joins a review just after its start hears only of its second id, under which it never ends.
+        if (event.turnId === this.rootTurnId && this.running && this.running.id !== event.turnId)
+          this.turns = this.turns.slice(0, -1);
         // After an interrupt, Codex withdraws a request only later.
         for (const request of this.requests) if (request.turnId === event.turnId) this.withdraw(request);
         if (this.resolved && event.status === 'interrupted') this.withdraw(this.resolved);
