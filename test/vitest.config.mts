@@ -40,7 +40,8 @@ export default defineConfig({
         include: [`test/${name}/**/*.test.ts`],
         testTimeout: seconds * 1000,
         hookTimeout: seconds * 1000,
-        expect: { poll: { timeout: 30_000, interval: 25 } },
+        // Most conditions ask Codex or read a rollout, and asking more often takes the processor from what is awaited.
+        expect: { poll: { timeout: 30_000, interval: 100 } },
       },
     })),
   },

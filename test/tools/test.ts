@@ -34,7 +34,7 @@ const STAGES: Record<string, (run: Run) => unknown> = {
   lint: script('lint'),
   types: script('types'),
   unit: (run) => vitest('unit', 3, run),
-  integration: (run) => vitest('integration', 7, run),
+  integration: (run) => vitest('integration', 6, run),
   webview: (run) => vitest('webview', 2, run),
   host({ args: [filter], failures }) {
     process.env.TEST_FAILURES = failures;
