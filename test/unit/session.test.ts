@@ -13,5 +13,5 @@ test('a review that was joined between its two announcements ends with its first
   const session = new Session('thread');
   session.apply({ type: 'turnStarted', turnId: 'inner', rootTurnId: 'review', at: 1 }, true);
   session.apply({ type: 'turnEnded', turnId: 'review', status: 'interrupted' }, false);
-  expect(session.running).toBeNull();
+  expect(session.turns.map(({ id, status }) => [id, status])).toEqual([['review', 'interrupted']]);
 });
