@@ -2,19 +2,25 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test as base } from 'vitest';
 import { type Editor, type EditorOptions, openEditor } from '../support/editor';
-import { launchEditorBrowser } from '../support/editorBrowser';
+import { launchEditorBrowser, MANY_EDITORS } from '../support/editorBrowser';
 import { type CodeServer, startCodeServer } from '../support/editorServer';
 import { PROJECT_ROOT, removeFolder, scratchFolder } from '../support/scratchCodex';
 import type { Demo } from '../tools/demo/demo';
 import { demoCopies } from '../tools/demo/demoCopies';
 import { packagedExtension } from '../tools/packaging';
 
-/** Saves a screenshot under .scratch/screenshots, to be looked at. */
-export async function shoot(editor: Editor, name: string) {
+async function saveScreenshot(editor: Editor, name: string) {
   const folder = path.join(PROJECT_ROOT, '.scratch/screenshots');
   fs.mkdirSync(folder, { recursive: true });
   await editor.screenshot(path.join(folder, `${name.replace(/\W+/g, '-').slice(0, 60)}.png`));
 }
+
+/** With SCREENSHOTS set, saves a screenshot under .scratch/screenshots, to be looked at. */
+export async function shoot(editor: Editor, name: string) {
+  if (process.env.SCREENSHOTS) await saveScreenshot(editor, name);
+}
+
+export const shootFailure = (editor: Editor, test: string) => saveScreenshot(editor, `failed ${test}`);
 
 /** The visible thread's page. */
 export function panelOf(editor: Editor, index = 0) {
@@ -75,7 +81,7 @@ export const test = base.extend<Fixtures>({
   shared: [
     // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
     async ({}, use) => {
-      const browser = await launchEditorBrowser();
+      const browser = await launchEditorBrowser(MANY_EDITORS);
       const installation = scratchFolder('installation');
       await use({ browser, installation, vsix: packagedExtension() });
       await browser.close();
@@ -97,6 +103,8 @@ export const test = base.extend<Fixtures>({
       // A page's goodbye can be lost as it unloads, and VS Code would then keep its extension host for hours.
       const server = await startCodeServer({
         ...shared,
+        // With no GPU, the processor draws every blink and every minimap.
+        settings: { 'editor.cursorBlinking': 'solid', 'editor.minimap.enabled': false },
         env: { ...demos.env, CODE_SERVER_RECONNECTION_GRACE_TIME: '15' },
       });
       await use(server);
@@ -115,7 +123,7 @@ export const test = base.extend<Fixtures>({
     try {
       if (task.result?.state !== 'fail') return;
       console.log(editor.output().split('\n').slice(-30).join('\n'));
-      await shoot(editor, `failed ${task.name}`);
+      await shootFailure(editor, task.name);
     } finally {
       await editor.close();
     }

@@ -5,14 +5,14 @@ import { type EditorOptions, openEditor } from '../support/editor';
 import { editorEnvironment } from '../support/editorEnvironment';
 import { codexVersion, PINNED_CODEX, PROJECT_ROOT, type ScratchCodex, scratchCodex } from '../support/scratchCodex';
 import { startScriptedModel } from '../support/scriptedModel';
-import { panelOf, shoot, test } from './editorTest';
+import { panelOf, shoot, shootFailure, test } from './editorTest';
 
 async function launch(shared: EditorOptions, prepare: (scratch: ScratchCodex) => EditorOptions) {
   const model = await startScriptedModel();
   const scratch = scratchCodex(model.url);
   const editor = await openEditor({ ...shared, folder: scratch.project, ...prepare(scratch) });
   onTestFinished(async ({ task }) => {
-    if (task.result?.state === 'fail') await shoot(editor, `failed ${task.name}`);
+    if (task.result?.state === 'fail') await shootFailure(editor, task.name);
     await editor.close();
     await model.close();
     scratch.remove();

@@ -28,6 +28,9 @@ function commandLine(executable: string): [string, ...string[]] {
   return fs.existsSync(node) && fs.existsSync(entry) ? [node, entry] : [executable];
 }
 
+/** Extension hosts inherit these, and end before optimised code or an early collection has paid for itself. */
+const NODE_FLAGS = ['--no-opt', '--min-semi-space-size=16'];
+
 /** The built-in extensions that tests use. Among the others is TypeScript's, which starts two servers for any script. */
 const BUILT_INS = /^(theme-(defaults|seti)|javascript|markdown-basics|git(-base)?|merge-conflict)$/;
 
@@ -105,8 +108,13 @@ export async function startCodeServer(options: ServerOptions) {
     if (vsix && !isInstalled)
       await promisify(execFile)(command, [...args, '--install-extension', vsix], { env: serverEnv });
     args.push('--bind-addr', '127.0.0.1:0', '--disable-proxy', ...(trusted ? ['--disable-workspace-trust'] : []));
+    if (installation && entry[0]) args.unshift(...NODE_FLAGS);
     // In a process group of its own, so that one signal also ends the extension hosts and their children.
-    server = spawn(command, args, { env: serverEnv, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+    server = spawn(command, args, {
+      env: serverEnv,
+      detached: true,
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
     const address = await listeningAddress(server);
     const exited = once(server, 'exit');
     const pid = server.pid as number;

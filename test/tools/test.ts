@@ -25,7 +25,7 @@ const STAGES: Record<string, (args: string[]) => unknown> = {
   host: ([filter]) => runHostTests(filter),
   editor(args) {
     packagedExtension();
-    vitest('editor', 2, args);
+    vitest('editor', 3, args);
   },
 };
 
