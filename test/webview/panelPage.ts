@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { basename, join } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
 import { type BrowserContext, chromium, type Page } from 'playwright-core';
@@ -44,10 +45,24 @@ export async function bundlePanel(page = 'thread', options: Pick<BuildOptions, '
   return new Map(outputFiles.map((file) => [`/${basename(file.path).split('?')[0]}`, Buffer.from(file.contents)]));
 }
 
+const VIEWPORT = { width: 800, height: 700 };
+
 /** All its pages share one profile, as making a profile costs more than most tests. The pages store nothing in it. */
 export function launchChromium() {
-  const options = { viewport: { width: 800, height: 700 }, locale: 'en-US', timezoneId: 'UTC' };
+  const options = { viewport: VIEWPORT, locale: 'en-US', timezoneId: 'UTC' };
   return chromium.launchPersistentContext('', { executablePath: findChromium(), args: ['--disable-gpu'], ...options });
+}
+
+/** A tab costs several times as much as a new document in it, so the next panel gets the tab that the last one left. */
+const spareTabs = new WeakMap<BrowserContext, Page>();
+
+async function takeTab(browser: BrowserContext) {
+  const spare = spareTabs.get(browser);
+  spareTabs.delete(browser);
+  if (spare) return spare;
+  const page = await browser.newPage();
+  await page.addInitScript(STAND_IN);
+  return page;
 }
 
 /** The panel in a browser page, with the test in the extension host's place. */
@@ -61,7 +76,7 @@ export class PanelPage {
   private constructor(readonly page: Page) {}
 
   static async open(browser: BrowserContext, files: Map<string, Buffer>) {
-    const page = await browser.newPage();
+    const page = await takeTab(browser);
     const panel = new PanelPage(page);
     page.on('pageerror', (error) => panel.faults.push(error.message));
     page.on('console', (line) => line.type() === 'error' && panel.faults.push(line.text()));
@@ -74,10 +89,21 @@ export class PanelPage {
       panel.faults.push(`Requested ${url}`);
       return route.abort();
     });
-    await page.addInitScript(STAND_IN);
-    await page.goto(ORIGIN);
+    // Going to the address that a tab already has would restore its scroll position.
+    await page.goto(`${ORIGIN}/?${randomUUID()}`);
     await panel.useTheme('dark');
     return panel;
+  }
+
+  /** Undoes what outlasts a document, and leaves the tab to the next panel. */
+  async leave() {
+    const { page } = this;
+    await page.mouse.move(-1, -1);
+    await page.mouse.up();
+    await page.setViewportSize(VIEWPORT);
+    await page.unrouteAll();
+    page.removeAllListeners('pageerror').removeAllListeners('console');
+    spareTabs.set(page.context(), page);
   }
 
   get box() {

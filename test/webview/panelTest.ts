@@ -9,7 +9,7 @@ export async function usePanel(
 ) {
   const panel = await PanelPage.open(browser, files);
   await use(panel);
-  await panel.page.close();
+  await panel.leave();
   expect(panel.faults).toEqual([]);
 }
 
