@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { newRepository, repositoryAt } from '../support/repository';
 import { CODEX } from '../support/scratchCodex';
 import { gate } from '../support/scriptedModel';
-import { test } from '../support/world';
+import { testAsInstalled as test } from '../support/world';
 
 test('Keep, Undo and Remove Worktree refuse while any thread runs in that folder, whichever window runs it', async ({
   world,

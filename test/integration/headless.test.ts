@@ -6,7 +6,7 @@ import { forkSettings } from '../../src/threads/actions/forks/forkSettings';
 import type { HeadlessControl } from '../../src/threads/actions/forks/headless';
 import type { HeadlessRequest } from '../../src/threads/actions/forks/headlessRequest';
 import { CODEX, codexVersion, PROJECT_ROOT } from '../support/scratchCodex';
-import { test as base, type TestWindow, type World } from '../support/world';
+import { testAsInstalled as base, type TestWindow, type World } from '../support/world';
 
 type Fork = (
   request: Partial<HeadlessRequest>,

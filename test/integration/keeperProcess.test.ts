@@ -12,7 +12,7 @@ import { AppServer } from '../../src/codex/appServer/appServer';
 import { isRunning } from '../support/faults';
 import { installKeeper, keepersIn } from '../support/keepers';
 import { CODEX } from '../support/scratchCodex';
-import { onOldest, test, type World } from '../support/world';
+import { onOldest, testAsInstalled as test, type World } from '../support/world';
 
 const kept = (world: World, options = {}) => world.open({ kept: true, ...options });
 const keepers = (world: World) => keepersIn(world.storage);

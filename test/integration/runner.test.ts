@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { NOT_FOUND } from '../../src/codex/executable';
 import { isRunning } from '../support/faults';
 import { CODEX, codexVersion } from '../support/scratchCodex';
-import { shortenDeadline, test, type World } from '../support/world';
+import { shortenDeadline, testAsInstalled as test, type World } from '../support/world';
 
 /** A folder with links to these programs. */
 function folderWith(folder: string, programs: Record<string, string>) {

@@ -5,7 +5,7 @@ import { thisMachine } from '../../src/codex/executable';
 import { searchFolders } from '../../src/codex/installations';
 import { editorEnvironment } from '../support/editorEnvironment';
 import { CODEX, codexVersion } from '../support/scratchCodex';
-import { onOldest, test } from '../support/world';
+import { onOldest, testAsInstalled as test } from '../support/world';
 import { probe } from '../tools/probeChecks';
 
 const report = async (win) =>

@@ -1,7 +1,7 @@
 // Stop ends what it should, a goal included, and no more.
 import { randomUUID } from 'node:crypto';
 import { expect } from 'vitest';
-import { onOldest, test } from '../support/world';
+import { onOldest, testAsInstalled as test } from '../support/world';
 
 const CHATTY = 'while echo up; do sleep 0.05; done';
 /** A model that runs commands from a script, whose rollout names none of them until it has ended. */

@@ -21,6 +21,16 @@ export function installKeeper(folder: string) {
   return program;
 }
 
+/** The same program behind codeCache.cjs, which spares each start the compiling. */
+export function installCachedKeeper(folder: string) {
+  installKeeper(folder);
+  const starter = path.join(folder, 'cachedKeeper.cjs');
+  const words = [path.join(PROJECT_ROOT, 'test/support/codeCache.cjs'), path.join(folder, 'keeper.cjs')];
+  const [loader, program] = words.map((word) => JSON.stringify(word));
+  if (!fs.existsSync(starter)) fs.writeFileSync(starter, `require(${loader})(${program});`);
+  return starter;
+}
+
 /** Outside the demo, the storage of `npm start` links to the developer's own records, with their other editors' keepers. */
 function isDevelopers(folder: string) {
   const records = path.join(os.homedir(), '.codex-threads/records');

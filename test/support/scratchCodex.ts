@@ -27,6 +27,13 @@ export const oldestCodex = () => codexVersion('0.149.0');
 /** `CODEX_UNDER_TEST` is `oldest` or the path of any other CLI. */
 export const CODEX = process.env.CODEX_UNDER_TEST?.replace(/^oldest$/, oldestCodex) ?? PINNED_CODEX;
 
+/** The pinned CLI without npm's script, which costs a start of Node and only starts this binary. Any other stays as it is. */
+export function withoutScript(codex: string) {
+  const vendor = path.join(PROJECT_ROOT, `node_modules/@openai/codex-${process.platform}-${process.arch}/vendor`);
+  if (codex !== PINNED_CODEX || process.platform === 'win32' || !fs.existsSync(vendor)) return codex;
+  return path.join(vendor, fs.readdirSync(vendor)[0], 'bin/codex');
+}
+
 /** Not under the system's temporary folder: Codex refuses to put its helper binaries there, and its sandbox can write there. */
 export function scratchFolder(prefix: string) {
   const parent = process.platform === 'win32' ? path.join(PROJECT_ROOT, '.scratch') : '/var/tmp';

@@ -11,8 +11,8 @@ import { findWriter, lockFile } from '../../src/rollouts/io/writerLocks';
 import type { ThreadsOptions } from '../../src/threads/threads';
 import { faultyCodex } from './faults';
 import { faultyDaemon } from './faultyDaemon';
-import { installKeeper, keeperLogs, killKeepers } from './keepers';
-import { CODEX, oldestCodex, scratchCodex } from './scratchCodex';
+import { installCachedKeeper, keeperLogs, killKeepers } from './keepers';
+import { CODEX, oldestCodex, scratchCodex, withoutScript } from './scratchCodex';
 import { scratchThreads } from './scratchThreads';
 import { startScriptedModel } from './scriptedModel';
 
@@ -41,9 +41,10 @@ export function shortenDeadline(method: string, ms: number) {
 export type World = Awaited<ReturnType<typeof createWorld>>;
 export type TestWindow = ReturnType<World['open']>;
 
-export async function createWorld() {
+/** `usual` is the CLI of the windows that name none. */
+export async function createWorld(usual = CODEX, features = '') {
   const model = await startScriptedModel();
-  const scratch = scratchCodex(model.url);
+  const scratch = scratchCodex(model.url, '', features);
   const env = { PATH: process.env.PATH, ...scratch.env };
   const storage = path.join(scratch.root, 'storage');
   const cleanups: (() => unknown)[] = [];
@@ -52,12 +53,16 @@ export async function createWorld() {
    * One editor window's worth of the extension, without the editor. It uses a keeper, as users do. With `kept: false`
    * it has a private server instead, behind the relay that `faults` control.
    */
-  function open({ codex, kept = true, ...options }: Partial<ThreadsOptions> & { codex?: string; kept?: boolean } = {}) {
+  function open({
+    codex = usual,
+    kept = true,
+    ...options
+  }: Partial<ThreadsOptions> & { codex?: string; kept?: boolean } = {}) {
     const faults = kept ? NO_RELAY : faultyCodex(scratch.root, codex);
     const logged: string[] = [];
     const warnings: string[] = [];
-    const threads = scratchThreads(scratch, kept ? (codex ?? CODEX) : faults.executable, {
-      keeperProgram: () => (kept ? installKeeper(path.join(scratch.root, 'extension')) : null),
+    const threads = scratchThreads(scratch, kept ? codex : faults.executable, {
+      keeperProgram: () => (kept ? installCachedKeeper(path.join(scratch.root, 'extension')) : null),
       warn: (text) => warnings.push(text),
       log: { info: (line) => logged.push(line), warn: (line) => logged.push(`WARN ${line}`) },
       ...options,
@@ -183,16 +188,24 @@ const windowFixture =
     await use(win);
   };
 
-/** `win` uses a keeper. `relayed` has a private server, and `faults`. */
-export const test = base.extend<{ world: World; model: World['model']; win: TestWindow; relayed: TestWindow }>({
-  world: async ({ task }, use) => {
-    const world = await createWorld();
+const worldFixture =
+  (...how: Parameters<typeof createWorld>) =>
+  async ({ task }: TestContext, use: (world: World) => Promise<void>) => {
+    const world = await createWorld(...how);
     await use(world);
     if (task.result?.state === 'fail' && fs.existsSync(path.join(world.storage, 'keepers')))
       console.log(keeperLogs(world.storage).slice(-40).join('\n'));
     await world.close();
-  },
+  };
+
+/** `win` uses a keeper. `relayed` has a private server, and `faults`. */
+export const test = base.extend<{ world: World; model: World['model']; win: TestWindow; relayed: TestWindow }>({
+  // Codex starts dozens of processes for each snapshot of the shell, which it takes whenever it loads a thread.
+  world: worldFixture(withoutScript(CODEX), 'shell_snapshot = false'),
   model: ({ world }, use) => use(world.model),
   win: windowFixture({ kept: true }),
   relayed: windowFixture({ kept: false }),
 });
+
+/** For tests of Codex's processes or its installation: it runs behind npm's script, and takes its snapshots of the shell. */
+export const testAsInstalled = test.extend({ world: worldFixture() });
