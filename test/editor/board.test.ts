@@ -22,7 +22,12 @@ test("a day's work is steered, approved, landed and traced from the board, which
     reply.quota('primary', 42, 300, Date.now() + 7_200_000);
     reply.say('Yes. Only `total` has to change.');
   });
-  demo.model.steps(TRY.slow, (reply) => reply.run('node test/cart.test.js && sleep 600', { yield_time_ms: 600_000 }));
+  demo.model.steps(
+    TRY.slow,
+    (reply) => reply.run('node test/cart.test.js && sleep 600', { yield_time_ms: 600_000 }),
+    // Codex waits for a command for 30 seconds at most, and the turn has to last until it is stopped.
+    (reply) => reply.closed,
+  );
   const board = panelOf(editor);
   const row = (title: string, group?: string) =>
     (group ? board.getByRole('region', { name: group }) : board).locator('.row', {
