@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test as base } from 'vitest';
 import { type Editor, type EditorOptions, openEditor } from '../support/editor';
-import { launchEditorBrowser, MANY_EDITORS } from '../support/editorBrowser';
+import { launchEditorBrowser } from '../support/editorBrowser';
 import { type CodeServer, startCodeServer } from '../support/editorServer';
 import { PROJECT_ROOT, removeFolder, scratchFolder } from '../support/scratchCodex';
 import type { Demo } from '../tools/demo/demo';
@@ -81,7 +81,7 @@ export const test = base.extend<Fixtures>({
   shared: [
     // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
     async ({}, use) => {
-      const browser = await launchEditorBrowser(MANY_EDITORS);
+      const browser = await launchEditorBrowser({ tuned: true });
       const installation = scratchFolder('installation');
       await use({ browser, installation, vsix: packagedExtension() });
       await browser.close();

@@ -28,8 +28,8 @@ const FLAGS = [
   '--disk-cache-size=1000000000',
 ];
 
-/** For many short-lived editors, whose speed nobody measures. Compiled code belongs to a process, so they share one. */
-export const MANY_EDITORS = ['--process-per-site', `--js-flags=${V8_FLAGS.join(' ')}`];
+/** Compiled code belongs to a process, so the editors share one. */
+const TUNED_FLAGS = ['--process-per-site', `--js-flags=${V8_FLAGS.join(' ')}`];
 
 /** With no GPU, a spinner has the window drawn again many times a second. VS Code's ignore reduced motion. */
 const STILL_SPINNERS = `{
@@ -73,13 +73,14 @@ async function steadyPort() {
   };
 }
 
-export async function launchEditorBrowser(flags: string[] = []) {
+/** `tuned` spends less processor time on short-lived editors. The benchmark leaves it off, to measure what users get. */
+export async function launchEditorBrowser({ tuned = false } = {}) {
   const executablePath = findChromium();
   const profile = scratchFolder('browser');
   const remove = () => removeFolder(profile);
   const context = await chromium.launchPersistentContext(profile, {
     executablePath,
-    args: [...FLAGS, ...flags],
+    args: tuned ? [...FLAGS, ...TUNED_FLAGS] : FLAGS,
     viewport: { width: 1400, height: 900 },
     colorScheme: 'dark',
     reducedMotion: 'reduce',

@@ -4,6 +4,7 @@
 import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import { openEditor } from '../support/editor';
+import { launchEditorBrowser } from '../support/editorBrowser';
 
 const WORKBENCH_NOISE =
   /^(Resolv\w+ connection token|Creating a socket|Ignoring fetching|No search provider|Updating additional builtin|\[(reconnection-grace-time|Service Worker)\])/;
@@ -20,7 +21,9 @@ async function runSuite() {
     finish(1);
   }, SILENCE_LIMIT).unref();
 
+  const browser = await launchEditorBrowser({ tuned: true });
   const editor = await openEditor({
+    browser,
     folder: positionals[0],
     // Newer versions heed the payload only with this option. Older ones do not read the variable.
     env: { HOME: process.env.HOME, CODEX_HOME: process.env.CODEX_HOME, VSCODE_OPTIONS: 'enable-smoke-test-driver' },
@@ -41,6 +44,7 @@ async function runSuite() {
   });
   process.exitCode = await exitCode;
   await editor.close();
+  await browser.close();
 }
 
 runSuite();
