@@ -30,7 +30,7 @@ export interface Removed {
 }
 
 export function hasWorktree({ files }: Threads, id: string): boolean {
-  return files.forkOf(id)?.last === null;
+  return files.taskOf(id)?.last === null;
 }
 
 function warningsOf({ threadId, unkept, looseEnds }: TidyPlan, { describe }: Caller): string[] {

@@ -1,6 +1,5 @@
 import path from 'node:path';
-import { fields, type Git, GitError, NoRepositoryError } from './git';
-import { SUBMODULE } from './submodules';
+import { type Git, GitError, NoRepositoryError } from './git';
 
 export interface Checkout {
   root: string;
@@ -29,11 +28,6 @@ export function findCommit(git: Git, cwd: string, name: string): Promise<string 
   return git.ask(['rev-parse', '--quiet', '--verify', '--end-of-options', `${name}^{commit}`], { cwd });
 }
 
-/** The newest commit that both descend from, if there is one. */
-export function mergeBase(git: Git, cwd: string, one: string, other: string): Promise<string | null> {
-  return git.ask(['merge-base', one, other], { cwd });
-}
-
 /** Local and remote branches, with the latest commit first. */
 export async function listBranches(git: Git, cwd: string): Promise<string[]> {
   const format = '--format=%(if)%(symref)%(then)%(else)%(refname:short)%(end)';
@@ -46,18 +40,4 @@ export async function listBranches(git: Git, cwd: string): Promise<string[]> {
 /** The checkout that holds the `.git` folder. A bare repository has none. */
 export function mainCheckoutOf(repository: string): string | null {
   return path.basename(repository) === '.git' ? path.dirname(repository) : null;
-}
-
-/** What differs between two commits, of the submodules and of these `large` files. */
-export async function uncapturedChanges(
-  git: Git,
-  cwd: string,
-  commits: [string, string],
-  large: string[],
-): Promise<string[]> {
-  // Each change is two fields: its modes and ids, and then its path.
-  const found = fields(await git.bytes(['diff-tree', '-r', '-z', ...commits], { cwd }));
-  return found.filter(
-    (name, at) => at % 2 === 1 && (large.includes(name) || found[at - 1]?.slice(1).split(' ').includes(SUBMODULE)),
-  );
 }

@@ -23,6 +23,8 @@ export const NOWHERE = '/dev/null';
 const INHERITED = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|CEILING_DIRECTORIES)$/i;
 /** A commit that is the user's also takes their identity from the environment. */
 const IDENTITY = /^GIT_(AUTHOR|COMMITTER)_/i;
+/** How the user's Git reaches a remote. */
+const TRANSPORT = /^GIT_(SSH|SSL_|ASKPASS|PROXY_|HTTP_)/i;
 const SETTINGS = ['core.fsmonitor=false', 'core.longpaths=true', 'submodule.recurse=false'];
 const ERROR_CHARACTERS = 1000;
 const HOOK_OUTPUT_BYTES = 1024 * 1024;
@@ -35,6 +37,10 @@ export interface GitCall {
   input?: Uint8Array | string;
   /** Runs it as the user would: in their language, and with their identity, settings and hooks. */
   asUser?: boolean;
+  /** It is for something that the user has chosen, so it may reach a remote, as a partial clone does for a file. */
+  isOnline?: boolean;
+  /** An exit code that is no failure. */
+  allows?: number;
 }
 
 export interface Conversation {
@@ -74,7 +80,7 @@ export class Git {
       ...launch.options,
       ...(input.length > 0 ? { input } : { stdin: 'ignore' }),
     });
-    if (!result.failed) return Buffer.from(result.stdout);
+    if (!result.failed || (call.allows && result.exitCode === call.allows)) return Buffer.from(result.stdout);
     const output = Buffer.from(result.stderr ?? []).toString();
     const cause = (output || result.shortMessage)?.trim().slice(-ERROR_CHARACTERS);
     throw new GitError(`Git failed: ${cause}`, result.exitCode, output);
@@ -174,7 +180,7 @@ export class Git {
     return this.executable;
   }
 
-  private optionsOf({ cwd, env, asUser }: GitCall): Pick<
+  private optionsOf({ cwd, env, asUser, isOnline }: GitCall): Pick<
     Options,
     'cwd' | 'env' | 'extendEnv' | 'stripFinalNewline' | 'timeout' | 'cancelSignal'
   > & {
@@ -182,9 +188,10 @@ export class Git {
     reject: false;
   } {
     const inherited = Object.entries(terminalEnvironment(this.options.env)).filter(
-      ([name]) => INHERITED.test(name) || (asUser && IDENTITY.test(name)),
+      ([name]) => INHERITED.test(name) || (asUser && IDENTITY.test(name)) || (isOnline && TRANSPORT.test(name)),
     );
-    const ours = asUser ? {} : { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1' };
+    const network = isOnline ? { GIT_TERMINAL_PROMPT: '0' } : { GIT_NO_LAZY_FETCH: '1' };
+    const ours = asUser ? {} : { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...network };
     return {
       cwd,
       env: { ...Object.fromEntries(inherited), ...ours, ...env },

@@ -3,7 +3,7 @@ import path from 'node:path';
 
 /** These commands write no index and no ref, and convert no file, so they run no hook and no filter. */
 const READS =
-  /^(cat-file|check-ignore|config|diff-tree|for-each-ref|log|ls-(files|tree)|merge-base|mktree|rev-(list|parse))$/;
+  /^(cat-file|check-ignore|commit-tree|config|diff-tree|for-each-ref|log|ls-(files|tree)|merge-(base|tree)|mktree|rev-(list|parse))$/;
 /** These write no index and no ref either, but they pass files through filters. */
 const CONVERTS = /^(diff-(files|index)|hash-object)$/;
 const HOOK = 'hook\\..*\\.command';
@@ -34,7 +34,11 @@ const verbAt = (args: string[]): number =>
 
 /** Whether this Git command runs `git status` in each submodule. */
 export function entersSubmodules(args: string[]): boolean {
-  return /^(add|commit|diff-(files|index)|status)$/.test(args[verbAt(args)] ?? '') && !args.includes('--cached');
+  return (
+    /^(add|commit|diff-(files|index)|status)$/.test(args[verbAt(args)] ?? '') &&
+    !args.includes('--cached') &&
+    !args.includes('--ignore-submodules=dirty')
+  );
 }
 
 /** The arguments that list the configured hooks and filters which this Git command could run. Null if it runs none. */

@@ -1,8 +1,11 @@
 // What a checkout has that its commit lacks. Nothing here writes, so it works on a full disk.
+
 import type { Entry } from '../model/forks/snapshot';
+import { statusLines } from './branch/status';
 import { LINK, obstacleTo, readFile, statOf } from './disk';
 import { fields, type Git } from './git';
 import { nameIn, SUBMODULE } from './submodules';
+import { entryOf } from './treeDiff';
 
 /** One path, with the ids that the user's repository gives it. Null stands for no file. */
 export interface Uncommitted {
@@ -21,27 +24,17 @@ export interface Status {
 /** Keeps a command line well under Windows's limit. */
 const NAMES_AT_ONCE = 100;
 
-export const entryOf = (mode = '', id = ''): Entry | null => (Number(mode) ? { mode, id } : null);
-
 /** As `git status`, and it also sees the files that Git has been told to overlook. */
 export async function statusOf(git: Git, cwd: string): Promise<Status> {
-  const options = ['--porcelain=v2', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=none'];
   const [lines, index] = await Promise.all([
-    git.bytes(['status', ...options], { cwd }).then(fields),
+    statusLines(git, cwd, 'none'),
     git.bytes(['ls-files', '-z', '-v', '--stage'], { cwd }).then(fields),
   ]);
   const found = new Map<string, Omit<Uncommitted, 'disk'> & { mode?: string }>();
   const repositories = new Set<string>();
-  for (const line of lines) {
-    const words = line.split(' ');
-    const [kind, , submodule] = words;
-    const path = words.slice(kind === '1' ? 8 : kind === 'u' ? 10 : 1).join(' ');
-    if (kind === '?' ? path.endsWith('/') : submodule?.startsWith('S')) repositories.add(path.replace(/\/$/, ''));
-    else if (kind === '1') {
-      const mode = Number(words[5]) ? words[5] : undefined;
-      found.set(path, { path, head: entryOf(words[3], words[6]), staged: entryOf(words[4], words[7]), mode });
-    } else if (kind === 'u') found.set(path, { path, head: entryOf(words[4], words[8]), staged: null });
-    else if (kind === '?' && !found.has(path)) found.set(path, { path, head: null, staged: null });
+  for (const { path, isRepository, head, staged, mode } of lines) {
+    if (isRepository) repositories.add(path);
+    else if (!found.has(path)) found.set(path, { path, head, staged, mode });
   }
   for (const line of index.filter((each) => /^[a-zS]/.test(each))) {
     const [[tag, mode, id], path] = [line.split(' '), nameIn(line)];

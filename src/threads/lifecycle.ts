@@ -33,7 +33,7 @@ export class Lifecycle {
       this.parts;
     if (this.polling) return;
     try {
-      for (const store of [records.forks, records.rewinds, jobs, this.drafts]) store?.watch();
+      for (const store of [records.tasks, records.operations, jobs, this.drafts]) store?.watch();
     } catch (error) {
       warn(`The records of worktrees and drafts cannot be opened: ${messageOf(error)}`);
     }

@@ -1,5 +1,4 @@
 import { UnfinishedLaunches } from './actions/starting/unfinishedLaunches';
-import { createFiles, type FileSide } from './files/files';
 import { createLive, type Live } from './live/live';
 import { type MessageList, messageList } from './messages/messageList';
 import { Outbox } from './messages/outbox';
@@ -9,6 +8,7 @@ import { Sender } from './messages/sender';
 import { Settlement } from './messages/settlement';
 import { Catalog } from './status/catalog';
 import { Transcripts } from './status/transcripts';
+import { createFiles, type FileSide } from './tasks/files';
 import { RecordedSettings } from './tasks/recordedSettings';
 import { createTasks, type TaskOptions, type TaskSide } from './tasks/tasks';
 
@@ -40,7 +40,7 @@ export function wire(options: TaskOptions): AllParts {
   const catalog: Catalog = new Catalog(
     live,
     (threadId) => queue.facts(threadId),
-    () => files.forks.groups(),
+    () => files.registry.groups(),
     () => files.rewinds.backups(),
   );
   const status = { ...live, outbox, catalog, transcripts: new Transcripts(live, catalog), warn: options.warn };

@@ -23,8 +23,8 @@ test.for(['thread/name/set', 'turn/start'])(
     await expect.poll(() => fs.readdirSync(path.join(world.storage, 'launches'))).toEqual([]);
     const started = world.model.requests.map(({ threadId }) => threadId).sort();
     const listed = (await later.catalog.list()).flatMap(({ id, archived }) => (archived ? [] : id));
-    later.parts.records.forks.refresh();
-    const tasks = later.parts.records.forks.values().map(({ threadId }) => threadId);
+    later.parts.records.tasks.refresh();
+    const tasks = later.parts.records.tasks.values().map(({ threadId }) => threadId);
     expect([listed.sort(), tasks.sort(), later.warnings]).toEqual([started, started, []]);
     await expect.poll(() => later.parts.outbox.all()).toEqual([]);
     expect([source.git('branch'), source.git('worktree', 'list')].map((text) => text.split('\n').length)).toEqual([

@@ -282,7 +282,7 @@ inPlace(
     const { wholeId } = await win.actions.rewind({ threadId: task.id, turnId: all[1] }, []);
     expect(names((await win.files.forkChanges(task.id)).changes)).toEqual(['file']);
     await win.actions.undoRewind(task.id, []);
-    expect([win.files.forkOf(task.id), names((await win.files.keep(wholeId, [])).writes)]).toEqual([
+    expect([win.files.taskOf(task.id), names((await win.files.keep(wholeId, [])).writes)]).toEqual([
       null,
       ['file', 'made'],
     ]);

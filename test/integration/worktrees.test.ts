@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
-import { DEFAULT_FORK_SETTINGS } from '../../src/threads/files/settings';
+import { DEFAULT_FORK_SETTINGS } from '../../src/threads/snapshots/settings';
 import { WORKTREE_INTENT } from '../../src/threads/storage/fileFormats';
 import { RecordStore } from '../../src/threads/storage/recordStore';
 import { bundleWindow, windowProcess } from '../soak/windowProcess';

@@ -1,9 +1,9 @@
 // Keep on real Git and real files, with no Codex: a checkout, a worktree fork of it, and windows on their storage.
 import fs from 'node:fs';
 import path from 'node:path';
-import { createFiles } from '../../src/threads/files/files';
-import { newRecord } from '../../src/threads/files/origins';
-import { DEFAULT_FORK_SETTINGS } from '../../src/threads/files/settings';
+import { DEFAULT_FORK_SETTINGS } from '../../src/threads/snapshots/settings';
+import { createFiles } from '../../src/threads/tasks/files';
+import { newRecord } from '../../src/threads/tasks/worktrees/origins';
 import { type Files, GIT_ENV, newRepository, repositoryAt } from './repository';
 import { scratchFolder } from './scratchCodex';
 
@@ -70,7 +70,7 @@ export async function keepBench(committed: Files) {
         else fs.rmSync(path.join(folder, name), { recursive: true });
       }
     }
-    await parts.records.forks.update(threadId, () => newRecord(threadId, worktree, origin));
+    await parts.records.tasks.update(threadId, () => newRecord(threadId, worktree, origin));
     return repositoryAt(folder);
   }
 
@@ -78,7 +78,7 @@ export async function keepBench(committed: Files) {
   async function task(threadId: string, from = {}) {
     const origin = await parts.origins.ofTask(source.root, from);
     return parts.worktrees.create(origin, threadId, async (worktree) => {
-      await parts.records.forks.update(threadId, () => newRecord(threadId, worktree, origin));
+      await parts.records.tasks.update(threadId, () => newRecord(threadId, worktree, origin));
       return repositoryAt(worktree.folder);
     });
   }

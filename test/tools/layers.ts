@@ -4,7 +4,7 @@ import { isBuiltin } from 'node:module';
 import path from 'node:path';
 
 /** A folder of threads/ may import those before it. */
-const THREADS = ['storage', 'live', 'status', 'messages', 'files', 'tasks', 'actions', 'views'].map(
+const THREADS = ['storage', 'live', 'status', 'messages', 'snapshots', 'changes', 'tasks', 'actions', 'views'].map(
   (name) => `threads/${name}`,
 );
 const BELOW = ['base', 'model', 'node'];

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { authorOf, cutAtSaves, onlyReads } from '../../src/model/forks/authorship';
 import { withEdits } from '../../src/model/forks/edits';
 import { NO_SETTINGS } from '../../src/model/thread/thread';
-import { reachOf } from '../../src/threads/files/conducts';
+import { reachOf } from '../../src/threads/snapshots/conducts';
 
 const ran = (text: string, more = {}) => ({
   edited: new Set<string>(),

@@ -6,9 +6,9 @@ import {
   REVIEW,
   SAVED_FILES,
   SCRIPT_CHOICES,
+  TASK,
   TURN_FILES,
   UNSAVED_FILES,
-  WORKTREE_FORK,
 } from '../../src/threads/storage/fileFormats';
 import { TASK_PROCESSES } from '../../src/threads/storage/processFormat';
 import { RecordStore } from '../../src/threads/storage/recordStore';
@@ -28,8 +28,8 @@ test.for([
   ['v2', TURN_FILES],
   ['v1-saves', SAVED_FILES],
   ['v1-saves', UNSAVED_FILES],
-  ['v3', WORKTREE_FORK],
-  ['v4', WORKTREE_FORK],
+  ['v3', TASK],
+  ['v4', TASK],
   ['v1-tasks', JOB],
   ['v2-jobs', JOB],
   ['v1-processes', TASK_PROCESSES],
@@ -43,12 +43,12 @@ test.for([
 const asTask = (fork) => ({ ...fork, shared: fork.base.tree, group: null, updates: [], commit: null });
 
 test("version 2's record of a worktree opens whole", () => {
-  const { stored, read } = open('v2', WORKTREE_FORK);
+  const { stored, read } = open('v2', TASK);
   expect(read).toEqual(asTask(stored));
 });
 
 test("version 1's record of a worktree opens whole, with its Keep as the one step to undo", () => {
-  const { stored, read } = open('v1', WORKTREE_FORK);
+  const { stored, read } = open('v1', TASK);
   const { kept, ...fork } = stored;
   const { whole: _, ...step } = kept;
   const added = { root: fork.sourceRoot, state: 'applied', conflicts: [], left: [], replacedUntil: 0 };

@@ -7,7 +7,7 @@ import { removeWorktree } from '../../src/git/removal/removal';
 import { applyMerge, planMerge } from '../../src/git/store/merge';
 import { fillWorktree, registerWorktree, startingCommit } from '../../src/git/worktree';
 import type { Snapshot } from '../../src/model/forks/snapshot';
-import { Snapshots } from '../../src/threads/files/snapshots';
+import { Snapshots } from '../../src/threads/snapshots/snapshots';
 import { type Files, GIT_ENV, newRepository, repositoryAt } from '../support/repository';
 import { scratchFolder } from '../support/scratchCodex';
 

@@ -140,7 +140,7 @@ async function hooked(bench, event: string, { waits = true, stubborn = false } =
 test('Cancel ends a hook that hangs, and the work can be committed afterwards', async ({ bench }) => {
   const { task, started } = await hooked(bench, 'pre-commit', { stubborn: true });
   const cancel = new AbortController();
-  const committing = bench.files.commit('t', 'Work', [], cancel.signal);
+  const committing = bench.files.commit('t', 'Work', { signal: cancel.signal });
   const pid = await started();
   cancel.abort();
   await expect(committing).rejects.toThrow('Git was stopped, so nothing was committed');
@@ -176,7 +176,7 @@ test('another window ends a hook only once the window that ran Git is dead, and 
   await commits.clearUp();
   expect(isRunning(pid)).toBe(true);
   const window = Number(execFileSync('sh', ['-c', 'echo $$']));
-  await records.forks.update('t', (fork) => ({ ...fork, committing: { ...fork.committing, window } }));
+  await records.tasks.update('t', (fork) => ({ ...fork, committing: { ...fork.committing, window } }));
   await commits.clearUp();
   expect(isRunning(pid)).toBe(false);
   await committing;

@@ -55,8 +55,8 @@ async function strike(
       return new Promise(() => {});
     }
   };
-  const update = window.records.forks.update.bind(window.records.forks);
-  window.records.forks.update = (...args) => slowStep(() => update(...args));
+  const update = window.records.tasks.update.bind(window.records.tasks);
+  window.records.tasks.update = (...args) => slowStep(() => update(...args));
   const opened = new Map();
   const { openSync } = fs;
   vi.spyOn(fs, 'openSync').mockImplementation((...args) => {
@@ -127,7 +127,7 @@ test.for(LAYOUTS.flatMap(([old, now]) => (['diskFull', 'kill'] as const).map((ho
         await strike(bench, nth / 2 + 1, how, (window) => window.undo('fork', []));
         expectWhole();
       }
-      while (files.forkOf('fork').keeps.length > 0) expect((await files.undo('fork', [])).conflicts).toEqual([]);
+      while (files.operations.of(files.taskOf('fork'), 'keep').length > 0) expect((await files.undo('fork', [])).conflicts).toEqual([]);
       expect(source.files()).toEqual(original);
     }
     expect(nth).toBeGreaterThan(4);

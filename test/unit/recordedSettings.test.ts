@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { DEFAULT_FORK_SETTINGS } from '../../src/threads/files/settings';
+import { DEFAULT_FORK_SETTINGS } from '../../src/threads/snapshots/settings';
 import { RecordedSettings } from '../../src/threads/tasks/recordedSettings';
 
 function workspaces() {

@@ -15,7 +15,7 @@ import { encode, type Format, fileName, RecordStore } from '../../src/threads/st
 import { SETTINGS } from '../../src/threads/storage/settingsFormat';
 
 const { DRAFT, MESSAGE } = formats;
-const { REWINDS, TURN_FILES, WORKTREE_FORK } = fileFormats;
+const { REWINDS, TURN_FILES, TASK } = fileFormats;
 const SAMPLES = path.join(import.meta.dirname, '../fixtures/storage');
 const FORMATS = Object.values({ ...formats, ...fileFormats, SETTINGS, TASK_PROCESSES }) as Format<unknown>[];
 const CHANGES = ['mkdir', 'rename', 'rm', 'unlink', 'symlink', 'chmod', 'copyFile', 'utimes', 'open'];
@@ -176,9 +176,9 @@ test.for([500, 2000])('of a record that both editors have, each side’s work st
     rewinds: ids.map((id) => ({ ...history.rewinds[0], turnIds: [id] })),
   });
   both(REWINDS, rewinds('both', 'mine'), rewinds('both', 'theirs'));
-  const fork = sample('v2', WORKTREE_FORK);
+  const fork = sample('v2', TASK);
   const keeps = (...times: number[]) => ({ ...fork, keeps: times.map((time) => ({ ...fork.keeps[0], at: time })) });
-  both(WORKTREE_FORK, keeps(1, seconds), keeps(1, 1000));
+  both(TASK, keeps(1, seconds), keeps(1, 1000));
   await move(at);
 
   expect(all(at.shared, MESSAGE)).toEqual([accepted]);
@@ -193,7 +193,7 @@ test.for([500, 2000])('of a record that both editors have, each side’s work st
       .rewinds.flatMap(({ turnIds }) => turnIds)
       .sort(),
   ).toEqual(['both', 'mine', 'theirs']);
-  expect(all(at.shared, WORKTREE_FORK)).toEqual([keeps(1, Math.min(seconds, 1000), Math.max(seconds, 1000))]);
+  expect(all(at.shared, TASK)).toEqual([keeps(1, Math.min(seconds, 1000), Math.max(seconds, 1000))]);
 });
 
 test('two stores of one repository become one that has the files, and the private permissions, of both', async () => {

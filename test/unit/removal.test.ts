@@ -232,7 +232,7 @@ test('what a clean-up script deletes is restored, for as long as snapshots are k
   expect(task.files()).toEqual(before);
   await files.removeWorktree('t', true);
   await bench.prune(Date.now() + 31 * DAY_MS);
-  expect([files.forkOf('t'), besides(task)]).toEqual([null, []]);
+  expect([files.taskOf('t'), besides(task)]).toEqual([null, []]);
 });
 
 test("what a set-up made is safe until it is changed, and the last release's removals can be restored", async ({
@@ -242,13 +242,13 @@ test("what a set-up made is safe until it is changed, and the last release's rem
   const task = await bench.task('t');
   task.write({ lockfile: 'made', a: 'formatted' });
   const { tree } = await snapshots.take(task.root);
-  await records.forks.update('t', (fork) => ({ ...fork, base: { ...fork.base, tree } }));
+  await records.tasks.update('t', (fork) => ({ ...fork, base: { ...fork.base, tree } }));
   expect(await files.onlyIn('t')).toEqual([]);
   task.write({ lockfile: 'changed' });
   expect(await files.onlyIn('t')).toEqual(['lockfile']);
   const before = stateOf(task);
   await files.removeWorktree('t', true);
-  await records.forks.update('t', (fork) => ({ ...fork, last: { ...fork.last, removal: undefined } }));
+  await records.tasks.update('t', (fork) => ({ ...fork, last: { ...fork.last, removal: undefined } }));
   await files.restoreWorktree('t');
   expect(stateOf(task)).toEqual(before);
 });

@@ -2,8 +2,8 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { overlay } from '../../src/model/transcript/overlay';
-import { trim } from '../../src/threads/files/pruning';
-import { turnsReversal } from '../../src/threads/files/turnsReversal';
+import { turnsReversal } from '../../src/threads/changes/turnsReversal';
+import { trim } from '../../src/threads/snapshots/pruning';
 import { keepBench } from '../support/keepBench';
 
 const NAMES = ['a', 'é b', 'c/d'];

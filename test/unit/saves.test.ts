@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { MOST_SAVED, Saves } from '../../src/threads/files/saves';
+import { MOST_SAVED, Saves } from '../../src/threads/snapshots/saves';
 import { SAVED_FILES, UNSAVED_FILES } from '../../src/threads/storage/fileFormats';
 import { RecordStore } from '../../src/threads/storage/recordStore';
 import { newRepository } from '../support/repository';

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test as base, expect, vi } from 'vitest';
-import { tidy, trim } from '../../src/threads/files/pruning';
+import { tidy, trim } from '../../src/threads/snapshots/pruning';
 import { keepBench } from '../support/keepBench';
 
 const HOUR = 3_600_000;
@@ -86,7 +86,7 @@ test('a keeper trims too', async ({ bench, onTestFinished }) => {
 
 test("the turns that a fork's Keep may replace are spared until it is kept", async ({ bench }) => {
   (await bench.fork('fork')).write({ a: 'kept' });
-  await bench.records.forks.update('fork', (fork) => ({ ...fork, inheritedTokens: 100 }));
+  await bench.records.tasks.update('fork', (fork) => ({ ...fork, inheritedTokens: 100 }));
   await bench.turns(2);
   await trim(bench, atMost(1), Date.now() + HOUR);
   expect(bench.left()).toEqual(['t0', 't1']);

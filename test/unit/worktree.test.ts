@@ -3,12 +3,12 @@ import path from 'node:path';
 import { test as base, expect } from 'vitest';
 import { Git } from '../../src/git/git';
 import type { Snapshot } from '../../src/model/forks/snapshot';
-import { origins } from '../../src/threads/files/origins';
-import { DEFAULT_FORK_SETTINGS } from '../../src/threads/files/settings';
-import { Snapshots } from '../../src/threads/files/snapshots';
-import { Worktrees } from '../../src/threads/files/worktrees';
-import { WORKTREE_FORK, WORKTREE_INTENT } from '../../src/threads/storage/fileFormats';
+import { DEFAULT_FORK_SETTINGS } from '../../src/threads/snapshots/settings';
+import { Snapshots } from '../../src/threads/snapshots/snapshots';
+import { TASK, WORKTREE_INTENT } from '../../src/threads/storage/fileFormats';
 import { RecordStore } from '../../src/threads/storage/recordStore';
+import { origins } from '../../src/threads/tasks/worktrees/origins';
+import { Worktrees } from '../../src/threads/tasks/worktrees/worktrees';
 import { GIT_ENV, newRepository, type Repository, repositoryAt } from '../support/repository';
 import { PROJECT_ROOT, scratchFolder } from '../support/scratchCodex';
 
@@ -24,13 +24,7 @@ function createBench(root: string) {
   const snapshots = new Snapshots(git, path.join(root, 'stores'), []);
   const options = { home: path.join(root, 'codex'), env: { HOME: root }, settings: () => DEFAULT_FORK_SETTINGS };
   const intents = new RecordStore(root, WORKTREE_INTENT, expect.unreachable);
-  const worktrees = new Worktrees(
-    git,
-    snapshots,
-    new RecordStore(root, WORKTREE_FORK, expect.unreachable),
-    intents,
-    options,
-  );
+  const worktrees = new Worktrees(git, snapshots, new RecordStore(root, TASK, expect.unreachable), intents, options);
 
   async function fork(from = source, earlier?: Snapshot) {
     const origin = await origins({ git, snapshots }).ofFork('thread', from.root, 'now');

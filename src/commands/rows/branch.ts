@@ -18,10 +18,9 @@ async function proposeMessage({ catalog, files, transcripts }: Threads, id: stri
 }
 
 /** What a commit would hold that is not the thread's own, and what of its own it would lack. */
-function doubtsOf({ mixed, kept, hidden, dirty }: Record<'mixed' | 'kept' | 'hidden' | 'dirty', string[]>): Plan[] {
+function doubtsOf({ mixed, hidden, dirty }: Record<'mixed' | 'hidden' | 'dirty', string[]>): Plan[] {
   const both = `The thread changed the same lines of ${someOf(mixed)} as uncommitted changes that it was given. Those would be committed with its own. Keep does not have this problem.`;
   const left = [
-    kept.length > 0 && `What was kept of ${someOf(kept)} before the last update is uncommitted in your checkout.`,
     hidden.length > 0 && `Git has been told to overlook changes to ${someOf(hidden)}.`,
     dirty.length > 0 && `A window has unsaved changes to ${someOf(dirty)}.`,
   ].filter(Boolean);
@@ -60,7 +59,7 @@ export const BRANCH = {
     },
     async run({ files }, { threadId, message, force, mixed }, { signal }, plan) {
       const agreed = mixed ?? (force ? (plan ?? (await files.previewCommit(threadId))).mixed : []);
-      return files.commit(threadId, message ?? plan?.message ?? '', agreed, signal);
+      return files.commit(threadId, message ?? plan?.message ?? '', { mixed: agreed, signal });
     },
   }),
   openInSourceControl: row({

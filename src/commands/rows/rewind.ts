@@ -70,7 +70,7 @@ export const REWIND = {
           ? "Its later turns' changes are taken out of the files, and yours stay."
           : 'What has been changed since the rewind stays in the files.';
       const handsOver =
-        files.forkOf(threadId) && state.conversation === 'revert'
+        files.taskOf(threadId) && state.conversation === 'revert'
           ? ', but its title and its worktree go back to the whole history'
           : '';
       const detail = hasGoneOn ? `This thread keeps its turns${handsOver}. ${fate}` : '';

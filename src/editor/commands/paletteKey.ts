@@ -21,7 +21,7 @@ function onRecord({ files, messages }: Threads, id: string): Need[] {
   return needsIn({
     task: fork,
     worktree: fork?.last === null,
-    kept: fork?.keeps.length,
+    kept: fork && files.operations.of(fork, 'keep').length,
     rewound: files.rewinds.stateOf(id),
     message: states.length > 0,
     waiting: states.some((state) => WAITING.includes(state)),
@@ -40,7 +40,7 @@ function inDetail({ catalog, files, messages, tasks }: Threads, { id, archived, 
     updated: task?.lastUpdate,
     marked: task?.marked.length,
     checking: task?.check && isActive(task.check),
-    checkFailed: files.forkOf(id)?.last === null && task?.check && hasFailed(task.check),
+    checkFailed: files.taskOf(id)?.last === null && task?.check && hasFailed(task.check),
   });
 }
 

@@ -120,7 +120,7 @@ export class ThreadChoice {
     const { catalog, files } = this.threads;
     const origin = originOf(uri);
     if (origin) return [origin.threadId];
-    const fork = uri.scheme === 'file' ? files.forkAt(uri.fsPath) : null;
+    const fork = uri.scheme === 'file' ? files.taskAt(uri.fsPath) : null;
     if (!fork) return [];
     await catalog.refresh();
     const folder = pathKey(fork.worktree.folder);

@@ -42,7 +42,7 @@ export class CommentThreads {
   ownerOf(uri: vscode.Uri): string | undefined {
     if (uri.scheme === SCHEME) return originOf(uri)?.isOld ? originOf(uri)?.threadId : undefined;
     return uri.scheme === 'file'
-      ? (this.reviews.ownerOf(uri.fsPath) ?? this.threads.files.forkAt(uri.fsPath)?.threadId)
+      ? (this.reviews.ownerOf(uri.fsPath) ?? this.threads.files.taskAt(uri.fsPath)?.threadId)
       : undefined;
   }
 

@@ -81,7 +81,7 @@ export class OpenReviews {
     await this.diffs.showLive(title, store, root, changes, threadId);
     // Closing it first would ask about unsaved edits, which the new tab now holds too.
     await vscode.window.tabGroups.close(old, true);
-    if (!files.forkOf(threadId)) this.onDidChange.fire();
+    if (!files.taskOf(threadId)) this.onDidChange.fire();
     return difference;
   }
 

@@ -3,7 +3,7 @@ import { checkPath } from '../../base/disk/userPath';
 import { messageOf } from '../../base/log';
 import { plural } from '../../base/words/plural';
 import type { CommandName, Outcome, Result } from '../../commands/table';
-import { conflictsIn, MAX_FILE_MEGABYTES, someOf } from '../../model/forks/snapshot';
+import { conflictsIn, someOf } from '../../model/forks/snapshot';
 import { CommitRefusedError, type Threads, type Updated } from '../../threads/threads';
 import { saveFirst } from '../changes/unsavedFiles';
 import { type Handler, handler, type Table } from '../commands/handler';
@@ -50,7 +50,7 @@ export function branchHandlers(threads: Threads, choice: ThreadChoice, documents
     });
   }
 
-  function reportUpdate(id: string, { writes, conflicts, marked, leftOut = [] }: Updated): void {
+  function reportUpdate(id: string, { writes, conflicts, marked }: Updated): void {
     const run = (name: CommandName) => (): unknown => runByHand(name, { threadId: id });
     const undoing: Buttons = writes.length > 0 ? { Undo: run('undoUpdate') } : {};
     const updated = `Updated ${choice.title(id)}: ${plural(writes.length, 'file')} changed.`;
@@ -60,11 +60,8 @@ export function branchHandlers(threads: Threads, choice: ThreadChoice, documents
         ...undoing,
       });
     else if (writes.length > 0) notify('info', updated, undoing);
-    else if (conflicts.length + leftOut.length === 0)
-      notify('info', `${choice.title(id)} has all of the checkout's work already.`);
+    else if (conflicts.length === 0) notify('info', `${choice.title(id)} has all of the checkout's work already.`);
     if (conflicts.length > 0) notify('warning', `${conflictsIn({ conflicts })} The next update tries again.`);
-    if (leftOut.length > 0)
-      notify('warning', `An update brings no submodule and no file over ${MAX_FILE_MEGABYTES} MB: ${someOf(leftOut)}.`);
   }
 
   return [

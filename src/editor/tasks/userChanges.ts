@@ -14,7 +14,7 @@ export function followUserChanges(
   record();
   return vscode.Disposable.from(
     vscode.workspace.onDidSaveTextDocument(({ uri }) => {
-      const id = uri.scheme === 'file' && files.forkAt(uri.fsPath)?.threadId;
+      const id = uri.scheme === 'file' && files.taskAt(uri.fsPath)?.threadId;
       if (!id) return;
       tasks.views.refresh(id);
       tasks.setUp.noteSaved(id, uri.fsPath).catch(report);

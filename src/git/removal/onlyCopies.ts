@@ -1,9 +1,11 @@
 // Finds the changes of a worktree that are on no ref and in no other checkout. Nothing here writes.
+
 import { type Hunk, hunksIn, lackedLines } from '../../model/forks/lackedLines';
 import type { Entry } from '../../model/forks/snapshot';
 import { LINK, MAX_FILE_BYTES, readFile } from '../disk';
 import { fields, type Git } from '../git';
-import { entriesOf, entryOf, type Uncommitted } from '../uncommitted';
+import { entryOf } from '../treeDiff';
+import { entriesOf, type Uncommitted } from '../uncommitted';
 import type { Worktree } from '../worktree';
 
 /** Of a file's versions on other refs, this many of the newest are read. The rest count only if they are the same file. */

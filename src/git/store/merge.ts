@@ -226,11 +226,6 @@ export function conflictText(store: Store, sides: (Entry | null)[]): Promise<Buf
   });
 }
 
-/** Whether the text still has a marker that `conflictText` wrote. */
-export function hasMarkers(text: Buffer): boolean {
-  return /^(<{7} Yours|>{7} Incoming)\r?$/m.test(text.toString());
-}
-
 async function writeSides(folder: string, texts: Buffer[]): Promise<string[]> {
   await fs.mkdir(folder);
   await Promise.all(texts.map((text, at) => fs.writeFile(path.join(folder, String(at)), text)));

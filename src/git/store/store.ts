@@ -1,9 +1,12 @@
 import { createHash, randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { replaceFile } from '../../base/disk/replaceFile';
 import type { CountedChange, Entry } from '../../model/forks/snapshot';
 import { unlessMissing } from '../disk';
 import { fieldList, fields, type Git, type GitCall, NOWHERE } from '../git';
+import { nameIn } from '../submodules';
+import { treeDiff } from '../treeDiff';
 import { BlobReader } from './blobReader';
 import { PrivateFiles } from './privateFiles';
 
@@ -30,6 +33,11 @@ export class Store {
 
   get privateFiles(): PrivateFiles {
     return new PrivateFiles(path.join(this.folder, 'private'), nameFor);
+  }
+
+  /** A folder for what lasts only while it is used. */
+  get scratch(): string {
+    return path.join(this.folder, 'scratch');
   }
 
   readonly run: StoreCommand = (args, input) => this.git.bytes(args, { cwd: this.folder, env: this.env, input });
@@ -79,7 +87,7 @@ export class Store {
 
   /** Gives `use` a path that does not exist yet, and afterwards removes whatever is there. */
   async withScratch<T>(use: (file: string) => Promise<T>): Promise<T> {
-    const file = path.join(this.folder, 'scratch', randomUUID());
+    const file = path.join(this.scratch, randomUUID());
     return use(file).finally(() => fs.rm(file, { recursive: true, force: true }));
   }
 
@@ -116,22 +124,39 @@ export class Store {
   }
 
   /** A renamed file is reported as a deletion and an addition. */
-  async diff(before: string, after: string): Promise<CountedChange[]> {
-    const output = fields(
-      await this.run(['diff-tree', '-r', '-z', '--no-renames', '--raw', '--numstat', before, after]),
+  diff(before: string, after: string): Promise<CountedChange[]> {
+    return treeDiff(this.git, { cwd: this.folder, env: this.env }, before, after, true);
+  }
+
+  async entriesIn(tree: string): Promise<Map<string, Entry>> {
+    const lines = fields(await this.run(['ls-tree', '-r', '-z', tree]));
+    return new Map(
+      lines.map((line) => {
+        const [mode = '', , id = ''] = line.split(/[ \t]/, 3);
+        return [nameIn(line), { mode, id }];
+      }),
     );
-    // Git prints a description and a path for every file first, and then the line counts for every file.
-    const count = output.length / 3;
-    return output.slice(2 * count).map((numbers, at) => {
-      const [oldMode = '', newMode = '', oldId = '', newId = ''] = output[2 * at]?.slice(1).split(' ') ?? [];
-      const [added, removed] = numbers.split('\t');
-      return {
-        path: output[2 * at + 1] ?? '',
-        before: Number(oldMode) ? { mode: oldMode, id: oldId } : null,
-        after: Number(newMode) ? { mode: newMode, id: newId } : null,
-        lines: added === '-' ? null : { added: Number(added), removed: Number(removed) },
-      };
-    });
+  }
+
+  /**
+   * The environment in which Git reads the user's objects, and writes new ones to a folder of ours. Looking at a task
+   * then leaves nothing in their repository.
+   */
+  async trialObjects(repository: string): Promise<Record<string, string>> {
+    const objects = path.join(this.folder, 'trials');
+    const alternates = path.join(objects, 'info', 'alternates');
+    if (!(await unlessMissing(fs.stat(alternates)))) {
+      await this.create();
+      await fs.mkdir(path.dirname(alternates), { recursive: true, mode: 0o700 });
+      await replaceFile(alternates, `${path.join(repository, 'objects')}\n`, { mode: 0o600, fsync: false });
+    }
+    return { GIT_OBJECT_DIRECTORY: objects };
+  }
+
+  /** Removes the trial objects that were last written before `since`. */
+  async pruneTrials(since: number): Promise<void> {
+    for (const name of (await unlessMissing(fs.readdir(path.join(this.folder, 'trials')))) ?? [])
+      if (name !== 'info') await this.survivors(path.join('trials', name), since);
   }
 
   /** The bytes that its objects take on disk. */

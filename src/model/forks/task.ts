@@ -1,4 +1,5 @@
 import { oneLine, titleOf } from '../thread/prompt';
+import type { BranchView } from './branch';
 import { hasFailed, hasPassed, type JobView } from './job';
 
 const SUBJECT_CHARACTERS = 72;
@@ -7,11 +8,13 @@ const SUBJECT_CHARACTERS = 72;
 export interface TaskView {
   /** Its own changes. Null until its files have been read. */
   changes: { files: number; added: number; removed: number } | null;
+  /** Null until Git has been asked. */
+  branch: BranchView | null;
   /** All of them are in commits on its branch. */
   committed: boolean;
   /** They are committed or kept, so removing the worktree loses none. */
   landed: boolean;
-  /** The files that still have an update's conflict markers. */
+  /** The files with a conflict that nobody has resolved. */
   marked: string[];
   lastUpdate: 'applied' | 'cutOff' | null;
   /** Null once it no longer holds the thread's messages. */

@@ -2,12 +2,12 @@ import { exists } from '../../base/disk/userPath';
 import { messageOf } from '../../base/log';
 import type { LeftBranch } from '../../git/removal/leftBranches';
 import type { RemainingBranch } from '../../git/removal/removal';
-import type { Files } from '../files/files';
-import { canRestore } from '../files/removal';
-import type { Saves } from '../files/saves';
+import type { Saves } from '../snapshots/saves';
 import type { Catalog } from '../status/catalog';
+import type { Files } from '../tasks/files';
 import type { Reviews } from '../tasks/reviews';
 import type { RemovalChoices, Tidying, WorktreeRow } from '../tasks/tidying';
+import { canRestore } from '../tasks/worktrees/removal';
 import type { ArchiveActions } from './archive';
 
 /** What tidying a thread away would touch. */
@@ -53,7 +53,7 @@ interface Parts {
 
 export function tidy(parts: Parts, actions: ArchiveActions, reviews: Reviews): Tidy {
   const { catalog, files, saves, tidying } = parts;
-  const hasWorktree = (threadId: string): boolean => files.forkOf(threadId)?.last === null;
+  const hasWorktree = (threadId: string): boolean => files.taskOf(threadId)?.last === null;
   const removed = (): ReturnType<typeof files.all> => files.all().filter(canRestore);
 
   async function looseEndsOf(threadId: string, unsaved: string[]): Promise<string[]> {
@@ -76,7 +76,7 @@ export function tidy(parts: Parts, actions: ArchiveActions, reviews: Reviews): T
     },
 
     async apply(threadId, { archive, ...choices }) {
-      const branches = files.forkOf(threadId) ? await tidying.remove(threadId, choices) : [];
+      const branches = files.taskOf(threadId) ? await tidying.remove(threadId, choices) : [];
       if (archive) await actions.setArchived(threadId, true);
       return branches;
     },
@@ -104,7 +104,7 @@ export function tidy(parts: Parts, actions: ArchiveActions, reviews: Reviews): T
         const { threadId, archived, missing, risk, folder } = row;
         const looseEnds = await looseEndsOf(threadId, unsaved);
         const safe = !risk && looseEnds.length === 0;
-        const hasLanded = files.forkOf(threadId)?.commit !== null || files.keepStates.of(threadId) !== null;
+        const hasLanded = files.taskOf(threadId)?.commit !== null || files.keepStates.of(threadId) !== null;
         const isFinished = safe && (archived || missing || hasLanded);
         rows.push({ ...row, looseEnds, safe, isFinished, bytes: await tidying.sizeOf(folder) });
       }
@@ -112,12 +112,12 @@ export function tidy(parts: Parts, actions: ArchiveActions, reviews: Reviews): T
     },
 
     async leftBranches(folders) {
-      const forks = removed();
+      const registry = removed();
       return (await files.leftBranches(folders)).map((left) => {
-        const fork = forks.find(
+        const task = registry.find(
           ({ worktree: { repository, branch } }) => repository === left.repository && branch === left.branch,
         );
-        return { ...left, threadId: fork?.threadId ?? null };
+        return { ...left, threadId: task?.threadId ?? null };
       });
     },
 
@@ -128,11 +128,11 @@ export function tidy(parts: Parts, actions: ArchiveActions, reviews: Reviews): T
       const ids = [...new Set(all)].filter((id) => {
         if (id === spared || id === catalog.threads.get(spared)?.forkedFromId) return false;
         const thread = catalog.threads.get(id);
-        return (thread?.forkedFromId || files.forkOf(id)) && (!thread?.archived || hasWorktree(id));
+        return (thread?.forkedFromId || files.taskOf(id)) && (!thread?.archived || hasWorktree(id));
       });
       if (ids.length > 0) return ids;
       const how = compared ? 'is left to archive beside' : 'was made at the same turn as';
-      throw new Error(`No other fork ${how} “${catalog.title(spared)}”.`);
+      throw new Error(`No other task ${how} “${catalog.title(spared)}”.`);
     },
   };
 }

@@ -1,16 +1,16 @@
 import { messageOf } from '../../base/log';
 import { isActive } from '../../model/forks/job';
 import type { Answer, UserRequest } from '../../model/thread/request';
-import type { FolderGuard } from '../files/folderGuard';
-import type { TaskProcesses } from '../files/taskProcesses';
-import type { WorktreeForks } from '../files/worktreeForks';
+import type { FolderGuard } from '../changes/folderGuard';
 import type { Outbox } from '../messages/outbox';
 import type { Jobs } from '../tasks/jobs/jobs';
+import type { Registry } from '../tasks/registry';
+import type { TaskProcesses } from '../tasks/worktrees/taskProcesses';
 import type { HeadlessRuns } from './forks/headless';
 import { type StopParts, stopper } from './stop';
 
 type Parts = StopParts & {
-  forks: WorktreeForks;
+  registry: Registry;
   guard: FolderGuard;
   jobs: Jobs;
   outbox: Outbox;
@@ -31,24 +31,25 @@ export interface TurnActions {
 }
 
 export function turnActions(parts: Parts, headless: HeadlessRuns): TurnActions {
-  const { catalog, connections, forks, guard, jobs, outbox, processes, queue, routes, runs, servers, sessions } = parts;
+  const { catalog, connections, registry, guard, jobs, outbox, processes, queue, routes, runs, servers, sessions } =
+    parts;
   const { stop, stopTheRest } = stopper(parts, headless);
 
   async function stopCommit(threadId: string): Promise<void> {
-    const folder = forks.forkOf(threadId)?.worktree.folder;
+    const folder = registry.taskOf(threadId)?.worktree.folder;
     if (folder && guard.isChanging(folder)) await processes.end(folder, 'commit');
   }
 
   /** The tasks for which a set-up, an action or a hook has something running. */
   async function withProcesses(): Promise<string[]> {
-    const tasks = forks.all().filter(({ last }) => !last);
+    const tasks = registry.all().filter(({ last }) => !last);
     const busy = await processes.busy(tasks.map(({ worktree }) => worktree.folder));
     return tasks.flatMap(({ threadId, worktree }) => (busy.includes(worktree.folder) ? threadId : []));
   }
 
   async function stopWhole(threadId: string): Promise<void> {
     await jobs.cancel(threadId);
-    const folder = forks.forkOf(threadId)?.worktree.folder;
+    const folder = registry.taskOf(threadId)?.worktree.folder;
     await Promise.all([stopInCodex(threadId), folder && processes.end(folder)]);
   }
 

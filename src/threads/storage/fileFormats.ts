@@ -1,10 +1,10 @@
 // What is stored of snapshots, worktrees and their tasks. As in `formats.ts`, every released version stays readable.
 
+import { createHash } from 'node:crypto';
 import * as z from 'zod/mini';
 import type { Job } from '../../model/forks/job';
 import type { ReviewComment } from '../../model/forks/reviewComment';
-import type { Rewind } from '../../model/forks/rewind';
-import { CONFLICT_REASONS } from '../../model/forks/snapshot';
+import { Entry, InheritedChanges, Operation } from './operationFormat';
 import type { Format } from './recordStore';
 
 const Snapshot = z.object({
@@ -17,8 +17,6 @@ const Snapshot = z.object({
   at: z.number(),
   approximate: z.boolean(),
 });
-
-const Entry = z.nullable(z.object({ mode: z.string(), id: z.string() }));
 
 /** What was seen of a turn's commands. */
 const Conduct = z.object({
@@ -81,43 +79,6 @@ export const UNSAVED_FILES: Format<UnsavedFiles> = {
   schema: UnsavedFiles,
 };
 
-const reason = z.enum(Object.keys(CONFLICT_REASONS) as (keyof typeof CONFLICT_REASONS)[]);
-const Change = z.object({ path: z.string(), before: Entry, after: Entry });
-const Conflicts = z.array(z.extend(Change, { reason, earlier: z.optional(z.array(Change)) }));
-
-const UndoStep = z.object({
-  root: z.string(),
-  at: z.number(),
-  state: z.enum(['applying', 'applied', 'undoing']),
-  before: z.string(),
-  after: z.string(),
-  conflicts: Conflicts,
-  left: Conflicts,
-});
-
-const KeepStep = z.extend(UndoStep, {
-  /** The fork's files then. */
-  tree: z.string(),
-  /** The source's turns that ended before this time have been replaced, by this Keep or an earlier one. */
-  replacedUntil: z.number(),
-});
-export type KeepStep = z.infer<typeof KeepStep>;
-
-/** An Update from Checkout. It gives the worktree a new starting point. */
-const UpdateStep = z.extend(UndoStep, {
-  /** The checkout, and its commit then. */
-  from: z.string(),
-  head: z.nullable(z.string()),
-  /** These take the place of the record's `base` and `shared`, except in the files that it could not change. */
-  base: z.string(),
-  shared: z.string(),
-  /** The files that it gave conflict markers. */
-  marked: z.array(z.string()),
-  /** The Keeps from before it, which count again if it is undone. */
-  keeps: z.array(KeepStep),
-});
-export type UpdateStep = z.infer<typeof UpdateStep>;
-
 const ForkV1 = z.looseObject({
   sourceRoot: z.string(),
   base: z.looseObject({ tree: z.string() }),
@@ -171,19 +132,57 @@ const Removal = z.object({
 /** Version 3 kept nothing for Restore, and had no conflicts for ignored files, which an older release cannot read. */
 const allowRestoring = (older: unknown): unknown => older;
 
-const WorktreeFork = z.object({
+const Steps = z.array(z.looseObject({}));
+const TaskV4 = z.looseObject({
+  worktree: z.looseObject({ folder: z.string() }),
+  base: z.looseObject({ tree: z.string() }),
+  keeps: Steps,
+  updates: z.array(
+    z.looseObject({
+      from: z.string(),
+      head: z.nullable(z.string()),
+      base: z.string(),
+      shared: z.string(),
+      keeps: Steps,
+    }),
+  ),
+});
+
+/** Version 4 had no id and no target, kept its own Keeps and updates, and did not move the branch in an update. */
+function standOnGit(older: unknown): unknown {
+  const { keeps, updates, ...task } = TaskV4.parse(older);
+  const unlogged: unknown[] = [];
+  let base = task.base.tree;
+  for (const { from, head, base: next, shared, keeps: earlier, ...step } of updates) {
+    const brought = { root: from, files: shared, base: next, head };
+    unlogged.push(...earlier.map((keep) => ({ ...keep, kind: 'keep', base })));
+    unlogged.push({ ...step, kind: 'update', move: null, pending: [], landedIn: null, inherited: null, brought });
+    base = next;
+  }
+  unlogged.push(...keeps.map((keep) => ({ ...keep, kind: 'keep', base })));
+  const id = createHash('sha256').update(task.worktree.folder).digest('hex').slice(0, 12);
+  return { ...task, id, target: null, inherited: null, unlogged };
+}
+
+const Task = z.object({
+  /** It stays with the task when another thread takes the worktree over. */
+  id: z.string(),
   threadId: z.string(),
+  /** `branch` and `commit` are those that it was made with. Git says where it is now. */
   worktree: z.object({ repository: z.string(), folder: z.string(), branch: z.string(), commit: z.string() }),
+  /** The branch that its work is meant for. Null until that is known. */
+  target: z.nullable(z.string()),
   /** The checkout that it was forked from. */
   sourceRoot: z.string(),
-  /** The files that it started with, and what its set-up did to them. */
+  /** Its fork point: the files that it started with, and what its set-up did to them. */
   base: Snapshot,
-  /** The checkout's files that it started from. Null if it started from another branch. */
+  /** The files that it started with, before its set-up. Null if it started from another branch. */
   shared: z.nullable(z.string()),
+  inherited: InheritedChanges,
+  /** The operations of an earlier release. They count until the task has a log. */
+  unlogged: z.optional(z.array(Operation)),
   /** An id that is shared by attempts which were started together, as they have no source to link them. */
   group: z.nullable(z.string()),
-  /** Oldest first. */
-  updates: z.array(UpdateStep),
   /** The last one that Commit made. Once the worktree is removed, it is set only if all the work was committed. */
   commit: z.nullable(z.string()),
   /** The last `commit` from before a removal, which can unset that. */
@@ -194,44 +193,17 @@ const WorktreeFork = z.object({
   ),
   /** What the inherited turns had spent. */
   inheritedTokens: z.number(),
-  /** Those since the last update, oldest first. */
-  keeps: z.array(KeepStep),
-  /** The files as they were when the worktree was removed. `unlisted` ones were there, but not in the snapshot. */
-  last: z.nullable(z.extend(Snapshot, { unlisted: z.array(z.string()), removal: z.optional(Removal) })),
+  /** The files as they were when the worktree was removed. `unlisted` ones were there, but not in the snapshot. `base` is the tree from which Keep counted then. */
+  last: z.nullable(
+    z.extend(Snapshot, { unlisted: z.array(z.string()), removal: z.optional(Removal), base: z.optional(z.string()) }),
+  ),
 });
-export type WorktreeFork = z.infer<typeof WorktreeFork>;
-export const WORKTREE_FORK: Format<WorktreeFork> = {
-  noun: 'record of a worktree',
+export type Task = z.infer<typeof Task>;
+export const TASK: Format<Task> = {
+  noun: 'record of a task',
   folder: 'worktree-forks',
-  upgrades: [listKeeps, addTaskFields, allowRestoring],
-  schema: WorktreeFork,
-};
-
-export interface RewindHistory {
-  threadId: string;
-  /** Those that have not been undone, oldest first. */
-  rewinds: Rewind[];
-}
-
-export const REWINDS: Format<RewindHistory> = {
-  noun: 'record of rewinds',
-  folder: 'rewinds',
-  schema: z.object({
-    threadId: z.string(),
-    rewinds: z.array(
-      z.object({
-        conversation: z.enum(['revert', 'fork', 'stay']),
-        turnIds: z.array(z.string()),
-        keptTurnId: z.nullable(z.string()),
-        wholeId: z.nullable(z.string()),
-        root: z.string(),
-        store: z.nullable(z.string()),
-        step: z.nullable(UndoStep),
-        givenUp: z.optional(z.array(z.string())),
-        stage: z.enum(['making', 'made', 'undoing']),
-      }),
-    ),
-  }),
+  upgrades: [listKeeps, addTaskFields, allowRestoring, standOnGit],
+  schema: Task,
 };
 
 const JobStage = z.discriminatedUnion('type', [

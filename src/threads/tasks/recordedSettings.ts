@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isWithin, pathKey } from '../../base/disk/pathKey';
-import { DEFAULT_FORK_SETTINGS, type ForkSettings } from '../files/settings';
+import { DEFAULT_FORK_SETTINGS, type ForkSettings } from '../snapshots/settings';
 import { RecordStore } from '../storage/recordStore';
 import { type CheckSettings, SETTINGS, WorkspaceSettings } from '../storage/settingsFormat';
 

@@ -8,11 +8,11 @@ import { readFile } from '../../git/disk';
 import { type Git, NoRepositoryError } from '../../git/git';
 import { commentsMessage, linesOf, type ReviewComment } from '../../model/forks/reviewComment';
 import { checkText, type Message } from '../../model/messages/message';
-import type { WorktreeForks } from '../files/worktreeForks';
 import type { Sender } from '../messages/sender';
 import type { Catalog } from '../status/catalog';
 import { REVIEW, type Review } from '../storage/fileFormats';
 import { RecordStore } from '../storage/recordStore';
+import type { Registry } from './registry';
 import type { TaskOptions } from './tasks';
 
 /** `path` is from the checkout's root, or absolute. `shown` is the file's text, if the user sees another than is on disk. */
@@ -26,7 +26,7 @@ export class Reviews {
   private readonly store: RecordStore<Review>;
 
   constructor(
-    private readonly parts: { catalog: Catalog; forks: WorktreeForks; git: Git },
+    private readonly parts: { catalog: Catalog; registry: Registry; git: Git },
     private readonly submit: Sender['submit'],
     { storage, warn }: TaskOptions,
   ) {
@@ -111,8 +111,8 @@ export class Reviews {
   }
 
   private async rootOf(threadId: string): Promise<string> {
-    const { catalog, forks, git } = this.parts;
-    const known = forks.forkOf(threadId)?.worktree.folder ?? this.of(threadId)?.root;
+    const { catalog, registry, git } = this.parts;
+    const known = registry.taskOf(threadId)?.worktree.folder ?? this.of(threadId)?.root;
     if (known) return known;
     const { cwd } = await catalog.settings(threadId);
     if (!cwd) throw new Error('The thread has no folder on record.');

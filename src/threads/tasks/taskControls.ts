@@ -2,22 +2,20 @@ import path from 'node:path';
 import { failureMessage, hasFailed, type Job, type Unseen } from '../../model/forks/job';
 import { conflictsMessage } from '../../model/forks/task';
 import type { Message } from '../../model/messages/message';
-import type { FileRecords } from '../files/fileRecords';
-import type { Snapshots } from '../files/snapshots';
-import type { TaskProcesses } from '../files/taskProcesses';
-import { stillMarked } from '../files/update';
-import type { WorktreeForks } from '../files/worktreeForks';
 import type { Sender } from '../messages/sender';
 import type { Catalog } from '../status/catalog';
 import type { Checks } from './jobs/checks';
 import type { Jobs } from './jobs/jobs';
 import type { SetUp } from './jobs/setUp';
+import type { Registry } from './registry';
 import type { Reviews } from './reviews';
 import { readEnvironment } from './scripts/environment';
 import type { ProjectScripts } from './scripts/projectScripts';
 import type { ScriptRunner } from './scripts/scriptRunner';
-import type { TaskViews } from './taskViews';
+import type { Standings } from './state/standings';
+import type { TaskViews } from './state/taskViews';
 import type { Tidying } from './tidying';
+import type { TaskProcesses } from './worktrees/taskProcesses';
 
 /** One of a repository's actions, or its check, as a terminal is to run it. */
 export interface TerminalScript {
@@ -51,23 +49,23 @@ export interface Tasks extends Tidying {
 interface Parts {
   catalog: Catalog;
   checks: Checks;
-  forks: WorktreeForks;
+  registry: Registry;
   jobs: Jobs;
   processes: TaskProcesses;
-  records: FileRecords;
   scriptRunner: ScriptRunner;
   scripts: ProjectScripts;
   sender: Sender;
   setUp: SetUp;
-  snapshots: Snapshots;
+  standings: Standings;
   taskViews: TaskViews;
   tidying: Tidying;
 }
 
 export function taskControls(parts: Parts, reviews: Reviews): Tasks {
-  const { catalog, checks, forks, jobs, processes, scriptRunner, scripts, sender, setUp, taskViews, tidying } = parts;
+  const { catalog, checks, registry, jobs, processes, scriptRunner, scripts, sender, setUp, taskViews, tidying } =
+    parts;
   const siteOf = (threadId: string): ReturnType<typeof scripts.siteOf> =>
-    scripts.siteOf(forks.requirePresent(threadId));
+    scripts.siteOf(registry.requirePresent(threadId));
 
   return {
     ...tidying,
@@ -95,12 +93,12 @@ export function taskControls(parts: Parts, reviews: Reviews): Tasks {
     },
 
     async sendConflicts(threadId) {
-      const fork = forks.requirePresent(threadId);
-      const files = await forks.filesOf(fork);
-      const marked = await stillMarked(parts, fork, files);
+      const task = registry.requirePresent(threadId);
+      const { folder } = task.worktree;
+      const { conflicts: marked } = await parts.standings.of(task);
       if (marked.length === 0) throw new Error(`“${catalog.title(threadId)}” has no conflict markers left.`);
-      const cwd = (await catalog.settings(threadId)).cwd ?? files.root;
-      const text = conflictsMessage(marked.map((name) => path.relative(cwd, path.join(files.root, name))));
+      const cwd = (await catalog.settings(threadId)).cwd ?? folder;
+      const text = conflictsMessage(marked.map((name) => path.relative(cwd, path.join(folder, name))));
       return sender.submit('send', { threadId, text });
     },
 
@@ -109,8 +107,8 @@ export function taskControls(parts: Parts, reviews: Reviews): Tasks {
       return (readEnvironment(site.checkout)?.actions ?? []).map(({ name, command: script }) => ({
         name,
         script,
-        cwd: site.fork.worktree.folder,
-        env: { ...site.env, ...processes.markOf(site.fork.worktree.folder, 'action') },
+        cwd: site.task.worktree.folder,
+        env: { ...site.env, ...processes.markOf(site.task.worktree.folder, 'action') },
         agreed: scripts.mayRun(site, script),
       }));
     },

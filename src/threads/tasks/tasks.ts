@@ -1,11 +1,11 @@
 import { Signal } from '../../base/signal';
 import { isActive } from '../../model/forks/job';
-import type { FileOptions, FileSide } from '../files/files';
 import type { Live } from '../live/live';
 import type { Gate } from '../messages/gate';
 import type { Outbox } from '../messages/outbox';
 import type { Catalog } from '../status/catalog';
 import type { Transcripts } from '../status/transcripts';
+import type { FileOptions, FileSide } from './files';
 import { Checks, checkWork } from './jobs/checks';
 import { JobRunner } from './jobs/jobRunner';
 import { Jobs } from './jobs/jobs';
@@ -13,7 +13,7 @@ import { type SetUp, setUp, setUpWork } from './jobs/setUp';
 import type { RecordedSettings, SettingsSource } from './recordedSettings';
 import { ProjectScripts } from './scripts/projectScripts';
 import { ScriptRunner } from './scripts/scriptRunner';
-import { TaskViews } from './taskViews';
+import { TaskViews } from './state/taskViews';
 import { type Tidying, tidying } from './tidying';
 
 export type TaskOptions = FileOptions & SettingsSource;
@@ -49,9 +49,9 @@ export function createTasks(
   const onSetupChange = new Signal<string>();
   jobs.onDidMove.on(({ kind, threadId }) => kind === 'setup' && onSetupChange.fire(threadId));
   // A check's result lasts as long as its worktree's record.
-  records.forks.onDidChange.on(({ threadId }) => {
+  records.tasks.onDidChange.on(({ threadId }) => {
     const check = jobs.of('check', threadId);
-    if (check && !records.forks.get(threadId)) jobs.change(check, null).catch(() => {});
+    if (check && !records.tasks.get(threadId)) jobs.change(check, null).catch(() => {});
   });
 
   return {

@@ -37,7 +37,7 @@ export interface Tidying extends Omit<CleanUp, 'windUp'> {
 }
 
 export function tidying(parts: CleanUpParts & { catalog: Catalog }): Tidying {
-  const { catalog, forks, jobs } = parts;
+  const { catalog, registry, jobs } = parts;
   const { windUp, ...questions } = cleanUp(parts);
 
   async function sizeOf(folder: string): Promise<number> {
@@ -56,7 +56,7 @@ export function tidying(parts: CleanUpParts & { catalog: Catalog }): Tidying {
 
     async remove(threadId, { force, withoutCopy, cleanup }) {
       const beforeRemoval = (): Promise<void> => windUp(threadId, cleanup);
-      const branches = await forks.removeWorktree(threadId, force, { beforeRemoval, withoutCopy });
+      const branches = await registry.removeWorktree(threadId, force, { beforeRemoval, withoutCopy });
       const setup = jobs.read('setup', threadId);
       if (setup) await jobs.change(setup, null);
       return branches;
@@ -65,12 +65,12 @@ export function tidying(parts: CleanUpParts & { catalog: Catalog }): Tidying {
     async worktrees() {
       await catalog.refresh();
       const rows: WorktreeRow[] = [];
-      const present = forks.all().filter(({ last }) => !last);
+      const present = registry.all().filter(({ last }) => !last);
       for (const { threadId, worktree } of present.sort((a, b) => a.base.at - b.base.at)) {
         const { folder, branch } = worktree;
         const { working, queue } = catalog.state(threadId);
         const busy = working || queue.moving || jobs.all().some((job) => job.threadId === threadId && isActive(job));
-        const risk = busy ? 'working' : (await forks.hasUnkeptWork(threadId)) ? 'unlanded' : null;
+        const risk = busy ? 'working' : (await registry.hasUnkeptWork(threadId)) ? 'unlanded' : null;
         const archived = catalog.threads.get(threadId)?.archived ?? false;
         rows.push({ threadId, folder, branch, archived, risk, missing: !(await exists(folder, 'folder')) });
       }

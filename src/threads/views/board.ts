@@ -5,7 +5,6 @@ import type { JobView } from '../../model/forks/job';
 import { isCutOff } from '../../model/forks/rewind';
 import { byRecency, type ThreadSummary } from '../../model/thread/thread';
 import { NEEDS } from '../../model/thread/threadState';
-import type { Files } from '../files/files';
 import type { Account } from '../live/servers/account';
 import type { Sessions } from '../live/sessions';
 import type { MessageList } from '../messages/messageList';
@@ -15,7 +14,8 @@ import type { Catalog } from '../status/catalog';
 import type { Projects } from '../status/projects';
 import type { Transcripts } from '../status/transcripts';
 import type { Drafts } from '../storage/drafts';
-import type { TaskViews } from '../tasks/taskViews';
+import type { Files } from '../tasks/files';
+import type { TaskViews } from '../tasks/state/taskViews';
 import { LastTurns } from './lastTurns';
 
 const RECENT_MS = 86_400_000;
@@ -121,7 +121,7 @@ export class Board {
     const project = projects.of(cwd);
     const states = list.undelivered(id).map(({ state }) => state);
     const count = (...of: string[]): number => states.filter((state) => of.includes(state)).length;
-    const task = files.forkOf(id)?.last === null ? taskViews.of(id, true) : null;
+    const task = files.taskOf(id)?.last === null ? taskViews.of(id, true) : null;
     return {
       id,
       title,

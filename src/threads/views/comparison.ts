@@ -5,7 +5,7 @@ import { type Attempt, type ChangedFile, type ComparisonView, outcomeOf } from '
 import type { CountedChange } from '../../model/forks/snapshot';
 import type { ThreadView } from '../../model/thread/threadView';
 import type { Turn } from '../../model/transcript/transcript';
-import type { Files } from '../files/files';
+import type { Files } from '../tasks/files';
 import type { WatchedThread } from './watchedThread';
 
 function toFile({ path, before, after, lines }: CountedChange): ChangedFile {
@@ -57,7 +57,7 @@ export class Comparison {
     const own = turns.filter((turn) => !turn.inherited);
     this.followFiles(id, own, task);
     const total = thread.usage?.total;
-    const inherited = view.source ? this.forks.forkOf(id)?.inheritedTokens : 0;
+    const inherited = view.source ? this.forks.taskOf(id)?.inheritedTokens : 0;
     const tokens = total
       ? { count: Math.max(0, total - (inherited ?? 0)), withInherited: inherited === undefined }
       : null;

@@ -5,9 +5,9 @@ import type { ThreadSummary } from '../../model/thread/thread';
 import { isInventedTurnId } from '../../model/transcript/transcript';
 import type { TurnHead } from '../../rollouts/history/outline';
 import type { RolloutHome } from '../../rollouts/rolloutHome';
-import type { Files } from '../files/files';
 import type { Catalog } from '../status/catalog';
-import type { TaskViews } from '../tasks/taskViews';
+import type { Files } from '../tasks/files';
+import type { TaskViews } from '../tasks/state/taskViews';
 
 const PROMPT_CHARACTERS = 2000;
 
@@ -155,7 +155,7 @@ export class FamilyGraph {
     const { status } = catalog.state(id);
     if (status !== 'idle') return status;
     if (files.keepStates.of(id, true)?.type === 'kept') return 'kept';
-    if (files.forkOf(id)?.commit && taskViews.of(id, true)?.committed) return 'committed';
+    if (files.taskOf(id)?.commit && taskViews.of(id, true)?.committed) return 'committed';
     return archived ? 'archived' : null;
   }
 }

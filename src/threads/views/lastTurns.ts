@@ -6,10 +6,10 @@ import type { ThreadSummary } from '../../model/thread/thread';
 import { activityOf } from '../../model/transcript/activity';
 import { countLines } from '../../model/transcript/fileChange';
 import type { Turn } from '../../model/transcript/transcript';
-import type { Files } from '../files/files';
 import type { Sessions } from '../live/sessions';
 import type { Catalog } from '../status/catalog';
 import type { Transcripts } from '../status/transcripts';
+import type { Files } from '../tasks/files';
 
 const ANSWER_CHARACTERS = 2000;
 
@@ -80,7 +80,7 @@ export class LastTurns {
     const { files, transcripts } = this.parts;
     const [turn] = await transcripts.read(threadId, 1);
     if (!turn || turn.inherited) return null;
-    const isMeasured = turn.status !== 'running' && !files.forkOf(threadId);
+    const isMeasured = turn.status !== 'running' && !files.taskOf(threadId);
     const changed = isMeasured ? await files.turnChanges(threadId, turn.id).catch(() => null) : null;
     const lines = changed ? sumOf(changed.changes.map((change) => change.lines)) : editedLines(turn);
     // A rollout has only finished items, so it cannot tell what a turn is doing.

@@ -6,10 +6,6 @@ import { pendingSettings, type ThreadSettings, type TokenUsage } from '../../mod
 import type { ThreadView } from '../../model/thread/threadView';
 import type { Turn } from '../../model/transcript/transcript';
 import type { History } from '../../rollouts/history/history';
-import type { FileRecords } from '../files/fileRecords';
-import type { Files } from '../files/files';
-import { FRESH_MS } from '../files/inspections';
-import type { SnapshotRecorder } from '../files/snapshotRecorder';
 import type { Runs } from '../live/runs';
 import type { Account } from '../live/servers/account';
 import type { Servers } from '../live/servers/servers';
@@ -18,11 +14,15 @@ import type { Sessions } from '../live/sessions';
 import type { MessageList } from '../messages/messageList';
 import type { QueueController } from '../messages/queue/queueController';
 import type { Reconciler } from '../messages/reconciler';
+import type { FileRecords } from '../snapshots/fileRecords';
+import type { SnapshotRecorder } from '../snapshots/snapshotRecorder';
 import type { Catalog } from '../status/catalog';
 import type { Family } from '../status/family';
 import type { Transcripts } from '../status/transcripts';
+import type { Files } from '../tasks/files';
 import type { Reviews } from '../tasks/reviews';
-import type { TaskViews } from '../tasks/taskViews';
+import { FRESH_MS } from '../tasks/state/inspections';
+import type { TaskViews } from '../tasks/state/taskViews';
 
 interface Parts {
   account: Account;
@@ -103,7 +103,7 @@ export class WatchedThread {
     const next = session.settings ?? history.settings;
     const inUse = session.runningSettings ?? next;
     const { cwd, model, effort, sandbox } = inUse;
-    const fork = records.forks.get(id);
+    const fork = records.tasks.get(id);
     const rewind = files.rewinds.stateOf(id);
     const { status, working, holder, execRun, queue, need } = catalog.state(id);
     return {

@@ -1,7 +1,7 @@
 // Gives the sample threads the snapshots that the extension would have taken, had it run them.
 import path from 'node:path';
 import { Git } from '../../../src/git/git';
-import { Snapshots } from '../../../src/threads/files/snapshots';
+import { Snapshots } from '../../../src/threads/snapshots/snapshots';
 import { TURN_FILES } from '../../../src/threads/storage/fileFormats';
 import { RecordStore, recordsFolder, storageFor } from '../../../src/threads/storage/recordStore';
 

@@ -3,11 +3,11 @@ import { type ForkPlace, RECENT_TURNS, siblingPlace } from '../../../model/forks
 import { checkId } from '../../../model/thread/id';
 import { type Access, type Mode, type ThreadSettings, withChange } from '../../../model/thread/thread';
 import { isInventedTurnId, type Turn } from '../../../model/transcript/transcript';
-import type { Moment, Origins } from '../../files/origins';
-import type { SnapshotRecorder } from '../../files/snapshotRecorder';
 import { missingProvider } from '../../live/missingProvider';
 import type { Routes } from '../../live/routes';
+import type { SnapshotRecorder } from '../../snapshots/snapshotRecorder';
 import type { Transcripts } from '../../status/transcripts';
+import type { Moment, Origins } from '../../tasks/worktrees/origins';
 import {
   checkOpening,
   checkVariants,
@@ -96,7 +96,7 @@ export function forkActions(parts: Parts, headless: HeadlessRuns): ForkActions {
 
   /** A fork's files can differ from its source's at that turn: it may have taken today's, or been edited by hand. */
   async function startOf({ repeats }: ForkRequest): Promise<Moment | null> {
-    const base = repeats && records.forks.get(repeats.threadId)?.base;
+    const base = repeats && records.tasks.get(repeats.threadId)?.base;
     if (!base) return null;
     const start = (await recorder.filesOf(repeats.threadId, repeats.turnId))?.start;
     return { base, files: start?.store === base.store && !start.approximate ? start : base };

@@ -4,7 +4,7 @@ import type { ExecFork } from '../../../codex/exec/forkArguments';
 import type { CodexRunner } from '../../../codex/runner';
 import { classifyFailure } from '../../../model/thread/failure';
 import type { RolloutHome } from '../../../rollouts/rolloutHome';
-import type { FolderGuard } from '../../files/folderGuard';
+import type { FolderGuard } from '../../changes/folderGuard';
 import { EphemeralHistory } from '../../live/ephemeralHistory';
 import { missingProvider } from '../../live/missingProvider';
 import type { Routes } from '../../live/routes';

@@ -5,15 +5,15 @@ import type { MergePlan } from '../../../git/store/merge';
 import { isCutOff, type Rewind, rewindState } from '../../../model/forks/rewind';
 import { openConflicts } from '../../../model/forks/undoStep';
 import type { Turn } from '../../../model/transcript/transcript';
-import type { FolderGuard } from '../../files/folderGuard';
-import type { Inspections } from '../../files/inspections';
-import { resolveIn } from '../../files/resolution';
-import { type LeaveOut, leavingOut, without } from '../../files/reversal';
-import { turnsFrom } from '../../files/turnsFrom';
-import { turnsReversal } from '../../files/turnsReversal';
-import { NOTHING } from '../../files/undoHistory';
-import type { WorktreeForks } from '../../files/worktreeForks';
+import type { FolderGuard } from '../../changes/folderGuard';
+import { resolveIn } from '../../changes/resolution';
+import { type LeaveOut, leavingOut, without } from '../../changes/reversal';
+import { turnsReversal } from '../../changes/turnsReversal';
+import { NOTHING } from '../../changes/undoHistory';
+import { turnsFrom } from '../../snapshots/turnsFrom';
 import type { Jobs } from '../../tasks/jobs/jobs';
+import type { Registry } from '../../tasks/registry';
+import type { Inspections } from '../../tasks/state/inspections';
 import type { ArchiveActions } from '../archive';
 import type { ForkActions } from '../forks/fork';
 import { type LoadParts, loadQuietly } from '../loadQuietly';
@@ -24,7 +24,7 @@ import { handOverTask, type Rewound, takeBack } from './rewindUndo';
 
 type Parts = SurveyParts &
   LoadParts &
-  PromptParts & { forks: WorktreeForks; guard: FolderGuard; inspections: Inspections; jobs: Jobs; lanes: Lanes };
+  PromptParts & { registry: Registry; guard: FolderGuard; inspections: Inspections; jobs: Jobs; lanes: Lanes };
 
 const GONE_ON = 'The thread has had another turn since';
 

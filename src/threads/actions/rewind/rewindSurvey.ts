@@ -12,19 +12,19 @@ import { checkId } from '../../../model/thread/id';
 import { titleOf } from '../../../model/thread/prompt';
 import type { Turn } from '../../../model/transcript/transcript';
 import type { RolloutHome } from '../../../rollouts/rolloutHome';
-import type { FileRecords } from '../../files/fileRecords';
-import type { FolderGuard } from '../../files/folderGuard';
-import type { Rewinds } from '../../files/rewinds';
-import type { Saves } from '../../files/saves';
-import type { SnapshotRecorder } from '../../files/snapshotRecorder';
-import type { Snapshots } from '../../files/snapshots';
-import { turnsFrom } from '../../files/turnsFrom';
-import { turnsReversal } from '../../files/turnsReversal';
-import { UndoHistory } from '../../files/undoHistory';
+import type { FolderGuard } from '../../changes/folderGuard';
+import type { Rewinds } from '../../changes/rewinds';
+import { turnsReversal } from '../../changes/turnsReversal';
+import { UndoHistory } from '../../changes/undoHistory';
 import type { Routes } from '../../live/routes';
 import type { Runs } from '../../live/runs';
 import type { Sessions } from '../../live/sessions';
 import type { Outbox } from '../../messages/outbox';
+import type { FileRecords } from '../../snapshots/fileRecords';
+import type { Saves } from '../../snapshots/saves';
+import type { SnapshotRecorder } from '../../snapshots/snapshotRecorder';
+import type { Snapshots } from '../../snapshots/snapshots';
+import { turnsFrom } from '../../snapshots/turnsFrom';
 import type { Catalog } from '../../status/catalog';
 import type { Transcripts } from '../../status/transcripts';
 
@@ -108,7 +108,7 @@ export async function previewRewind(
   const notes = [
     busy,
     inherited &&
-      (records.forks.get(threadId)
+      (records.tasks.get(threadId)
         ? "Taking back the changes of inherited turns becomes part of this worktree's own work."
         : 'Some of these turns are inherited. The source keeps them, but shares the files.'),
     waiting > 0 && `${plural(waiting, 'waiting message')} will be held.`,

@@ -5,15 +5,15 @@ import { isActive } from '../../../model/forks/job';
 import type { Rewind } from '../../../model/forks/rewind';
 import { type Change, someOf } from '../../../model/forks/snapshot';
 import type { Turn } from '../../../model/transcript/transcript';
-import { turnsFrom } from '../../files/turnsFrom';
-import { turnsReversal } from '../../files/turnsReversal';
-import { NOTHING } from '../../files/undoHistory';
-import type { WorktreeForks } from '../../files/worktreeForks';
+import { turnsReversal } from '../../changes/turnsReversal';
+import { NOTHING } from '../../changes/undoHistory';
+import { turnsFrom } from '../../snapshots/turnsFrom';
 import type { Jobs } from '../../tasks/jobs/jobs';
+import type { Registry } from '../../tasks/registry';
 import type { ArchiveActions } from '../archive';
 import type { SurveyParts } from './rewindSurvey';
 
-type Parts = SurveyParts & { forks: WorktreeForks; jobs: Jobs; warn(text: string): void };
+type Parts = SurveyParts & { registry: Registry; jobs: Jobs; warn(text: string): void };
 
 /** `threadId` is the thread to go on in, and `wholeId` the one that has the whole history, if that is another. */
 export interface Rewound extends MergePlan {
@@ -22,14 +22,14 @@ export interface Rewound extends MergePlan {
 }
 
 /** Gives one thread's worktree and its check to another in the same folder. It is safe to repeat. */
-export async function handOverTask({ forks, jobs }: Parts, from: string, to: string): Promise<void> {
-  const check = forks.forkOf(from) && jobs.read('check', from);
+export async function handOverTask({ registry, jobs }: Parts, from: string, to: string): Promise<void> {
+  const check = registry.taskOf(from) && jobs.read('check', from);
   if (check) {
     const { id: _, ...result } = check;
     await jobs.request({ ...result, threadId: to, stage: isActive(check) ? { type: 'waiting' } : check.stage });
     await jobs.change(check, null);
   }
-  await forks.handOver(from, to);
+  await registry.handOver(from, to);
 }
 
 /**
@@ -55,7 +55,7 @@ export async function takeBack(
   threadId: string,
   unsaved: string[],
 ): Promise<Rewound> {
-  const { catalog, forks, home, rewinds, transcripts } = parts;
+  const { catalog, registry, home, rewinds, transcripts } = parts;
   const rewind = rewinds.require(threadId);
   const { conversation, root, step, turnIds, wholeId } = rewind;
   await rewinds.amend(threadId, { stage: 'undoing' });
@@ -71,7 +71,7 @@ export async function takeBack(
   // A backup is only in the way if nothing was dropped.
   if (whole && (next === whole.id || !whole.lastTurnStatus)) await actions.setArchived(whole.id, next !== whole.id);
   // An earlier Undo may have given the worktree to another backup.
-  const fork = forks.forkAt(root);
+  const fork = registry.taskAt(root);
   const holder = fork?.last ? undefined : fork?.threadId;
   const isOurs = holder === threadId || catalog.threads.get(holder ?? '')?.forkedFromId === threadId;
   if (holder && isOurs && next !== threadId && next !== holder) {

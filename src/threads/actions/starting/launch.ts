@@ -9,13 +9,13 @@ import { attemptNames } from '../../../model/forks/task';
 import { checkText } from '../../../model/messages/message';
 import type { Choices } from '../../../model/thread/newThread';
 import { titleOf } from '../../../model/thread/prompt';
-import type { FileRecords } from '../../files/fileRecords';
-import { newRecord, type Origin } from '../../files/origins';
-import type { SnapshotRecorder } from '../../files/snapshotRecorder';
-import type { Worktrees } from '../../files/worktrees';
+import type { FileRecords } from '../../snapshots/fileRecords';
+import type { SnapshotRecorder } from '../../snapshots/snapshotRecorder';
 import type { Catalog } from '../../status/catalog';
 import type { Jobs } from '../../tasks/jobs/jobs';
 import type { Asking, SetUp } from '../../tasks/jobs/setUp';
+import { newRecord, type Origin } from '../../tasks/worktrees/origins';
+import type { Worktrees } from '../../tasks/worktrees/worktrees';
 import { begin, type Opening, type StartParts } from './start';
 import type { UnfinishedLaunches } from './unfinishedLaunches';
 
@@ -103,7 +103,7 @@ export function launcher(parts: LaunchParts): Launcher {
       const messageId = randomUUID();
       if (opening.text !== undefined) await launches.begin({ threadId, messageId, isAttempt });
       const inheritedTokens = sourceThreadId ? ((await home.state(threadId)).usage?.total ?? 0) : 0;
-      await records.forks.update(threadId, () => ({
+      await records.tasks.update(threadId, () => ({
         ...newRecord(threadId, worktree, origin),
         group,
         inheritedTokens,
@@ -133,7 +133,7 @@ export function launcher(parts: LaunchParts): Launcher {
     const { sourceThreadId } = plan;
     const { server, thread, messageId } = made;
     const waits = jobs.of('setup', thread.id) !== null;
-    const worktree = records.forks.get(thread.id)?.worktree;
+    const worktree = records.tasks.get(thread.id)?.worktree;
     if (plan.origin && worktree && !waits && opening.text !== undefined) {
       // It only saves time, so its failure must not cost the prompt.
       const files = await worktrees.untouchedFiles(plan.origin, worktree).catch(() => null);

@@ -1,6 +1,6 @@
 import { checkPath } from '../../../base/disk/userPath';
 import type { NewThread } from '../../../codex/appServer/appServer';
-import type { Origins } from '../../files/origins';
+import type { Origins } from '../../tasks/worktrees/origins';
 import {
   checkOpening,
   checkVariants,

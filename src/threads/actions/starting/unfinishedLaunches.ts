@@ -3,20 +3,20 @@ import type { Lanes } from '../../../base/lanes';
 import { messageOf } from '../../../base/log';
 import { processExists } from '../../../base/process/processExists';
 import type { RolloutHome } from '../../../rollouts/rolloutHome';
-import type { FileRecords } from '../../files/fileRecords';
-import type { WorktreeForks } from '../../files/worktreeForks';
-import type { Worktrees } from '../../files/worktrees';
 import type { Servers } from '../../live/servers/servers';
 import type { Outbox } from '../../messages/outbox';
 import type { Settlement } from '../../messages/settlement';
+import type { FileRecords } from '../../snapshots/fileRecords';
 import type { Catalog } from '../../status/catalog';
 import { LAUNCH, type Launch } from '../../storage/formats';
 import { RecordStore } from '../../storage/recordStore';
 import type { Jobs } from '../../tasks/jobs/jobs';
+import type { Registry } from '../../tasks/registry';
+import type { Worktrees } from '../../tasks/worktrees/worktrees';
 
 interface Parts {
   catalog: Catalog;
-  forks: WorktreeForks;
+  registry: Registry;
   home: RolloutHome;
   jobs: Jobs;
   lanes: Lanes;
@@ -63,14 +63,14 @@ export class UnfinishedLaunches {
     const { jobs, records } = this.parts;
     const job = jobs.read('setup', threadId);
     if (job) await jobs.change(job, null);
-    await records.forks.update(threadId, () => null);
+    await records.tasks.update(threadId, () => null);
     await this.end(threadId);
   }
 
   /** A task with no prompt is nothing but a folder. */
   async abandon(threadId: string): Promise<void> {
     const { home, jobs, records, servers, worktrees } = this.parts;
-    const worktree = records.forks.get(threadId)?.worktree;
+    const worktree = records.tasks.get(threadId)?.worktree;
     await jobs.cancel(threadId).catch(() => {});
     if (worktree) await worktrees.discard(worktree);
     if ((await home.lookup(threadId))?.archived === false)
@@ -106,9 +106,9 @@ export class UnfinishedLaunches {
 
   /** Somebody can have worked in the folder since its window was killed. */
   private async hasEdits(threadId: string): Promise<boolean> {
-    const fork = this.parts.records.forks.get(threadId);
-    if (!fork || !(await exists(fork.worktree.folder, 'folder'))) return false;
-    return (await this.parts.forks.filesOf(fork)).tree !== fork.base.tree;
+    const task = this.parts.records.tasks.get(threadId);
+    if (!task || !(await exists(task.worktree.folder, 'folder'))) return false;
+    return (await this.parts.registry.filesOf(task)).tree !== task.base.tree;
   }
 
   private async settle({ threadId, messageId, isAttempt }: Launch): Promise<void> {

@@ -4,8 +4,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { parseJson } from '../../../base/json';
 import type { Draft } from '../../../model/messages/draft';
 import { entryIdOf, type OutboxMessage } from '../../../model/messages/outboxMessage';
-import { REVIEW, REWINDS, SCRIPT_CHOICES, TURN_FILES, WORKTREE_FORK, type WorktreeFork } from '../fileFormats';
+import { REVIEW, SCRIPT_CHOICES, TASK, type Task, TURN_FILES } from '../fileFormats';
 import { DRAFT, MESSAGE, QUEUE_OPTIONS, RECEIPTS } from '../formats';
+import { OPERATIONS, type Operation, operationsIn, stepOf } from '../operationFormat';
 import { TASK_PROCESSES } from '../processFormat';
 import { decode, encode, type Format } from '../recordStore';
 
@@ -49,28 +50,34 @@ function mergeDrafts(newer: Draft, older: Draft): Draft {
 const mayHaveReachedCodex = (message: OutboxMessage): boolean =>
   Boolean(entryIdOf(message)) || ['sending', 'accepted', 'unconfirmed'].includes(message.stage.state);
 
+const timeOf = (operation: Operation): number => stepOf(operation)?.at ?? 0;
+
 /**
  * Both have a worktree's record only if one storage began as a copy of the other. A last Keep that only the older side has
  * may have been undone since, and to bring it back would make the next Keep skip its changes. Earlier ones are safe.
  */
-function mergeWorktrees(newer: WorktreeFork, older: WorktreeFork): WorktreeFork {
-  if (!isDeepStrictEqual(newer.updates, older.updates)) return newer;
-  const earlier = older.keeps.filter(({ at }) => at < (newer.keeps.at(-1)?.at ?? 0));
-  return { ...newer, keeps: union(newer.keeps, earlier, ({ at }) => at).sort((a, b) => a.at - b.at) };
+function mergeWorktrees(newer: Task, older: Task): Task {
+  const [ours, theirs] = [newer.unlogged ?? [], older.unlogged ?? []];
+  if (!isDeepStrictEqual(operationsIn(ours, 'update'), operationsIn(theirs, 'update'))) return newer;
+  const earlier = operationsIn(theirs, 'keep').filter(({ at }) => at < (operationsIn(ours, 'keep').at(-1)?.at ?? 0));
+  const unlogged = union(ours, earlier, timeOf).sort((a, b) => timeOf(a) - timeOf(b));
+  return earlier.length > 0 ? { ...newer, unlogged } : newer;
 }
 
 const RULES = new Map([
   // One id is one message, and the side that still waits must not send it a second time.
   rule(MESSAGE, (newer, older) => (mayHaveReachedCodex(older) && !mayHaveReachedCodex(newer) ? older : newer)),
   rule(DRAFT, mergeDrafts),
-  rule(WORKTREE_FORK, mergeWorktrees),
+  rule(TASK, mergeWorktrees),
   rule(QUEUE_OPTIONS, (newer, older) => ({ ...newer, paused: newer.paused || older.paused })),
   rule(RECEIPTS, (newer, older) => union(newer, older, ({ clientId }) => clientId)),
   rule(TASK_PROCESSES, union),
   rule(REVIEW, (newer, older) => ({ ...newer, comments: union(newer.comments, older.comments, ({ id }) => id) })),
-  rule(REWINDS, (newer, older) => ({
+  rule(OPERATIONS, (newer, older) => ({
     ...newer,
-    rewinds: union(newer.rewinds, older.rewinds, ({ turnIds, wholeId, step }) => `${turnIds} ${wholeId} ${step?.at}`),
+    operations: union(newer.operations, older.operations, (each) =>
+      each.kind === 'rewind' ? `${each.turnIds} ${each.wholeId} ${timeOf(each)}` : timeOf(each),
+    ),
   })),
   rule(TURN_FILES, (newer, older) => ({
     ...older,

@@ -1,26 +1,27 @@
 import { type Log, messageOf } from '../../../base/log';
 import { isActive, type Job } from '../../../model/forks/job';
-import { baseOf } from '../../files/lineage';
-import type { Snapshots } from '../../files/snapshots';
-import type { WorktreeForks } from '../../files/worktreeForks';
 import type { Sessions } from '../../live/sessions';
 import type { Catalog } from '../../status/catalog';
+import type { Update } from '../branch/update';
+import type { Registry } from '../registry';
 import { asCheck, type CheckCommand, type ProjectScripts } from '../scripts/projectScripts';
 import type { ScriptRunner } from '../scripts/scriptRunner';
+import type { Standings } from '../state/standings';
 import type { Work } from './jobRunner';
 import type { Jobs } from './jobs';
 
 interface Parts {
   catalog: Catalog;
-  forks: WorktreeForks;
+  registry: Registry;
   jobs: Jobs;
   log: Log;
   scripts: ProjectScripts;
   sessions: Sessions;
-  snapshots: Snapshots;
+  standings: Standings;
+  files: Pick<Update, 'onDidUpdate'>;
 }
 
-/** Asks for a worktree's check: at a click, and after each turn that leaves it idle with changed files. */
+/** Asks for a worktree's check: at a click, and after each turn or update that leaves it idle with changed files. */
 export class Checks {
   /** The threads that have had a turn since they were last idle. */
   private readonly worked = new Set<string>();
@@ -28,10 +29,11 @@ export class Checks {
 
   constructor(private readonly parts: Parts) {
     parts.sessions.onEvent.on(({ session: { threadId }, event }) => {
-      if (event.type === 'turnEnded' && parts.forks.forkOf(threadId)) this.worked.add(threadId);
+      if (event.type === 'turnEnded' && parts.registry.taskOf(threadId)) this.worked.add(threadId);
     });
+    parts.files.onDidUpdate.on((threadId) => this.consider(threadId));
     parts.catalog.onDidChange.on((ids) => {
-      const tasks = new Set(parts.forks.known().map(({ threadId }) => threadId));
+      const tasks = new Set(parts.registry.known().map(({ threadId }) => threadId));
       for (const id of ids) if (tasks.has(id) && parts.catalog.state(id).working) this.worked.add(id);
       this.poll();
     });
@@ -43,32 +45,28 @@ export class Checks {
   }
 
   poll(): void {
-    const { catalog, log } = this.parts;
+    const { catalog } = this.parts;
     for (const id of this.worked) {
       const { working, queue, lastTurn } = catalog.state(id);
       if (working || queue.moving) continue;
       this.worked.delete(id);
       // After a Stop, nothing starts unasked.
       if (lastTurn !== 'completed' && lastTurn !== 'failed') continue;
-      const considering: Promise<unknown> = this.afterTurn(id)
-        .catch((error: unknown) => log.warn(`[${id}] No check: ${messageOf(error)}`))
-        .finally(() => this.considering.delete(considering));
-      this.considering.add(considering);
+      this.consider(id);
     }
   }
 
   /** Chooses the command for the project, if it had not been. `typed` replaces it, unless a setting names one. */
   async start(threadId: string, typed?: string): Promise<Job> {
-    const { forks, jobs, scripts } = this.parts;
-    const site = await scripts.siteOf(forks.requirePresent(threadId));
+    const { registry, jobs, scripts } = this.parts;
+    const site = await scripts.siteOf(registry.requirePresent(threadId));
     if (jobs.read('setup', threadId)) throw new Error('The worktree is not set up yet, so it cannot be checked.');
     if (typed !== undefined) await scripts.chooseCheck(site, typed);
     const command = scripts.checkCommand(site);
     if (!command)
       throw new Error('This project has no check command. Set codexThreads.checkCommand, or pass "command".');
     if (!command.chosen) await scripts.answer(site, [asCheck(command.script)], true);
-    const { tree } = await forks.filesOf(site.fork);
-    return this.request(threadId, command, tree, isActive);
+    return this.request(threadId, command, (await this.parts.standings.of(site.task)).files, isActive);
   }
 
   async drained(): Promise<void> {
@@ -76,16 +74,23 @@ export class Checks {
     await Promise.all(this.considering);
   }
 
-  private async afterTurn(threadId: string): Promise<void> {
-    const { catalog, forks, scripts, snapshots } = this.parts;
-    const fork = forks.forkOf(threadId);
+  private consider(threadId: string): void {
+    const considering: Promise<unknown> = this.afterChange(threadId)
+      .catch((error: unknown) => this.parts.log.warn(`[${threadId}] No check: ${messageOf(error)}`))
+      .finally(() => this.considering.delete(considering));
+    this.considering.add(considering);
+  }
+
+  private async afterChange(threadId: string): Promise<void> {
+    const { catalog, registry, scripts, standings } = this.parts;
+    const task = registry.taskOf(threadId);
     // Another workspace's keeper asks for its own.
-    if (!fork || fork.last || catalog.state(threadId).holder === 'otherWindow') return;
-    const site = await scripts.siteOf(fork);
+    if (!task || task.last || catalog.state(threadId).holder === 'otherWindow') return;
+    const site = await scripts.siteOf(task);
     const command = scripts.checkCommand(site);
     if (!command?.chosen) return;
-    const { tree } = await forks.filesOf(fork);
-    if (tree !== (await baseOf(snapshots, fork))) await this.request(threadId, command, tree, () => true);
+    const { files, changes, conflicts } = await standings.of(task);
+    if (changes.length > 0 && conflicts.length === 0) await this.request(threadId, command, files, () => true);
   }
 
   /**
@@ -108,18 +113,20 @@ export class Checks {
 
 /** It runs code that a model wrote, so it gets no more access than that model had. */
 export function checkWork({
-  forks,
+  registry,
   scriptRunner,
   scripts,
+  standings,
 }: {
-  forks: WorktreeForks;
+  standings: Standings;
+  registry: Registry;
   scriptRunner: ScriptRunner;
   scripts: ProjectScripts;
 }): Work {
   return async ({ threadId, script, cwd }, { output, signal, note }) => {
-    const site = await scripts.siteOf(forks.requirePresent(threadId));
+    const site = await scripts.siteOf(registry.requirePresent(threadId));
     const access = await scriptRunner.accessOf(site, cwd);
-    const { tree } = await forks.filesOf(site.fork);
+    const { files: tree } = await standings.of(site.task);
     await note({ ranOn: { tree, sandboxed: access.sandbox?.mode !== 'danger-full-access' } });
     return scriptRunner.inSandbox(site, access, { script, cwd, output, signal });
   };

@@ -1,11 +1,11 @@
 import { exists } from '../../../base/disk/userPath';
 import { messageOf } from '../../../base/log';
 import { endWords, isActive, lastWords, type Unseen } from '../../../model/forks/job';
-import type { TaskProcesses } from '../../files/taskProcesses';
-import type { WorktreeForks } from '../../files/worktreeForks';
+import type { Registry } from '../registry';
 import type { ProjectScripts, Site } from '../scripts/projectScripts';
 import { Output } from '../scripts/script';
 import type { ScriptRunner } from '../scripts/scriptRunner';
+import type { TaskProcesses } from '../worktrees/taskProcesses';
 import type { Jobs } from './jobs';
 
 const CLEANUP_SECONDS = 300;
@@ -29,18 +29,18 @@ export interface CleanUp {
 }
 
 export interface CleanUpParts {
-  forks: WorktreeForks;
+  registry: Registry;
   jobs: Jobs;
   processes: TaskProcesses;
   scriptRunner: ScriptRunner;
   scripts: ProjectScripts;
 }
 
-export function cleanUp({ forks, jobs, processes, scriptRunner, scripts }: CleanUpParts): CleanUp {
+export function cleanUp({ registry, jobs, processes, scriptRunner, scripts }: CleanUpParts): CleanUp {
   async function cleanupOf(threadId: string): Promise<{ site: Site; script: string } | null> {
-    const fork = forks.require(threadId);
-    if (fork.last || scripts.policy === 'never' || !(await exists(fork.worktree.folder, 'folder'))) return null;
-    const site = await scripts.siteOf(fork, fork.worktree.folder);
+    const task = registry.require(threadId);
+    if (task.last || scripts.policy === 'never' || !(await exists(task.worktree.folder, 'folder'))) return null;
+    const site = await scripts.siteOf(task, task.worktree.folder);
     const script = scripts.environment(site)?.cleanup;
     return script ? { site, script } : null;
   }
@@ -50,7 +50,7 @@ export function cleanUp({ forks, jobs, processes, scriptRunner, scripts }: Clean
     if (!site || !script || !scripts.mayRun(site, script)) return;
     const output = new Output();
     const signal = AbortSignal.timeout(CLEANUP_SECONDS * 1000);
-    const cwd = site.fork.worktree.folder;
+    const cwd = site.task.worktree.folder;
     const cause = await scriptRunner
       .unseen(site, script)
       .then((unseen) => scriptRunner.approved(site, 'cleanup', unseen, { script, cwd, output, signal }))
@@ -76,12 +76,12 @@ export function cleanUp({ forks, jobs, processes, scriptRunner, scripts }: Clean
     },
 
     async answerCleanup(threadId, { script, unseen }, yes) {
-      const site = await scripts.siteOf(forks.require(threadId));
+      const site = await scripts.siteOf(registry.require(threadId));
       if (yes || !unseen) await scripts.answer(site, [script, unseen?.key ?? ''], yes);
     },
 
     async windUp(threadId, cleanup) {
-      const { folder } = forks.require(threadId).worktree;
+      const { folder } = registry.require(threadId).worktree;
       const setup = jobs.read('setup', threadId);
       await jobs.cancel(threadId);
       if (setup && isActive(setup)) await processes.end(folder, 'setup');

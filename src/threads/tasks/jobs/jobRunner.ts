@@ -2,10 +2,10 @@ import { type Log, messageOf } from '../../../base/log';
 import { processExists } from '../../../base/process/processExists';
 import { Throttle } from '../../../base/throttle';
 import { hasPassed, type Job, type JobEnd, type JobStage, type Offer } from '../../../model/forks/job';
-import type { TaskProcesses } from '../../files/taskProcesses';
-import type { WorktreeForks } from '../../files/worktreeForks';
 import type { OwnServers } from '../../live/servers/ownServers';
+import type { Registry } from '../registry';
 import { Output } from '../scripts/script';
+import type { TaskProcesses } from '../worktrees/taskProcesses';
 import type { Jobs } from './jobs';
 
 /** Of each kind, in one workspace. */
@@ -20,7 +20,7 @@ export type Work = (
 ) => Promise<number | Offer>;
 
 interface Parts {
-  forks: WorktreeForks;
+  registry: Registry;
   jobs: Jobs;
   log: Log;
   own: OwnServers;
@@ -73,8 +73,8 @@ export class JobRunner {
 
   /** A set-up's script outlives a keeper that is killed. A check ends with its server. */
   private async cutOff(job: Job): Promise<void> {
-    const { forks, jobs, processes } = this.parts;
-    const folder = job.kind === 'setup' && forks.forkOf(job.threadId)?.worktree.folder;
+    const { registry, jobs, processes } = this.parts;
+    const folder = job.kind === 'setup' && registry.taskOf(job.threadId)?.worktree.folder;
     this.claiming.add(job.id);
     try {
       if (folder && jobs.read(job.kind, job.threadId)?.id === job.id) await processes.end(folder, 'setup');

@@ -3,16 +3,18 @@ import { messageOf } from '../../../base/log';
 import { mergeInto } from '../../../git/store/merge';
 import { isActive, type Job, type JobStage, type Offer, type Unseen } from '../../../model/forks/job';
 import type { Snapshot } from '../../../model/forks/snapshot';
-import type { FileRecords } from '../../files/fileRecords';
-import type { FolderGuard } from '../../files/folderGuard';
-import type { Snapshots } from '../../files/snapshots';
-import type { TaskProcesses } from '../../files/taskProcesses';
-import type { WorktreeForks } from '../../files/worktreeForks';
-import type { Worktrees } from '../../files/worktrees';
+import type { FolderGuard } from '../../changes/folderGuard';
+import type { Operations } from '../../changes/operations';
 import type { Outbox } from '../../messages/outbox';
+import type { FileRecords } from '../../snapshots/fileRecords';
+import type { Snapshots } from '../../snapshots/snapshots';
+import { joined, madeBy } from '../branch/inherited';
+import type { Registry } from '../registry';
 import { installFor, readEnvironment } from '../scripts/environment';
 import { asCheck, type ProjectScripts, type Site } from '../scripts/projectScripts';
 import type { ScriptRunner } from '../scripts/scriptRunner';
+import type { TaskProcesses } from '../worktrees/taskProcesses';
+import type { Worktrees } from '../worktrees/worktrees';
 import type { Work } from './jobRunner';
 import type { Jobs } from './jobs';
 
@@ -39,9 +41,10 @@ export interface SetUp {
 }
 
 interface Parts {
-  forks: WorktreeForks;
+  registry: Registry;
   guard: FolderGuard;
   jobs: Jobs;
+  operations: Operations;
   outbox: Outbox;
   processes: TaskProcesses;
   records: FileRecords;
@@ -56,11 +59,11 @@ type Plan = Pick<Job, 'script' | 'cwd' | 'stage'>;
 const offerOf = (setup: string, unseen: Unseen): Offer => ({ setup, cleanup: '', check: '', lockfile: null, unseen });
 
 export function setUp(parts: Parts): SetUp {
-  const { forks, guard, jobs, outbox, scriptRunner, scripts, workspace } = parts;
+  const { registry, guard, jobs, outbox, scriptRunner, scripts, workspace } = parts;
 
   /** Null if there is nothing to run. `again`: the user wants it, whatever they have said before. */
   function planFor(site: Site, again: boolean): Plan | null {
-    const { folder } = site.fork.worktree;
+    const { folder } = site.task.worktree;
     if (scripts.policy === 'never' && !again) return null;
     const stageOf = (offer: Offer, agreed: boolean): JobStage =>
       agreed ? { type: 'waiting' } : { type: 'asking', offer };
@@ -112,7 +115,7 @@ export function setUp(parts: Parts): SetUp {
     const isAsking = ({ stage, script }: Job): boolean =>
       stage.type === 'asking' && script === asked.script && stage.offer.unseen?.key === key;
     for (const job of jobs.all().filter(isAsking)) {
-      if (forks.forkOf(job.threadId)?.worktree.repository !== site.fork.worktree.repository) continue;
+      if (registry.taskOf(job.threadId)?.worktree.repository !== site.task.worktree.repository) continue;
       await adopt(job.threadId);
       await jobs.change(job, yes ? { stage: { type: 'waiting' }, output: '', workspace } : null, isAsking);
     }
@@ -120,7 +123,7 @@ export function setUp(parts: Parts): SetUp {
 
   return {
     async begin(threadId, cwd, asking) {
-      const site = await scripts.siteOf(forks.require(threadId), cwd);
+      const site = await scripts.siteOf(registry.require(threadId), cwd);
       const plan = planFor(site, false);
       const guessed = plan?.stage.type === 'asking' && plan.stage.offer.lockfile !== null;
       if (!plan || (guessed && asking !== 'all')) return [];
@@ -131,11 +134,11 @@ export function setUp(parts: Parts): SetUp {
     },
 
     async run(threadId, { agree, jobId }) {
-      const site = await scripts.siteOf(forks.requirePresent(threadId));
+      const site = await scripts.siteOf(registry.requirePresent(threadId));
       const job = jobs.read('setup', threadId);
       if (jobId !== undefined && job?.id !== jobId) return;
       if (job?.stage.type === 'asking') return agree ? answer(site, job, job.stage.offer, true) : undefined;
-      if (!job) await guard.requireIdle(site.fork.worktree.folder, 'setting it up');
+      if (!job) await guard.requireIdle(site.task.worktree.folder, 'setting it up');
       else if (!isActive(job)) await adopt(threadId);
       const plan = planFor(site, true);
       // The user is there to be asked, so the sandbox need not be tried first.
@@ -150,13 +153,13 @@ export function setUp(parts: Parts): SetUp {
     async skip(threadId) {
       const job = jobs.read('setup', threadId);
       if (job?.stage.type === 'asking')
-        return answer(await scripts.siteOf(forks.require(threadId)), job, job.stage.offer, false);
+        return answer(await scripts.siteOf(registry.require(threadId)), job, job.stage.offer, false);
       if (job) await adopt(threadId).then(() => jobs.change(job, null));
     },
 
     async noteSaved(threadId, file) {
       const job = jobs.read('setup', threadId);
-      const name = path.relative(forks.require(threadId).worktree.folder, file).replaceAll(path.sep, '/');
+      const name = path.relative(registry.require(threadId).worktree.folder, file).replaceAll(path.sep, '/');
       if (job && isActive(job))
         await jobs.change(job, (now) => ({ saved: [...new Set([...(now.saved ?? []), name])] }));
     },
@@ -168,32 +171,41 @@ export function setUp(parts: Parts): SetUp {
  * worktree started with. Later it may follow from that work, as a lockfile does from a new dependency.
  */
 export function setUpWork(parts: Parts): Work {
-  const { forks, jobs, processes, records, scriptRunner, scripts, snapshots, worktrees } = parts;
+  const { registry, jobs, processes, records, scriptRunner, scripts, snapshots, worktrees } = parts;
 
   async function disown(threadId: string, before: Snapshot): Promise<void> {
-    const { base, worktree, keeps, updates } = forks.require(threadId);
-    if (keeps.length + updates.length > 0 || before.tree !== base.tree) return;
+    const task = registry.require(threadId);
+    const { base, worktree } = task;
+    if (parts.operations.all(task).length > 0 || before.tree !== base.tree) return;
     const { changes } = await snapshots.difference(before, await worktrees.filesIn(worktree));
     const saved = jobs.read('setup', threadId)?.saved ?? [];
     const written = changes.filter((change) => !saved.includes(change.path));
     if (written.length === 0) return;
     const { tree } = await mergeInto(snapshots.store(base.store), base.tree, base.tree, written);
-    await records.forks.update(threadId, (now) => (now ? { ...now, base: { ...now.base, tree } } : undefined));
+    await records.tasks.update(threadId, (now) =>
+      now
+        ? {
+            ...now,
+            base: { ...now.base, tree },
+            inherited: now.inherited && joined(now.inherited, madeBy('setUp', written)),
+          }
+        : undefined,
+    );
   }
 
   return async ({ threadId, script, cwd }, { output, signal }) => {
-    const site = await scripts.siteOf(forks.requirePresent(threadId));
+    const site = await scripts.siteOf(registry.requirePresent(threadId));
     // Two runs would each have their watchers and servers.
-    await processes.end(site.fork.worktree.folder, 'setup');
+    await processes.end(site.task.worktree.folder, 'setup');
     const unseen = await scriptRunner.unseen(site, script);
-    const before = await forks.filesOf(site.fork);
+    const before = await registry.filesOf(site.task);
     const exitCode = await scriptRunner
       .approved(site, 'setup', unseen, { script, cwd, output, signal })
       .finally(() => disown(threadId, before));
     if (!unseen || exitCode === 0) return exitCode;
     // The script may have failed only because the sandbox has no network, so the user is asked. The files that it wrote
     // in the sandbox are shown too.
-    const now = await scriptRunner.unseen({ ...site, fork: forks.require(threadId) }, script);
+    const now = await scriptRunner.unseen({ ...site, task: registry.require(threadId) }, script);
     return now ? offerOf(script, now) : exitCode;
   };
 }

@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { isWithin, pathKey } from '../../../base/disk/pathKey';
 import { mainCheckoutOf } from '../../../git/checkout';
-import type { FileRecords } from '../../files/fileRecords';
-import { usersCheckout } from '../../files/lineage';
+import { usersCheckout } from '../../changes/lineage';
+import type { FileRecords } from '../../snapshots/fileRecords';
 import type { Catalog } from '../../status/catalog';
-import { SCRIPT_CHOICES, type ScriptChoices, type WorktreeFork } from '../../storage/fileFormats';
+import { SCRIPT_CHOICES, type ScriptChoices, type Task } from '../../storage/fileFormats';
 import { RecordStore } from '../../storage/recordStore';
 import { DEFAULT_CHECK_SECONDS, type RecordedSettings, type SettingsSource } from '../recordedSettings';
 import { type Environment, environmentIfSound } from './environment';
@@ -14,7 +14,7 @@ const NO_CHOICES: ScriptChoices = { answers: {}, checks: {} };
 
 /** Where a thread's scripts come from, and where they run. */
 export interface Site {
-  fork: WorktreeFork;
+  task: Task;
   /** The root of the user's checkout. */
   checkout: string;
   /** The thread's folder, from the worktree's root. */
@@ -52,13 +52,13 @@ export class ProjectScripts {
     return this.options.worktreeSetup?.() ?? 'ask';
   }
 
-  async siteOf(fork: WorktreeFork, cwd?: string): Promise<Site> {
-    const { folder, repository } = fork.worktree;
-    const checkout = await usersCheckout(this.parts.records.forks, fork.sourceRoot, repository);
-    const own = cwd ?? (await this.parts.catalog.settings(fork.threadId)).cwd ?? folder;
+  async siteOf(task: Task, cwd?: string): Promise<Site> {
+    const { folder, repository } = task.worktree;
+    const checkout = await usersCheckout(this.parts.records.tasks, task.sourceRoot, repository);
+    const own = cwd ?? (await this.parts.catalog.settings(task.threadId)).cwd ?? folder;
     const subfolder = isWithin(pathKey(own), pathKey(folder)) ? path.relative(folder, own) : '';
     const env = { CODEX_WORKTREE_PATH: folder, CODEX_SOURCE_TREE_PATH: mainCheckoutOf(repository) ?? checkout };
-    return { fork, checkout, subfolder, env };
+    return { task, checkout, subfolder, env };
   }
 
   environment({ checkout }: Site): Environment | null {
@@ -66,8 +66,8 @@ export class ProjectScripts {
   }
 
   /** Undefined if the user has not been asked about this text in this repository. */
-  answerTo({ fork }: Site, script: string): boolean | undefined {
-    return this.store.get(pathKey(fork.worktree.repository))?.answers[hashOf(script)];
+  answerTo({ task }: Site, script: string): boolean | undefined {
+    return this.store.get(pathKey(task.worktree.repository))?.answers[hashOf(script)];
   }
 
   /** For one of the repository's own scripts. */
@@ -82,7 +82,7 @@ export class ProjectScripts {
 
   /** The setting, else what the user has typed for the project, else the repository's test action. */
   checkCommand(site: Site): CheckCommand | null {
-    const { folder, repository } = site.fork.worktree;
+    const { folder, repository } = site.task.worktree;
     const typed = this.store.get(pathKey(repository))?.checks[site.subfolder]?.typed ?? '';
     const project = path.join(site.checkout, site.subfolder);
     const { setting, seconds } = this.parts.settings.checkIn(project, this.options.checkSettings?.());
@@ -103,8 +103,8 @@ export class ProjectScripts {
     return this.store.dispose();
   }
 
-  private change({ fork }: Site, change: (before: ScriptChoices) => ScriptChoices): Promise<unknown> {
-    return this.store.update(pathKey(fork.worktree.repository), (stored) => {
+  private change({ task }: Site, change: (before: ScriptChoices) => ScriptChoices): Promise<unknown> {
+    return this.store.update(pathKey(task.worktree.repository), (stored) => {
       const after = change(stored ?? NO_CHOICES);
       return JSON.stringify(after) === JSON.stringify(stored) ? undefined : after;
     });

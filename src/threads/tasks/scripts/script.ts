@@ -3,7 +3,7 @@ import stripAnsi from 'strip-ansi';
 import { exitOf } from '../../../base/process/exitOf';
 import { terminalEnvironment } from '../../../base/process/terminalEnvironment';
 import { boundedOutput } from '../../../model/forks/job';
-import type { Supervision } from '../../files/taskProcesses';
+import type { Supervision } from '../worktrees/taskProcesses';
 import { shellHere } from './shell';
 
 /** The end of what a script has printed. */

@@ -3,9 +3,9 @@ import { runSandboxed } from '../../../codex/appServer/sandboxedCommand';
 import type { CodexRunner } from '../../../codex/runner';
 import type { Unseen } from '../../../model/forks/job';
 import type { Sandbox, ThreadSettings } from '../../../model/thread/thread';
-import type { TaskProcesses } from '../../files/taskProcesses';
-import type { Worktrees } from '../../files/worktrees';
 import type { Catalog } from '../../status/catalog';
+import type { TaskProcesses } from '../worktrees/taskProcesses';
+import type { Worktrees } from '../worktrees/worktrees';
 import type { ProjectScripts, Site } from './projectScripts';
 import { type Output, runScript } from './script';
 import { shellHere } from './shell';
@@ -47,17 +47,17 @@ export class ScriptRunner {
   async unseen(site: Site, script: string): Promise<Unseen | null> {
     const { catalog, scripts } = this.parts;
     // The user lets this thread run anything already.
-    if ((await catalog.settings(site.fork.threadId)).sandbox?.mode === 'danger-full-access') return null;
+    if ((await catalog.settings(site.task.threadId)).sandbox?.mode === 'danger-full-access') return null;
     const unseen = await unseenChanges(this.parts, site, script);
     return unseen && !scripts.answerTo(site, unseen.key) ? unseen : null;
   }
 
   /** The thread's own access, with no way to write to another checkout. `mustWrite` opens a read-only one's worktree. */
-  async accessOf({ fork }: Site, cwd: string, mustWrite = false): Promise<ThreadSettings> {
+  async accessOf({ task }: Site, cwd: string, mustWrite = false): Promise<ThreadSettings> {
     const { catalog, worktrees } = this.parts;
-    const own = await catalog.settings(fork.threadId);
+    const own = await catalog.settings(task.threadId);
     const isOpened = mustWrite && (own.sandbox?.mode ?? 'read-only') === 'read-only';
-    return worktrees.confine(isOpened ? { ...own, sandbox: OWN_FOLDER } : own, cwd, fork.sourceRoot);
+    return worktrees.confine(isOpened ? { ...own, sandbox: OWN_FOLDER } : own, cwd, task.sourceRoot);
   }
 
   /** Returns the exit code. What the script leaves running ends with it. */
@@ -75,7 +75,7 @@ export class ScriptRunner {
       output.add('note', Buffer.from(IN_SANDBOX));
       return this.inSandbox(site, await this.accessOf(site, cwd, true), run);
     }
-    return this.parts.processes.supervise(site.fork.worktree.folder, purpose, signal, ({ env, started }) =>
+    return this.parts.processes.supervise(site.task.worktree.folder, purpose, signal, ({ env, started }) =>
       runScript(script, { cwd, env: { ...this.options.env, ...site.env, ...env }, output, started }),
     );
   }

@@ -9,20 +9,22 @@ import { committedFiles } from '../../../git/store/committedFiles';
 import { boundedOutput, type Unseen } from '../../../model/forks/job';
 import { type Entry, type Snapshot, sameEntry } from '../../../model/forks/snapshot';
 import type { Turn } from '../../../model/transcript/transcript';
-import type { FileRecords } from '../../files/fileRecords';
-import type { Saves } from '../../files/saves';
-import type { Snapshots } from '../../files/snapshots';
-import type { WorktreeForks } from '../../files/worktreeForks';
+import type { Operations } from '../../changes/operations';
+import type { FileRecords } from '../../snapshots/fileRecords';
+import type { Saves } from '../../snapshots/saves';
+import type { Snapshots } from '../../snapshots/snapshots';
 import type { Transcripts } from '../../status/transcripts';
-import type { TurnFiles, WorktreeFork } from '../../storage/fileFormats';
+import type { Task, TurnFiles } from '../../storage/fileFormats';
 import type { Jobs } from '../jobs/jobs';
+import type { Registry } from '../registry';
 import type { Site } from './projectScripts';
 import { onlySavedIn, writtenIn } from './usersSaves';
 
 interface Parts {
-  forks: WorktreeForks;
+  registry: Registry;
   git: Git;
   jobs: Jobs;
+  operations: Operations;
   records: FileRecords;
   saves: Saves;
   snapshots: Snapshots;
@@ -35,9 +37,9 @@ const PATCHED_FILES = 50;
 const ALWAYS: Span = { from: 0, to: Infinity };
 
 /** The worktree and those that it was made from, oldest first. */
-function lineageOf(parts: Parts, fork: WorktreeFork): WorktreeFork[] {
-  const parent = parts.forks.known().find(({ worktree }) => worktree.folder === fork.sourceRoot);
-  return [...(parent ? lineageOf(parts, parent) : []), fork];
+function lineageOf(parts: Parts, task: Task): Task[] {
+  const parent = parts.registry.known().find(({ worktree }) => worktree.folder === task.sourceRoot);
+  return [...(parent ? lineageOf(parts, parent) : []), task];
 }
 
 /** Any thread's, oldest first. */
@@ -53,15 +55,15 @@ function turnsIn({ records }: Parts, root: string, store: string): (TurnFiles & 
  * The span of time in which a model's code could write in the worktree: during its turns, the commands that they left
  * running, and its check.
  */
-function modelsSpan(parts: Parts, fork: WorktreeFork, turns: Turn[]): Span | null {
-  const recorded = turnsIn(parts, fork.worktree.folder, fork.base.store);
+function modelsSpan(parts: Parts, task: Task, turns: Turn[]): Span | null {
+  const recorded = turnsIn(parts, task.worktree.folder, task.base.store);
   if (turns.some(({ id, inherited }) => !inherited && !recorded.some(({ turnId }) => turnId === id))) return ALWAYS;
   const ends = recorded.flatMap(({ turnId, to }) => {
     const items = turns.find(({ id }) => id === turnId)?.items;
     const lengths = items?.flatMap((item) => (item.type === 'command' ? (item.durationMs ?? Infinity) : []));
     return to + Math.max(0, ...(lengths ?? [Infinity]));
   });
-  const check = parts.jobs.read('check', fork.threadId);
+  const check = parts.jobs.read('check', task.threadId);
   return recorded[0]
     ? { from: recorded[0].from, to: Math.max(...ends, check ? (check.endedAt ?? Infinity) : 0) }
     : null;
@@ -73,13 +75,13 @@ function modelsSpan(parts: Parts, fork: WorktreeFork, turns: Turn[]): Span | nul
  */
 async function ignoredChanges(
   parts: Parts,
-  { fork, checkout }: Site,
+  { task, checkout }: Site,
   span: Span | null,
 ): Promise<{ names: string[]; copies: string[] }> {
-  const { folder } = fork.worktree;
+  const { folder } = task.worktree;
   const isIn = (time: number, { from, to }: Span): boolean => from < Math.floor(time) && Math.floor(time) <= to;
-  const roots = [...new Set([checkout, fork.sourceRoot])];
-  const sources = roots.map((root) => ({ root, turns: turnsIn(parts, root, fork.base.store) }));
+  const roots = [...new Set([checkout, task.sourceRoot])];
+  const sources = roots.map((root) => ({ root, turns: turnsIn(parts, root, task.base.store) }));
   // A worktree that has been restored has new copies of what was written then.
   const isRestored = span !== null && ((await statOf(folder, '.git'))?.ctimeMs ?? 0) > span.to;
   const copies: string[] = [];
@@ -103,13 +105,13 @@ async function ignoredChanges(
  * Null if all that this script could run is the user's.
  */
 export async function unseenChanges(parts: Parts, site: Site, script: string): Promise<Unseen | null> {
-  const { forks, git, records, snapshots, transcripts } = parts;
-  const { fork, checkout } = site;
-  const store = snapshots.store(fork.base.store);
+  const { registry, git, records, snapshots, transcripts } = parts;
+  const { task, checkout } = site;
+  const store = snapshots.store(task.base.store);
   const [files, users, turns] = await Promise.all([
-    forks.filesOf(fork),
+    registry.filesOf(task),
     snapshots.take(checkout),
-    transcripts.read(fork.threadId),
+    transcripts.read(task.threadId),
   ]);
   records.turns.refresh();
   const isBlind =
@@ -119,16 +121,17 @@ export async function unseenChanges(parts: Parts, site: Site, script: string): P
   const treeOf = async (known: Snapshot, commit: string | null): Promise<string> =>
     commit ? (await committedFiles(git, store, known, commit)).tree : store.treeOf([]);
 
-  const lineage = lineageOf(parts, fork);
-  const [first = fork] = lineage;
+  const lineage = lineageOf(parts, task);
+  const [first = task] = lineage;
   const [origin, head] = await Promise.all([treeOf(files, first.worktree.commit), treeOf(users, users.head)]);
   const accepted = [head];
-  const steps = lineage.flatMap(({ keeps, updates }) => [...keeps, ...updates.flatMap((step) => step.keeps)]);
+  const steps = lineage.flatMap((each) => parts.operations.of(each, 'keep'));
+  const updates = parts.operations.of(task, 'update');
   const fromCheckout = [
     users.tree,
     first.shared ?? first.base.tree,
     ...steps.flatMap(({ root, tree }) => (root === checkout ? tree : [])),
-    ...fork.updates.flatMap(({ from, shared }) => (from === checkout ? shared : [])),
+    ...updates.flatMap(({ brought }) => (brought?.root === checkout ? brought.files : [])),
   ];
   const differing = async (from: string, to: string): Promise<string[]> =>
     from === to ? [] : (await store.diff(from, to)).map(({ path }) => path);
@@ -152,16 +155,24 @@ export async function unseenChanges(parts: Parts, site: Site, script: string): P
     if (!beganWithModels) {
       accepted.push(base.tree);
       const since = async (): Promise<number> =>
-        modelsSpan(parts, each, each === fork ? turns : await transcripts.read(each.threadId))?.from ?? Infinity;
+        modelsSpan(parts, each, each === task ? turns : await transcripts.read(each.threadId))?.from ?? Infinity;
       // A source whose history cannot be read may have had a turn at any time.
-      saved.push(...(await onlySavedIn(parts.saves, store, each, await since().catch(() => 0))));
+      saved.push(
+        ...(await onlySavedIn(
+          parts.saves,
+          store,
+          each,
+          parts.operations.of(each, 'update'),
+          await since().catch(() => 0),
+        )),
+      );
     }
     for (const commit of [earlierCommit, each.commit])
       if (commit) accepted.push(await treeOf(files, commit).catch(() => head));
   }
 
-  const span = beganWithModels ? ALWAYS : modelsSpan(parts, fork, turns);
-  const tracked = span || fork.updates.length > 0 ? await unseenIn(files.tree) : [];
+  const span = beganWithModels ? ALWAYS : modelsSpan(parts, task, turns);
+  const tracked = span || updates.length > 0 ? await unseenIn(files.tree) : [];
   const ignored = await ignoredChanges(parts, site, span);
   const others = [...(span ? [...files.oversized, ...files.nested] : []), ...ignored.names];
   // A script can also name a file in the checkout.

@@ -3,9 +3,10 @@
 import { readFile, statOf } from '../../../git/disk';
 import type { Store } from '../../../git/store/store';
 import { type Entry, sameEntry } from '../../../model/forks/snapshot';
-import type { Saves } from '../../files/saves';
-import { nameIn } from '../../files/turnSaves';
-import type { TurnFiles, WorktreeFork } from '../../storage/fileFormats';
+import type { UndoStep } from '../../../model/forks/undoStep';
+import type { Saves } from '../../snapshots/saves';
+import { nameIn } from '../../snapshots/turnSaves';
+import type { Task, TurnFiles } from '../../storage/fileFormats';
 
 /** The files that changed during these turns, but for those whose whole change is a save of the user's. */
 export async function writtenIn(store: Store, turns: TurnFiles[], now: string): Promise<Set<string>> {
@@ -31,7 +32,8 @@ export async function writtenIn(store: Store, turns: TurnFiles[], now: string): 
 export async function onlySavedIn(
   saves: Saves,
   store: Store,
-  { worktree: { folder }, updates }: WorktreeFork,
+  { worktree: { folder } }: Task,
+  updates: UndoStep[],
   since: number,
 ): Promise<[string, Entry][]> {
   const saved = saves.savedIn(folder).filter(({ edits }) => edits && edits.over < since);

@@ -1,0 +1,33 @@
+import { readFile } from '../disk';
+import type { Git } from '../git';
+import { entriesOf } from '../uncommitted';
+import type { StatusLine } from './status';
+
+/** Whether a text still has a marker of a conflict. */
+export function isMarked(content: Buffer): boolean {
+  const text = content.toString('latin1');
+  return /^(<{7,} Yours|>{7,} Incoming)\b/m.test(text) || (/^<{7,} /m.test(text) && /^>{7,} /m.test(text));
+}
+
+export async function hasMarkers(root: string, name: string): Promise<boolean> {
+  const file = await readFile(root, name);
+  return file !== null && typeof file !== 'string' && isMarked(file.content);
+}
+
+/**
+ * The paths that Git has as unmerged and that nobody has resolved. A sandboxed turn cannot stage a file, so the file
+ * itself says that: its markers are gone or, if it could have none, it is no longer as Git left it.
+ */
+export async function openConflictsIn(git: Git, root: string, lines: StatusLine[]): Promise<string[]> {
+  const open: string[] = [];
+  for (const { path: name, stages, isRepository } of lines.filter(({ kind }) => kind === 'unmerged')) {
+    const [, ours, theirs] = stages;
+    const file = await readFile(root, name);
+    const isText = file && typeof file !== 'string' && !file.content.includes(0) && file.mode.startsWith('100');
+    const isAsLeft = async (): Promise<boolean> =>
+      (await entriesOf(git, root, [name])).get(name)?.id === (ours ?? theirs)?.id;
+    const isOpen = isRepository || (ours && theirs && isText ? await hasMarkers(root, name) : await isAsLeft());
+    if (isOpen) open.push(name);
+  }
+  return open;
+}

@@ -1,0 +1,128 @@
+// Stages a worktree's files as `git add --all` would, in an index of its own, and takes out what the task inherited.
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import type { Inherited } from '../../model/forks/branch';
+import { type Change, type Entry, sameEntry } from '../../model/forks/snapshot';
+import { readFile } from '../disk';
+import { fieldList, type Git, type GitCall } from '../git';
+import { withScratchIndex } from '../scratchIndex';
+import { checkedOut, type Files } from '../store/checkedOut';
+import { mergeSteps } from '../store/merge';
+import type { Store } from '../store/store';
+import { SUBMODULE } from '../submodules';
+import { type IndexEntry, setEntries, treeDiff } from '../treeDiff';
+import type { Head, StatusLine } from './status';
+
+export interface Unstaged {
+  head: Head;
+  lines: StatusLine[];
+  inherited: Inherited[];
+  /** Large files that are as the worktree was given them. No snapshot has their versions. */
+  givenLarge: string[];
+  /** The commit that the work is to follow. */
+  parent: string;
+}
+
+/** An inherited change that is in a file now. `before` is the file on disk, and `after` is that file without it. */
+export interface Taken extends Change {
+  of: Inherited;
+}
+
+export interface Staged {
+  /** The tree of all the files, and that of the task's work. */
+  files: string;
+  work: string;
+  taken: Taken[];
+  /** The paths in which the two trees differ. */
+  leftOut: Pick<Inherited, 'path' | 'by'>[];
+  /** Files in which the task's changes and inherited ones cannot be told apart. The work has both. */
+  mixed: string[];
+}
+
+/** What is left of inherited changes in the files, by a merge of each. `changes` lead from the commit to the files. */
+async function separate(
+  git: Git,
+  store: Store,
+  call: GitCall,
+  inherited: Inherited[],
+  changes: Map<string, Change>,
+): Promise<Pick<Staged, 'taken' | 'mixed'> & { entries: IndexEntry[] }> {
+  const found: Awaited<ReturnType<typeof separate>> = { taken: [], mixed: [], entries: [] };
+  const inStore = (each: Inherited): boolean => sameEntry(each.before, changes.get(each.path)?.before ?? null);
+  const others = inherited.filter((each) => !inStore(each));
+  const committed = await checkedOut(
+    git,
+    store,
+    call,
+    others.map(({ path: name }): Files[0] => [name, changes.get(name)?.before ?? null]),
+  );
+  await store.reading(async (stored) => {
+    for (const each of inherited) {
+      const { path: name } = each;
+      const { before = null, after = null } = changes.get(name) ?? {};
+      if (each.after?.mode === SUBMODULE) {
+        if (sameEntry(each.after, after)) found.entries.push([name, before]);
+        continue;
+      }
+      const last = inStore(each) ? each.before : (committed.get(name) ?? null);
+      if (last === 'oversized') continue;
+      // The commit has the change by now if it merges there with no effect, and has replaced it if it conflicts.
+      const given = await mergeSteps(store, stored, [each], last);
+      if (typeof given === 'string' || sameEntry(given, last)) continue;
+      const now = await readFile(call.cwd, name);
+      if (typeof now === 'string' || each.isMixed) {
+        found.mixed.push(name);
+        continue;
+      }
+      const read = async (id: string): Promise<Buffer> => (id === now?.id ? now.content : stored(id));
+      const onDisk: Entry | null = now && { mode: now.mode, id: now.id };
+      const own = await mergeSteps(store, read, [{ path: name, before: given, after: last }], onDisk);
+      if (typeof own === 'string') found.mixed.push(name);
+      else if (!sameEntry(own, onDisk)) {
+        found.taken.push({ path: name, before: onDisk, after: own, of: each });
+        const hashing = ['hash-object', '-w', `--path=${name}`, '--stdin'];
+        const partial =
+          own && !sameEntry(own, last) && (await git.text(hashing, { ...call, input: await read(own.id) }));
+        found.entries.push([name, partial && own ? { mode: own.mode, id: partial } : own && before]);
+      }
+    }
+  });
+  return found;
+}
+
+/** The index lasts while `use` runs, and holds the work. The user's own is not touched. */
+export function withStaged<T>(
+  git: Git,
+  store: Store,
+  where: GitCall,
+  { head, lines, inherited, givenLarge, parent }: Unstaged,
+  use: (staged: Staged, call: GitCall) => Promise<T>,
+): Promise<T> {
+  const stage = async (call: GitCall, _folder: string, index: string): Promise<T> => {
+    // The copy keeps the marks of files that are hidden from Git, and its time tells Git which files to read again.
+    await fs.cp(path.join(head.gitFolder, 'index'), index, { preserveTimestamps: true });
+    // A repository that was made inside the worktree would be committed as a link to a commit that nobody else has.
+    const changed = lines.filter(
+      ({ onDisk, kind, isRepository }) => onDisk !== '.' && !(isRepository && kind === 'untracked'),
+    );
+    for (const isGone of [true, false]) {
+      const names = changed.flatMap(({ raw, onDisk }) => ((onDisk === 'D') === isGone ? raw : []));
+      const how = isGone ? ['--force-remove'] : ['--add', '--remove', '--replace'];
+      const input = fieldList(names, 'latin1');
+      if (names.length > 0)
+        await git.bytes(['-c', 'core.safecrlf=false', 'update-index', ...how, '-z', '--stdin'], { ...call, input });
+    }
+    const files = lines.length > 0 ? await git.text(['write-tree'], call) : head.tree;
+    const dirty = inherited.length + givenLarge.length > 0 ? await treeDiff(git, where, parent, files) : [];
+    const changes = new Map(dirty.map((change) => [change.path, change]));
+    const present = inherited.filter(({ path: name }) => changes.has(name));
+    const { entries, ...found } = await separate(git, store, where, present, changes);
+    for (const name of givenLarge) if (changes.has(name)) entries.push([name, changes.get(name)?.before ?? null]);
+    await setEntries(git, call, entries, files);
+    const work = entries.length > 0 ? await git.text(['write-tree'], call) : files;
+    const makers = new Map(inherited.map(({ path: name, by }) => [name, by]));
+    const leftOut = entries.map(([name]) => ({ path: name, by: makers.get(name) ?? 'user' }));
+    return use({ ...found, files, work, leftOut }, call);
+  };
+  return withScratchIndex(where, stage, store.scratch);
+}

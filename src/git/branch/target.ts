@@ -1,0 +1,106 @@
+// The branch that a task's work is meant for.
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { unlessMissing } from '../disk';
+import type { Git } from '../git';
+
+export interface Tip {
+  name: string;
+  commit: string;
+}
+
+export interface Target extends Tip {
+  ref: string;
+  /** The remote from which it, or its upstream, is fetched. */
+  remote: string | null;
+  /** Its upstream, if that has commits which it lacks. */
+  upstream: Tip | null;
+  /** What a task is updated from: its upstream if that is simply ahead, and otherwise the branch itself. */
+  onto: Tip;
+}
+
+async function rowsOf(git: Git, cwd: string, atoms: string[], ...more: string[]): Promise<string[][]> {
+  const format = `--format=${atoms.map((atom) => `%(${atom})`).join('%00')}`;
+  const text = await git.text(['for-each-ref', format, ...more], { cwd });
+  return text ? text.split('\n').map((line) => line.split('\0')) : [];
+}
+
+/** A local branch of this name, or else a remote one. */
+async function named(git: Git, cwd: string, name: string): Promise<Target | null> {
+  const atoms = ['refname', 'objectname', 'upstream', 'upstream:short', 'upstream:trackshort', 'upstream:remotename'];
+  const refs = [`refs/heads/${name}`, `refs/remotes/${name}`];
+  const row = (await rowsOf(git, cwd, atoms, ...refs)).find(([ref = '']) => refs.includes(ref));
+  if (!row) return null;
+  const [ref = '', commit = '', upstreamRef = '', upstreamName = '', track = '', remote = ''] = row;
+  const upstream = track.startsWith('<')
+    ? { name: upstreamName, commit: await git.text(['rev-parse', upstreamRef], { cwd }) }
+    : null;
+  const from = ref === refs[1] ? name.split('/')[0] : remote !== '.' && remote;
+  const onto = upstream && track === '<' ? upstream : { name, commit };
+  return { name, commit, ref, remote: from || null, upstream, onto };
+}
+
+/** The branch that a checkout is on, or is rebasing. */
+export async function branchOf(git: Git, cwd: string): Promise<string | null> {
+  let ref = await git.ask(['symbolic-ref', '--quiet', 'HEAD'], { cwd });
+  for (const folder of ref ? [] : ['rebase-merge', 'rebase-apply']) {
+    const file = path.join(await git.text(['rev-parse', '--absolute-git-dir'], { cwd }), folder, 'head-name');
+    ref ??= await unlessMissing(fs.readFile(file, 'utf8'));
+  }
+  return /^refs\/heads\/(.*)/.exec(ref ?? '')?.[1] ?? null;
+}
+
+/** Git moves a branch's log along with it, and notes there what it was called. */
+async function renamed(git: Git, cwd: string, name: string): Promise<string | null> {
+  const search = ['--fixed-strings', `--grep-reflog=renamed refs/heads/${name} to`, '--no-show-signature', '-1'];
+  const found = await git.text(['log', '--walk-reflogs', '--branches', ...search, '--format=%gD'], { cwd });
+  return found.replace(/^refs\/heads\/|@\{.*/g, '') || null;
+}
+
+/** It follows a rename. For a branch that has been deleted, the one that the checkout `cwd` is on takes its place. */
+export async function findTarget(git: Git, cwd: string, name: string | null): Promise<Target | null> {
+  const found = name && (await named(git, cwd, name));
+  if (found) return found;
+  const next = (name && (await renamed(git, cwd, name))) || (await branchOf(git, cwd));
+  return next && next !== name ? named(git, cwd, next) : null;
+}
+
+/** The target of a task that starts from `base`. For a remote branch, that is the local one which tracks it, if any does. */
+export async function targetFor(git: Git, cwd: string, base: string): Promise<string | null> {
+  const ref = base === 'HEAD' ? '' : await git.text(['rev-parse', '--symbolic-full-name', '--verify', base], { cwd });
+  const [, kind, name = ''] = /^refs\/(heads|remotes)\/(.*)/.exec(ref) ?? [];
+  if (kind !== 'remotes') return name || branchOf(git, cwd);
+  const tracking = (await rowsOf(git, cwd, ['refname:lstrip=2', 'upstream'], 'refs/heads')).filter(
+    ([, of]) => of === ref,
+  );
+  return (tracking.find(([local]) => name.endsWith(`/${local}`)) ?? tracking[0])?.[0] ?? name;
+}
+
+/** For a task with no target on record: the checkout's branch if that has the task's first commit, or else one that has. */
+export async function guessTarget(
+  git: Git,
+  cwd: string,
+  start: string,
+  isTask: (name: string) => boolean,
+): Promise<string | null> {
+  const rows = await rowsOf(git, cwd, ['refname:lstrip=2'], `--contains=${start}`, 'refs/heads').catch(() => []);
+  const [names, current] = [rows.flat().filter((name) => !isTask(name)), await branchOf(git, cwd)];
+  return current && names.includes(current) ? current : (names[0] ?? current);
+}
+
+/** The commit from which a branch's work counts. A merge that is under way counts as made. */
+export function baseWith(
+  git: Git,
+  cwd: string,
+  target: Target,
+  head: string,
+  merging: string | null = null,
+): Promise<string | null> {
+  // Git gives the base of the first commit and a merge of all the others.
+  const commits = merging ? [target.onto.commit, head, merging] : [head, target.commit, target.upstream?.commit ?? []];
+  return git.ask(['merge-base', ...commits.flat()], { cwd });
+}
+
+export async function isAncestor(git: Git, cwd: string, older: string, newer: string): Promise<boolean> {
+  return older === newer || (await git.ask(['merge-base', '--is-ancestor', older, newer], { cwd })) !== null;
+}

@@ -1,0 +1,66 @@
+// Where a task stands in Git. Unlike a snapshot's, the ids of `Unmerged` and `HeadMove` are the user's repository's.
+import type { Change, Entry } from './snapshot';
+
+/**
+ * An uncommitted change that a worktree has and that is not its task's work. Its sides are files in the store, and
+ * `before` is the file as it was committed.
+ */
+export interface Inherited extends Change {
+  by: 'user' | 'setUp';
+  /** A thread of the task's own history changed the same lines, so `after` holds its work too. */
+  isMixed?: boolean;
+}
+
+/** A path that Git could not merge, with the base's version, the task's and the incoming one. */
+export interface Unmerged {
+  path: string;
+  stages: (Entry | null)[];
+}
+
+/** A checkout's commit, and the tree of what is staged there. */
+export interface Position {
+  head: string;
+  index: string;
+}
+
+/** What changes in Git when a checkout's files are moved to another commit. It can be made again, and backwards. */
+export interface HeadMove {
+  /** For Git's own log of the branch. */
+  reason: string;
+  from: Position;
+  to: Position;
+  /** The conflicts that `to` has open. */
+  unmerged: Unmerged[];
+  /** The commit whose merge `to` has under way. */
+  merging: string | null;
+  /** The paths that a sparse checkout leaves off the disk. */
+  outside: string[];
+  /** The changes to files that are too large for the store. */
+  large: Change[];
+}
+
+/** Where a task's work is. Only work that the target holds has `landed`. */
+export type Place = 'empty' | 'uncommitted' | 'committed' | 'pushed' | 'landed';
+
+/** A task's branch, as a screen shows it. */
+export interface BranchView {
+  /** Null on a detached HEAD. */
+  name: string | null;
+  target: string | null;
+  /** What an update would put it on top of: the target, or its upstream if that is ahead. */
+  onto: string | null;
+  place: Place;
+  /** How many commits of `onto` it lacks, and the files in which it would conflict with them. */
+  behind: number;
+  clashes: string[];
+  /** What Git has stopped in the middle of, such as "rebase". */
+  underWay: string | null;
+  /** The target has a remote. */
+  canFetch: boolean;
+}
+
+/** Such as "committed" or "on main". Null for a task with no work. */
+export function placeWords(place: Place, target: string | null): string | null {
+  const landed = `on ${target ?? 'its target'}`;
+  return { empty: null, uncommitted: 'not committed', committed: 'committed', pushed: 'pushed', landed }[place];
+}

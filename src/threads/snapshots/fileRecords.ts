@@ -1,0 +1,9 @@
+import type { Task, TurnFiles } from '../storage/fileFormats';
+import type { OperationLog } from '../storage/operationFormat';
+import type { RecordStore } from '../storage/recordStore';
+
+export interface FileRecords {
+  turns: RecordStore<TurnFiles>;
+  tasks: RecordStore<Task>;
+  operations: RecordStore<OperationLog>;
+}

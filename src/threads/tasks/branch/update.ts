@@ -1,0 +1,141 @@
+import { Signal } from '../../../base/signal';
+import { plural } from '../../../base/words/plural';
+import { moveHead, refreshIndex } from '../../../git/branch/headMove';
+import { headOf, statusLines } from '../../../git/branch/status';
+import type { MergePlan } from '../../../git/store/merge';
+import { type Conflict, someOf } from '../../../model/forks/snapshot';
+import { isUnfinished } from '../../../model/forks/undoStep';
+import type { FolderGuard } from '../../changes/folderGuard';
+import { NOTHING, UndoHistory } from '../../changes/undoHistory';
+import type { Saves } from '../../snapshots/saves';
+import type { Catalog } from '../../status/catalog';
+import type { Task } from '../../storage/fileFormats';
+import type { UpdateStep } from '../../storage/operationFormat';
+import { type PlanParts, planUpdate, type UpdatePlan } from './updatePlan';
+
+/** If there are `conflicts` and no `writes`, those files stood in the way, and nothing was changed. */
+export interface Updated extends MergePlan, Pick<UpdatePlan, 'behind' | 'how' | 'onto' | 'replaced'> {
+  /** False if there was nothing to bring, or something stood in the way. */
+  isMade: boolean;
+  /** The files in which the update and the task conflict. Texts among them have markers. */
+  marked: string[];
+  /** The changed files that are too large for `writes`. */
+  large: string[];
+  /** How many of the task's commits wait for those to be resolved. */
+  pending: number;
+}
+
+/** Puts a task on top of its target. `unsaved` holds the paths of files with unsaved changes. */
+export interface Update {
+  /** `currentFiles` also brings the checkout's uncommitted changes. */
+  update(threadId: string, unsaved: string[], options?: { currentFiles?: boolean }): Promise<Updated>;
+  undoUpdate(threadId: string, unsaved: string[]): Promise<MergePlan>;
+  /** Fires with the thread's id when an update or its Undo has changed the files. */
+  onDidUpdate: Signal<string>;
+}
+
+type Parts = PlanParts & { catalog: Catalog; guard: FolderGuard; saves: Saves };
+
+/** Trying again can get past these. Any other conflict is an edit that the user made after the update was cut off. */
+const PASSING: Conflict['reason'][] = ['diskFull', 'unwritable', 'unsaved'];
+
+/** An undo history that holds only `last`, or with none a new update. */
+export function updateHistory(
+  parts: Parts,
+  task: Task,
+  last: UpdateStep | undefined,
+  unsaved: string[],
+): UndoHistory<UpdateStep> {
+  const { git, operations, saves, snapshots } = parts;
+  const { folder } = task.worktree;
+  const earlier = operations.of(task, 'update').length - (last ? 1 : 0);
+  return new UndoHistory<UpdateStep>(
+    snapshots.store(task.base.store),
+    folder,
+    {
+      steps: last ? [last] : [],
+      save: (steps) => operations.change(task, 'update', (all) => [...all.slice(0, earlier), ...steps]),
+      beforeFiles: async ({ move }, direction) => (move ? moveHead(git, folder, move, direction) : undefined),
+      // A file that still lacks the target's change would pass for the task taking that change back.
+      isCutOff: (conflicts) => conflicts.some(({ reason }) => PASSING.includes(reason)),
+    },
+    saves.unsaved(unsaved),
+  );
+}
+
+export function update(parts: Parts): Update {
+  const { catalog, git, guard, operations, registry, snapshots, standings } = parts;
+  const onDidUpdate = new Signal<string>();
+
+  async function outcome(
+    task: Task,
+    merge: MergePlan,
+    plan: Omit<UpdatePlan, 'changes' | 'obstacles'>,
+  ): Promise<Updated> {
+    const { step, onto, how, behind, replaced } = plan;
+    const { folder } = task.worktree;
+    const facts = { ...merge, onto, how, behind, replaced, isMade: step !== null };
+    if (!step) return { ...facts, marked: [], large: [], pending: 0 };
+    await refreshIndex(git, folder);
+    const lines = step.move?.unmerged.length ? await statusLines(git, folder, 'dirty') : [];
+    const large = step.move?.large.map(({ path }) => path) ?? [];
+    return { ...facts, marked: await standings.conflictsOf(task, lines), large, pending: step.pending.length };
+  }
+
+  async function bring(task: Task, unsaved: string[], currentFiles: boolean): Promise<Updated> {
+    const plan = await planUpdate(parts, task, currentFiles);
+    if (!plan.step) return outcome(task, NOTHING, plan);
+    const history = updateHistory(parts, task, undefined, unsaved);
+    const { writes, conflicts } = await history.plan(plan.changes);
+    const obstacles = [...plan.obstacles, ...conflicts];
+    if (obstacles.length > 0) return outcome(task, { writes: [], conflicts: obstacles }, { ...plan, step: null });
+    return outcome(task, await history.commit({ writes, conflicts }, plan.step), plan);
+  }
+
+  async function changing<T extends MergePlan>(
+    threadId: string,
+    doing: string,
+    work: (task: Task) => Promise<T>,
+  ): Promise<T> {
+    const { worktree } = registry.requirePresent(threadId);
+    const logged = (): unknown => operations.all(registry.require(threadId));
+    const before = logged();
+    const done = await guard.change(worktree.folder, doing, () => work(registry.requirePresent(threadId)));
+    if (logged() !== before) onDidUpdate.fire(threadId);
+    return done;
+  }
+
+  return {
+    onDidUpdate,
+
+    update: (threadId, unsaved, { currentFiles = true } = {}) =>
+      changing(threadId, 'updating the worktree', async (task) => {
+        const last = operations.of(task, 'update').at(-1);
+        if (!last || last.state === 'applied') return bring(task, unsaved, currentFiles);
+        const history = updateHistory(parts, task, last, unsaved);
+        const finished = isUnfinished(last) ? await history.finish() : await history.undo(last);
+        if (last.state === 'undoing') return bring(task, unsaved, currentFiles);
+        const onto = (await standings.targetOf(task)).target?.onto.name ?? 'the checkout';
+        return outcome(task, finished, { step: last, onto, how: 'rebase', behind: 0, replaced: [] });
+      }),
+
+    undoUpdate: (threadId, unsaved) =>
+      changing(threadId, 'undoing the update', async (task) => {
+        const last = operations.of(task, 'update').at(-1);
+        if (!last) throw new Error(`“${catalog.title(threadId)}” has not been updated, so there is nothing to undo.`);
+        const { folder } = task.worktree;
+        const { commit } = await headOf(git, folder);
+        if (last.move && commit !== last.move.to.head && (last.state === 'applied' || commit !== last.move.from.head))
+          throw new Error('The update was not undone, because the branch has moved since, as by a commit.');
+        const history = updateHistory(parts, task, last, unsaved);
+        // If the undo left part of the update in a file, that part would count as the task's own work.
+        const { conflicts } = await history.plan(await snapshots.store(task.base.store).diff(last.after, last.before));
+        const names = someOf(conflicts.map(({ path }) => path));
+        if (conflicts.length > 0)
+          throw new Error(
+            `The update was not undone, because ${plural(conflicts.length, 'file')} changed since: ${names}.`,
+          );
+        return history.undo(last).finally(() => refreshIndex(git, folder));
+      }),
+  };
+}

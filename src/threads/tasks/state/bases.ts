@@ -1,0 +1,92 @@
+// The left sides of a task's diffs, as files in the store.
+import { baseWith, isAncestor } from '../../../git/branch/target';
+import type { Git } from '../../../git/git';
+import { checkedOut, type Files } from '../../../git/store/checkedOut';
+import { mergeSteps } from '../../../git/store/merge';
+import type { Store } from '../../../git/store/store';
+import { SUBMODULE } from '../../../git/submodules';
+import { treeDiff } from '../../../git/treeDiff';
+import type { Change, CountedChange, Difference, Entry, Snapshot } from '../../../model/forks/snapshot';
+import type { Operations } from '../../changes/operations';
+import { recordedBase } from '../../changes/unkept';
+import type { Snapshots } from '../../snapshots/snapshots';
+import type { Task } from '../../storage/fileFormats';
+import type { Standing } from './standings';
+
+interface Parts {
+  git: Git;
+  operations: Operations;
+  snapshots: Snapshots;
+}
+
+const small = (entry: Entry | 'oversized' | undefined): Entry | null => (typeof entry === 'object' ? entry : null);
+const sideOf = (changes: Change[], side: 'before' | 'after'): Files => changes.map((each) => [each.path, each[side]]);
+
+/** A change that conflicts there gives `otherwise`. */
+async function withChange(
+  store: Store,
+  change: Change,
+  file: Entry | null,
+  otherwise: Entry | null,
+): Promise<Entry | null> {
+  const merged = await mergeSteps(store, (id) => store.read(id), [change], file);
+  return typeof merged === 'string' ? otherwise : merged;
+}
+
+/**
+ * The tree from which Keep counts: the task's fork point, with what the target's commits have brought into the
+ * worktree since, whoever rebased or merged.
+ */
+export async function keepBase(parts: Parts, task: Task, files: Snapshot, standing: Standing): Promise<string> {
+  const { git, snapshots } = parts;
+  const { base: now, target, trial } = standing;
+  const { tree, head } = await recordedBase(parts, task);
+  const start = head ?? task.worktree.commit;
+  if (!target || start === now) return tree;
+  const then = (await baseWith(git, trial.cwd, target, start).catch(() => null)) ?? task.worktree.commit;
+  if (await isAncestor(git, trial.cwd, now, then)) return tree;
+  const store = snapshots.store(files.store);
+  const [arrived, beyond, onDisk, before] = await Promise.all([
+    treeDiff(git, trial, then, now),
+    treeDiff(git, trial, now, standing.files),
+    store.entriesIn(files.tree),
+    store.entriesIn(tree),
+  ]);
+  const touched = new Set(beyond.map(({ path }) => path));
+  const shared = arrived.filter(({ path }) => touched.has(path));
+  const call = { ...trial, cwd: task.worktree.folder };
+  const [older, newer] = await Promise.all(
+    (['before', 'after'] as const).map((side) => checkedOut(git, store, call, sideOf(shared, side))),
+  );
+  // A file that the task has left alone is taken from the disk, so that filters and a sparse checkout play no part.
+  const entries = new Map(arrived.map(({ path }) => [path, onDisk.get(path) ?? null]));
+  for (const { path } of shared) {
+    const change = { path, before: small(older?.get(path)), after: small(newer?.get(path)) };
+    entries.set(path, await withChange(store, change, before.get(path) ?? null, change.after));
+  }
+  return store.treeOf([...entries], tree);
+}
+
+/** The task's work as Git lists it, from the merge base's files and what the task inherited to the files on disk. */
+export async function workDifference(
+  { git, snapshots }: Parts,
+  files: Snapshot,
+  standing: Standing,
+): Promise<Difference> {
+  const store = snapshots.store(files.store);
+  const listed = standing.changes.filter(({ before, after }) => ![before?.mode, after?.mode].includes(SUBMODULE));
+  const [older, onDisk] = await Promise.all([
+    checkedOut(git, store, { ...standing.trial, cwd: files.root }, sideOf(listed, 'before')),
+    store.entriesIn(files.tree),
+  ]);
+  const taken = new Map(standing.taken.map(({ of }) => [of.path, of]));
+  const changes: CountedChange[] = [];
+  const oversized: string[] = [];
+  for (const { path, after, lines } of listed) {
+    const [committed, inherited] = [small(older.get(path)), taken.get(path)];
+    const before = inherited ? await withChange(store, inherited, committed, committed) : committed;
+    if (older.get(path) === 'oversized' || (after && !onDisk.has(path))) oversized.push(path);
+    else changes.push({ path, before, after: after && (onDisk.get(path) ?? null), lines });
+  }
+  return { store: files.store, changes, oversized, approximate: false };
+}

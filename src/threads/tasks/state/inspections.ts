@@ -1,0 +1,165 @@
+import { existsSync } from 'node:fs';
+import { Lane } from '../../../base/lanes';
+import { type Log, messageOf } from '../../../base/log';
+import { Signal } from '../../../base/signal';
+import { holds } from '../../../git/branch/landed';
+import type { Git } from '../../../git/git';
+import type { BranchView } from '../../../model/forks/branch';
+import type { CountedChange } from '../../../model/forks/snapshot';
+import type { TaskView } from '../../../model/forks/task';
+import type { KeepState } from '../../../model/forks/undoStep';
+import type { Operations } from '../../changes/operations';
+import { destinationOf, unkeptChanges } from '../../changes/unkept';
+import type { FileRecords } from '../../snapshots/fileRecords';
+import type { Snapshots } from '../../snapshots/snapshots';
+import type { Catalog } from '../../status/catalog';
+import type { Task } from '../../storage/fileFormats';
+import type { Operation } from '../../storage/operationFormat';
+import type { Registry } from '../registry';
+import type { Standing, Standings } from './standings';
+
+/** While a worktree is on screen, its files are looked at no more often than this, unless a turn has ended. */
+export const FRESH_MS = 5000;
+
+/** The same for an idle one that is only one of many on a screen. */
+const GLANCE_MS = 30_000;
+
+/** What only a look at a worktree's files can tell. */
+export interface Inspection extends Pick<TaskView, 'branch' | 'changes' | 'marked'> {
+  /** The record and the operations that it went by. */
+  task: Task;
+  logged: Operation[];
+  /** Git's tree of all its files. Null once the worktree is removed. */
+  tree: string | null;
+  keep: KeepState | null;
+}
+
+interface Look {
+  task: Task;
+  logged: Operation[];
+  /** How far the thread had got. */
+  progress: number | undefined;
+  at: number;
+  found: Inspection | null;
+}
+
+/** Looks at a worktree's files whenever a screen asks about them. */
+export class Inspections {
+  /** Fires with the id of a thread whose record or files have changed. */
+  readonly onDidChange = new Signal<string>();
+  private readonly looks = new Map<string, Look>();
+  private readonly looking = new Lane();
+
+  constructor(
+    private readonly parts: {
+      catalog: Catalog;
+      registry: Registry;
+      git: Git;
+      operations: Operations;
+      standings: Standings;
+      log: Log;
+      records: FileRecords;
+      snapshots: Snapshots;
+    },
+  ) {
+    parts.records.tasks.onDidChange.on(({ threadId }) => this.onDidChange.fireSoon(threadId));
+    parts.records.operations.onDidChange.on(({ owner }) => {
+      const task = parts.registry.known().find(({ id }) => id === owner);
+      if (task) this.onDidChange.fireSoon(task.threadId);
+    });
+  }
+
+  /** It answers at once with what was last found, and fires if the files then say otherwise. */
+  of(task: Task, atAGlance = false): Inspection | null {
+    const { catalog } = this.parts;
+    const { threadId } = task;
+    const known = this.looks.get(threadId);
+    const progress = catalog.state(threadId).working ? undefined : catalog.threads.get(threadId)?.updatedAt;
+    // A removed worktree's files change no more, and there can be many of those.
+    const lasts = atAGlance && progress !== undefined ? GLANCE_MS : FRESH_MS;
+    const fresh = known && (task.last || Date.now() - known.at < lasts) && known.progress === progress;
+    const logged = this.parts.operations.all(task);
+    if (known?.task !== task || known.logged !== logged || !fresh)
+      this.look({ task, logged, progress, at: Number.POSITIVE_INFINITY, found: known?.found ?? null });
+    return known?.found ?? null;
+  }
+
+  /** The files may have changed. They are looked at again if a screen has asked about them. */
+  refresh(threadId: string): void {
+    const known = this.looks.get(threadId);
+    if (known) this.look({ ...known, at: Number.POSITIVE_INFINITY });
+  }
+
+  drained(): Promise<unknown> {
+    return this.looking.passed;
+  }
+
+  private look(look: Look): void {
+    const { threadId } = look.task;
+    this.looks.set(threadId, look);
+    void this.looking.run(async () => {
+      if (this.looks.get(threadId) !== look) return;
+      const found = await this.inspect(look).catch((error: unknown) => {
+        this.parts.log.info(`[${threadId}] Its files could not be read: ${messageOf(error)}`);
+        return null;
+      });
+      look.at = Date.now();
+      const latest = this.looks.get(threadId);
+      if (latest?.task !== look.task || latest.logged !== look.logged) return;
+      const same = found?.task === latest.found?.task && JSON.stringify(found) === JSON.stringify(latest.found);
+      latest.found = found;
+      if (!same) this.onDidChange.fire(threadId);
+    });
+  }
+
+  private async inspect({ task, logged }: Look): Promise<Inspection> {
+    const { registry, snapshots, standings } = this.parts;
+    const keep = await this.judgeKeep(task);
+    if (task.last) {
+      const files = await registry.filesOf(task);
+      const { changes } = await snapshots.difference({ ...task.base, tree: await registry.baseOf(task, files) }, files);
+      const branch = await this.removedBranch(task, changes.length > 0);
+      return { task, logged, keep, tree: null, changes: totalOf(changes), branch, marked: [] };
+    }
+    const standing = await standings.of(task);
+    const { files: tree, changes, conflicts: marked } = standing;
+    return { task, logged, keep, tree, changes: totalOf(changes), branch: branchViewOf(standing), marked };
+  }
+
+  /** All that is known of a removed worktree's branch is whether it had all the work, and whether the target holds that. */
+  private async removedBranch(task: Task, hasWork: boolean): Promise<BranchView> {
+    const { git, snapshots, standings } = this.parts;
+    const { checkout, target } = await standings.targetOf(task);
+    const env = await snapshots.store(task.base.store).trialObjects(task.worktree.repository);
+    const isHeld =
+      target &&
+      task.commit &&
+      (await holds(git, { cwd: checkout, env }, target.onto.commit, task.commit).catch(() => false));
+    const place = isHeld ? 'landed' : task.commit ? 'committed' : hasWork ? 'uncommitted' : 'empty';
+    const name = task.last?.removal?.branch ?? task.worktree.branch;
+    const onto = target?.onto.name ?? null;
+    return { name, target: target?.name ?? null, onto, place, behind: 0, clashes: [], underWay: null, canFetch: false };
+  }
+
+  private async judgeKeep(task: Task): Promise<KeepState | null> {
+    const { operations, registry } = this.parts;
+    if (!existsSync(operations.of(task, 'keep').at(-1)?.root ?? '')) return null;
+    const files = await registry.filesOf(task);
+    const target = await destinationOf(this.parts, task, await registry.baseOf(task, files));
+    const last = target.keeps.at(-1);
+    if (!last) return null;
+    const { changes } = await unkeptChanges(this.parts, task, files, target);
+    return { type: changes.length === 0 ? 'kept' : files.tree === last.tree ? 'reverted' : 'newer' };
+  }
+}
+
+function totalOf(changes: CountedChange[]): TaskView['changes'] {
+  const sum = (side: 'added' | 'removed'): number =>
+    changes.reduce((total, { lines }) => total + (lines?.[side] ?? 0), 0);
+  return { files: changes.length, added: sum('added'), removed: sum('removed') };
+}
+
+export function branchViewOf({ head, target, place, behind, clashes }: Standing): BranchView {
+  const names = { name: head.branch, target: target?.name ?? null, onto: target?.onto.name ?? null };
+  return { ...names, place, behind, clashes, underWay: head.underWay, canFetch: Boolean(target?.remote) };
+}

@@ -1,0 +1,102 @@
+import { Signal } from '../../../base/signal';
+import { viewOf } from '../../../model/forks/job';
+import type { TaskView } from '../../../model/forks/task';
+import type { FolderGuard } from '../../changes/folderGuard';
+import type { FileRecords } from '../../snapshots/fileRecords';
+import type { Task } from '../../storage/fileFormats';
+import type { Files } from '../files';
+import type { Jobs } from '../jobs/jobs';
+import type { ProjectScripts } from '../scripts/projectScripts';
+import { FRESH_MS, type Inspections } from './inspections';
+
+type Offers = Pick<TaskView, 'checkCommand' | 'actions'>;
+const NO_OFFERS: Offers = { checkCommand: null, actions: [] };
+
+/** Where each task stands, from its records and its files. It answers at once, and fires when it knows better. */
+export class TaskViews {
+  /** Fires with the thread's id. */
+  readonly onDidChange = new Signal<string>();
+  private readonly offers = new Map<string, Offers & { at: number }>();
+
+  constructor(
+    private readonly parts: {
+      files: Files;
+      guard: FolderGuard;
+      inspections: Inspections;
+      jobs: Jobs;
+      records: FileRecords;
+      scripts: ProjectScripts;
+    },
+  ) {
+    const { inspections, jobs } = parts;
+    inspections.onDidChange.on((threadId) => this.onDidChange.fire(threadId));
+    jobs.onDidChange.on(({ threadId }) => this.onDidChange.fire(threadId));
+    jobs.onDidMove.on(({ threadId }) => this.refresh(threadId));
+  }
+
+  /** Null for a thread with no worktree. */
+  of(threadId: string, atAGlance = false): TaskView | null {
+    const { files, guard, inspections, jobs, records } = this.parts;
+    const task = records.tasks.get(threadId);
+    if (!task) return null;
+    const found = inspections.of(task, atAGlance);
+    const [setup, check] = [jobs.of('setup', threadId), jobs.of('check', threadId)];
+    const update = files.operations.of(task, 'update').at(-1);
+    const cutOff = update && update.state !== 'applied' && !guard.isChanging(task.worktree.folder);
+    const committed = found?.branch?.place === 'committed' || found?.branch?.place === 'pushed';
+    const { checkCommand, actions } = task.last ? NO_OFFERS : this.offersFor(task);
+    const isReplaced = checkCommand !== null && checkCommand !== check?.script;
+    return {
+      changes: found?.changes ?? null,
+      branch: found?.branch ?? null,
+      committed,
+      landed:
+        committed || found?.branch?.place === 'landed' || files.keepStates.of(threadId, atAGlance)?.type === 'kept',
+      marked: found?.marked ?? [],
+      lastUpdate: update ? (cutOff ? 'cutOff' : 'applied') : null,
+      setup: setup && viewOf(setup, null),
+      // Until the files have been read, nobody knows whether a result still holds.
+      check: check && found && viewOf(check, isReplaced ? null : (found.tree ?? check.ranOn?.tree ?? null)),
+      checkCommand,
+      actions,
+    };
+  }
+
+  /** As `of`, but null for a task that has nothing to say in a row, so that its files need not be read. */
+  brief(threadId: string): TaskView | null {
+    const { jobs, records } = this.parts;
+    const task = records.tasks.get(threadId);
+    const hasNews =
+      task?.commit ||
+      (task && this.parts.files.operations.of(task, 'update').length > 0) ||
+      jobs.of('setup', threadId) ||
+      jobs.of('check', threadId);
+    return hasNews ? this.of(threadId) : null;
+  }
+
+  /** Call it when the files or the settings may have changed. */
+  refresh(threadId: string): void {
+    const known = this.offers.get(threadId);
+    if (known) known.at = 0;
+    this.parts.inspections.refresh(threadId);
+    this.onDidChange.fire(threadId);
+  }
+
+  private offersFor(task: Task): Offers {
+    const { scripts } = this.parts;
+    const known = this.offers.get(task.threadId) ?? { ...NO_OFFERS, at: 0 };
+    this.offers.set(task.threadId, known);
+    if (Date.now() - known.at < FRESH_MS) return known;
+    known.at = Date.now();
+    const learn = async (): Promise<void> => {
+      const site = await scripts.siteOf(task);
+      const actions = scripts.environment(site)?.actions.map(({ name }) => name) ?? [];
+      const checkCommand = scripts.checkCommand(site)?.script ?? null;
+      if (checkCommand === known.checkCommand && actions.join() === known.actions.join()) return;
+      Object.assign(known, { actions, checkCommand });
+      this.onDidChange.fire(task.threadId);
+    };
+    learn().catch(() => {});
+    return known;
+  }
+}

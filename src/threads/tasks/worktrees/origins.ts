@@ -1,0 +1,206 @@
+import { randomBytes } from 'node:crypto';
+import { exists } from '../../../base/disk/userPath';
+import { targetFor } from '../../../git/branch/target';
+import { type Checkout, findCheckout, findCommit, listBranches } from '../../../git/checkout';
+import { type Git, NoRepositoryError } from '../../../git/git';
+import { committedFiles } from '../../../git/store/committedFiles';
+import { mergeInto } from '../../../git/store/merge';
+import { nameFor } from '../../../git/store/store';
+import type { Inherited } from '../../../model/forks/branch';
+import { MAX_FILE_MEGABYTES, type Snapshot, someOf } from '../../../model/forks/snapshot';
+import { taskHolding } from '../../changes/lineage';
+import type { Operations } from '../../changes/operations';
+import type { FileRecords } from '../../snapshots/fileRecords';
+import type { SnapshotRecorder } from '../../snapshots/snapshotRecorder';
+import type { Snapshots } from '../../snapshots/snapshots';
+import type { Task } from '../../storage/fileFormats';
+import { inheritedBy, madeBy, uncommittedIn } from '../branch/inherited';
+
+export class NoSnapshotError extends Error {
+  constructor() {
+    super(
+      'There is no snapshot of the files at that turn, so no fork was made. Pass "currentFiles": true to start from today\'s files instead.',
+    );
+  }
+}
+
+/** What a worktree starts from. */
+export interface Origin {
+  checkout: Checkout;
+  /** The fork point, from which its changes are counted. */
+  base: Snapshot;
+  /** What it is filled with. That is `base`, unless it repeats a fork which was edited before its first turn. */
+  files: Snapshot;
+  /** It starts from another commit than the checkout's. */
+  apart: boolean;
+  target: string | null;
+  /** The uncommitted changes among its files that are not the task's work. */
+  inherited: Inherited[];
+  /** Sentences on how the files differ from what the user may expect. */
+  notices: string[];
+}
+
+/** The record of a worktree that has just been made. */
+export function newRecord(
+  threadId: string,
+  worktree: Task['worktree'],
+  { base, checkout, apart, target, inherited }: Origin,
+): Task {
+  const history = { inheritedTokens: 0, group: null, commit: null, last: null };
+  const id = randomBytes(6).toString('hex');
+  return {
+    id,
+    threadId,
+    worktree,
+    target,
+    inherited,
+    sourceRoot: checkout.root,
+    base,
+    shared: apart ? null : base.tree,
+    ...history,
+  };
+}
+
+export type Moment = { turnId: string; edge: 'start' | 'end' } | Pick<Origin, 'base' | 'files'> | 'now';
+
+export interface Origins {
+  ofFork(threadId: string, cwd: string, moment: Moment | null): Promise<Origin>;
+  /** From a commit, which is the current one unless `base` names another, with or without the uncommitted changes. */
+  ofTask(cwd: string, from: { base?: string; currentFiles?: boolean }): Promise<Origin>;
+  branches(cwd: string): Promise<string[]>;
+}
+
+interface Parts {
+  git: Git;
+  operations: Operations;
+  recorder: SnapshotRecorder;
+  records: FileRecords;
+  snapshots: Snapshots;
+}
+
+export function origins(parts: Parts): Origins {
+  const { git, recorder, records, snapshots } = parts;
+
+  /** A task that starts in another's worktree, or from its branch, is meant for the same branch as that one. */
+  async function targetAt({ root, repository }: Checkout, base: string): Promise<string | null> {
+    const name = await targetFor(git, root, base);
+    records.tasks.refresh();
+    const byBranch = records.tasks
+      .values()
+      .find(({ worktree }) => worktree.repository === repository && worktree.branch === name);
+    const other = byBranch ?? (base === 'HEAD' ? taskHolding(records.tasks, root) : null);
+    return other ? other.target : name;
+  }
+
+  /** All that a task has in its worktree is its work, and so that of its forks, but for what it inherited itself. */
+  async function inheritedAt(files: Snapshot): Promise<Inherited[]> {
+    const source = taskHolding(records.tasks, files.root);
+    return source ? inheritedBy(parts, source, files.at) : madeBy('user', await uncommittedIn(parts, files));
+  }
+
+  const checkoutAt = (cwd: string, otherwise: string): Promise<Checkout> =>
+    findCheckout(git, cwd).catch((error: unknown) => {
+      throw error instanceof NoRepositoryError ? new NoRepositoryError(`${error.message} ${otherwise}`) : error;
+    });
+
+  async function filesAt(
+    threadId: string,
+    cwd: string,
+    moment: Moment,
+  ): Promise<Pick<Origin, 'base' | 'files'> | null> {
+    if (moment !== 'now' && 'base' in moment) return moment;
+    const base =
+      moment === 'now' ? await snapshots.take(cwd) : (await recorder.filesOf(threadId, moment.turnId))?.[moment.edge];
+    return base ? { base, files: base } : null;
+  }
+
+  async function noticesOf({ subfolder }: Checkout, files: Snapshot, large: string): Promise<string[]> {
+    const { approximate, oversized, nested } = files;
+    const empty = subfolder !== '' && !(await snapshots.store(files.store).has(files.tree, subfolder));
+    const notices = [
+      empty && `The worktree's folder starts empty, as ${subfolder} had no files that Git does not ignore.`,
+      approximate && 'The snapshot of that turn is approximate: it may hold the first changes that followed.',
+      large && oversized.length > 0 && `Files over ${MAX_FILE_MEGABYTES} MB ${large}: ${someOf(oversized)}.`,
+      nested.length > 0 && `Submodules and nested repositories are not copied: ${someOf(nested)}.`,
+    ];
+    return notices.filter((notice): notice is string => Boolean(notice));
+  }
+
+  /** The checkout's uncommitted changes, made on another commit's files. */
+  async function carried(now: Snapshot, onto: Snapshot, name: string): Promise<Snapshot> {
+    const store = snapshots.store(now.store);
+    const changes = await uncommittedIn(parts, now);
+    const from = await store.treeOf(
+      changes.map(({ path, before }) => [path, before]),
+      now.tree,
+    );
+    const { tree, conflicts } = await mergeInto(store, onto.tree, from, changes);
+    if (conflicts.length === 0) return { ...onto, tree };
+    const names = someOf(conflicts.map(({ path }) => path));
+    throw new Error(`Your uncommitted changes to ${names} conflict with ${name}, so no thread was started.`);
+  }
+
+  return {
+    branches: (cwd) => listBranches(git, cwd),
+
+    async ofFork(threadId, cwd, moment) {
+      const checkout = await checkoutAt(cwd, 'A worktree needs one, so no fork was made. A plain fork does not.');
+      const { base, files } = (moment && (await filesAt(threadId, cwd, moment))) ?? {};
+      // The thread may have moved to another repository since that turn.
+      if (!files || base?.store !== nameFor(checkout.repository)) throw new NoSnapshotError();
+      const large = 'come along only if they were committed, and as committed if they have changed since that turn';
+      const target = await targetAt(checkout, 'HEAD');
+      const inherited = await inheritedAt({
+        ...base,
+        root: (await exists(base.root, 'folder')) ? base.root : checkout.root,
+      });
+      return {
+        checkout,
+        base,
+        files,
+        apart: false,
+        target,
+        inherited,
+        notices: await noticesOf(checkout, files, large),
+      };
+    },
+
+    async ofTask(cwd, { base: typed, currentFiles }) {
+      const checkout = await checkoutAt(cwd, 'A worktree needs one, so no thread was started.');
+      const name = typed?.trim() || 'HEAD';
+      const now = await snapshots.take(cwd);
+      const commit = name === 'HEAD' ? now.head : await findCommit(git, cwd, name);
+      if (!commit && name !== 'HEAD')
+        throw new Error(`There is no branch or commit ${name}, so no thread was started.`);
+      const apart = commit !== now.head;
+      const target = await targetAt(checkout, name);
+      if (currentFiles && !apart) {
+        const notices = await noticesOf(checkout, now, 'come along only if they are tracked');
+        return {
+          checkout,
+          base: now,
+          files: now,
+          apart,
+          target,
+          inherited: madeBy('user', await uncommittedIn(parts, now)),
+          notices,
+        };
+      }
+      if (!commit)
+        throw new Error('The repository has no commit to start from. Bring your uncommitted changes instead.');
+      const committed = await committedFiles(git, snapshots.store(now.store), now, commit);
+      const base = currentFiles ? await carried(now, committed, name) : committed;
+      const inherited = madeBy('user', await snapshots.store(now.store).diff(committed.tree, base.tree));
+      // With no time, large files come as they were committed, and not as the checkout has them.
+      return {
+        checkout,
+        base,
+        files: { ...base, at: 0 },
+        apart,
+        target,
+        inherited,
+        notices: await noticesOf(checkout, base, ''),
+      };
+    },
+  };
+}

@@ -1,0 +1,300 @@
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs/promises';
+import { homedir, tmpdir } from 'node:os';
+import path from 'node:path';
+import { isWithin, pathKey } from '../../../base/disk/pathKey';
+import { exists } from '../../../base/disk/userPath';
+import { Lanes } from '../../../base/lanes';
+import { messageOf } from '../../../base/log';
+import { processExists } from '../../../base/process/processExists';
+import type { Confinement } from '../../../codex/appServer/settings';
+import { type Checkout, findCommit, mainCheckoutOf } from '../../../git/checkout';
+import { currentBranch } from '../../../git/commit';
+import { obstacleTo, removeFile, statOf, unlessMissing } from '../../../git/disk';
+import type { Git } from '../../../git/git';
+import { giveFiles, givenFiles, includedFiles, matchingFiles } from '../../../git/removal/ignoredFiles';
+import { bringRemains, deleteAll, rubbishOf } from '../../../git/removal/remains';
+import { gitFolderOf, type RemainingBranch, removeWorktree } from '../../../git/removal/removal';
+import { committedFiles } from '../../../git/store/committedFiles';
+import { checkFilters, shareKeys } from '../../../git/store/filters';
+import { changedLargeFiles } from '../../../git/store/largeFiles';
+import { applyModes } from '../../../git/store/privateFiles';
+import { nameFor } from '../../../git/store/store';
+import { changedRepositories } from '../../../git/submodules';
+import {
+  branchFor,
+  copyIndexFlags,
+  fillWorktree,
+  registerAgain,
+  registerWorktree,
+  startingCommit,
+  vouchForFiles,
+  type Worktree,
+} from '../../../git/worktree';
+import type { Snapshot } from '../../../model/forks/snapshot';
+import { slugOf } from '../../../model/forks/task';
+import type { ThreadSettings } from '../../../model/thread/thread';
+import { taskHolding, usersCheckout } from '../../changes/lineage';
+import type { ForkSettings } from '../../snapshots/settings';
+import type { Snapshots } from '../../snapshots/snapshots';
+import type { Task, WorktreeIntent } from '../../storage/fileFormats';
+import type { RecordStore } from '../../storage/recordStore';
+import type { Origin } from './origins';
+
+function within(inner: string, outer: string): boolean {
+  return isWithin(pathKey(inner), pathKey(outer));
+}
+
+/** With its links resolved, as far as it exists. */
+async function realPath(file: string): Promise<string> {
+  return (await unlessMissing(fs.realpath(file))) ?? path.join(await realPath(path.dirname(file)), path.basename(file));
+}
+
+/** Makes and removes the folders and branches of tasks. */
+export class Worktrees {
+  private readonly lanes = new Lanes();
+  /** The folders that this window is making now, each with its source. */
+  private readonly making = new Map<string, Origin['checkout']>();
+
+  constructor(
+    private readonly git: Git,
+    private readonly snapshots: Snapshots,
+    private readonly tasks: RecordStore<Task>,
+    private readonly intents: RecordStore<WorktreeIntent>,
+    private readonly options: { home: string; env: NodeJS.ProcessEnv; settings(): ForkSettings },
+  ) {}
+
+  /**
+   * `use` gets the worktree and the thread's folder in it, and records the task. If anything fails, even `use`, nothing
+   * is left behind. If the window ends first, what is left is among the `abandoned`.
+   */
+  async create<T>(origin: Origin, label: string, use: (worktree: Worktree, cwd: string) => Promise<T>): Promise<T> {
+    const { git } = this;
+    const { repository, root } = origin.checkout;
+    const name = `${slugOf(label)}-${randomBytes(3).toString('hex')}`;
+    const folder = path.join(await this.parentFor(origin.checkout), name);
+    const [commit, branch] = await Promise.all([
+      startingCommit(git, root, origin.base.head),
+      branchFor(git, root, name),
+    ]);
+    const worktree = { repository, folder, branch, commit };
+    if (await exists(folder, 'folder')) return this.create(origin, label, use);
+    this.making.set(folder, origin.checkout);
+    try {
+      await this.intents.update(folder, () => ({ worktree, window: process.pid }));
+      const made = await use(worktree, await this.build(origin, worktree));
+      // The task is made. An intent that could not be removed is dropped when it is next found.
+      await this.forgetIntent(worktree).catch(() => {});
+      return made;
+    } catch (error) {
+      await deleteAll(folder);
+      await this.discard(worktree).catch((second: unknown) => {
+        throw new Error(`${messageOf(error)} The branch ${branch} may be left over: ${messageOf(second)}`);
+      });
+      throw error;
+    } finally {
+      this.making.delete(folder);
+    }
+  }
+
+  /** For a folder in one of our worktrees, finished or not, the user's checkout that it comes from. */
+  async checkoutBehind(folder: string): Promise<string | null> {
+    const source = this.making.get(folder);
+    if (source) return usersCheckout(this.tasks, source.root, source.repository);
+    this.tasks.refresh();
+    const task = taskHolding(this.tasks, folder);
+    return task && usersCheckout(this.tasks, task.sourceRoot, task.worktree.repository);
+  }
+
+  /** The files of a worktree in which nothing has run yet, without reading them. */
+  async untouchedFiles({ files }: Origin, { folder, commit }: Worktree): Promise<Snapshot> {
+    await vouchForFiles(this.git, this.snapshots.store(files.store), folder);
+    return { ...files, root: folder, head: commit, nested: [], approximate: false, at: Date.now() };
+  }
+
+  /** Its files now. `oversized` and `nested` name only what has changed since it was made. */
+  async filesIn(worktree: Worktree): Promise<Snapshot> {
+    const files = await this.snapshots.take(worktree.folder);
+    const oversized = await changedLargeFiles(worktree.folder, files.oversized);
+    return { ...files, oversized, nested: await changedRepositories(this.git, worktree, files.nested) };
+  }
+
+  async remove(worktree: Worktree): Promise<RemainingBranch[]> {
+    const kept = await this.lanes.run(worktree.repository, () => removeWorktree(this.git, worktree));
+    await this.snapshots.store(nameFor(worktree.repository)).forgetIndex(worktree.folder);
+    return kept;
+  }
+
+  /** The ignored files that it was given, with their stamps. For one from an earlier release, those that it would be given. */
+  async givenTo({ worktree, sourceRoot }: Task): Promise<Map<string, string>> {
+    const { git } = this;
+    const given = await givenFiles(await this.gitFolder(worktree));
+    if (given) return given;
+    const checkout = await usersCheckout(this.tasks, sourceRoot, worktree.repository);
+    const names = [
+      ...(await includedFiles(git, checkout, worktree.folder)),
+      ...(await matchingFiles(git, worktree.folder, this.options.settings().copyToWorktrees)),
+    ];
+    return new Map(names.map((name) => [name, '']));
+  }
+
+  /**
+   * Makes a removed worktree again. `use` gets its branch, and records that. If anything fails, it stays removed.
+   * Resolves to what the user must be told of how it differs from before.
+   */
+  async restore(
+    { worktree, base, sourceRoot }: Task,
+    last: NonNullable<Task['last']>,
+    use: (branch: string) => Promise<unknown>,
+  ): Promise<string[]> {
+    const { git } = this;
+    const { folder, repository } = worktree;
+    const { branch: was = worktree.branch, snapshot = true, deleted = [], modes = {} } = last.removal ?? {};
+    if (!(await exists(repository, 'folder'))) throw new Error(`Its repository, ${repository}, is gone.`);
+    if ((await unlessMissing(fs.readdir(folder)))?.length)
+      throw new Error(`There are files in ${folder} already. Move them away, and restore the worktree again.`);
+    const source = (await exists(sourceRoot, 'folder'))
+      ? sourceRoot
+      : await usersCheckout(this.tasks, sourceRoot, repository);
+    const store = this.snapshots.store(base.store);
+    // The user may have deleted the branch since, and Git its commits.
+    const commit =
+      (last.head && (await findCommit(git, source, last.head))) || (await startingCommit(git, source, worktree.commit));
+    await deleteAll(rubbishOf(folder));
+    if (await gitFolderOf(worktree)) await this.remove(worktree);
+    await fs.mkdir(folder, { recursive: true, mode: 0o700 });
+    // Nobody else may look in until the private files have their permissions back.
+    await fs.chmod(folder, 0o700);
+    let branch = worktree.branch;
+    try {
+      branch = await this.lanes.run(repository, () => registerAgain(git, worktree, commit, was));
+      await shareKeys(git, source, folder);
+      const large: string[] = [];
+      for (const name of new Set([...base.oversized, ...last.oversized]))
+        if (!(await store.has(last.tree, name))) large.push(name);
+      const files = snapshot ? { ...last, oversized: large } : await committedFiles(git, store, last, commit);
+      await store.forgetIndex(folder);
+      await fillWorktree(git, store, { ...worktree, commit }, files);
+      await copyIndexFlags(git, source, folder);
+      await bringRemains(git, folder, await this.gitFolder(worktree));
+      await this.giveIgnored(worktree, source);
+      for (const name of deleted) {
+        // A file can have given way to a folder of the same name.
+        const stats = (await obstacleTo(folder, name)) ? null : await statOf(folder, name);
+        if (stats && !stats.isDirectory()) await removeFile(folder, name);
+      }
+      // These large files had changed since the fork point. A new modification time marks them as changed again.
+      for (const name of last.oversized)
+        await unlessMissing(fs.lutimes(path.join(folder, name), new Date(), new Date()));
+      await applyModes(folder, modes);
+      await fs.chmod(folder, (await fs.stat(await this.gitFolder(worktree))).mode & 0o777);
+      const now = await currentBranch(git, folder);
+      await use(branch);
+      return [
+        ...(was && now !== was
+          ? [`It is on a new branch, ${now}, because ${was} has moved or is checked out elsewhere.`]
+          : []),
+        ...(last.head && commit !== last.head
+          ? [
+              `Its last commit, ${last.head.slice(0, 7)}, is no longer in the repository, so ${snapshot ? 'that work came back as uncommitted changes' : 'only what was uncommitted came back'}.`,
+            ]
+          : []),
+      ];
+    } catch (error) {
+      await deleteAll(folder);
+      await this.remove({ ...worktree, branch }).catch(() => {});
+      throw error;
+    }
+  }
+
+  /** The worktrees that a window began, and that no window is making any more. */
+  abandoned(): Worktree[] {
+    this.intents.refresh();
+    const inHand = ({ window, worktree }: WorktreeIntent): boolean =>
+      window === process.pid ? this.making.has(worktree.folder) : processExists(window);
+    return this.intents.values().flatMap((intent) => (inHand(intent) ? [] : intent.worktree));
+  }
+
+  /** Removes a worktree that was not finished, however far it got. */
+  async discard(worktree: Worktree): Promise<RemainingBranch[]> {
+    const kept = (await exists(worktree.repository, 'folder')) ? await this.remove(worktree) : [];
+    await deleteAll(worktree.folder);
+    await this.forgetIntent(worktree);
+    return kept;
+  }
+
+  async forgetIntent({ folder }: Worktree): Promise<void> {
+    await this.intents.update(folder, () => null);
+  }
+
+  /** The source's settings, moved to a worktree, with no way left to write to the source's files. */
+  async confine(settings: ThreadSettings, cwd: string, sourceRoot: string): Promise<ThreadSettings> {
+    const { sandbox } = settings;
+    if (sandbox?.mode !== 'workspace-write') return { ...settings, cwd };
+    const closed = await this.closedTemporaries(cwd, sourceRoot);
+    const excludeSlashTmp = sandbox.excludeSlashTmp || closed.excludeSlashTmp;
+    const excludeTmpdirEnvVar = sandbox.excludeTmpdirEnvVar || closed.excludeTmpdirEnvVar;
+    return { ...settings, cwd, sandbox: { ...sandbox, writableRoots: [], excludeSlashTmp, excludeTmpdirEnvVar } };
+  }
+
+  /** A temporary folder that holds either checkout must not be writable. */
+  async closedTemporaries(cwd: string, sourceRoot: string): Promise<Confinement> {
+    const holdsCode = async (temporary: string): Promise<boolean> => {
+      const real = await realPath(temporary);
+      return within(sourceRoot, real) || within(cwd, real);
+    };
+    return {
+      excludeSlashTmp: await holdsCode('/tmp'),
+      excludeTmpdirEnvVar: await holdsCode(this.options.env.TMPDIR ?? tmpdir()),
+    };
+  }
+
+  /** Resolves to the thread's folder in the worktree. */
+  private async build({ checkout: { root, subfolder }, files }: Origin, worktree: Worktree): Promise<string> {
+    const { git } = this;
+    const { repository, folder } = worktree;
+    await fs.mkdir(path.dirname(folder), { recursive: true, mode: 0o700 });
+    await fs.mkdir(folder);
+    await this.lanes.run(repository, () => registerWorktree(git, worktree));
+    await shareKeys(git, root, folder);
+    await fillWorktree(git, this.snapshots.store(files.store), worktree, files);
+    await copyIndexFlags(git, root, folder);
+    await checkFilters(git, root, folder);
+    await this.giveIgnored(worktree, root);
+    if (await obstacleTo(folder, subfolder)) throw new Error(`At that turn, ${subfolder} was not a folder.`);
+    const cwd = path.resolve(folder, subfolder);
+    await fs.mkdir(cwd, { recursive: true });
+    return cwd;
+  }
+
+  /** Copies the ignored files that the repository and the settings name, unless the worktree has them. */
+  private async giveIgnored(worktree: Worktree, source: string): Promise<void> {
+    const { git } = this;
+    const { folder, repository } = worktree;
+    const checkout = await usersCheckout(this.tasks, source, repository);
+    await giveFiles(folder, await this.gitFolder(worktree), [
+      [checkout, await includedFiles(git, checkout, folder)],
+      [source, await matchingFiles(git, source, this.options.settings().copyToWorktrees)],
+    ]);
+  }
+
+  private async gitFolder(worktree: Worktree): Promise<string> {
+    const own = await gitFolderOf(worktree);
+    if (!own) throw new Error(`${worktree.folder} is no longer a Git worktree.`);
+    return own;
+  }
+
+  /** Not in the extension's storage, which VS Code deletes along with the extension. */
+  private async parentFor({ root, repository }: Checkout): Promise<string> {
+    const { env, home, settings } = this.options;
+    const chosen = settings().worktreeFolder || path.join('.codex-threads', 'worktrees');
+    const project = path.basename(mainCheckoutOf(repository) ?? repository);
+    const parent = await realPath(path.resolve(env.HOME ?? homedir(), chosen, project));
+    if (within(parent, root) || within(parent, await realPath(home))) {
+      throw new Error(
+        `Worktrees cannot go in ${parent}, which is inside the checkout or the Codex home. Set codexThreads.worktreeFolder to a folder outside both.`,
+      );
+    }
+    return parent;
+  }
+}

@@ -1,0 +1,367 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import fc from 'fast-check';
+import { test as base, expect } from 'vitest';
+import { MAX_FILE_BYTES } from '../../src/git/disk';
+import { keepBench } from '../support/keepBench';
+
+const lines = (changed: Record<number, string> = {}) =>
+  Array.from({ length: 12 }, (_, at) => `${changed[at] ?? at}\n`).join('');
+const names = (list: { path: string }[]) => list.map((each) => each.path).sort();
+
+async function open() {
+  const bench = await keepBench({ a: lines(), b: lines(), '.gitignore': '.env\nbuild/\n' });
+  bench.source.git('config', 'user.name', 'Ada');
+  bench.source.git('config', 'user.email', 'ada@example.com');
+  const own = async (id: string) => names((await bench.files.forkChanges(id)).changes);
+  return { ...bench, own };
+}
+
+const test = base.extend<{ bench: Awaited<ReturnType<typeof open>> }>({
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
+  bench: async ({}, use) => {
+    const bench = await open();
+    await use(bench);
+    await bench.close();
+  },
+});
+
+test('a task starts from the commit, and has the uncommitted changes only if they are asked for', async ({ bench }) => {
+  const { source } = bench;
+  const committed = source.files();
+  source.write({ a: 'dirty', b: null, 'né w': 'untracked' });
+  const clean = await bench.task('clean');
+  expect([clean.files(), clean.git('status', '--porcelain'), await bench.own('clean')]).toEqual([committed, '', []]);
+  expect((await bench.task('dirty', { currentFiles: true })).files()).toEqual(source.files());
+  expect(await bench.own('dirty')).toEqual([]);
+});
+
+test("a task from a branch has that branch's files as Git checks them out, and can bring uncommitted changes", async ({
+  bench,
+}) => {
+  const { source } = bench;
+  source.git('switch', '-c', 'other');
+  source.commit({ '.gitattributes': '*.bat text eol=crlf\n', 'é run.bat': 'one\ntwo\n', a: lines({ 0: 'other' }) });
+  source.git('switch', 'main');
+  source.write({ a: lines({ 11: 'mine' }) });
+  const task = await bench.task('t', { base: ' other ' });
+  expect(task.files()).toMatchObject({ 'é run.bat': 'one\r\ntwo\r\n', a: lines({ 0: 'other' }) });
+  expect([task.git('status', '--porcelain'), task.git('rev-parse', 'HEAD')]).toEqual([
+    '',
+    source.git('rev-parse', 'other'),
+  ]);
+  expect((await bench.task('u', { base: 'other', currentFiles: true })).files().a).toBe(
+    lines({ 0: 'other', 11: 'mine' }),
+  );
+
+  source.write({ a: lines({ 0: 'mine' }) });
+  const before = source.git('worktree', 'list');
+  await expect(bench.task('v', { base: 'other', currentFiles: true })).rejects.toThrow(
+    'changes to a conflict with other',
+  );
+  await expect(bench.task('v', { base: '--all' })).rejects.toThrow('There is no branch or commit --all');
+  expect(source.git('worktree', 'list')).toBe(before);
+});
+
+test.for([
+  ['plain', '.env\nbuild/*.txt\nnotes\n'],
+  ['CRLF and a byte-order mark', '\ufeff.env\r\nbuild/*.txt\r\nnotes\r\n'],
+])('.worktreeinclude copies what it names and Git ignores: %s', async ([, include], { bench }) => {
+  bench.source.write({
+    '.worktreeinclude': include,
+    '.env': 'secret',
+    'build/é 1.txt': '1',
+    'build/2.js': '2',
+    notes: 'not ignored',
+  });
+  expect(Object.keys((await bench.task('t')).files()).sort()).toEqual([
+    '.env',
+    '.gitignore',
+    'a',
+    'b',
+    'build/é 1.txt',
+  ]);
+});
+
+test('a file that only an uncommitted rule ignores is not copied to where it would be committed', async ({ bench }) => {
+  bench.source.write({ '.worktreeinclude': 'key\n', '.gitignore': 'key\n', key: 'secret' });
+  expect((await bench.task('t')).files().key).toBeUndefined();
+});
+
+test("Commit holds only the task's own lines, under the user's name, and a second one only what is new", async ({
+  bench,
+}) => {
+  const { source, files } = bench;
+  source.write({ a: lines({ 0: 'inherited' }), b: lines({ 0: 'inherited' }), note: 'inherited' });
+  const task = await bench.task('t', { currentFiles: true });
+  await expect(files.commit('t', 'Nothing')).rejects.toThrow('has no changes of its own');
+  task.write({ a: lines({ 0: 'inherited', 11: 'own' }), 'new é': 'own' });
+  const before = task.files();
+  const made = await files.commit('t', '# Not a comment\n\n$(body)');
+  expect(made).toEqual({ commit: task.git('rev-parse', 'HEAD'), branch: task.git('branch', '--show-current') });
+  expect(task.git('log', '-1', '--format=%an %B')).toBe('Ada # Not a comment\n\n$(body)\n');
+  expect(task.git('diff', '-z', '--name-only', 'main', 'HEAD')).toBe('a\0new é\0');
+  expect(`${task.git('show', 'HEAD:a')}\n`).toBe(lines({ 11: 'own' }));
+  expect([task.files(), task.git('status', '--porcelain')]).toEqual([before, ' M a\n M b\n?? note']);
+  expect(await files.hasUnkeptWork('t')).toBe(false);
+
+  task.write({ a: lines({ 0: 'inherited', 11: 'again' }), 'new é': null });
+  expect(await files.hasUnkeptWork('t')).toBe(true);
+  await files.commit('t', 'Again');
+  expect(task.git('diff', '--name-only', 'main', 'HEAD')).toBe('a');
+  expect(`${task.git('show', 'HEAD:a')}\n`).toBe(lines({ 11: 'again' }));
+  expect(await files.removeWorktree('t', false)).toEqual([{ branch: made.branch }]);
+});
+
+test('changes that cannot be separated are named first, and committed only when that is agreed', async ({ bench }) => {
+  bench.source.write({ a: lines({ 5: 'inherited' }) });
+  const task = await bench.task('t', { currentFiles: true });
+  task.write({ a: lines({ 5: 'inherited and own' }) });
+  expect(await bench.files.previewCommit('t')).toMatchObject({ paths: ['a'], mixed: ['a'] });
+  await expect(bench.files.commit('t', 'Both')).rejects.toThrow('in a, the thread');
+  await bench.files.commit('t', 'Both', { mixed: ['a'] });
+  expect([task.git('status', '--porcelain'), await bench.files.hasUnkeptWork('t')]).toEqual(['', false]);
+});
+
+test("the checkout's hook refuses with its own words and loses nothing, and the worktree's copy never runs", async ({
+  bench,
+}) => {
+  const { source, files } = bench;
+  const hook = (root: string, line: string) =>
+    fs.writeFileSync(path.join(root, 'hooks/pre-commit'), `#!/bin/sh\n${line}\n`, { mode: 0o755 });
+  fs.mkdirSync(path.join(source.root, 'hooks'));
+  hook(source.root, 'git diff --cached a | grep -q TODO && echo "No TODOs, please" && exit 1; exit 0');
+  source.commit();
+  source.git('config', 'core.hooksPath', 'hooks');
+  const task = await bench.task('t');
+  hook(task.root, 'touch escaped');
+  task.write({ a: 'TODO', b: 'staged' });
+  task.git('add', 'b');
+  const state = () => [task.files(), task.git('status', '--porcelain'), task.git('rev-parse', 'HEAD')];
+  const before = state();
+  await expect(files.commit('t', 'Try')).rejects.toThrow(
+    'Nothing was committed, and no work is lost. No TODOs, please',
+  );
+  expect(state()).toEqual(before);
+  task.write({ a: 'done' });
+  await files.commit('t', 'Try');
+  expect([task.git('status', '--porcelain'), task.files().escaped]).toEqual(['', undefined]);
+});
+
+test("an update brings the checkout's work, which is then in neither the diff, Keep nor Commit, and can be undone", async ({
+  bench,
+}) => {
+  const { source, files } = bench;
+  const task = await bench.task('t');
+  task.write({ a: lines({ 11: 'own' }) });
+  const before = task.files();
+  source.commit({ a: lines({ 0: 'landed' }), landed: '1' });
+  source.write({ b: lines({ 0: 'uncommitted' }) });
+
+  expect(names((await files.update('t', [])).writes)).toEqual(['a', 'b', 'landed']);
+  expect(task.files()).toEqual({ ...source.files(), a: lines({ 0: 'landed', 11: 'own' }) });
+  expect((await files.forkChanges('t')).changes).toMatchObject([{ path: 'a', lines: { added: 1, removed: 1 } }]);
+  expect((await files.update('t', [])).writes).toEqual([]);
+  await files.undoUpdate('t', []);
+  expect([task.files(), await bench.own('t')]).toEqual([before, ['a']]);
+
+  await files.update('t', []);
+  await files.commit('t', 'Own');
+  expect([task.git('rev-parse', 'HEAD^'), task.git('show', '--format=', '--numstat')]).toEqual([
+    source.git('rev-parse', 'HEAD'),
+    '1\t1\ta',
+  ]);
+  source.git('restore', 'b');
+  expect(names((await files.keep('t', [])).writes)).toEqual(['a']);
+});
+
+test('a conflict gets markers, which block landing until they are resolved, and Keep is then clean', async ({
+  bench,
+}) => {
+  const { source, files } = bench;
+  const task = await bench.task('t');
+  task.write({ a: lines({ 5: 'own' }) });
+  source.write({ a: lines({ 5: 'first task' }) });
+  expect(names((await files.keep('t', [])).conflicts)).toEqual(['a']);
+
+  expect(await files.update('t', [])).toMatchObject({ marked: ['a'], conflicts: [] });
+  expect(task.files().a).toContain('<<<<<<< Yours\nown\n=======\nfirst task\n>>>>>>> Incoming\n');
+  for (const blocked of [() => files.keep('t', []), () => files.commit('t', 'm'), () => files.update('t', [])])
+    await expect(blocked()).rejects.toThrow('Resolve the conflict markers in a');
+  task.write({ a: lines({ 5: 'both' }) });
+  await expect(files.undoUpdate('t', [])).rejects.toThrow('1 file changed since: a');
+  expect([(await files.keep('t', [])).conflicts, source.files().a]).toEqual([[], lines({ 5: 'both' })]);
+});
+
+test("a file that an update could not change is not the task's to revert, and the next update brings it", async ({
+  bench,
+}) => {
+  const { source, files } = bench;
+  const task = await bench.task('t');
+  source.write({ a: lines({ 0: 'newer' }), b: lines({ 0: 'newer' }) });
+  expect((await files.update('t', [path.join(task.root, 'a')])).conflicts).toMatchObject([
+    { path: 'a', reason: 'unsaved' },
+  ]);
+  expect([await bench.own('t'), (await files.keep('t', [])).writes]).toEqual([[], []]);
+  expect(names((await files.update('t', [])).writes)).toEqual(['a']);
+  expect([task.files(), await bench.own('t')]).toEqual([source.files(), []]);
+});
+
+test('an update after a Keep takes kept work for landed, unless it has left the checkout again', async ({ bench }) => {
+  const { source, files } = bench;
+  const task = await bench.task('t');
+  task.write({ a: lines({ 5: 'kept' }), b: lines({ 5: 'reverted' }) });
+  await files.keep('t', []);
+  task.write({ a: lines({ 5: 'improved' }) });
+  source.git('restore', 'b');
+  source.write({ newer: '1' });
+  expect(await files.update('t', [])).toMatchObject({ writes: [{ path: 'newer' }], marked: [], conflicts: [] });
+  await expect(files.undo('t', [])).rejects.toThrow('Undo the update first');
+  expect(await bench.own('t')).toEqual(['a', 'b']);
+  await files.keep('t', []);
+  expect(source.files()).toEqual(task.files());
+  await expect(files.undoUpdate('t', [])).rejects.toThrow('Undo the Keep first');
+  await files.undo('t', []);
+  await files.undoUpdate('t', []);
+  await files.undo('t', []);
+  expect(source.files().a).toBe(lines());
+});
+
+test('kept work that was taken out again outlasts an update, although its file has changed in another line', async ({
+  bench,
+}) => {
+  const { source, files } = bench;
+  const task = await bench.task('t');
+  task.write({ a: lines({ 0: 'own' }) });
+  await files.keep('t', []);
+  source.write({ a: lines({ 11: 'other' }) });
+  await files.update('t', []);
+  expect([task.files().a, await files.hasUnkeptWork('t')]).toEqual([lines({ 0: 'own', 11: 'other' }), true]);
+});
+
+test('a large file and a submodule that an update cannot bring are named, and Commit does not delete them', async ({
+  bench,
+}) => {
+  const { source, files } = bench;
+  const task = await bench.task('t');
+  task.write({ a: 'own' });
+  for (const name of ['big', 'b']) fs.writeFileSync(path.join(source.root, name), Buffer.alloc(MAX_FILE_BYTES + 1));
+  fs.mkdirSync(path.join(source.root, 'sub'));
+  source.git('update-index', '--add', '--cacheinfo', '160000', source.git('rev-parse', 'HEAD'), 'sub');
+  source.commit();
+  expect((await files.update('t', [])).leftOut).toEqual(['b', 'big', 'sub']);
+  await files.commit('t', 'Own');
+  expect(task.git('diff', '--name-status', 'main', 'HEAD')).toBe('M\ta');
+});
+
+test('Commit names the work that it leaves out, and a file that Git overlooks does not count as landed', async ({
+  bench,
+}) => {
+  const { source, files } = bench;
+  source.git('update-index', '--assume-unchanged', 'b');
+  const task = await bench.task('t');
+  task.write({ a: 'kept' });
+  await files.keep('t', []);
+  source.write({ newer: '1' });
+  await files.update('t', []);
+  task.write({ b: 'overlooked', c: 'own' });
+  expect(await files.previewCommit('t')).toMatchObject({ paths: ['c'], kept: ['a'], hidden: ['b'] });
+  await files.commit('t', 'Own');
+  expect(await files.hasUnkeptWork('t')).toBe(true);
+  await expect(files.commit('t', 'Again')).rejects.toThrow('Git has been told to overlook changes to b');
+});
+
+test("a refusal after an update leaves the branch and the index alone, and the user's own merge is not concluded", async ({
+  bench,
+}) => {
+  const { source, files } = bench;
+  const task = await bench.task('t');
+  task.write({ a: 'staged' });
+  task.git('add', 'a');
+  task.write({ a: 'later' });
+  source.commit({ newer: '1' });
+  await files.update('t', []);
+  const hook = path.join(source.root, '.git/hooks/pre-commit');
+  fs.mkdirSync(path.dirname(hook), { recursive: true });
+  fs.writeFileSync(hook, '#!/bin/sh\nexit 1\n', { mode: 0o755 });
+  const state = () => [task.git('rev-parse', 'HEAD'), task.git('status', '--porcelain'), task.git('show', ':a')];
+  const before = state();
+  await expect(files.commit('t', 'Own')).rejects.toThrow('A hook refused');
+  expect(state()).toEqual(before);
+
+  fs.rmSync(hook);
+  await files.commit('t', 'Own');
+  source.commit({ a: 'clash' });
+  expect(() => task.git('merge', 'main')).toThrow();
+  await expect(files.commit('t', 'Markers')).rejects.toThrow('A merge is under way');
+});
+
+test("an update of a task from another branch leaves that branch's work in place", async ({ bench }) => {
+  const { source, files } = bench;
+  source.git('switch', '-c', 'other');
+  source.commit({ a: lines({ 0: 'other' }) });
+  source.git('switch', 'main');
+  source.commit({ a: lines({ 11: 'main' }) });
+  const task = await bench.task('t', { base: 'other' });
+  task.write({ b: 'own' });
+  await files.update('t', []);
+  expect([task.files().a, await bench.own('t')]).toEqual([lines({ 0: 'other', 11: 'main' }), ['b']]);
+  await files.commit('t', 'Own');
+  expect(task.git('diff', '--name-only', 'other', 'HEAD')).toBe('b');
+});
+
+test('an update that was cut off blocks landing until it is finished, and outlasts pruning', async ({ bench }) => {
+  const { source, files, records } = bench;
+  const task = await bench.task('t');
+  source.write({ a: 'newer', b: 'newer' });
+  await files.update('t', []);
+  task.write({ b: lines() });
+  await records.tasks.update('t', (fork) => ({ ...fork, updates: [{ ...fork.updates[0], state: 'applying' }] }));
+  source.write({ a: 'newest', b: 'newest' });
+  await bench.snapshots.take(source.root);
+  await bench.prune(Date.now() + 40 * 86_400_000);
+  await expect(files.keep('t', [])).rejects.toThrow('was cut off');
+  await files.update('t', []);
+  expect([task.files().b, await bench.own('t')]).toEqual(['newer', []]);
+});
+
+base(
+  'in any order of edits, updates, keeps and commits, no line is lost and no commit holds a foreign one',
+  async () => {
+    const step = fc.constantFrom('task', 'task', 'user', 'userCommit', 'update', 'keep', 'commit');
+    await fc.assert(
+      fc.asyncProperty(fc.array(step, { minLength: 7, maxLength: 9 }), async (steps) => {
+        const bench = await open();
+        const { source, files } = bench;
+        try {
+          const task = await bench.task('t');
+          const last = { own: '0', foreign: '11' };
+          const edit = (repository, at: number, text: string) =>
+            repository.write({ a: repository.files().a.split('\n').with(at, text).join('\n') });
+          for (const [at, name] of [...steps, 'update', 'keep'].entries()) {
+            if (name === 'task') last.own = `own ${at}`;
+            if (name.startsWith('user')) last.foreign = `foreign ${at}`;
+            if (name === 'task') edit(task, 0, last.own);
+            else if (name === 'user') edit(source, 11, last.foreign);
+            else if (name === 'userCommit')
+              source.commit({ a: source.files().a.split('\n').with(11, last.foreign).join('\n') });
+            else if (name === 'update')
+              expect(await files.update('t', [])).toMatchObject({ marked: [], conflicts: [] });
+            else if (name === 'keep') expect((await files.keep('t', [])).conflicts).toEqual([]);
+            else if (
+              await files
+                .commit('t', 'Own')
+                .catch((error) => expect(error.message).toMatch(/no changes of its own/) && false)
+            )
+              expect(task.git('show', '--format=', '--unified=0')).not.toMatch(/^[-+]foreign/m);
+          }
+          const wanted = lines({ 0: last.own, 11: last.foreign });
+          expect([source.files().a, task.files().a]).toEqual([wanted, wanted]);
+        } finally {
+          await bench.close();
+        }
+      }),
+      { seed: 16, numRuns: Number(process.env.RUNS ?? 6) },
+    );
+  },
+);
