@@ -45,7 +45,8 @@ test('for any two tasks and any edit of the checkout, the forecast touches no fi
         ]) {
           expect(await keep(first)).toEqual(foreseen(first));
           for (const name of await keep(second)) if (!foreseen(second).includes(name)) together.add(name);
-          for (const id of [second, first]) while (files.operations.of(files.taskOf(id), 'keep').length > 0) await files.undo(id, []);
+          for (const id of [second, first])
+            while (files.operations.of(files.taskOf(id), 'keep').length > 0) await files.undo(id, []);
         }
         const alone = [...foreseen('one'), ...foreseen('two')];
         expect(foreseen('one', 'two')).toEqual(expect.arrayContaining([...together]));

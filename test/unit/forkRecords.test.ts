@@ -10,6 +10,7 @@ import {
   TURN_FILES,
   UNSAVED_FILES,
 } from '../../src/threads/storage/fileFormats';
+import { OPERATIONS } from '../../src/threads/storage/operationFormat';
 import { TASK_PROCESSES } from '../../src/threads/storage/processFormat';
 import { RecordStore } from '../../src/threads/storage/recordStore';
 
@@ -28,8 +29,6 @@ test.for([
   ['v2', TURN_FILES],
   ['v1-saves', SAVED_FILES],
   ['v1-saves', UNSAVED_FILES],
-  ['v3', TASK],
-  ['v4', TASK],
   ['v1-tasks', JOB],
   ['v2-jobs', JOB],
   ['v1-processes', TASK_PROCESSES],
@@ -40,11 +39,44 @@ test.for([
   expect(read).toEqual(stored);
 });
 
-const asTask = (fork) => ({ ...fork, shared: fork.base.tree, group: null, updates: [], commit: null });
+test("version 1's rewinds open whole, as operations", () => {
+  const { stored, read } = open('v1-rewinds', OPERATIONS);
+  expect(read).toEqual({
+    owner: stored.threadId,
+    operations: stored.rewinds.map((each) => ({ ...each, kind: 'rewind' })),
+  });
+});
+
+const ON_GIT = { id: expect.stringMatching(/^\w{12}$/), target: null, inherited: null };
+const asTask = (fork) => ({ ...fork, ...ON_GIT, shared: fork.base.tree, group: null, commit: null });
+const asKeeps = (steps, base: string) => steps.map((step) => ({ ...step, kind: 'keep', base }));
+
+test.for(['v3', 'v4'])("%s's record of a worktree opens whole, with its Keeps and updates as operations", (samples) => {
+  const { stored, read } = open(samples, TASK);
+  const { keeps, updates, ...task } = stored;
+  const logged = updates.flatMap(({ from, head, base, shared, keeps: earlier, ...step }) => [
+    ...asKeeps(earlier, task.base.tree),
+    {
+      ...step,
+      kind: 'update',
+      move: null,
+      pending: [],
+      landedIn: null,
+      inherited: null,
+      brought: { root: from, files: shared, base, head },
+    },
+  ]);
+  expect(read).toEqual({
+    ...task,
+    ...ON_GIT,
+    unlogged: [...logged, ...asKeeps(keeps, updates.at(-1)?.base ?? task.base.tree)],
+  });
+});
 
 test("version 2's record of a worktree opens whole", () => {
   const { stored, read } = open('v2', TASK);
-  expect(read).toEqual(asTask(stored));
+  const { keeps, ...fork } = stored;
+  expect(read).toEqual({ ...asTask(fork), unlogged: asKeeps(keeps, fork.base.tree) });
 });
 
 test("version 1's record of a worktree opens whole, with its Keep as the one step to undo", () => {
@@ -52,5 +84,5 @@ test("version 1's record of a worktree opens whole, with its Keep as the one ste
   const { kept, ...fork } = stored;
   const { whole: _, ...step } = kept;
   const added = { root: fork.sourceRoot, state: 'applied', conflicts: [], left: [], replacedUntil: 0 };
-  expect(read).toEqual({ ...asTask(fork), keeps: [{ ...step, ...added }] });
+  expect(read).toEqual({ ...asTask(fork), unlogged: asKeeps([{ ...step, ...added }], fork.base.tree) });
 });

@@ -179,8 +179,9 @@ test.for([true, false])(
     const [file] = fs
       .readdirSync(path.join(storage, 'worktree-forks'))
       .map((name) => path.join(storage, 'worktree-forks', name));
-    const { keeps, ...value } = JSON.parse(fs.readFileSync(file, 'utf8')).value;
-    const { tree, before, after, at } = keeps[0];
+    const { value } = JSON.parse(fs.readFileSync(file, 'utf8'));
+    const [{ tree, before, after, at }] = bench.operations.of(value, 'keep');
+    fs.rmSync(path.join(storage, 'rewinds'), { recursive: true });
     const released = JSON.stringify({
       version: 1,
       key: 'fork',

@@ -127,7 +127,8 @@ test.for(LAYOUTS.flatMap(([old, now]) => (['diskFull', 'kill'] as const).map((ho
         await strike(bench, nth / 2 + 1, how, (window) => window.undo('fork', []));
         expectWhole();
       }
-      while (files.operations.of(files.taskOf('fork'), 'keep').length > 0) expect((await files.undo('fork', [])).conflicts).toEqual([]);
+      while (files.operations.of(files.taskOf('fork'), 'keep').length > 0)
+        expect((await files.undo('fork', [])).conflicts).toEqual([]);
       expect(source.files()).toEqual(original);
     }
     expect(nth).toBeGreaterThan(4);

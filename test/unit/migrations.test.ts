@@ -5,7 +5,6 @@ import { test as base, expect } from 'vitest';
 import * as z from 'zod/mini';
 import { Outbox } from '../../src/threads/messages/outbox';
 import { Drafts } from '../../src/threads/storage/drafts';
-import { REWINDS } from '../../src/threads/storage/fileFormats';
 import { CHOICES, DRAFT, KEEPER, LAUNCH, MESSAGE, QUEUE_OPTIONS, RUN } from '../../src/threads/storage/formats';
 import { RecordStore } from '../../src/threads/storage/recordStore';
 import { SETTINGS } from '../../src/threads/storage/settingsFormat';
@@ -69,7 +68,6 @@ test.for([
   ['v5', MESSAGE],
   ['v4', DRAFT],
   ['v1-keeper', RUN],
-  ['v1-rewinds', REWINDS],
   ['v1-keeper', KEEPER],
   ['v1-sign-in', KEEPER],
   ['v1-sign-in', RUN],

@@ -10,14 +10,21 @@ import { Drafts } from '../../src/threads/storage/drafts';
 import * as fileFormats from '../../src/threads/storage/fileFormats';
 import * as formats from '../../src/threads/storage/formats';
 import { folderInUse, moveRecords } from '../../src/threads/storage/move/move';
+import { OPERATIONS } from '../../src/threads/storage/operationFormat';
 import { TASK_PROCESSES } from '../../src/threads/storage/processFormat';
 import { encode, type Format, fileName, RecordStore } from '../../src/threads/storage/recordStore';
 import { SETTINGS } from '../../src/threads/storage/settingsFormat';
 
 const { DRAFT, MESSAGE } = formats;
-const { REWINDS, TURN_FILES, TASK } = fileFormats;
+const { TURN_FILES, TASK } = fileFormats;
 const SAMPLES = path.join(import.meta.dirname, '../fixtures/storage');
-const FORMATS = Object.values({ ...formats, ...fileFormats, SETTINGS, TASK_PROCESSES }) as Format<unknown>[];
+const FORMATS = Object.values({
+  ...formats,
+  ...fileFormats,
+  OPERATIONS,
+  SETTINGS,
+  TASK_PROCESSES,
+}) as Format<unknown>[];
 const CHANGES = ['mkdir', 'rename', 'rm', 'unlink', 'symlink', 'chmod', 'copyFile', 'utimes', 'open'];
 
 afterEach(() => void vi.restoreAllMocks());
@@ -170,14 +177,17 @@ test.for([500, 2000])('of a record that both editors have, each side’s work st
   both(DRAFT, draft('mine'), draft('theirs'));
   const turn = sample('v2', TURN_FILES);
   both(TURN_FILES, { ...turn, end: null }, { ...turn, start: null });
-  const history = sample('v1-rewinds', REWINDS);
+  const history = sample('v1-rewinds', OPERATIONS);
   const rewinds = (...ids: string[]) => ({
     ...history,
-    rewinds: ids.map((id) => ({ ...history.rewinds[0], turnIds: [id] })),
+    operations: ids.map((id) => ({ ...history.operations[0], turnIds: [id] })),
   });
-  both(REWINDS, rewinds('both', 'mine'), rewinds('both', 'theirs'));
+  both(OPERATIONS, rewinds('both', 'mine'), rewinds('both', 'theirs'));
   const fork = sample('v2', TASK);
-  const keeps = (...times: number[]) => ({ ...fork, keeps: times.map((time) => ({ ...fork.keeps[0], at: time })) });
+  const keeps = (...times: number[]) => ({
+    ...fork,
+    unlogged: times.map((time) => ({ ...fork.unlogged[0], at: time })),
+  });
   both(TASK, keeps(1, seconds), keeps(1, 1000));
   await move(at);
 
@@ -189,8 +199,8 @@ test.for([500, 2000])('of a record that both editors have, each side’s work st
   ]);
   expect(all(at.shared, TURN_FILES)).toEqual([turn]);
   expect(
-    all(at.shared, REWINDS)[0]
-      .rewinds.flatMap(({ turnIds }) => turnIds)
+    all(at.shared, OPERATIONS)[0]
+      .operations.flatMap(({ turnIds }) => turnIds)
       .sort(),
   ).toEqual(['both', 'mine', 'theirs']);
   expect(all(at.shared, TASK)).toEqual([keeps(1, Math.min(seconds, 1000), Math.max(seconds, 1000))]);

@@ -74,27 +74,31 @@ test('a change is safe while a checkout, a stash or a branch has it, whatever ha
   expect(await files.onlyIn('t')).toEqual(['a', 'b', 'né w']);
 });
 
-test('a file that a fork inherited is unsafe once its source has gone, although the fork is committed', async ({
+test('a file that a fork inherited is unsafe once its source has gone, until the fork is committed', async ({
   bench,
 }) => {
   const { files } = bench;
   const parent = await bench.task('parent');
   parent.write({ made: 'by a turn' });
-  (await bench.fork('child', parent.root)).write({ own: 'own' });
-  await files.commit('child', 'Own');
+  const child = await bench.fork('child', parent.root);
   expect(await files.hasUnkeptWork('child')).toBe(false);
   await files.removeWorktree('parent', true);
   await expect(files.removeWorktree('child', false)).rejects.toThrow(/not kept.*: made\./);
+  child.write({ own: 'own' });
+  await files.commit('child', 'Own');
+  expect([child.git('show', '--format=', '--name-only'), await files.hasUnkeptWork('child')]).toEqual([
+    'made\nown',
+    false,
+  ]);
 });
 
-test('a large file that was shrunk, rewritten, added or deleted is unsafe after Commit, and is restored', async ({
+test('a large file that was shrunk, rewritten, added or deleted is unsafe until Commit, and is restored', async ({
   bench,
 }) => {
   const { files, source } = bench;
   source.commit({ shrunk: large('a'), rewritten: large('a'), deleted: large('a'), same: large('a') });
   const task = await bench.task('t');
-  task.write({ shrunk: 'small', deleted: null, a: 'own' });
-  await files.commit('t', 'Own');
+  task.write({ shrunk: 'small', deleted: null });
   expect(await files.hasUnkeptWork('t')).toBe(true);
   task.write({ rewritten: large('b'), added: large('c') });
   await expect(files.removeWorktree('t', false)).rejects.toThrow(': added, deleted, rewritten, shrunk.');
@@ -104,6 +108,8 @@ test('a large file that was shrunk, rewritten, added or deleted is unsafe after 
   expect(stateOf(task)).toEqual(before);
   const named = (await files.preview('t', [])).conflicts.map((conflict) => conflict.path);
   expect(named.sort()).toEqual(['added', 'rewritten', 'shrunk']);
+  await files.commit('t', 'Own');
+  expect([task.git('status', '--porcelain'), await files.hasUnkeptWork('t')]).toEqual(['', false]);
 });
 
 test('an ignored file that was copied in and edited is named by Keep, is unsafe, and comes back private', async ({

@@ -98,7 +98,11 @@ test("Commit holds only the task's own lines, under the user's name, and a secon
   task.write({ a: lines({ 0: 'inherited', 11: 'own' }), 'new é': 'own' });
   const before = task.files();
   const made = await files.commit('t', '# Not a comment\n\n$(body)');
-  expect(made).toEqual({ commit: task.git('rev-parse', 'HEAD'), branch: task.git('branch', '--show-current') });
+  expect(made).toEqual({
+    commit: task.git('rev-parse', 'HEAD'),
+    branch: task.git('branch', '--show-current'),
+    leftOut: ['a', 'b', 'note'],
+  });
   expect(task.git('log', '-1', '--format=%an %B')).toBe('Ada # Not a comment\n\n$(body)\n');
   expect(task.git('diff', '-z', '--name-only', 'main', 'HEAD')).toBe('a\0new é\0');
   expect(`${task.git('show', 'HEAD:a')}\n`).toBe(lines({ 11: 'own' }));
@@ -187,15 +191,13 @@ test('a conflict gets markers, which block landing until they are resolved, and 
   expect(await files.update('t', [])).toMatchObject({ marked: ['a'], conflicts: [] });
   expect(task.files().a).toContain('<<<<<<< Yours\nown\n=======\nfirst task\n>>>>>>> Incoming\n');
   for (const blocked of [() => files.keep('t', []), () => files.commit('t', 'm'), () => files.update('t', [])])
-    await expect(blocked()).rejects.toThrow('Resolve the conflict markers in a');
+    await expect(blocked()).rejects.toThrow('Resolve the conflicts in a');
   task.write({ a: lines({ 5: 'both' }) });
   await expect(files.undoUpdate('t', [])).rejects.toThrow('1 file changed since: a');
   expect([(await files.keep('t', [])).conflicts, source.files().a]).toEqual([[], lines({ 5: 'both' })]);
 });
 
-test("a file that an update could not change is not the task's to revert, and the next update brings it", async ({
-  bench,
-}) => {
+test('an unsaved file holds the whole update back, and the next update brings it', async ({ bench }) => {
   const { source, files } = bench;
   const task = await bench.task('t');
   source.write({ a: lines({ 0: 'newer' }), b: lines({ 0: 'newer' }) });
@@ -203,11 +205,13 @@ test("a file that an update could not change is not the task's to revert, and th
     { path: 'a', reason: 'unsaved' },
   ]);
   expect([await bench.own('t'), (await files.keep('t', [])).writes]).toEqual([[], []]);
-  expect(names((await files.update('t', [])).writes)).toEqual(['a']);
+  expect(names((await files.update('t', [])).writes)).toEqual(['a', 'b']);
   expect([task.files(), await bench.own('t')]).toEqual([source.files(), []]);
 });
 
-test('an update after a Keep takes kept work for landed, unless it has left the checkout again', async ({ bench }) => {
+test('an update does not bring kept work back, and each Keep and update can be undone in any order', async ({
+  bench,
+}) => {
   const { source, files } = bench;
   const task = await bench.task('t');
   task.write({ a: lines({ 5: 'kept' }), b: lines({ 5: 'reverted' }) });
@@ -216,13 +220,12 @@ test('an update after a Keep takes kept work for landed, unless it has left the 
   source.git('restore', 'b');
   source.write({ newer: '1' });
   expect(await files.update('t', [])).toMatchObject({ writes: [{ path: 'newer' }], marked: [], conflicts: [] });
-  await expect(files.undo('t', [])).rejects.toThrow('Undo the update first');
   expect(await bench.own('t')).toEqual(['a', 'b']);
   await files.keep('t', []);
   expect(source.files()).toEqual(task.files());
-  await expect(files.undoUpdate('t', [])).rejects.toThrow('Undo the Keep first');
-  await files.undo('t', []);
   await files.undoUpdate('t', []);
+  expect([task.files().newer, (await files.keep('t', [])).writes, source.files().newer]).toEqual([undefined, [], '1']);
+  await files.undo('t', []);
   await files.undo('t', []);
   expect(source.files().a).toBe(lines());
 });
@@ -239,9 +242,7 @@ test('kept work that was taken out again outlasts an update, although its file h
   expect([task.files().a, await files.hasUnkeptWork('t')]).toEqual([lines({ 0: 'own', 11: 'other' }), true]);
 });
 
-test('a large file and a submodule that an update cannot bring are named, and Commit does not delete them', async ({
-  bench,
-}) => {
+test('an update brings large files and submodules, and its Undo takes them away', async ({ bench }) => {
   const { source, files } = bench;
   const task = await bench.task('t');
   task.write({ a: 'own' });
@@ -249,14 +250,17 @@ test('a large file and a submodule that an update cannot bring are named, and Co
   fs.mkdirSync(path.join(source.root, 'sub'));
   source.git('update-index', '--add', '--cacheinfo', '160000', source.git('rev-parse', 'HEAD'), 'sub');
   source.commit();
-  expect((await files.update('t', [])).leftOut).toEqual(['b', 'big', 'sub']);
+  expect((await files.update('t', [])).large).toEqual(['b', 'big']);
+  expect([task.git('status', '--porcelain'), await bench.own('t')]).toEqual([' M a', ['a']]);
+  expect((await files.preview('t', [])).conflicts).toEqual([]);
+  await files.undoUpdate('t', []);
+  expect([task.git('status', '--porcelain'), fs.existsSync(path.join(task.root, 'big'))]).toEqual([' M a', false]);
+  await files.update('t', []);
   await files.commit('t', 'Own');
   expect(task.git('diff', '--name-status', 'main', 'HEAD')).toBe('M\ta');
 });
 
-test('Commit names the work that it leaves out, and a file that Git overlooks does not count as landed', async ({
-  bench,
-}) => {
+test('Commit has kept work too, and a file that Git overlooks does not count as landed', async ({ bench }) => {
   const { source, files } = bench;
   source.git('update-index', '--assume-unchanged', 'b');
   const task = await bench.task('t');
@@ -265,7 +269,7 @@ test('Commit names the work that it leaves out, and a file that Git overlooks do
   source.write({ newer: '1' });
   await files.update('t', []);
   task.write({ b: 'overlooked', c: 'own' });
-  expect(await files.previewCommit('t')).toMatchObject({ paths: ['c'], kept: ['a'], hidden: ['b'] });
+  expect(await files.previewCommit('t')).toMatchObject({ paths: ['a', 'c'], hidden: ['b'] });
   await files.commit('t', 'Own');
   expect(await files.hasUnkeptWork('t')).toBe(true);
   await expect(files.commit('t', 'Again')).rejects.toThrow('Git has been told to overlook changes to b');
@@ -296,7 +300,7 @@ test("a refusal after an update leaves the branch and the index alone, and the u
   await expect(files.commit('t', 'Markers')).rejects.toThrow('A merge is under way');
 });
 
-test("an update of a task from another branch leaves that branch's work in place", async ({ bench }) => {
+test("an update of a task from another branch follows that branch, and not the checkout's", async ({ bench }) => {
   const { source, files } = bench;
   source.git('switch', '-c', 'other');
   source.commit({ a: lines({ 0: 'other' }) });
@@ -304,19 +308,23 @@ test("an update of a task from another branch leaves that branch's work in place
   source.commit({ a: lines({ 11: 'main' }) });
   const task = await bench.task('t', { base: 'other' });
   task.write({ b: 'own' });
-  await files.update('t', []);
-  expect([task.files().a, await bench.own('t')]).toEqual([lines({ 0: 'other', 11: 'main' }), ['b']]);
+  source.git('switch', 'other');
+  source.commit({ a: lines({ 0: 'other', 5: 'newer' }) });
+  source.git('switch', 'main');
+  source.write({ uncommitted: 'on main' });
+  expect(await files.update('t', [])).toMatchObject({ onto: 'other', behind: 1, writes: [{ path: 'a' }] });
+  expect([task.files().a, await bench.own('t')]).toEqual([lines({ 0: 'other', 5: 'newer' }), ['b']]);
   await files.commit('t', 'Own');
   expect(task.git('diff', '--name-only', 'other', 'HEAD')).toBe('b');
 });
 
 test('an update that was cut off blocks landing until it is finished, and outlasts pruning', async ({ bench }) => {
-  const { source, files, records } = bench;
+  const { source, files, operations } = bench;
   const task = await bench.task('t');
   source.write({ a: 'newer', b: 'newer' });
   await files.update('t', []);
   task.write({ b: lines() });
-  await records.tasks.update('t', (fork) => ({ ...fork, updates: [{ ...fork.updates[0], state: 'applying' }] }));
+  await operations.change(files.require('t'), 'update', ([step]) => [{ ...step, state: 'applying' }]);
   source.write({ a: 'newest', b: 'newest' });
   await bench.snapshots.take(source.root);
   await bench.prune(Date.now() + 40 * 86_400_000);
@@ -365,3 +373,131 @@ base(
     );
   },
 );
+
+const placeOf = async ({ files }, id = 't') => {
+  const { place, behind, changes } = await files.standings.of(files.require(id));
+  return [place, behind, names(changes)];
+};
+const subjects = (repository) => repository.git('log', '--format=%s', 'main..HEAD').split('\n');
+
+test('an update is a rebase that follows a rename, carries staged and unstaged work, and can be undone', async ({
+  bench,
+}) => {
+  const { source, files } = bench;
+  const task = await bench.task('t');
+  task.write({ a: lines({ 11: 'committed' }) });
+  await files.commit('t', 'First');
+  task.write({ b: lines({ 11: 'staged' }) });
+  task.git('add', 'b');
+  task.write({ b: lines({ 11: 'later' }), new: 'untracked' });
+  const state = () => [task.files(), task.git('status', '--porcelain'), task.git('rev-parse', 'HEAD', ':b')];
+  const before = state();
+  source.git('mv', 'a', 'moved');
+  source.commit({ b: lines({ 0: 'main' }) });
+  expect(await placeOf(bench)).toEqual(['uncommitted', 1, ['a', 'b', 'new']]);
+
+  expect(await files.update('t', [])).toMatchObject({ how: 'rebase', onto: 'main', marked: [] });
+  expect([task.git('rev-parse', 'HEAD^'), subjects(task)]).toEqual([source.git('rev-parse', 'HEAD'), ['First']]);
+  expect(task.files()).toMatchObject({ moved: lines({ 11: 'committed' }), b: lines({ 0: 'main', 11: 'later' }) });
+  expect([task.git('status', '--porcelain'), `${task.git('show', ':b')}\n`]).toEqual([
+    'MM b\n?? new',
+    lines({ 0: 'main', 11: 'staged' }),
+  ]);
+  await files.undoUpdate('t', []);
+  expect(state()).toEqual(before);
+});
+
+test.for(['rebase', 'merge'])(
+  'commits that conflict in a %s are all on the branch once that is resolved and committed',
+  async (how, { bench }) => {
+    const { source, files } = bench;
+    const task = await bench.task('t');
+    for (const [subject, change] of Object.entries({
+      One: { one: '1' },
+      Two: { a: lines({ 5: 'own' }) },
+      Three: { three: '3' },
+    })) {
+      task.write(change);
+      await files.commit('t', subject);
+    }
+    const tip = task.git('rev-parse', 'HEAD');
+    if (how === 'merge') task.git('update-ref', 'refs/remotes/origin/task', tip);
+    source.commit({ a: lines({ 5: 'main' }), b: 'main' });
+    expect(await files.update('t', [])).toMatchObject({ how, marked: ['a'] });
+    await files.undoUpdate('t', []);
+    expect([task.git('rev-parse', 'HEAD'), task.git('status', '--porcelain')]).toEqual([tip, '']);
+
+    await files.update('t', []);
+    expect(task.git('diff', '--name-only', '--diff-filter=U')).toBe('a');
+    expect(task.files().a).toContain('<<<<<<< Yours\nown\n=======\nmain\n>>>>>>> Incoming\n');
+    task.write({ a: lines({ 5: 'both' }) });
+    expect(await placeOf(bench)).toEqual(['uncommitted', 0, ['a', 'one', 'three']]);
+    await files.commit('t', 'Resolve');
+    expect(subjects(task)).toEqual([...(how === 'merge' ? ['Resolve'] : []), 'Three', 'Two', 'One']);
+    expect([task.git('status', '--porcelain'), await placeOf(bench)]).toEqual([
+      '',
+      ['committed', 0, ['a', 'one', 'three']],
+    ]);
+    source.git('merge', '--ff-only', task.git('branch', '--show-current'));
+    expect([source.files(), (await placeOf(bench))[0]]).toEqual([task.files(), 'landed']);
+  },
+);
+
+test('a task follows a squash, later edits of its lines, and branches that were renamed', async ({ bench }) => {
+  const { source, files } = bench;
+  const task = await bench.task('t');
+  expect(await placeOf(bench)).toEqual(['empty', 0, []]);
+  task.commit({ a: lines({ 5: 'first' }) });
+  task.commit({ a: lines({ 5: 'second' }) });
+  task.git('branch', '-m', 'mine');
+  source.git('branch', '-m', 'trunk');
+  source.git('switch', '-c', 'elsewhere');
+  expect(await files.standings.of(files.require('t'))).toMatchObject({ place: 'committed', target: { name: 'trunk' } });
+  source.git('switch', 'trunk');
+  source.git('merge', '--squash', 'mine');
+  source.commit();
+  source.commit({ a: lines({ 5: 'built on' }) });
+  expect(await placeOf(bench)).toEqual(['landed', 2, ['a']]);
+  expect(await files.update('t', [])).toMatchObject({ marked: [] });
+  expect([task.files(), await placeOf(bench)]).toEqual([source.files(), ['landed', 0, []]]);
+});
+
+test('after a rebase by hand, Keep brings only the work, and not what the target has deleted since', async ({
+  bench,
+}) => {
+  const { source, files } = bench;
+  const task = await bench.task('t');
+  task.commit({ a: lines({ 11: 'own' }) });
+  source.commit({ brief: 'soon gone', a: lines({ 0: 'main' }) });
+  task.git('rebase', 'main');
+  source.commit({ brief: null, a: lines({ 0: 'main again' }) });
+  expect(await placeOf(bench)).toEqual(['committed', 1, ['a']]);
+  expect(await files.keep('t', [])).toMatchObject({ writes: [{ path: 'a' }], conflicts: [] });
+  expect(source.files().a).toBe(lines({ 0: 'main again', 11: 'own' }));
+});
+
+test('a key that Git has staged for removal is not committed', async ({ bench }) => {
+  bench.source.commit({ key: 'example' });
+  const task = await bench.task('t');
+  task.write({ '.gitignore': 'key\n', key: 'secret' });
+  task.git('rm', '--cached', 'key');
+  await bench.files.commit('t', 'Own');
+  expect([task.git('diff', '--name-status', 'main', 'HEAD'), task.files().key]).toEqual([
+    'M\t.gitignore\nD\tkey',
+    'secret',
+  ]);
+});
+
+test('what an update brought draws no warning once the user has committed it', async ({ bench }) => {
+  const { source, files } = bench;
+  const task = await bench.task('t');
+  task.write({ a: lines({ 5: 'own' }) });
+  source.write({ a: lines({ 5: 'kept from another' }) });
+  await files.update('t', []);
+  task.write({ a: lines({ 5: 'both' }) });
+  expect(await files.previewCommit('t')).toMatchObject({ mixed: ['a'] });
+  source.commit();
+  expect(await files.previewCommit('t')).toMatchObject({ paths: ['a'], mixed: [], leftOut: [] });
+  await files.commit('t', 'Own');
+  expect(task.git('rev-parse', 'HEAD^')).toBe(source.git('rev-parse', 'HEAD'));
+});

@@ -33,7 +33,7 @@ async function open() {
       await saves.note(path.join(folder.root, name));
     },
     async unseen() {
-      const site = { fork: records.tasks.get('t'), checkout: source.root };
+      const site = { task: records.tasks.get('t'), checkout: source.root };
       return (await unseenChanges({ ...bench, jobs: { read: () => null } }, site, 'npm test'))?.files;
     },
   };

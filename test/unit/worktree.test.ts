@@ -24,10 +24,11 @@ function createBench(root: string) {
   const snapshots = new Snapshots(git, path.join(root, 'stores'), []);
   const options = { home: path.join(root, 'codex'), env: { HOME: root }, settings: () => DEFAULT_FORK_SETTINGS };
   const intents = new RecordStore(root, WORKTREE_INTENT, expect.unreachable);
-  const worktrees = new Worktrees(git, snapshots, new RecordStore(root, TASK, expect.unreachable), intents, options);
+  const tasks = new RecordStore(root, TASK, expect.unreachable);
+  const worktrees = new Worktrees(git, snapshots, tasks, intents, options);
 
   async function fork(from = source, earlier?: Snapshot) {
-    const origin = await origins({ git, snapshots }).ofFork('thread', from.root, 'now');
+    const origin = await origins({ git, snapshots, records: { tasks } }).ofFork('thread', from.root, 'now');
     const files = earlier ?? origin.base;
     const worktree = await worktrees.create({ ...origin, base: files, files }, 'try', async (made) => made);
     return {

@@ -2,7 +2,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Entry } from '../../model/forks/snapshot';
-import { LINK, readFile } from '../disk';
+import { readFile } from '../disk';
 import { fields, type Git, type GitCall } from '../git';
 import { withScratchIndex } from '../scratchIndex';
 import { SUBMODULE } from '../submodules';
@@ -45,24 +45,17 @@ export async function checkedOut(
   const found = new Map<string, Entry | 'oversized'>();
   const wanted = present(files);
   if (wanted.length === 0) return found;
-  return withCheckedOut(git, call, wanted, store.scratch, async (folder) => {
-    const plain: string[] = [];
-    for (const [at, [name, { mode }]] of wanted.entries()) {
-      const file = await readFile(folder, name);
-      if (file === null || file === 'obstructed') throw new Error(`Git could not check out ${name}.`);
-      found.set(
-        name,
-        file === 'oversized' ? file : { mode: file.mode === LINK || mode !== LINK ? mode : file.mode, id: file.id },
-      );
-      if (file === 'oversized') continue;
-      // A number for a name needs no quoting, and a link is read as its target.
-      const copy = `${folder}-${at}`;
-      await (file.mode === LINK ? fs.writeFile(copy, file.content) : fs.rename(path.join(folder, name), copy));
-      plain.push(`${path.relative(store.folder, copy)}\n`);
-    }
-    if (plain.length > 0) await store.run(['hash-object', '-w', '--no-filters', '--stdin-paths'], plain.join(''));
-    return found;
-  });
+  await withCheckedOut(git, call, wanted, store.scratch, (folder) =>
+    store.writing(async (write) => {
+      for (const [name] of wanted) {
+        const file = await readFile(folder, name);
+        if (file === null || file === 'obstructed') throw new Error(`Git could not check out ${name}.`);
+        found.set(name, file === 'oversized' ? file : { mode: file.mode, id: file.id });
+        if (file !== 'oversized') await write(file.content);
+      }
+    }),
+  );
+  return found;
 }
 
 /** Those of the paths that the checkout's sparse patterns leave off the disk. */

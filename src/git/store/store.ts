@@ -111,6 +111,21 @@ export class Store {
     return idIn(await this.run(['hash-object', '-w', '--no-filters', '--stdin'], content));
   }
 
+  /** Gives `use` a `write` that starts no process for each file. The store has them once `use` has ended. */
+  writing<T>(use: (write: (content: Buffer) => Promise<void>) => Promise<T>): Promise<T> {
+    return this.withScratch(async (folder) => {
+      await fs.mkdir(folder);
+      const names: string[] = [];
+      const result = await use(async (content) => {
+        const file = path.join(folder, String(names.length));
+        names.push(`${path.relative(this.folder, file)}\n`);
+        await fs.writeFile(file, content);
+      });
+      if (names.length > 0) await this.run(['hash-object', '-w', '--no-filters', '--stdin-paths'], names.join(''));
+      return result;
+    });
+  }
+
   /** Writes a tree that holds these files, alone or in place of those in the tree `over`, and returns its id. */
   async treeOf(files: [path: string, entry: Entry | null][], over?: string): Promise<string> {
     if (over && files.length === 0) return over;

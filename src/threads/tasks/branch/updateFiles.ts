@@ -143,10 +143,12 @@ export async function updateFiles(
         result.replaced.push(path);
         continue;
       }
-      const onDisk: Entry | null = disk && { mode: disk.mode, id: await store.write(disk.content) };
+      const onDisk: Entry | null = disk && { mode: disk.mode, id: disk.id };
       const { before, after: own } = files.get(path) ?? { before: onDisk, after: onDisk };
-      let after = await mergeSteps(store, read, [each], own);
+      const either = async (id: string): Promise<Buffer> => (id === disk?.id ? disk.content : read(id));
+      let after = await mergeSteps(store, either, [each], own);
       if (after === 'overlap' && own && fresh.includes(each) && !conflicted.has(path)) {
+        await store.write(await either(own.id));
         after = { mode: own.mode, id: await store.write(await conflictText(store, [own, each.before, each.after])) };
         result.marked.push(path);
       }
@@ -157,5 +159,13 @@ export async function updateFiles(
       }
     }
   });
-  return { ...result, changes: [...files.values()].filter(({ before, after }) => !sameEntry(before, after)) };
+  const changes = [...files.values()].filter(({ before, after }) => !sameEntry(before, after));
+  // Undo needs the files as they are now.
+  await store.writing(async (write) => {
+    for (const { path } of changes) {
+      const file = await readFile(root, path);
+      if (file && typeof file !== 'string') await write(file.content);
+    }
+  });
+  return { ...result, changes };
 }
