@@ -66,12 +66,19 @@ export class Store {
    * Git uses to notice a file that was edited just as it was indexed.
    */
   withIndex<T>(root: string, use: (run: StoreCommand) => Promise<T>): Promise<T> {
-    return this.withScratch(async (index) => {
+    return this.withNewIndex(root, async (run, index) => {
       await unlessMissing(fs.link(this.indexOf(root), index));
-      const env = { ...this.env, GIT_WORK_TREE: root, GIT_INDEX_FILE: index, GIT_INDEX_VERSION: '4' };
-      const result = await use((args, input) => this.git.bytes(args, { cwd: root, env, input }));
+      const result = await use(run);
       await unlessMissing(fs.rename(index, this.indexOf(root)));
       return result;
+    });
+  }
+
+  /** Runs commands on a checkout with an index that does not exist yet, and is not kept. */
+  withNewIndex<T>(root: string, use: (run: StoreCommand, index: string) => Promise<T>): Promise<T> {
+    return this.withScratch((index) => {
+      const env = { ...this.env, GIT_WORK_TREE: root, GIT_INDEX_FILE: index, GIT_INDEX_VERSION: '4' };
+      return use((args, input) => this.git.bytes(args, { cwd: root, env, input }), index);
     });
   }
 

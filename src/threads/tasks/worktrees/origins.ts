@@ -188,7 +188,7 @@ export function origins(parts: Parts): Origins {
       }
       if (!commit)
         throw new Error('The repository has no commit to start from. Bring your uncommitted changes instead.');
-      const committed = await committedFiles(git, snapshots.store(now.store), now, commit);
+      const committed = await committedFiles(git, snapshots.store(now.store), now, commit, true);
       const base = currentFiles ? await carried(now, committed, name) : committed;
       const inherited = madeBy('user', await snapshots.store(now.store).diff(committed.tree, base.tree));
       // With no time, large files come as they were committed, and not as the checkout has them.
