@@ -120,7 +120,7 @@ export function forkActions(parts: Parts, headless: HeadlessRuns): ForkActions {
     if (!request.worktree) return { ...plan, origin: null, open: () => forkWith(settings) };
     const named = request.afterTurnId !== undefined || request.beforeTurnId !== undefined;
     const moment = request.currentFiles || !(named || midTurn) ? 'now' : ((await startOf(request)) ?? momentOf(cut));
-    const origin = await origins.ofFork(sourceThreadId, settings.cwd ?? '', moment);
+    const origin = await origins.ofFork(sourceThreadId, settings.cwd ?? '', moment, momentOf(cut));
     if (moment === 'now') notices.push("The worktree starts from today's files.");
     if (settings.permissionProfile || settings.sandbox?.mode === 'danger-full-access') notices.push(UNCONFINED);
     return {

@@ -2,8 +2,9 @@
 import type { Git } from '../../../git/git';
 import { committedFiles } from '../../../git/store/committedFiles';
 import type { Inherited } from '../../../model/forks/branch';
-import type { Change, Snapshot } from '../../../model/forks/snapshot';
+import { type Change, type Snapshot, sameEntry } from '../../../model/forks/snapshot';
 import type { Operations } from '../../changes/operations';
+import type { Split } from '../../snapshots/ownChanges';
 import type { Snapshots } from '../../snapshots/snapshots';
 import type { Task } from '../../storage/fileFormats';
 
@@ -26,6 +27,14 @@ export async function uncommittedIn(
 
 export const madeBy = (by: Inherited['by'], changes: Change[]): Inherited[] =>
   changes.map(({ path, before, after }) => ({ path, before, after, by }));
+
+/** What others than the thread have changed. */
+export function othersOf(splits: Split[]): Inherited[] {
+  return splits.flatMap(({ path, before, after, others }): Inherited[] => {
+    if (others === 'mixed') return [{ path, before, after, by: 'user', isMixed: true }];
+    return sameEntry(before, others) ? [] : [{ path, before, after: others, by: 'user' }];
+  });
+}
 
 /** A file that both lists have gets one change, from the start of the first to the end of the second. */
 export function joined(first: Inherited[], second: Inherited[]): Inherited[] {

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { exists } from '../../../base/disk/userPath';
 import { targetFor } from '../../../git/branch/target';
 import { type Checkout, findCheckout, findCommit, listBranches } from '../../../git/checkout';
-import { type Git, NoRepositoryError } from '../../../git/git';
+import { NoRepositoryError } from '../../../git/git';
 import { committedFiles } from '../../../git/store/committedFiles';
 import { mergeInto } from '../../../git/store/merge';
 import { nameFor } from '../../../git/store/store';
@@ -10,11 +10,10 @@ import type { Inherited } from '../../../model/forks/branch';
 import { MAX_FILE_MEGABYTES, type Snapshot, someOf } from '../../../model/forks/snapshot';
 import { taskHolding } from '../../changes/lineage';
 import type { Operations } from '../../changes/operations';
-import type { FileRecords } from '../../snapshots/fileRecords';
-import type { SnapshotRecorder } from '../../snapshots/snapshotRecorder';
-import type { Snapshots } from '../../snapshots/snapshots';
+import { type Split, splitChanges } from '../../snapshots/ownChanges';
+import type { ShareParts } from '../../snapshots/shares';
 import type { Task } from '../../storage/fileFormats';
-import { inheritedBy, madeBy, uncommittedIn } from '../branch/inherited';
+import { inheritedBy, madeBy, othersOf, uncommittedIn } from '../branch/inherited';
 
 export class NoSnapshotError extends Error {
   constructor() {
@@ -61,25 +60,21 @@ export function newRecord(
   };
 }
 
-export type Moment = { turnId: string; edge: 'start' | 'end' } | Pick<Origin, 'base' | 'files'> | 'now';
+type Edge = { turnId: string; edge: 'start' | 'end' };
+export type Moment = Edge | Pick<Origin, 'base' | 'files'> | 'now';
 
 export interface Origins {
-  ofFork(threadId: string, cwd: string, moment: Moment | null): Promise<Origin>;
+  /** `cut` is where the fork's history ends, if it lacks some of the thread's turns. */
+  ofFork(threadId: string, cwd: string, moment: Moment | null, cut?: Edge | null): Promise<Origin>;
   /** From a commit, which is the current one unless `base` names another, with or without the uncommitted changes. */
   ofTask(cwd: string, from: { base?: string; currentFiles?: boolean }): Promise<Origin>;
   branches(cwd: string): Promise<string[]>;
 }
 
-interface Parts {
-  git: Git;
-  operations: Operations;
-  recorder: SnapshotRecorder;
-  records: FileRecords;
-  snapshots: Snapshots;
-}
+type Parts = ShareParts & { operations: Operations };
 
 export function origins(parts: Parts): Origins {
-  const { git, recorder, records, snapshots } = parts;
+  const { git, recorder, records, snapshots, transcripts } = parts;
 
   /** A task that starts in another's worktree, or from its branch, is meant for the same branch as that one. */
   async function targetAt({ root, repository }: Checkout, base: string): Promise<string | null> {
@@ -92,10 +87,20 @@ export function origins(parts: Parts): Origins {
     return other ? other.target : name;
   }
 
+  /** The uncommitted changes among a checkout's files, each with the part that the thread's turns have in it. */
+  async function splitAt(threadId: string, files: Snapshot, cut?: Edge | null): Promise<Split[]> {
+    const changes = await uncommittedIn(parts, files);
+    if (changes.length === 0) return [];
+    const turns = await transcripts.read(threadId);
+    const at = turns.findIndex(({ id }) => id === cut?.turnId);
+    const history = at < 0 ? turns : turns.slice(0, cut?.edge === 'end' ? at + 1 : at);
+    return splitChanges(parts, threadId, history, files, changes);
+  }
+
   /** All that a task has in its worktree is its work, and so that of its forks, but for what it inherited itself. */
-  async function inheritedAt(files: Snapshot): Promise<Inherited[]> {
+  async function inheritedAt(threadId: string, files: Snapshot, cut?: Edge | null): Promise<Inherited[]> {
     const source = taskHolding(records.tasks, files.root);
-    return source ? inheritedBy(parts, source, files.at) : madeBy('user', await uncommittedIn(parts, files));
+    return source ? inheritedBy(parts, source, files.at) : othersOf(await splitAt(threadId, files, cut));
   }
 
   const checkoutAt = (cwd: string, otherwise: string): Promise<Checkout> =>
@@ -143,17 +148,15 @@ export function origins(parts: Parts): Origins {
   return {
     branches: (cwd) => listBranches(git, cwd),
 
-    async ofFork(threadId, cwd, moment) {
+    async ofFork(threadId, cwd, moment, cut) {
       const checkout = await checkoutAt(cwd, 'A worktree needs one, so no fork was made. A plain fork does not.');
       const { base, files } = (moment && (await filesAt(threadId, cwd, moment))) ?? {};
       // The thread may have moved to another repository since that turn.
       if (!files || base?.store !== nameFor(checkout.repository)) throw new NoSnapshotError();
       const large = 'come along only if they were committed, and as committed if they have changed since that turn';
       const target = await targetAt(checkout, 'HEAD');
-      const inherited = await inheritedAt({
-        ...base,
-        root: (await exists(base.root, 'folder')) ? base.root : checkout.root,
-      });
+      const root = (await exists(base.root, 'folder')) ? base.root : checkout.root;
+      const inherited = await inheritedAt(threadId, { ...base, root }, cut);
       return {
         checkout,
         base,
