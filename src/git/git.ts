@@ -1,5 +1,5 @@
 import type { Writable } from 'node:stream';
-import { execa, type Options } from 'execa';
+import { execa } from 'execa';
 import which from 'which';
 import { messageOf } from '../base/log';
 import { exitOf } from '../base/process/exitOf';
@@ -15,6 +15,8 @@ import {
   usersFilter,
 } from './hooks';
 import { withoutInnerFilters } from './innerFilters';
+import { type Launch, run } from './launch';
+import { SettingsListings } from './settingsListings';
 
 /** Git treats this path as empty on every platform, including Windows. */
 export const NOWHERE = '/dev/null';
@@ -30,6 +32,7 @@ const ERROR_CHARACTERS = 1000;
 const HOOK_OUTPUT_BYTES = 1024 * 1024;
 /** The timeout is long because it exists only to end a Git that hangs. */
 const TIMEOUT_MS = 600_000;
+const AS_IT_IS = { extendEnv: false, encoding: 'buffer', reject: false, buffer: false } as const;
 
 export interface GitCall {
   cwd: string;
@@ -66,6 +69,7 @@ export class NoRepositoryError extends Error {}
 /** Starts every Git process: with no shell, no file monitor, no network and, but for a commit, no hooks. */
 export class Git {
   private executable: string | null = null;
+  private readonly listings = new SettingsListings();
   private readonly stopping = new AbortController();
 
   constructor(
@@ -75,15 +79,9 @@ export class Git {
   ) {}
 
   async bytes(args: string[], { input = '', ...call }: GitCall): Promise<Buffer> {
-    const launch = await this.launch(args, call);
-    const result = await execa(launch.file, launch.args, {
-      ...launch.options,
-      ...(input.length > 0 ? { input } : { stdin: 'ignore' }),
-    });
-    if (!result.failed || (call.allows && result.exitCode === call.allows)) return Buffer.from(result.stdout);
-    const output = Buffer.from(result.stderr ?? []).toString();
-    const cause = (output || result.shortMessage)?.trim().slice(-ERROR_CHARACTERS);
-    throw new GitError(`Git failed: ${cause}`, result.exitCode, output);
+    const { exitCode, stdout, stderr, failure } = await run(await this.launch(args, call), input);
+    if (exitCode === 0 || (call.allows && exitCode === call.allows)) return stdout;
+    throw new GitError(`Git failed: ${(stderr || failure).trim().slice(-ERROR_CHARACTERS)}`, exitCode, stderr);
   }
 
   /**
@@ -99,10 +97,11 @@ export class Git {
     const detached = process.platform !== 'win32';
     const child = execa(launch.file, launch.args, {
       ...launch.options,
+      ...AS_IT_IS,
+      cancelSignal: launch.stop,
       input,
       detached,
       stdout: 'ignore',
-      buffer: false,
     });
     started(child.pid);
     let said = Buffer.alloc(0);
@@ -120,7 +119,8 @@ export class Git {
     const launch = await this.launch(args, call);
     const child = execa(launch.file, launch.args, {
       ...launch.options,
-      buffer: false,
+      ...AS_IT_IS,
+      cancelSignal: launch.stop,
       stderr: 'ignore',
     });
     return { input: child.stdin, output: child.stdout[Symbol.asyncIterator](), ended: child.then(() => {}) };
@@ -143,7 +143,7 @@ export class Git {
   async commandsOf(args: string[], { cwd, env }: GitCall): Promise<Commands> {
     // A store reads none of the user's settings.
     const listing = env?.GIT_CONFIG_GLOBAL === NOWHERE ? null : commandListing(args);
-    const { hooks, filters } = commandsIn((listing && (await this.ask(listing, { cwd, env }))) ?? '');
+    const { hooks, filters } = commandsIn(listing ? await this.listed(listing, { cwd, env }) : '');
     const enters = listing !== null && entersSubmodules(args);
     const checkout = (filters.length > 0 || enters) && (await this.checkoutBehind(cwd));
     if (!checkout) return { hooks, filters: [] };
@@ -158,18 +158,23 @@ export class Git {
     this.stopping.abort();
   }
 
-  private async launch(
-    args: string[],
-    call: GitCall,
-  ): Promise<{ file: string; args: string[]; options: ReturnType<Git['optionsOf']> }> {
+  private async listed(listing: string[], { cwd, env = {} }: GitCall): Promise<string> {
+    const list = async (): Promise<string> => (await this.ask(listing, { cwd, env })) ?? '';
+    if (listing[0] !== 'config') return list();
+    const probe = (args: string[]): Promise<string> => this.text(args, { cwd }).catch(messageOf);
+    return this.listings.of({ cwd, env: this.options.env, added: env }, list, probe);
+  }
+
+  private async launch(args: string[], call: GitCall): Promise<Launch> {
     const file = await this.find();
-    if (call.asUser) return { file, args, options: this.optionsOf(call) };
+    const stop = AbortSignal.any([this.stopping.signal]);
+    if (call.asUser) return { file, args, options: this.optionsOf(call), stop };
     const settings = [`core.hooksPath=${noHooksFolder(file, process.platform)}`, ...SETTINGS];
     const { hooks, filters } = await this.commandsOf(args, call);
     // Git 2.54 can turn a configured hook off only by its name, and ignores `hook.<event>.enabled`.
     const off = hooks.map(([key]): Setting => [key.replace(/command$/, 'enabled'), 'false']);
     const options = this.optionsOf({ ...call, env: { ...call.env, ...settingsEnvironment([...off, ...filters]) } });
-    return { file, args: [...settings.flatMap((each) => ['-c', each]), ...args], options };
+    return { file, args: [...settings.flatMap((each) => ['-c', each]), ...args], options, stop };
   }
 
   private async find(): Promise<string> {
@@ -180,28 +185,13 @@ export class Git {
     return this.executable;
   }
 
-  private optionsOf({ cwd, env, asUser, isOnline }: GitCall): Pick<
-    Options,
-    'cwd' | 'env' | 'extendEnv' | 'stripFinalNewline' | 'timeout' | 'cancelSignal'
-  > & {
-    encoding: 'buffer';
-    reject: false;
-  } {
+  private optionsOf({ cwd, env, asUser, isOnline }: GitCall): Launch['options'] {
     const inherited = Object.entries(terminalEnvironment(this.options.env)).filter(
       ([name]) => INHERITED.test(name) || (asUser && IDENTITY.test(name)) || (isOnline && TRANSPORT.test(name)),
     );
     const network = isOnline ? { GIT_TERMINAL_PROMPT: '0' } : { GIT_NO_LAZY_FETCH: '1' };
     const ours = asUser ? {} : { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...network };
-    return {
-      cwd,
-      env: { ...Object.fromEntries(inherited), ...ours, ...env },
-      extendEnv: false,
-      encoding: 'buffer',
-      stripFinalNewline: false,
-      reject: false,
-      timeout: TIMEOUT_MS,
-      cancelSignal: AbortSignal.any([this.stopping.signal]),
-    };
+    return { cwd, env: { ...Object.fromEntries(inherited), ...ours, ...env }, timeout: TIMEOUT_MS };
   }
 }
 

@@ -4,10 +4,9 @@ import path from 'node:path';
 /** These commands write no index and no ref, and convert no file, so they run no hook and no filter. */
 const READS =
   /^(cat-file|check-ignore|commit-tree|config|diff-tree|for-each-ref|log|ls-(files|tree)|merge-(base|tree)|mktree|rev-(list|parse))$/;
-/** These write no index and no ref either, but they pass files through filters. */
-const CONVERTS = /^(diff-(files|index)|hash-object)$/;
 const HOOK = 'hook\\..*\\.command';
 const FILTER = 'filter\\..*\\.(clean|smudge|process)';
+const INCLUDE = 'include(if\\..*)?\\.path';
 const TOKEN = /(?:'[^']*'|"(?:[^"\\]|\\.)*"|\$\([^()]*\)|\\.|[^\s;&|()<>'"\\])+|[;&|()\n]/gs;
 /** A program's name can still follow one of these. */
 const LEADS_IN = /^([;&|()\n{!]|if|then|elif|else|do|while|until|exec|command|time|(.*\/)?env|\w+=.*)$/s;
@@ -45,13 +44,19 @@ export function entersSubmodules(args: string[]): boolean {
 export function commandListing(args: string[]): string[] | null {
   const at = verbAt(args);
   if (at < 0 || READS.test(args[at] ?? '')) return null;
-  const keys = CONVERTS.test(args[at] ?? '') ? FILTER : `${HOOK}|${FILTER}`;
-  return [...args.slice(0, at), 'config', '-z', '--get-regexp', `^(${keys})$`];
+  // Our `-c` options set no hook and no filter.
+  const where = args
+    .slice(0, at)
+    .filter((word, index) => word !== '-c' && args[index - 1] !== '-c' && word !== '--literal-pathspecs');
+  return [...where, 'config', '-z', '--show-origin', '--get-regexp', `^(${HOOK}|${FILTER}|${INCLUDE})$`];
 }
 
-/** The settings in that listing. Of two with one key the last counts, as in Git. */
+/** The settings in that listing, each of which follows its origin. Of two with one key the last counts, as in Git. */
 export function commandsIn(listing: string): Commands {
-  const entries = listing.split('\0').map((entry) => /^([^\n]*)\n(.*)$/s.exec(entry));
+  const entries = listing
+    .split('\0')
+    .filter((_, at) => at % 2 === 1)
+    .map((entry) => /^([^\n]*)\n(.*)$/s.exec(entry));
   const all = [...new Map(entries.flatMap((match) => (match ? [[match[1] ?? '', match[2] ?? ''] as const] : [])))];
   return {
     hooks: all.filter(([key]) => key.startsWith('hook.')),
