@@ -29,32 +29,27 @@ export async function takeBranchBack(git: Git, cwd: string, head: string, parent
 }
 
 /**
- * Commits what `withStaged` has staged, and returns the commit. The hooks are those of the user's `checkout`: a relative
+ * Commits what `withStaged` has staged on top of `parent`, and returns the commit. The hooks are those of the user's `checkout`: a relative
  * `core.hooksPath`, or a configured hook's command, would otherwise run files that a model may have edited.
  */
 export async function commitStaged(
   git: Git,
   call: GitCall,
-  message: string,
-  checkout: string,
+  { message, parent, checkout }: Record<'message' | 'parent' | 'checkout', string>,
   started: (pid: number | undefined) => void,
 ): Promise<string> {
   const { cwd } = call;
-  const hooks = await git.text(['rev-parse', '--path-format=absolute', '--git-path', 'hooks'], {
-    cwd: checkout,
-    asUser: true,
-  });
+  const [hooks, { hooks: commands, filters }] = await Promise.all([
+    git.text(['rev-parse', '--path-format=absolute', '--git-path', 'hooks'], { cwd: checkout, asUser: true }),
+    git.commandsOf(['commit'], call),
+  ]);
   const args = ['-c', `core.hooksPath=${hooks}`, 'commit', '--quiet', '--file=-'];
-  const { hooks: commands, filters } = await git.commandsOf(args, call);
   const configured = commands.map(([key, command]): Setting => [key, withUsersPrograms(command, checkout)]);
   const head = (): Promise<string> => git.text(['rev-parse', 'HEAD'], { cwd });
-  const before = await head();
   const env = { ...call.env, ...settingsEnvironment([...configured, ...filters]) };
   await git.withHooks(args, { cwd, env, input: message }, started).catch(async (error: unknown) => {
     // Git can be ended in a post-commit hook.
-    if ((error instanceof GitError && error.exitCode) || (await head()) === before) throw error;
+    if ((error instanceof GitError && error.exitCode) || (await head()) === parent) throw error;
   });
-  // The commit is made, even if another Git has the index locked just now.
-  await git.bytes(['reset', '--quiet'], { cwd }).catch(() => {});
   return head();
 }

@@ -2,7 +2,7 @@ import fs from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import type { Git, GitCall } from './git';
-import { type IndexEntry, setEntries } from './treeDiff';
+import { type IndexEntry, setEntries, treeDiff } from './treeDiff';
 
 /** Gives `use` an index that does not exist yet, and a private folder. Both last while it runs. */
 export async function withScratchIndex<T>(
@@ -24,4 +24,22 @@ export async function treeWith(git: Git, call: GitCall, over: string, entries: I
     await setEntries(git, indexed, entries, over);
     return git.text(['write-tree'], indexed);
   });
+}
+
+/** A tree that is `over`, with the named files as the tree `from` has them. */
+export async function treeTaking(
+  git: Git,
+  call: GitCall,
+  over: string,
+  from: string,
+  names: string[],
+): Promise<string> {
+  const wanted = new Set(names);
+  const changes = wanted.size > 0 ? await treeDiff(git, call, over, from) : [];
+  return treeWith(
+    git,
+    call,
+    over,
+    changes.flatMap(({ path: name, after }): IndexEntry[] => (wanted.has(name) ? [[name, after]] : [])),
+  );
 }

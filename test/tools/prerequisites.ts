@@ -5,7 +5,7 @@ import which from 'which';
 import { ensureCodeServer, hasChromium, hasCodeServer, NO_MICROMAMBA } from './programs';
 
 /** Each is named for its Debian package, except code-server, which comes from conda-forge. */
-export type Need = (typeof WITH_CODE_SERVER)[number];
+export type Need = (typeof WITH_CODE_SERVER)[number] | 'git-lfs';
 
 const WITH_CODEX = ['ca-certificates', 'git', 'procps'] as const;
 const WITH_BROWSER = ['chromium', 'fonts-dejavu-core', 'fonts-liberation'] as const;
@@ -14,6 +14,7 @@ const WITH_CODE_SERVER = [...WITH_CODEX, ...WITH_BROWSER, 'code-server'] as cons
 /** How to get each program without apt-get. The rest are files that any other system has in some form. */
 const WITHOUT_APT: Partial<Record<Need, { name: string; onMac: string }>> = {
   git: { name: 'Git', onMac: 'xcode-select --install' },
+  'git-lfs': { name: 'Git LFS', onMac: 'brew install git-lfs' },
   procps: { name: 'ps', onMac: 'export PATH="$PATH:/bin"' },
   chromium: { name: 'Chromium or Chrome', onMac: 'brew install --cask google-chrome' },
 };
@@ -31,7 +32,7 @@ export type Plan = { commands: string[]; codeServer: boolean } | { refusal: stri
 
 function needsOf(stage: string, { desktop }: Machine): readonly Need[] {
   const byStage: Record<string, readonly Need[]> = {
-    unit: ['git'],
+    unit: ['git', 'git-lfs'],
     integration: WITH_CODEX,
     webview: WITH_BROWSER,
     host: desktop ? WITH_CODEX : WITH_CODE_SERVER,

@@ -13,11 +13,11 @@ const machine = (present: string[], rest: Partial<Machine> = {}): Machine => ({
 });
 const bareDebian = (rest: Partial<Machine> = {}) => machine(['apt-get', 'micromamba'], rest);
 const mac = (...present: string[]) =>
-  machine(['git', 'procps', ...present], { platform: 'darwin', desktop: true, privilege: () => 'none' });
+  machine(['git', 'git-lfs', 'procps', ...present], { platform: 'darwin', desktop: true, privilege: () => 'none' });
 
 test.for([
-  [ALL, 'ca-certificates chromium fonts-dejavu-core fonts-liberation git procps', true],
-  [['unit'], 'git', false],
+  [ALL, 'ca-certificates chromium fonts-dejavu-core fonts-liberation git git-lfs procps', true],
+  [['unit'], 'git git-lfs', false],
   [['integration'], 'ca-certificates git procps', false],
   [['webview'], 'chromium fonts-dejavu-core fonts-liberation', false],
   [['host'], 'ca-certificates chromium fonts-dejavu-core fonts-liberation git procps', true],
@@ -39,7 +39,7 @@ test('with nothing missing, nothing is installed and sudo is not tried', () => {
 
 test('someone other than root installs through sudo', () => {
   expect(planInstall(['unit'], bareDebian({ privilege: () => 'sudo' }))).toMatchObject({
-    commands: [expect.stringMatching(/^sudo .* update/), expect.stringMatching(/^sudo .* install .* git$/)],
+    commands: [expect.stringMatching(/^sudo .* update/), expect.stringMatching(/^sudo .* install .* git git-lfs$/)],
   });
 });
 

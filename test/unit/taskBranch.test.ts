@@ -501,3 +501,108 @@ test('what an update brought draws no warning once the user has committed it', a
   await files.commit('t', 'Own');
   expect(task.git('rev-parse', 'HEAD^')).toBe(source.git('rev-parse', 'HEAD'));
 });
+
+test('a second update closes a conflict that was resolved and never staged, and its Undo opens it again', async ({
+  bench,
+}) => {
+  const { source, files } = bench;
+  const task = await bench.task('t');
+  task.write({ a: lines({ 5: 'own' }) });
+  source.commit({ a: lines({ 5: 'main' }) });
+  await files.update('t', []);
+  task.write({ a: lines({ 5: 'both' }) });
+  const before = task.git('ls-files', '--stage');
+  source.commit({ b: 'newer' });
+  await files.update('t', []);
+  expect(task.git('status', '--porcelain')).toBe(' M a');
+  await files.undoUpdate('t', []);
+  expect(task.git('ls-files', '--stage')).toBe(before);
+});
+
+test('commits that wait on a conflict keep their messages and ignored files, and only Commit signs them', async ({
+  bench,
+}) => {
+  const { source, files, root } = bench;
+  const task = await bench.task('t');
+  task.write({ a: lines({ 5: 'one' }), '.env': 'example' });
+  task.git('add', '--force', '.env');
+  await files.commit('t', 'One');
+  task.write({ a: lines({ 5: 'two' }) });
+  await files.commit('t', 'Twö\n\nWhy');
+  source.commit({ a: lines({ 5: 'main' }) });
+  await files.update('t', []);
+  task.write({ a: lines({ 5: 'both' }) });
+  const signature = '-----BEGIN PGP SIGNATURE-----\\n-----END PGP SIGNATURE-----\\n';
+  const signer = `#!/bin/sh\ncat > ${root}/signed\nprintf '\\n[GNUPG:] SIG_CREATED \\n' >&2\nprintf -- '${signature}'\n`;
+  fs.writeFileSync(`${root}/gpg`, signer, { mode: 0o755 });
+  source.git('config', 'gpg.program', `${root}/gpg`);
+  source.git('config', 'commit.gpgsign', 'true');
+  expect(await files.previewCommit('t')).toMatchObject({ pending: 2, isNew: false });
+  expect(fs.existsSync(`${root}/signed`)).toBe(false);
+  await files.commit('t', '');
+  expect(task.git('cat-file', 'commit', 'HEAD')).toMatch(/\ngpgsig .*\n\nOne\n\nTwö\n\nWhy$/s);
+  expect([task.git('diff', '--name-only', 'main', 'HEAD'), task.git('status', '--porcelain')]).toEqual(['.env\na', '']);
+});
+
+test('while another Git has the index locked, Update and Commit change nothing', async ({ bench }) => {
+  const { source, files } = bench;
+  const tasks = [await bench.task('t'), await bench.task('u')];
+  source.commit({ b: 'newer' });
+  for (const task of tasks) {
+    task.write({ a: 'own' });
+    fs.writeFileSync(`${task.git('rev-parse', '--absolute-git-dir')}/index.lock`, '');
+  }
+  await Promise.all([
+    expect(files.update('t', [])).rejects.toThrow('so nothing was changed'),
+    expect(files.commit('u', 'Own')).rejects.toThrow('so nothing was committed'),
+  ]);
+  for (const task of tasks) expect(task.git('rev-parse', 'HEAD')).toBe(source.git('rev-parse', 'HEAD^'));
+});
+
+test.for(['before', 'after'])(
+  'a commit by hand, after an update was cut off %s it moved the branch, loses nothing',
+  async (when, { bench }) => {
+    const { source, files, operations } = bench;
+    const task = await bench.task('t');
+    source.commit({ b: 'newer' });
+    await files.update('t', []);
+    if (when === 'before') task.git('reset', '--hard', 'HEAD^');
+    task.write({ b: lines(), a: 'own' });
+    await operations.change(files.require('t'), 'update', ([step]) => [{ ...step, state: 'applying' }]);
+    task.git('commit', '--message', 'By hand', 'a');
+    await files.update('t', []);
+    expect([task.files().b, await placeOf(bench)]).toEqual(['newer', ['committed', 0, ['a']]]);
+  },
+);
+
+test('the markers in a large text hold back a commit', async ({ bench }) => {
+  const { source, files } = bench;
+  const big = (first: string) => ({ big: `${first}\n${`${'x'.repeat(1023)}\n`.repeat(MAX_FILE_BYTES / 1024)}` });
+  source.commit(big('old'));
+  const task = await bench.task('t');
+  task.write(big('own'));
+  source.commit(big('main'));
+  expect((await files.update('t', [])).marked).toEqual(['big']);
+  await expect(files.commit('t', 'Own')).rejects.toThrow('Resolve the conflicts in big');
+  task.write(big('both'));
+  expect(await files.previewCommit('t')).toMatchObject({ paths: ['big'] });
+});
+
+test.for(['sha1', 'sha256'])(
+  'a task that began before the first commit of a %s repository is updated and lands',
+  async (format, { bench }) => {
+    const { source, files } = bench;
+    source.write({ '.git': null });
+    source.git('init', '--initial-branch=main', `--object-format=${format}`);
+    source.git('config', 'user.name', 'Ada');
+    source.git('config', 'user.email', 'ada@example.com');
+    const task = await bench.task('t', { currentFiles: true });
+    task.write({ own: '1' });
+    await files.commit('t', 'Own');
+    source.commit();
+    expect(await files.update('t', [])).toMatchObject({ marked: [], conflicts: [] });
+    expect([await placeOf(bench), task.git('status', '--porcelain')]).toEqual([['committed', 0, ['own']], '']);
+    source.git('merge', '--ff-only', task.git('branch', '--show-current'));
+    expect((await placeOf(bench))[0]).toBe('landed');
+  },
+);

@@ -1,15 +1,16 @@
 // Git's side of moving a checkout to another commit. Each part looks first, so that it can be made again after a kill.
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import type { HeadMove, Position } from '../../model/forks/branch';
+import type { HeadMove, Position, Unmerged } from '../../model/forks/branch';
 import type { Change } from '../../model/forks/snapshot';
 import { obstacleTo, removeFile } from '../disk';
-import { fieldList, fields, type Git } from '../git';
+import { fieldList, fields, type Git, type GitCall } from '../git';
 import { withScratchIndex } from '../scratchIndex';
 import { withCheckedOut } from '../store/checkedOut';
-import { SUBMODULE } from '../submodules';
-import { type IndexEntry, setEntries, treeDiff } from '../treeDiff';
+import { nameIn, SUBMODULE } from '../submodules';
+import { entryOf, type IndexEntry, setEntries, treeDiff } from '../treeDiff';
 import { entriesOf } from '../uncommitted';
+import { copyIndex, indexStamp, replaceIndex } from './realIndex';
 import { headOf } from './status';
 
 export type Direction = 'forward' | 'back';
@@ -24,7 +25,26 @@ export async function hiddenIn(git: Git, cwd: string): Promise<Map<string, strin
   return new Map(marks.map((line) => [line.slice(2), flagsOf(line)]));
 }
 
-/** The new index is made aside, so that Git's lock is held only for a rename, and a kill leaves none behind. */
+/** The paths that are no longer to be unmerged get what `tree` has, and those that are to be get their stages. */
+async function conflictEntries(
+  git: Git,
+  cwd: string,
+  tree: string,
+  closed: Unmerged[],
+  opened: Unmerged[],
+): Promise<IndexEntry[]> {
+  const entries = closed.map((each): IndexEntry => [each.path, null]);
+  const names = new Set(closed.map((each) => each.path));
+  // A command line could not hold every list of paths.
+  for (const line of names.size > 0 ? fields(await git.bytes(['ls-tree', '-r', '-z', tree], { cwd })) : []) {
+    const [mode, , id] = line.split(/[ \t]/, 3);
+    if (names.has(nameIn(line))) entries.push([nameIn(line), entryOf(mode, id)]);
+  }
+  for (const { path: name, stages } of opened)
+    entries.push([name, null], ...stages.flatMap((entry, at): IndexEntry[] => (entry ? [[name, entry, at + 1]] : [])));
+  return entries;
+}
+
 async function changeIndex(
   git: Git,
   cwd: string,
@@ -33,12 +53,10 @@ async function changeIndex(
   move: HeadMove,
 ): Promise<void> {
   if (entries.length === 0) return;
-  const real = path.join(gitFolder, 'index');
-  const stamp = async (): Promise<string> => fs.stat(real).then(({ ino, mtimeMs }) => `${ino} ${mtimeMs}`);
-  const make = async (call: { cwd: string }, _folder: string, index: string): Promise<boolean> => {
-    const [before, hidden] = await Promise.all([stamp(), hiddenIn(git, cwd)]);
-    await fs.cp(real, index, { preserveTimestamps: true });
-    await setEntries(git, call, entries, move.to.head);
+  const make = async (call: GitCall, _folder: string, index: string): Promise<boolean> => {
+    const stamp = await indexStamp(gitFolder);
+    await copyIndex(path.join(gitFolder, 'index'), index);
+    const [hidden] = await Promise.all([hiddenIn(git, cwd), setEntries(git, call, entries, move.to.head)]);
     for (const name of move.outside) hidden.set(name, ['--skip-worktree']);
     const staged = new Map(entries.map(([name, entry, stage]) => [name, entry && !stage]));
     for (const flag of ['--skip-worktree', '--assume-unchanged']) {
@@ -46,18 +64,7 @@ async function changeIndex(
       if (names.length > 0)
         await git.bytes(['update-index', flag, '-z', '--stdin'], { ...call, input: fieldList(names) });
     }
-    await fs.copyFile(index, `${real}.lock`, fs.constants.COPYFILE_EXCL).catch((error: NodeJS.ErrnoException) => {
-      throw error.code === 'EEXIST'
-        ? new Error(`Another Git is at work in ${cwd}, or has left ${real}.lock behind.`)
-        : error;
-    });
-    try {
-      if (before !== (await stamp())) return false;
-      await fs.rename(index, real);
-      return true;
-    } finally {
-      await fs.rm(`${real}.lock`);
-    }
+    return replaceIndex(gitFolder, index, stamp);
   };
   while (!(await withScratchIndex({ cwd }, make, gitFolder)));
 }
@@ -99,34 +106,49 @@ async function moveLargeFiles(git: Git, cwd: string, gitFolder: string, changes:
   );
 }
 
-/** Moves the branch, by compare and swap, and then the index. It does nothing once the branch has gone elsewhere. */
-export async function moveHead(git: Git, cwd: string, move: HeadMove, direction: Direction): Promise<void> {
-  const isForward = direction === 'forward';
-  const [from, to] = isForward ? [move.from, move.to] : [move.to, move.from];
-  const { commit, gitFolder } = await headOf(git, cwd);
-  if (commit !== from.head && commit !== to.head) return;
-  const reason = isForward ? move.reason : `reset: moving to ${to.head}`;
-  if (commit !== to.head) await git.bytes(['update-ref', '-m', reason, 'HEAD', to.head, from.head], { cwd });
-  const changes = await treeDiff(git, { cwd }, await stagedAt(git, cwd, from), await stagedAt(git, cwd, to));
-  const entries = changes.map(({ path: name, after }): IndexEntry => [name, after]);
-  for (const { path: name, stages } of isForward ? move.unmerged : [])
-    entries.push([name, null], ...stages.flatMap((entry, at): IndexEntry[] => (entry ? [[name, entry, at + 1]] : [])));
-  if (!isForward && move.unmerged.length > 0) {
-    const listing = ['--literal-pathspecs', 'ls-tree', '-z', await stagedAt(git, cwd, to), '--'];
-    const lines = fields(await git.bytes([...listing, ...move.unmerged.map((each) => each.path)], { cwd }));
-    entries.push(...move.unmerged.map((each): IndexEntry => [each.path, null]));
-    for (const [, mode = '', id = '', name = ''] of lines.map((line) => /^(\d+) \w+ (\w+)\t(.*)$/s.exec(line) ?? []))
-      if (mode !== '040000') entries.push([name, { mode, id }]);
-  }
-  await changeIndex(git, cwd, gitFolder, entries, move);
-  const mergeHead = path.join(gitFolder, 'MERGE_HEAD');
-  if (move.merging)
-    await (isForward ? fs.writeFile(mergeHead, `${move.merging}\n`) : fs.rm(mergeHead, { force: true }));
-  // Git takes a submodule with no folder for deleted, and leaves one that has files.
+/** Git takes a submodule with no folder for deleted, and leaves one that has files. */
+async function moveSubmoduleFolders(cwd: string, changes: Change[], outside: string[]): Promise<void> {
   for (const { path: name, before, after } of changes) {
-    if (after?.mode === SUBMODULE && !(await obstacleTo(cwd, name)) && !move.outside.includes(name))
+    if (after?.mode === SUBMODULE && !(await obstacleTo(cwd, name)) && !outside.includes(name))
       await fs.mkdir(path.join(cwd, name), { recursive: true }).catch(() => {});
     else if (before?.mode === SUBMODULE) await fs.rmdir(path.join(cwd, name)).catch(() => {});
+  }
+}
+
+/**
+ * Moves the branch, by compare and swap, then the index, and then the large files. Once the branch has gone elsewhere,
+ * as by a commit after a kill, it and the index are the user's, and only the files are moved.
+ */
+export async function moveHead(
+  git: Git,
+  cwd: string,
+  move: HeadMove & { resolved?: Unmerged[] },
+  direction: Direction,
+): Promise<void> {
+  const isForward = direction === 'forward';
+  const ends = [
+    { ...move.from, unmerged: move.resolved ?? [] },
+    { ...move.to, unmerged: move.unmerged },
+  ] as const;
+  const [from, to] = isForward ? ends : [ends[1], ends[0]];
+  const [{ commit, gitFolder }, was, staged] = await Promise.all([
+    headOf(git, cwd),
+    stagedAt(git, cwd, from),
+    stagedAt(git, cwd, to),
+  ]);
+  if (commit === from.head || commit === to.head) {
+    const reason = isForward ? move.reason : `reset: moving to ${to.head}`;
+    const [changes, conflicts] = await Promise.all([
+      treeDiff(git, { cwd }, was, staged),
+      conflictEntries(git, cwd, staged, from.unmerged, to.unmerged),
+    ]);
+    if (commit !== to.head) await git.bytes(['update-ref', '-m', reason, 'HEAD', to.head, from.head], { cwd });
+    const entries = changes.map(({ path: name, after }): IndexEntry => [name, after]);
+    await changeIndex(git, cwd, gitFolder, [...entries, ...conflicts], move);
+    const mergeHead = path.join(gitFolder, 'MERGE_HEAD');
+    if (move.merging)
+      await (isForward ? fs.writeFile(mergeHead, `${move.merging}\n`) : fs.rm(mergeHead, { force: true }));
+    await moveSubmoduleFolders(cwd, changes, move.outside);
   }
   const large = move.large.map((each) => (isForward ? each : { ...each, before: each.after, after: each.before }));
   await moveLargeFiles(git, cwd, gitFolder, large);

@@ -1,7 +1,7 @@
 // Works out a branch on top of a newer commit, with its uncommitted work. No ref and no file is changed.
 import type { Git, GitCall } from '../git';
 import { holds } from './landed';
-import { replay, usersCommit } from './replay';
+import { commitPicks, pick, type Replayed, usersCommit } from './replay';
 import type { Tip } from './target';
 import { draftCommit, type Merged, mergeCommits, mergeSince } from './treeMerge';
 
@@ -29,19 +29,27 @@ export interface Rebased {
   merging: string | null;
 }
 
+export function unmoved({ head, work }: Branch): Rebased {
+  return { how: 'rebase', head, work: { tree: work, conflicts: [], labels: [] }, pending: [], merging: null };
+}
+
 /** A branch that is published, or has merge commits, is merged instead, as a rebase would rewrite or drop those. */
 export async function rebased(git: Git, call: GitCall, branch: Branch, onto: Tip): Promise<Rebased> {
   const { head, base, work } = branch;
   const tip = onto.commit;
   const listed = async (...args: string[]): Promise<string[]> =>
     branch.commits === 0 ? [] : (await git.text(['rev-list', ...args, '--'], call)).split('\n').filter(Boolean);
-  const carried = async (to: string, since = head): Promise<Merged> =>
+  const carried = async (to: Pick<Replayed, 'head' | 'tree'>, since = head): Promise<Merged> =>
     work === branch.tree && since === head
-      ? { tree: await git.text(['rev-parse', `${to}^{tree}`], call), conflicts: [], labels: [] }
-      : mergeSince(git, call, since, work, to);
+      ? { tree: to.tree, conflicts: [], labels: [] }
+      : mergeSince(git, call, since, work, to.head);
   const done = { pending: [], merging: null };
+  const [merges, own] = await Promise.all([
+    listed('--merges', '-1', head, `^${base}`),
+    listed('--reverse', '--cherry-pick', '--right-only', `${tip}...${head}`, `^${base}`),
+  ]);
 
-  if (branch.isPublished || (await listed('--merges', '-1', head, `^${base}`)).length > 0) {
+  if (branch.isPublished || merges.length > 0) {
     const { tree, conflicts } = await mergeCommits(git, call, head, tip);
     if (conflicts.length > 0) {
       const all = await mergeCommits(git, call, await draftCommit(git, call, work, [head]), tip);
@@ -49,14 +57,16 @@ export async function rebased(git: Git, call: GitCall, branch: Branch, onto: Tip
     }
     const message = `Merge ${onto.name} into ${branch.name}\n`;
     const merge = await usersCommit(git, call, { tree, parents: [head, tip], message });
-    return { ...done, how: 'merge', head: merge, work: await carried(merge) };
+    return { ...done, how: 'merge', head: merge, work: await carried({ head: merge, tree }) };
   }
 
-  const own = await listed('--reverse', '--cherry-pick', '--right-only', `${tip}...${head}`, `^${base}`);
-  const replayed = await replay(git, call, own, tip);
-  const [first] = replayed.pending;
-  if (!first) return { ...done, how: 'rebase', head: replayed.head, work: await carried(replayed.head) };
+  const { picks, tree, pending } = await pick(git, call, own, tip);
   // After a squash, the commits conflict one by one although the target has them all.
-  if (await holds(git, call, tip, head)) return { ...done, how: 'rebase', head: tip, work: await carried(tip) };
-  return { ...done, how: 'rebase', ...replayed, work: await carried(replayed.head, `${first}^`) };
+  if (pending.length > 0 && (await holds(git, call, tip, head))) {
+    const landed = { head: tip, tree: await git.text(['rev-parse', `${tip}^{tree}`], call) };
+    return { ...done, how: 'rebase', head: tip, work: await carried(landed) };
+  }
+  const last = await commitPicks(git, call, picks, tip);
+  const since = pending.length > 0 ? `${pending[0]}^` : head;
+  return { ...done, how: 'rebase', head: last, pending, work: await carried({ head: last, tree }, since) };
 }

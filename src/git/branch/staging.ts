@@ -1,5 +1,4 @@
 // Stages a worktree's files as `git add --all` would, in an index of its own, and takes out what the task inherited.
-import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Inherited } from '../../model/forks/branch';
 import { type Change, type Entry, sameEntry } from '../../model/forks/snapshot';
@@ -11,6 +10,7 @@ import { mergeSteps } from '../store/merge';
 import type { Store } from '../store/store';
 import { SUBMODULE } from '../submodules';
 import { type IndexEntry, setEntries, treeDiff } from '../treeDiff';
+import { copyIndex } from './realIndex';
 import type { Head, StatusLine } from './status';
 
 export interface Unstaged {
@@ -99,8 +99,8 @@ export function withStaged<T>(
   use: (staged: Staged, call: GitCall) => Promise<T>,
 ): Promise<T> {
   const stage = async (call: GitCall, _folder: string, index: string): Promise<T> => {
-    // The copy keeps the marks of files that are hidden from Git, and its time tells Git which files to read again.
-    await fs.cp(path.join(head.gitFolder, 'index'), index, { preserveTimestamps: true });
+    // The copy keeps the marks of files that are hidden from Git.
+    await copyIndex(path.join(head.gitFolder, 'index'), index);
     // A repository that was made inside the worktree would be committed as a link to a commit that nobody else has.
     const changed = lines.filter(
       ({ onDisk, kind, isRepository }) => onDisk !== '.' && !(isRepository && kind === 'untracked'),

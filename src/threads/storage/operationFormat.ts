@@ -25,11 +25,13 @@ const UndoStep = z.object({
 });
 
 const Position = z.object({ head: z.string(), index: z.string() });
+const Unmerged = z.array(z.object({ path: z.string(), stages: z.array(Entry) }));
 const HeadMove = z.object({
   reason: z.string(),
   from: Position,
   to: Position,
-  unmerged: z.array(z.object({ path: z.string(), stages: z.array(Entry) })),
+  unmerged: Unmerged,
+  resolved: z.optional(Unmerged),
   merging: z.nullable(z.string()),
   outside: z.array(z.string()),
   large: z.array(Change),

@@ -1,5 +1,6 @@
 import { hiddenIn } from '../../../git/branch/headMove';
-import { replay } from '../../../git/branch/replay';
+import { replaceIndex, requireUnlocked } from '../../../git/branch/realIndex';
+import { commitPicks, type Picked, pick } from '../../../git/branch/replay';
 import { type Staged, withStaged } from '../../../git/branch/staging';
 import { isAncestor } from '../../../git/branch/target';
 import { commitStaged, onAdvancedBranch } from '../../../git/commit';
@@ -81,7 +82,12 @@ interface Parts {
   standings: Standings;
 }
 
-type Prepared = Omit<CommitPreview, 'hidden' | 'patch'> & Pick<Reading, 'checkout' | 'head'> & { parent: string };
+type Prepared = Omit<CommitPreview, 'hidden' | 'patch'> &
+  Pick<Reading, 'checkout' | 'head'> & {
+    /** The commit that the work follows, and the pending commits that come between. */
+    parent: string;
+    picked: Picked | null;
+  };
 
 const PATCH_CHARACTERS = 20_000;
 
@@ -152,24 +158,14 @@ export function commit(parts: Parts): Commit {
     return withStaged(git, snapshots.store(task.base.store), where, unstaged, async (staged, call) => {
       const paths = (await treeDiff(git, where, unstaged.parent, staged.work)).map(({ path }) => path);
       const pending = paths.length > 0 ? (updateInForce(updates, head)?.pending ?? []) : [];
-      const { head: parent } = await replay(git, { cwd: checkout, env }, pending, unstaged.parent, staged.work);
+      const { parent } = unstaged;
+      const picked = pending.length > 0 ? await pick(git, { cwd: checkout, env }, pending, parent, staged.work) : null;
       const isMerge = head.merging !== null;
-      const isNew =
-        isMerge || (pending.length > 0 ? await treeDiff(git, where, parent, staged.work) : paths).length > 0;
+      const isNew = isMerge || (picked ? picked.tree !== staged.work : paths.length > 0);
       const leftOut = staged.leftOut.filter(({ path }) => !since.paths.includes(path));
       const mixed = staged.mixed.filter((name) => !since.paths.includes(name));
-      const facts = {
-        branch,
-        checkout,
-        head,
-        parent,
-        paths,
-        tree: staged.work,
-        pending: pending.length,
-        isNew,
-        isMerge,
-      };
-      return use({ ...facts, leftOut, mixed }, call);
+      const facts = { branch, checkout, head, parent, picked, paths, isNew, isMerge };
+      return use({ ...facts, tree: staged.work, pending: pending.length, leftOut, mixed }, call);
     });
   }
 
@@ -193,10 +189,10 @@ export function commit(parts: Parts): Commit {
     throw new Error(`“${catalog.title(task.threadId)}” has no changes of its own to commit.${why}`);
   }
 
-  async function runGit(call: GitCall, message: string, checkout: string, stop: AbortSignal): Promise<string> {
+  async function runGit(call: GitCall, what: Parameters<typeof commitStaged>[2], stop: AbortSignal): Promise<string> {
     return processes
       .supervise(call.cwd, 'commit', stop, ({ env, started }) =>
-        commitStaged(git, { ...call, env: { ...call.env, ...env } }, message, checkout, started),
+        commitStaged(git, { ...call, env: { ...call.env, ...env } }, what, started),
       )
       .catch(async (error: unknown) => {
         if (!(error instanceof GitError)) throw error;
@@ -214,8 +210,16 @@ export function commit(parts: Parts): Commit {
       const env = await snapshots.store(task.base.store).trialObjects(task.worktree.repository);
       return withPrepared(task, include, env, async (prepared, call) => {
         await requireSome(task, prepared, true);
-        const { checkout: _, head: __, parent, ...preview } = prepared;
-        const diff = ['diff-tree', '-p', '--stat', '--find-renames', '--irreversible-delete', parent, preview.tree];
+        const { checkout: _, head: __, parent, picked, ...preview } = prepared;
+        const diff = [
+          'diff-tree',
+          '-p',
+          '--stat',
+          '--find-renames',
+          '--irreversible-delete',
+          picked?.tree ?? parent,
+          preview.tree,
+        ];
         const [hidden, patch] = await Promise.all([hiddenWork(task), git.text(diff, call)]);
         return { ...preview, hidden, patch: patch.slice(0, PATCH_CHARACTERS) };
       });
@@ -230,7 +234,7 @@ export function commit(parts: Parts): Commit {
         await commits.clearUp();
         const task = registry.requirePresent(threadId);
         return withPrepared(task, include, undefined, async (prepared, call) => {
-          const { branch, checkout, head, parent, isNew, leftOut } = prepared;
+          const { branch, checkout, head, picked, isNew, leftOut } = prepared;
           await requireSome(task, prepared, false);
           if (isNew && message.trim() === '') throw new Error('The commit message is empty, so nothing was committed.');
           const mixed = prepared.mixed.filter((name) => !agreed.includes(name));
@@ -239,11 +243,16 @@ export function commit(parts: Parts): Commit {
               `Nothing was committed: in ${someOf(mixed)}, the thread's changes cannot be separated from uncommitted ones that it was given. Pass "force": true to commit both.`,
             );
           }
-          const conclude = (): Promise<string> => git.bytes(['reset', '--quiet'], { cwd: call.cwd }).then(() => parent);
+          await requireUnlocked(head.gitFolder, 'nothing was committed');
+          const parent = await commitPicks(git, { cwd: checkout }, picked?.picks ?? [], prepared.parent);
           const made = await commits.run(task, { head: head.commit, parent }, signal, (stop) =>
-            onAdvancedBranch(git, call.cwd, head.commit, parent, () =>
-              isNew ? runGit(call, message, checkout, stop) : conclude(),
-            ),
+            onAdvancedBranch(git, call.cwd, head.commit, parent, async () => {
+              const tip = isNew ? await runGit(call, { message, parent, checkout }, stop) : parent;
+              // The commit is made, even if another Git keeps the index locked.
+              const index = call.env?.GIT_INDEX_FILE ?? '';
+              while (!(await replaceIndex(head.gitFolder, index).catch(() => true)));
+              return tip;
+            }),
           );
           await records.tasks.update(threadId, (now) => ({ ...(now ?? task), commit: made }));
           return { commit: made, branch, leftOut: leftOut.map(({ path }) => path) };

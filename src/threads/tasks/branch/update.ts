@@ -1,10 +1,12 @@
 import { Signal } from '../../../base/signal';
 import { plural } from '../../../base/words/plural';
-import { moveHead, refreshIndex } from '../../../git/branch/headMove';
+import { type Direction, moveHead, refreshIndex } from '../../../git/branch/headMove';
+import { requireUnlocked } from '../../../git/branch/realIndex';
 import { headOf, statusLines } from '../../../git/branch/status';
+import { isAncestor } from '../../../git/branch/target';
+import type { Git } from '../../../git/git';
 import type { MergePlan } from '../../../git/store/merge';
 import { type Conflict, someOf } from '../../../model/forks/snapshot';
-import { isUnfinished } from '../../../model/forks/undoStep';
 import type { FolderGuard } from '../../changes/folderGuard';
 import { NOTHING, UndoHistory } from '../../changes/undoHistory';
 import type { Saves } from '../../snapshots/saves';
@@ -63,6 +65,13 @@ export function updateHistory(
   );
 }
 
+/** Whether a step that was cut off is to be finished or taken back. If the user has committed since, the files follow the branch. */
+async function wayOut(git: Git, cwd: string, { move, state }: UpdateStep): Promise<Direction> {
+  const { commit } = await headOf(git, cwd);
+  if (!move || commit === move.from.head || commit === move.to.head) return state === 'undoing' ? 'back' : 'forward';
+  return (await isAncestor(git, cwd, move.merging ?? move.to.head, commit)) ? 'forward' : 'back';
+}
+
 export function update(parts: Parts): Update {
   const { catalog, git, guard, operations, registry, snapshots, standings } = parts;
   const onDidUpdate = new Signal<string>();
@@ -112,11 +121,19 @@ export function update(parts: Parts): Update {
       changing(threadId, 'updating the worktree', async (task) => {
         const last = operations.of(task, 'update').at(-1);
         if (!last || last.state === 'applied') return bring(task, unsaved, currentFiles);
-        const history = updateHistory(parts, task, last, unsaved);
-        const finished = isUnfinished(last) ? await history.finish() : await history.undo(last);
-        if (last.state === 'undoing') return bring(task, unsaved, currentFiles);
+        const direction = await wayOut(git, task.worktree.folder, last);
+        if (direction === 'back') {
+          const undone = await updateHistory(parts, task, last, unsaved).undo(last);
+          if (undone.conflicts.length > 0)
+            throw new Error(
+              `The last update was cut off, and ${someOf(undone.conflicts.map(({ path }) => path))} could not be put back.`,
+            );
+          return bring(task, unsaved, currentFiles);
+        }
+        const finished = await updateHistory(parts, task, { ...last, state: 'applying' }, unsaved).finish();
         const onto = (await standings.targetOf(task)).target?.onto.name ?? 'the checkout';
-        return outcome(task, finished, { step: last, onto, how: 'rebase', behind: 0, replaced: [] });
+        const how = last.move?.reason.startsWith('merge') ? 'merge' : 'rebase';
+        return outcome(task, finished, { step: last, onto, how, behind: 0, replaced: [] });
       }),
 
     undoUpdate: (threadId, unsaved) =>
@@ -124,7 +141,8 @@ export function update(parts: Parts): Update {
         const last = operations.of(task, 'update').at(-1);
         if (!last) throw new Error(`“${catalog.title(threadId)}” has not been updated, so there is nothing to undo.`);
         const { folder } = task.worktree;
-        const { commit } = await headOf(git, folder);
+        const { commit, gitFolder } = await headOf(git, folder);
+        await requireUnlocked(gitFolder, 'the update was not undone');
         if (last.move && commit !== last.move.to.head && (last.state === 'applied' || commit !== last.move.from.head))
           throw new Error('The update was not undone, because the branch has moved since, as by a commit.');
         const history = updateHistory(parts, task, last, unsaved);

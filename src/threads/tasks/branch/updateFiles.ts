@@ -9,6 +9,7 @@ import { conflictText, mergeSteps } from '../../../git/store/merge';
 import type { Store } from '../../../git/store/store';
 import { SUBMODULE } from '../../../git/submodules';
 import { treeDiff } from '../../../git/treeDiff';
+import { entriesOf } from '../../../git/uncommitted';
 import type { HeadMove, Inherited } from '../../../model/forks/branch';
 import { type Change, type Conflict, type Entry, sameEntry } from '../../../model/forks/snapshot';
 
@@ -30,6 +31,7 @@ export interface UpdateFiles extends Pick<HeadMove, 'large' | 'outside'> {
   obstacles: Conflict[];
 }
 
+const isConflict = ({ conflicts }: Merged, name: string): boolean => conflicts.some(({ path }) => path === name);
 const lineEndOf = (content: Buffer): string | null =>
   content.includes(0) ? null : (/\r?\n/.exec(content.toString('latin1'))?.[0] ?? null);
 
@@ -57,6 +59,109 @@ function withLabels(content: Buffer, [ours, theirs]: string[]): Buffer {
   return Buffer.from(text, 'latin1');
 }
 
+type Sorted = Pick<UpdateFiles, 'outside' | 'inherited'> & { moving: Change[]; hidden: Map<string, string[]> };
+
+/** Sorts Git's changes into those that are made on disk, and those that are not. */
+async function sortChanges({ git, root, gitFolder }: Site, work: string, merged: Merged): Promise<Sorted> {
+  const call = { cwd: root, isOnline: true };
+  const [all, hidden] = await Promise.all([treeDiff(git, call, work, merged.tree), hiddenIn(git, root)]);
+  const arriving = all.flatMap(({ path, after }) => (after ? path : []));
+  const sparse = new Set(await outsideCone(git, call, gitFolder, arriving));
+  const sorted: Sorted = { moving: [], outside: [], inherited: [], hidden };
+  for (const { path, before, after } of all) {
+    const isHidden = hidden.has(path) || (sparse.has(path) && !before);
+    if (isHidden && !isConflict(merged, path) && (await readFile(root, path)) === null) sorted.outside.push(path);
+    else sorted.moving.push({ path, before: before?.mode === SUBMODULE ? null : before, after });
+    // Git leaves a submodule's own checkout where it is, which would read as the task taking the update back.
+    if (before?.mode === SUBMODULE && after?.mode === SUBMODULE)
+      sorted.inherited.push({ path, before: after, after: before, by: 'user' });
+  }
+  return sorted;
+}
+
+/** The update's files while they are worked out. `files` are by path, and lead from the disk. */
+type Draft = Omit<UpdateFiles, 'changes' | 'obstacles'> & { files: Map<string, Change> };
+
+/** Adds the files as Git has merged them. */
+async function addMerged(site: Site, merged: Merged, { moving, hidden }: Sorted, draft: Draft): Promise<void> {
+  const { git, store, root } = site;
+  const side = (which: 'before' | 'after', changes: Change[]): ReturnType<typeof checkedOut> =>
+    checkedOut(
+      git,
+      store,
+      { cwd: root, isOnline: true },
+      changes.map((each): Files[0] => [each.path, each[which]]),
+    );
+  // A file that is hidden from Git can have edits that Git knows nothing of.
+  const overlooked = moving.filter(({ path }) => hidden.has(path));
+  const [newer, older] = await Promise.all([side('after', moving), side('before', overlooked)]);
+  await store.reading(async (read) => {
+    for (const change of moving) {
+      const { path } = change;
+      const [disk, was, next = null] = [await readFile(root, path), older.get(path), newer.get(path)];
+      if (disk === 'oversized' || was === 'oversized' || next === 'oversized') {
+        draft.large.push(change);
+        draft.files.delete(path);
+        continue;
+      }
+      const now = typeof disk === 'string' ? null : disk;
+      let after = next;
+      if (next && change.after && (now || isConflict(merged, path))) {
+        const content = await read(next.id);
+        const kept = now ? await withLineEnds(site, path, now.content, content, change.after.id) : content;
+        const labelled = isConflict(merged, path) ? withLabels(kept, merged.labels) : kept;
+        if (!labelled.equals(kept)) draft.marked.push(path);
+        if (!labelled.equals(content)) after = { mode: next.mode, id: await store.write(labelled) };
+      }
+      // Where the task has no file, one on disk is ignored by Git, and is not to be overwritten.
+      const isOurs = change.before !== null || draft.files.has(path);
+      draft.files.set(path, { path, before: was ?? (isOurs && now ? { mode: now.mode, id: now.id } : null), after });
+    }
+  });
+}
+
+/** Puts an inherited change on top. One that conflicts gets markers if `mayMark`, and is otherwise dropped. */
+async function addInherited(
+  { store, root }: Site,
+  read: (id: string) => Promise<Buffer>,
+  given: Inherited,
+  mayMark: boolean,
+  draft: Draft,
+): Promise<void> {
+  const { path } = given;
+  const disk = await readFile(root, path);
+  if (typeof disk === 'string' || draft.large.some((change) => change.path === path)) {
+    draft.replaced.push(path);
+    return;
+  }
+  const onDisk: Entry | null = disk && { mode: disk.mode, id: disk.id };
+  const { before, after: own } = draft.files.get(path) ?? { before: onDisk, after: onDisk };
+  const either = async (id: string): Promise<Buffer> => (id === disk?.id ? disk.content : read(id));
+  let after = await mergeSteps(store, either, [given], own);
+  if (after === 'overlap' && own && mayMark) {
+    await store.write(await either(own.id));
+    after = { mode: own.mode, id: await store.write(await conflictText(store, [own, given.before, given.after])) };
+    draft.marked.push(path);
+  }
+  if (typeof after === 'string') draft.replaced.push(path);
+  else if (!sameEntry(after, own)) {
+    draft.files.set(path, { path, before, after });
+    draft.inherited.push(given);
+  }
+}
+
+/** Nothing could bring back a large file that is not as Git has it. */
+async function largeObstacles({ git, root }: Site, large: Change[]): Promise<Conflict[]> {
+  const onDisk = await entriesOf(
+    git,
+    root,
+    large.map(({ path }) => path),
+  );
+  return large.flatMap(({ path, before }): Conflict | [] =>
+    onDisk.get(path)?.id === before?.id ? [] : { path, before: null, after: null, reason: 'oversized' },
+  );
+}
+
 /**
  * `work` is the task's tree now, and `merged` what it becomes. `taken` are the inherited changes that the files have,
  * and `giving` those that they are to have. A `fresh` one that conflicts gets markers, and any other is dropped.
@@ -66,98 +171,21 @@ export async function updateFiles(
   { work, merged }: { work: string; merged: Merged },
   { taken, giving, fresh }: { taken: Taken[]; giving: Inherited[]; fresh: Inherited[] },
 ): Promise<UpdateFiles> {
-  const { git, store, root, gitFolder } = site;
-  const call = { cwd: root, isOnline: true };
-  const [all, hidden] = await Promise.all([treeDiff(git, call, work, merged.tree), hiddenIn(git, root)]);
-  const conflicted = new Set(merged.conflicts.map(({ path }) => path));
-  const result: UpdateFiles = {
-    changes: [],
+  const { store, root } = site;
+  const sorted = await sortChanges(site, work, merged);
+  const files = new Map(taken.map(({ path, before, after }): [string, Change] => [path, { path, before, after }]));
+  const draft: Draft = {
+    files,
+    outside: sorted.outside,
+    inherited: sorted.inherited,
     large: [],
-    outside: [],
-    inherited: [],
     marked: [],
     replaced: [],
-    obstacles: [],
   };
-  const sparse = new Set(
-    await outsideCone(
-      git,
-      call,
-      gitFolder,
-      all.flatMap(({ path, after }) => (after ? path : [])),
-    ),
-  );
-  const moving: Change[] = [];
-  for (const { path, before, after } of all) {
-    const isAbsent =
-      !conflicted.has(path) && (sparse.has(path) || hidden.has(path)) && (await readFile(root, path)) === null;
-    if (isAbsent && (!before || hidden.has(path))) result.outside.push(path);
-    else moving.push({ path, before: before?.mode === SUBMODULE ? null : before, after });
-    // Git leaves a submodule's own checkout where it is, which would read as the task taking the update back.
-    if (before?.mode === SUBMODULE && after?.mode === SUBMODULE)
-      result.inherited.push({ path, before: after, after: before, by: 'user' });
-  }
-  const side = (which: 'before' | 'after', changes: Change[]): Files => changes.map((each) => [each.path, each[which]]);
-  const [newer, older] = await Promise.all([
-    checkedOut(git, store, call, side('after', moving)),
-    // A file that is hidden from Git can have edits that Git knows nothing of.
-    checkedOut(
-      git,
-      store,
-      call,
-      side(
-        'before',
-        moving.filter(({ path }) => hidden.has(path)),
-      ),
-    ),
-  ]);
-
-  const files = new Map(taken.map(({ path, before, after }): [string, Change] => [path, { path, before, after }]));
+  await addMerged(site, merged, sorted, draft);
   await store.reading(async (read) => {
-    for (const change of moving) {
-      const { path } = change;
-      const [disk, was, next = null] = [await readFile(root, path), older.get(path), newer.get(path)];
-      if (disk === 'oversized' || was === 'oversized' || next === 'oversized') {
-        result.large.push(change);
-        files.delete(path);
-        continue;
-      }
-      const now = typeof disk === 'string' ? null : disk;
-      let after = next;
-      if (next && change.after && (now || conflicted.has(path))) {
-        const content = await read(next.id);
-        const kept = now ? await withLineEnds(site, path, now.content, content, change.after.id) : content;
-        const labelled = conflicted.has(path) ? withLabels(kept, merged.labels) : kept;
-        if (!labelled.equals(kept)) result.marked.push(path);
-        if (!labelled.equals(content)) after = { mode: next.mode, id: await store.write(labelled) };
-      }
-      // Where the task has no file, one on disk is ignored by Git, and is not to be overwritten.
-      const isOurs = change.before !== null || files.has(path);
-      files.set(path, { path, before: was ?? (isOurs && now ? { mode: now.mode, id: now.id } : null), after });
-    }
-
-    for (const each of [...giving, ...fresh]) {
-      const { path } = each;
-      const disk = await readFile(root, path);
-      if (typeof disk === 'string' || result.large.some((change) => change.path === path)) {
-        result.replaced.push(path);
-        continue;
-      }
-      const onDisk: Entry | null = disk && { mode: disk.mode, id: disk.id };
-      const { before, after: own } = files.get(path) ?? { before: onDisk, after: onDisk };
-      const either = async (id: string): Promise<Buffer> => (id === disk?.id ? disk.content : read(id));
-      let after = await mergeSteps(store, either, [each], own);
-      if (after === 'overlap' && own && fresh.includes(each) && !conflicted.has(path)) {
-        await store.write(await either(own.id));
-        after = { mode: own.mode, id: await store.write(await conflictText(store, [own, each.before, each.after])) };
-        result.marked.push(path);
-      }
-      if (typeof after === 'string') result.replaced.push(path);
-      else if (!sameEntry(after, own)) {
-        files.set(path, { path, before, after });
-        result.inherited.push(each);
-      }
-    }
+    for (const each of giving) await addInherited(site, read, each, false, draft);
+    for (const each of fresh) await addInherited(site, read, each, !isConflict(merged, each.path), draft);
   });
   const changes = [...files.values()].filter(({ before, after }) => !sameEntry(before, after));
   // Undo needs the files as they are now.
@@ -167,5 +195,6 @@ export async function updateFiles(
       if (file && typeof file !== 'string') await write(file.content);
     }
   });
-  return { ...result, changes };
+  const { files: _, ...found } = draft;
+  return { ...found, changes, obstacles: await largeObstacles(site, draft.large) };
 }

@@ -1,16 +1,18 @@
 // Works out all of an update before anything is changed.
-import { type Rebased, rebased } from '../../../git/branch/rebase';
-import { withStaged } from '../../../git/branch/staging';
+
+import { requireUnlocked } from '../../../git/branch/realIndex';
+import { type Rebased, rebased, unmoved } from '../../../git/branch/rebase';
+import { type Staged, withStaged } from '../../../git/branch/staging';
 import { headOf } from '../../../git/branch/status';
 import type { Target } from '../../../git/branch/target';
 import { mergeSince } from '../../../git/branch/treeMerge';
 import type { Git, GitCall } from '../../../git/git';
-import { treeWith } from '../../../git/scratchIndex';
+import { treeTaking, treeWith } from '../../../git/scratchIndex';
 import { mergeSteps } from '../../../git/store/merge';
 import type { Store } from '../../../git/store/store';
+import { SUBMODULE } from '../../../git/submodules';
 import { type IndexEntry, treeDiff } from '../../../git/treeDiff';
-import { entriesOf } from '../../../git/uncommitted';
-import type { HeadMove, Inherited } from '../../../model/forks/branch';
+import type { Inherited } from '../../../model/forks/branch';
 import { type Change, type Conflict, type Snapshot, sameEntry } from '../../../model/forks/snapshot';
 import type { UndoStep } from '../../../model/forks/undoStep';
 import type { Operations } from '../../changes/operations';
@@ -18,7 +20,7 @@ import type { Snapshots } from '../../snapshots/snapshots';
 import type { Task } from '../../storage/fileFormats';
 import type { UpdateStep } from '../../storage/operationFormat';
 import type { Registry } from '../registry';
-import type { Reading, Standings } from '../state/standings';
+import type { Reading, Relation, Standings } from '../state/standings';
 import { joined, madeBy, uncommittedIn } from './inherited';
 import { requireSettled, updateInForce } from './settled';
 import { updateFiles } from './updateFiles';
@@ -76,20 +78,19 @@ async function stagedTrees(
     isStaged && kind === 'tracked' ? [[path, staged]] : [],
   );
   const from = await treeWith(git, merging, head.commit, entries);
-  // What is not staged when a merge is concluded by hand would be missing from it.
-  if (next.merging) return [from, next.work.tree];
-  if (from === head.commit || next.pending.length > 0) return [from, next.head];
+  // What is not staged when a merge is concluded by hand would be missing from it. And a file that a pending commit
+  // added would be lost if Git ignores it, or has it outside a sparse checkout.
+  if (next.merging || next.pending.length > 0) return [from, next.work.tree];
+  if (from === head.commit) return [from, next.head];
   const { tree, conflicts } = await mergeSince(git, merging, head.commit, from, next.head);
-  const unstaged = (await treeDiff(git, merging, tree, next.head)).filter(({ path }) =>
-    conflicts.some((each) => each.path === path),
-  );
   return [
     from,
-    await treeWith(
+    await treeTaking(
       git,
       merging,
       tree,
-      unstaged.map(({ path, after }): IndexEntry => [path, after]),
+      next.head,
+      conflicts.map(({ path }) => path),
     ),
   ];
 }
@@ -106,116 +107,124 @@ async function baseWithGiven(store: Store, base: string, had: Inherited[], has: 
   return store.treeOf([...changed], base);
 }
 
-export async function planUpdate(parts: PlanParts, task: Task, currentFiles: boolean): Promise<UpdatePlan> {
-  const { git, operations, registry, snapshots, standings } = parts;
-  const root = task.worktree.folder;
-  const reading = await standings.read(task);
-  const { head, target, checkout, lines } = reading;
-  const updates = operations.of(task, 'update');
-  requireSettled(updates, head, await standings.conflictsOf(task, lines));
+/** It rejects unless the worktree is at rest on a branch. */
+async function readyBranch(
+  { operations, standings }: PlanParts,
+  task: Task,
+  reading: Reading,
+): Promise<{ name: string; target: Target }> {
+  const { head, lines, target } = reading;
+  requireSettled(operations.of(task, 'update'), head, await standings.conflictsOf(task, lines));
   if (head.merging) throw new Error('The merge of the last update is not committed yet. Commit it first.');
   if (!head.branch)
     throw new Error(`The worktree is on no branch. Run "git switch ${task.worktree.branch}" there first.`);
   if (!target) throw new Error('The repository has no branch to update the task from, so nothing was changed.');
+  await requireUnlocked(head.gitFolder, 'nothing was changed');
+  return { name: head.branch, target };
+}
+
+/** Sorts inherited changes by what becomes of them. `users` are the checkout's, which replace those that it gave before. */
+function inheritance(
+  { inherited }: Reading,
+  { taken, mixed }: Staged,
+  users: Change[] | undefined,
+): Record<'stuck' | 'fresh' | 'giving' | 'gone', Inherited[]> {
+  const had = taken.map(({ of }) => of);
+  // A change that is mixed with the task's own is in the files already, and only a newer version of it is brought.
+  const stuck = inherited.filter(({ path }) => mixed.includes(path));
+  const fresh = madeBy('user', users ?? []).flatMap((change) => {
+    const given = stuck.find(({ path }) => path === change.path);
+    return !given ? change : sameEntry(given.after, change.after) ? [] : { ...change, before: given.after };
+  });
+  const stays = ({ by }: Inherited): boolean => !users || by === 'setUp';
+  return { stuck, fresh, giving: had.filter(stays), gone: had.filter((each) => !stays(each)) };
+}
+
+/** A submodule's checkout that an earlier update left behind is still at the commit that it had then. */
+function inheritedAfter({ inherited, lines }: Reading, stuck: Inherited[], found: Inherited[]): Inherited[] {
+  const stale = inherited.filter(
+    ({ path, after }) => after?.mode === SUBMODULE && lines.some((line) => line.path === path),
+  );
+  return joined(
+    [...stuck, ...stale],
+    found.filter(({ path }) => !stale.some((each) => each.path === path)),
+  );
+}
+
+/** Whether the task had work, and the commit `tip` leaves it none. */
+async function isAbsorbed(
+  git: Git,
+  call: GitCall,
+  { base }: Relation,
+  work: string,
+  tip: string,
+  next: Rebased,
+): Promise<boolean> {
+  if (next.work.conflicts.length > 0 || (await treeDiff(git, call, tip, next.work.tree)).length > 0) return false;
+  return (await treeDiff(git, call, base, work)).length > 0;
+}
+
+export async function planUpdate(parts: PlanParts, task: Task, currentFiles: boolean): Promise<UpdatePlan> {
+  const { git, operations, registry, snapshots, standings } = parts;
+  const [root, store] = [task.worktree.folder, snapshots.store(task.base.store)];
+  const reading = await standings.read(task);
+  const { head, checkout, lines } = reading;
+  const { name, target } = await readyBranch(parts, task, reading);
   const { onto } = target;
-  const [relation, users] = await Promise.all([
+  const [relation, users, staged] = await Promise.all([
     standings.relationOf(task, reading),
     currentFiles ? usersChanges(parts, task, checkout, target) : null,
+    withStaged(git, store, { cwd: root }, reading, async (found) => found),
   ]);
-  const { base, behind, commits, unpushed } = relation;
-  const nothing = {
+  const [{ base, behind, commits, unpushed }, { work }] = [relation, staged];
+  const nothing: UpdatePlan = {
     step: null,
     changes: [],
     obstacles: [],
     onto: onto.name,
-    how: 'rebase' as const,
+    how: 'rebase',
     behind,
     replaced: [],
   };
   if (behind === 0 && !users) return nothing;
 
-  const store = snapshots.store(task.base.store);
   const merging = { cwd: checkout, isOnline: true };
-  const { work, taken, mixed } = await withStaged(git, store, { cwd: root }, reading, async (staged) => staged);
-  const branch = {
-    name: head.branch,
-    head: head.commit,
-    tree: head.tree,
-    work,
-    base,
-    commits,
-    isPublished: unpushed < commits,
-  };
-  const unmoved = {
-    how: 'rebase' as const,
-    head: head.commit,
-    work: { tree: work, conflicts: [], labels: [] },
-    pending: [],
-    merging: null,
-  };
-  const next: Rebased = behind > 0 ? await rebased(git, merging, branch, onto) : unmoved;
-  const had = taken.map(({ of }) => of);
-  // A change that is mixed with the task's own is in the files already, and only a newer version of it is brought.
-  const stuck = reading.inherited.filter(({ path }) => mixed.includes(path));
-  const fresh = madeBy('user', users?.changes ?? []).flatMap((change) => {
-    const given = stuck.find(({ path }) => path === change.path);
-    return !given ? change : sameEntry(given.after, change.after) ? [] : { ...change, before: given.after };
-  });
-  const giving = had.filter(({ by }) => !users || by === 'setUp');
+  const branch = { name, head: head.commit, tree: head.tree, work, base, commits, isPublished: unpushed < commits };
+  const next = behind > 0 ? await rebased(git, merging, branch, onto) : unmoved(branch);
+  const { stuck, fresh, giving, gone } = inheritance(reading, staged, users?.changes);
   const site = { git, store, root, gitFolder: head.gitFolder };
-  const found = await updateFiles(site, { work, merged: next.work }, { taken, giving, fresh });
+  const [found, [from, to], hasLanded] = await Promise.all([
+    updateFiles(site, { work, merged: next.work }, { taken: staged.taken, giving, fresh }),
+    stagedTrees(git, merging, reading, next),
+    isAbsorbed(git, merging, relation, work, onto.commit, next),
+  ]);
   const { changes, large, outside, marked, replaced, obstacles } = found;
   if (behind === 0 && changes.length === 0) return { ...nothing, replaced };
-  const onDisk = await entriesOf(
-    git,
-    root,
-    large.map(({ path }) => path),
-  );
-  for (const { path, before } of large)
-    if (onDisk.get(path)?.id !== before?.id) obstacles.push({ path, before: null, after: null, reason: 'oversized' });
 
-  const [from, to] = await stagedTrees(git, merging, reading, next);
-  const move: HeadMove = {
-    reason:
-      next.how === 'merge' ? `merge ${onto.name}` : `rebase (finish): refs/heads/${head.branch} onto ${onto.commit}`,
+  const move: UpdateStep['move'] = {
+    reason: next.how === 'merge' ? `merge ${onto.name}` : `rebase (finish): refs/heads/${name} onto ${onto.commit}`,
     from: { head: head.commit, index: from },
     to: { head: next.head, index: to },
-    // The last update's conflicts are resolved, but may never have been staged.
     unmerged: next.work.conflicts,
+    resolved: lines.flatMap(({ kind, path, stages }) => (kind === 'unmerged' ? { path, stages } : [])),
     merging: next.merging,
     outside,
     large,
   };
-  const stale = reading.inherited.filter(
-    ({ path, after }) => after?.mode === '160000' && lines.some((line) => line.path === path),
-  );
-  const inherited = joined(
-    [...stuck, ...stale],
-    found.inherited.filter(({ path }) => !stale.some((each) => each.path === path)),
-  );
-  const isEmpty =
-    next.work.conflicts.length === 0 && (await treeDiff(git, merging, onto.commit, next.work.tree)).length === 0;
-  const hadWork = isEmpty && (await treeDiff(git, merging, base, work)).length > 0;
   const given = found.inherited.filter((each) => fresh.includes(each));
-  const gone = had.filter((each) => !giving.includes(each));
-  const brought =
-    users && given.length + gone.length > 0
-      ? {
-          root: checkout,
-          files: users.files.tree,
-          base: await baseWithGiven(store, await registry.baseOf(task, await registry.filesOf(task)), gone, given),
-          head: base,
-        }
-      : null;
-  const pending = [...next.pending, ...(updateInForce(updates, head)?.pending ?? [])];
+  const forkPoint = async (): Promise<string> =>
+    baseWithGiven(store, await registry.baseOf(task, await registry.filesOf(task)), gone, given);
   const step = {
     kind: 'update' as const,
     move,
-    pending,
+    pending: [...next.pending, ...(updateInForce(operations.of(task, 'update'), head)?.pending ?? [])],
     marked,
-    landedIn: hadWork ? onto.commit : null,
-    inherited,
-    brought,
+    landedIn: hasLanded ? onto.commit : null,
+    inherited: inheritedAfter(reading, stuck, found.inherited),
+    brought:
+      users && given.length + gone.length > 0
+        ? { root: checkout, files: users.files.tree, base: await forkPoint(), head: base }
+        : null,
   };
   return { ...nothing, step, changes, obstacles, how: next.how, replaced };
 }
