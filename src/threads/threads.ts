@@ -9,6 +9,7 @@ import type { ThreadStatus } from '../model/thread/thread';
 import { type Actions, createActions } from './actions/actions';
 import { HeadlessRuns } from './actions/forks/headless';
 import { type Installation, installation } from './actions/installation';
+import { type Moves, moves } from './actions/move/move';
 import { NewThreads } from './actions/starting/newThreads';
 import { type Tidy, tidy } from './actions/tidy';
 import { Lifecycle } from './lifecycle';
@@ -120,6 +121,7 @@ export interface Threads {
   files: Files;
   tasks: Tasks;
   tidy: Tidy;
+  moves: Moves;
   actions: Actions;
   newThreads: Pick<NewThreads, 'choices' | 'choose' | 'defaults' | 'start'>;
   views: Views;
@@ -167,6 +169,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
     files,
     tasks: taskControls(parts, reviews),
     tidy: tidy(parts, actions, reviews),
+    moves: moves(parts),
     actions,
     newThreads,
     installation: installation(parts),

@@ -5,7 +5,9 @@ import { test as base, expect } from 'vitest';
 import * as z from 'zod/mini';
 import { Outbox } from '../../src/threads/messages/outbox';
 import { Drafts } from '../../src/threads/storage/drafts';
+import { TASK } from '../../src/threads/storage/fileFormats';
 import { CHOICES, DRAFT, KEEPER, LAUNCH, MESSAGE, QUEUE_OPTIONS, RUN } from '../../src/threads/storage/formats';
+import { OPERATIONS } from '../../src/threads/storage/operationFormat';
 import { RecordStore } from '../../src/threads/storage/recordStore';
 import { SETTINGS } from '../../src/threads/storage/settingsFormat';
 
@@ -67,6 +69,8 @@ test.for([
   ['v4', MESSAGE],
   ['v5', MESSAGE],
   ['v4', DRAFT],
+  ['v5-task', TASK],
+  ['v2-operations', OPERATIONS],
   ['v1-keeper', RUN],
   ['v1-keeper', KEEPER],
   ['v1-sign-in', KEEPER],

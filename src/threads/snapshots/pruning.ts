@@ -54,7 +54,8 @@ async function pinned({ records, snapshots }: Parts): Promise<Tree[]> {
     const trees = [
       shared,
       last?.base,
-      ...operationsIn(logged, 'keep').flatMap((keep) => [keep.tree, keep.base]),
+      // The Keeps of an earlier release are read even after they have been undone.
+      ...operationsIn([...logged, ...(task.unlogged ?? [])], 'keep').flatMap((keep) => [keep.tree, keep.base]),
       ...updates.flatMap(({ brought }) => [brought?.base, brought?.files]),
     ];
     wanted.push(base, ...(last ? [last] : []), ...trees.flatMap((tree) => (tree ? { store: base.store, tree } : [])));

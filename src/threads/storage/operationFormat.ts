@@ -77,11 +77,28 @@ const Rewind = z.object({
   stage: z.enum(['making', 'made', 'undoing']),
 });
 
-export const Operation = z.discriminatedUnion('kind', [Keep, Update, Rewind]);
+/** Move to Worktree. Its step takes the thread's changes out of the checkout. */
+const Move = z.extend(UndoStep, {
+  kind: z.literal('move'),
+  /** The thread's folder before, and where that is in the repository. */
+  cwd: z.string(),
+  subfolder: z.string(),
+  /** What its sandbox could write besides. Null if it had another kind of access. */
+  reach: z.nullable(
+    z.object({ writableRoots: z.array(z.string()), excludeSlashTmp: z.boolean(), excludeTmpdirEnvVar: z.boolean() }),
+  ),
+  /** The files that the worktree was filled with: the task's fork point, and the thread's changes. */
+  given: z.string(),
+  /** The files that were copied, as the thread's changes could not be taken out of them. */
+  mixed: z.array(z.string()),
+});
+
+export const Operation = z.discriminatedUnion('kind', [Keep, Update, Move, Rewind]);
 export type Operation = z.infer<typeof Operation>;
 export type Kind = Operation['kind'];
 export type OperationOf<K extends Kind> = Extract<Operation, { kind: K }>;
 export type KeepStep = OperationOf<'keep'>;
+export type MoveStep = OperationOf<'move'>;
 export type UpdateStep = OperationOf<'update'>;
 
 export function operationsIn<K extends Kind>(all: Operation[], kind: K): OperationOf<K>[] {

@@ -3,6 +3,7 @@ import type { Git } from '../../../git/git';
 import { committedFiles } from '../../../git/store/committedFiles';
 import type { Inherited } from '../../../model/forks/branch';
 import { type Change, type Snapshot, sameEntry } from '../../../model/forks/snapshot';
+import { broughtBase } from '../../changes/broughtBase';
 import type { Operations } from '../../changes/operations';
 import type { Split } from '../../snapshots/ownChanges';
 import type { Snapshots } from '../../snapshots/snapshots';
@@ -53,9 +54,10 @@ export async function inheritedBy(
   const recorded = (update ?? task).inherited;
   if (recorded) return recorded;
   const { base, shared, worktree } = task;
-  const given = { ...base, root: worktree.folder, tree: update?.brought?.base ?? base.tree };
+  const store = parts.snapshots.store(base.store);
+  const given = { ...base, root: worktree.folder, tree: update ? await broughtBase(store, task, update) : base.tree };
   const changes = await uncommittedIn(parts, given, worktree.commit);
-  const setUp = shared && shared !== base.tree ? await parts.snapshots.store(base.store).diff(shared, base.tree) : [];
+  const setUp = shared && shared !== base.tree ? await store.diff(shared, base.tree) : [];
   return changes.flatMap((change) =>
     madeBy(setUp.some(({ path }) => path === change.path) ? 'setUp' : 'user', [change]),
   );

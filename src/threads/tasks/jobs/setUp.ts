@@ -176,12 +176,13 @@ export function setUpWork(parts: Parts): Work {
   async function disown(threadId: string, before: Snapshot): Promise<void> {
     const task = registry.require(threadId);
     const { base, worktree } = task;
-    if (parts.operations.all(task).length > 0 || before.tree !== base.tree) return;
+    const [move] = parts.operations.of(task, 'move');
+    if (parts.operations.all(task).length > (move ? 1 : 0) || before.tree !== (move?.given ?? base.tree)) return;
     const { changes } = await snapshots.difference(before, await worktrees.filesIn(worktree));
     const saved = jobs.read('setup', threadId)?.saved ?? [];
     const written = changes.filter((change) => !saved.includes(change.path));
     if (written.length === 0) return;
-    const { tree } = await mergeInto(snapshots.store(base.store), base.tree, base.tree, written);
+    const { tree } = await mergeInto(snapshots.store(base.store), base.tree, before.tree, written);
     await records.tasks.update(threadId, (now) =>
       now
         ? {

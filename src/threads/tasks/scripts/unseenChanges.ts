@@ -151,7 +151,8 @@ export async function unseenChanges(parts: Parts, site: Site, script: string): P
   let beganWithModels = false;
   for (const each of lineage) {
     const { shared, base, earlierCommit } = each;
-    beganWithModels = (await unseenIn(shared ?? base.tree)).length > 0;
+    const [move] = parts.operations.of(each, 'move');
+    beganWithModels = (await unseenIn(move?.given ?? shared ?? base.tree)).length > 0;
     if (!beganWithModels) {
       accepted.push(base.tree);
       const since = async (): Promise<number> =>
