@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
@@ -19,6 +20,10 @@ const STAGES: Record<string, Stage> = {
 
 /** With no earlier run to go by, Vitest starts the largest files first. These are small, and would hold up the end. */
 const SMALL_BUT_SLOW = /\/(soak|checks|retention|hugeFile|forecast|accessibility)\.test\.ts$/;
+
+// The tests and the product both take the first Git on PATH.
+if (process.env.TEST_GIT)
+  process.env.PATH = [path.dirname(process.env.TEST_GIT), process.env.PATH].join(path.delimiter);
 
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {

@@ -52,6 +52,14 @@ export async function statOf(root: string, name: string): Promise<Stats | null> 
   return unlessMissing((async () => fs.lstatSync(path.join(root, name), { throwIfNoEntry: false }) ?? null)());
 }
 
+/** The id that Git gives this content, in a repository whose ids have this length. */
+export function blobId(content: Buffer, length = 40): string {
+  return createHash(length === 40 ? 'sha1' : 'sha256')
+    .update(`blob ${content.length}\0`)
+    .update(content)
+    .digest('hex');
+}
+
 export async function readFile(root: string, name: string): Promise<File | null | 'obstructed' | 'oversized'> {
   if (await obstacleTo(root, name)) return 'obstructed';
   const stats = await statOf(root, name);
@@ -60,7 +68,7 @@ export async function readFile(root: string, name: string): Promise<File | null 
   if (stats.size > MAX_FILE_BYTES) return 'oversized';
   const file = path.join(root, name);
   const content = stats.isFile() ? fs.readFileSync(file) : fs.readlinkSync(file, 'buffer');
-  const id = createHash('sha1').update(`blob ${content.length}\0`).update(content).digest('hex');
+  const id = blobId(content);
   if (!stats.isFile()) return { mode: LINK, id, content };
   return { mode: stats.mode & 0o100 ? EXECUTABLE : PLAIN, id, content, permissions: stats.mode };
 }

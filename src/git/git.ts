@@ -75,7 +75,7 @@ export class Git {
   constructor(
     private readonly options: { env: NodeJS.ProcessEnv; trusted(): boolean },
     /** For a folder in one of our worktrees, the user's checkout that it comes from. */
-    private readonly checkoutBehind: (folder: string) => Promise<string | null> = async () => null,
+    readonly checkoutBehind: (folder: string) => Promise<string | null> = async () => null,
   ) {}
 
   async bytes(args: string[], { input = '', ...call }: GitCall): Promise<Buffer> {

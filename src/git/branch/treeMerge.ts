@@ -1,12 +1,10 @@
 // Git's own merge, of commits and trees, with no checkout. The `cwd` of a call says whose attributes and merge drivers
 // apply, so it is the user's checkout and never a worktree.
-import fs from 'node:fs/promises';
-import path from 'node:path';
 import type { Unmerged } from '../../model/forks/branch';
-import { fieldList, fields, type Git, type GitCall, GitError } from '../git';
-import { withScratchIndex } from '../scratchIndex';
+import { fields, type Git, type GitCall, GitError } from '../git';
 import { nameIn } from '../submodules';
 import { entryOf } from '../treeDiff';
+import { mergeInScratch } from './mergeInScratch';
 
 export interface Merged {
   /** A text in which both sides changed the same lines has markers here. */
@@ -24,6 +22,7 @@ const DRAFTER = Object.fromEntries(
     [`GIT_${role}_DATE`, '4000000000 +0000'],
   ]),
 );
+const OPTIONS = ['--write-tree', '-z', '--no-messages', '--allow-unrelated-histories'];
 const USAGE = 129;
 const beforeMergeTree = new WeakSet<Git>();
 
@@ -45,20 +44,24 @@ function unmergedIn(lines: string[]): Unmerged[] {
   return [...found.values()];
 }
 
-/** As `git merge` of two commits. */
-export async function mergeCommits(git: Git, call: GitCall, ours: string, theirs: string): Promise<Merged> {
-  if (beforeMergeTree.has(git)) return mergeInScratch(git, call, ours, theirs);
-  const options = ['--write-tree', '-z', '--no-messages', '--allow-unrelated-histories'];
-  try {
-    const output = await git.bytes(['merge-tree', ...options, ours, theirs], { ...call, allows: 1 });
-    const [tree, ...lines] = fields(output);
-    if (!tree) throw new GitError(`Git failed: it could not merge ${ours} and ${theirs}.`, undefined);
-    return { tree, conflicts: unmergedIn(lines.filter(Boolean)), labels: [ours, theirs] };
-  } catch (error) {
-    if (!(error instanceof GitError) || error.exitCode !== USAGE) throw error;
+/** As `git merge` of two commits. `settings` outrank the user's. */
+export async function mergeCommits(
+  git: Git,
+  call: GitCall,
+  ours: string,
+  theirs: string,
+  settings: string[] = [],
+): Promise<Merged> {
+  const args = [...settings.flatMap((each) => ['-c', each]), 'merge-tree', ...OPTIONS, ours, theirs];
+  const output = beforeMergeTree.has(git) ? null : await git.bytes(args, { ...call, allows: 1 }).catch(unlessTooOld);
+  if (!output) {
     beforeMergeTree.add(git);
-    return mergeInScratch(git, call, ours, theirs);
+    const { tree, unmerged } = await mergeInScratch(git, call, [ours, theirs], settings);
+    return { tree, conflicts: unmergedIn(unmerged), labels: [ours, theirs] };
   }
+  const [tree, ...lines] = fields(output);
+  if (!tree) throw new GitError(`Git failed: it could not merge ${ours} and ${theirs}.`, undefined);
+  return { tree, conflicts: unmergedIn(lines.filter(Boolean)), labels: [ours, theirs] };
 }
 
 /** Makes in `ours` what `theirs` has changed since the commit `base`, as a cherry-pick does. Either can be a tree. */
@@ -70,23 +73,26 @@ export async function mergeSince(git: Git, call: GitCall, base: string, ours: st
   return mergeCommits(git, call, one, other);
 }
 
-/** Before 2.38, Git merges only in a checkout. It writes just the files that differ, so an empty folder serves as one. */
-async function mergeInScratch(git: Git, call: GitCall, ours: string, theirs: string): Promise<Merged> {
-  const [repository, bases] = await Promise.all([
-    git.text(['rev-parse', '--absolute-git-dir'], call),
-    git.ask(['merge-base', '--all', ours, theirs], call),
-  ]);
-  return withScratchIndex(call, async ({ env }, folder) => {
-    const cwd = path.join(folder, 'files');
-    await fs.mkdir(cwd);
-    const there = { cwd, env: { ...env, GIT_DIR: repository, GIT_WORK_TREE: cwd } };
-    const run = (args: string[], more: Partial<GitCall> = {}): Promise<Buffer> =>
-      git.bytes(['-c', 'core.sparseCheckout=false', ...args], { ...there, ...more });
-    await run(['read-tree', ours]);
-    await run(['merge-recursive', ...(bases?.split('\n') ?? []), '--', ours, theirs], { allows: 1 });
-    const conflicts = unmergedIn(fields(await run(['ls-files', '-z', '--unmerged'])));
-    const input = fieldList(conflicts.map((conflict) => conflict.path));
-    if (conflicts.length > 0) await run(['update-index', '--add', '--remove', '-z', '--stdin'], { input });
-    return { tree: String(await run(['write-tree'])).trim(), conflicts, labels: [ours, theirs] };
-  });
+/** For each pair of commits, the paths in which they conflict. Since Git 2.39, one process merges them all. */
+export async function conflictsOfPairs(git: Git, call: GitCall, pairs: [string, string][]): Promise<string[][]> {
+  if (pairs.length === 0) return [];
+  const input = pairs.map((pair) => `${pair.join(' ')}\n`).join('');
+  const output = await git.bytes(['merge-tree', ...OPTIONS, '--stdin'], { ...call, input }).catch(unlessTooOld);
+  const found: string[][] = [];
+  const add = (conflicts: Unmerged[], labels: string[] = []): void => {
+    // Git puts a file aside under its side's name when a folder or a link needs its place.
+    const plain = (name: string): string => labels.reduce((rest, label) => rest.replace(`~${label}`, ''), name);
+    found.push([...new Set(conflicts.map(({ path }) => plain(path)))]);
+  };
+  // Each merge is a status, a tree, its conflicts and an empty field.
+  if (output)
+    for (const merge of String(output).split('\0\0').slice(0, -1))
+      add(unmergedIn(merge.split('\0').slice(2)), pairs[found.length]);
+  else for (const pair of pairs) add((await mergeCommits(git, call, ...pair)).conflicts, pair);
+  return found;
+}
+
+function unlessTooOld(error: unknown): null {
+  if (error instanceof GitError && error.exitCode === USAGE) return null;
+  throw error;
 }

@@ -2,12 +2,12 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { type Change, type Conflict, changesOf, type Entry, sameEntry } from '../../model/forks/snapshot';
-import { type File, LINK, obstacleTo, readFile, removeFile, statOf, writeFile } from '../disk';
-import { GitError } from '../git';
+import { type File, obstacleTo, readFile, removeFile, statOf, writeFile } from '../disk';
+import { fields, GitError } from '../git';
+import { type Asked, byFile, mergeChanges, type Ours } from './changeMerge';
+import type { Rules } from './fileMerge';
 import { isPrivate, type Sighting } from './privateFiles';
 import type { Store } from './store';
-
-type Asked = Omit<Conflict, 'reason'>;
 
 /**
  * A planned write. Its `before` is the user's own file, which cannot be the base of a later merge, so a write that
@@ -27,80 +27,114 @@ type Read = Store['read'];
 
 type Outcome = Entry | null | Conflict['reason'];
 
-/**
- * Works out how to make these changes in `root`, without writing there. Several changes to one file are made in order,
- * and if one of them conflicts, none of them is made.
- */
+export interface Planning extends Pick<Ours, 'isStrict'> {
+  /** Trees of the files that the changes knew. Only a file that none of them has can be one that the user has renamed. */
+  known?: string[];
+}
+
+/** Git takes two files for one only if half is the same, so no larger file can be a renamed one. Line ends add some. */
+const MOST_GROWTH = 3;
+
+/** Works out how to make these changes in `root`, without writing there. */
 export function planMerge(
   store: Store,
   root: string,
   changes: Change[],
   isUnsaved: (name: string) => boolean,
+  { known, isStrict }: Planning = {},
 ): Promise<MergePlan> {
-  return store.reading(async (read) => {
-    const plan: MergePlan = { writes: [], conflicts: [] };
-    const deleted = new Set<string>();
-    const sightings: Sighting[] = [];
-    const deletionsFirst = byFile(changes).sort((a, b) => Number(a.after !== null) - Number(b.after !== null));
-    for (const asked of deletionsFirst) {
-      const { path: name, before, after } = asked;
-      const ours = await readAfter(deleted, root, name);
-      // Where something else stands in a file's way, there is no such file to delete.
-      if (typeof ours === 'string' ? ours === 'obstructed' && !after : sameEntry(ours, after)) continue;
-      const outcome =
-        typeof ours === 'string'
-          ? ours
-          : isUnsaved(name)
-            ? 'unsaved'
-            : await mergeAll(store, read, changesOf(asked), ours);
-      if (typeof outcome === 'string') plan.conflicts.push({ ...asked, reason: outcome });
-      else if (typeof ours !== 'string' && !sameEntry(ours, outcome)) {
-        // Undo Keep needs the present content, which may be in no snapshot, so it is saved now.
-        if (ours && ours.id !== before?.id) await store.write(ours.content);
-        if (ours?.permissions && isPrivate(ours.permissions))
-          sightings.push({ path: name, id: ours.id, permissions: ours.permissions });
-        plan.writes.push({ path: name, before: ours && { mode: ours.mode, id: ours.id }, after: outcome, asked });
-        if (!outcome) deleted.add(name);
+  return store.reading(async (stored) => {
+    const onDisk = new Map<string, Omit<File, 'content'> | null>();
+    const contents = new Map<string, Buffer>();
+    const read: Read = async (id) => contents.get(id) ?? stored(id);
+    const note = (name: string, file: File | null, storedId?: string): Entry | null => {
+      onDisk.set(name, file && { mode: file.mode, id: file.id, permissions: file.permissions ?? 0 });
+      if (file && file.id !== storedId) contents.set(file.id, file.content);
+      return file && { mode: file.mode, id: file.id };
+    };
+    const arrivals = async (missing: Entry[]): Promise<Map<string, Entry>> => {
+      let most = 0;
+      for (const { id } of missing) most = Math.max(most, MOST_GROWTH * (await read(id)).length);
+      const found = new Map<string, Entry>();
+      for (const name of await newIn(store, root, known ?? [])) {
+        const file = ((await statOf(root, name))?.size ?? 0) <= most && (await readAfter(new Set(), root, name));
+        const entry = file && typeof file !== 'string' && note(name, file);
+        if (entry) found.set(name, entry);
       }
+      return found;
+    };
+
+    const all = byFile(changes).sort((a, b) => Number(a.after !== null) - Number(b.after !== null));
+    /** Deletions that have turned out to conflict, and so make no room. */
+    const staying = new Set<string>();
+    for (;;) {
+      const [deleted, files, asked] = [new Set<string>(), new Map<string, Entry | null>(), [] as Asked[]];
+      const blocked: Conflict[] = [];
+      for (const each of all) {
+        const ours = await readAfter(deleted, root, each.path);
+        // Where something else stands in a file's way, there is no such file to delete.
+        if (typeof ours === 'string') {
+          if (ours !== 'obstructed' || each.after) blocked.push({ ...each, reason: ours });
+        } else if (sameEntry(ours, each.after) && (each.earlier || isUnsaved(each.path))) continue;
+        else if (isUnsaved(each.path)) blocked.push({ ...each, reason: 'unsaved' });
+        else {
+          files.set(each.path, note(each.path, ours, sameEntry(ours, each.after) ? ours?.id : each.before?.id));
+          asked.push(each);
+          if (ours && !each.after && !staying.has(each.path)) deleted.add(each.path);
+        }
+      }
+      const merged = await mergeChanges(store, { root, isStrict, read, files, ...(known && { arrivals }) }, asked);
+      const stay = [...deleted].filter((name) => merged.files.get(name));
+      for (const name of stay) staying.add(name);
+      if (stay.some((name) => asked.some((each) => each.after && isInTheWay(name, each.path)))) continue;
+
+      const plan: MergePlan = { writes: [], conflicts: [...blocked, ...merged.conflicts] };
+      const byPath = new Map(asked.map((each) => [each.path, each]));
+      const sightings: Sighting[] = [];
+      await store.writing(async (write) => {
+        for (const [name, after] of merged.files) {
+          const ours = onDisk.get(name) ?? null;
+          if (sameEntry(ours, after)) continue;
+          // Undo Keep needs the present content, which may be in no snapshot, so it is saved now.
+          const content = ours && contents.get(ours.id);
+          if (content) await write(content);
+          if (ours?.permissions && isPrivate(ours.permissions))
+            sightings.push({ path: name, id: ours.id, permissions: ours.permissions });
+          const change = { path: name, before: ours && { mode: ours.mode, id: ours.id }, after };
+          if (isUnsaved(name)) plan.conflicts.push({ ...change, reason: 'unsaved' });
+          else plan.writes.push({ ...change, asked: askedFor(change, byPath.get(name)) });
+        }
+      });
+      if (sightings.length > 0) await store.privateFiles.note(root, sightings);
+      plan.writes.sort((a, b) => Number(a.after !== null) - Number(b.after !== null));
+      const order = new Map(all.map((each, at) => [each.path, at]));
+      plan.conflicts.sort((a, b) => (order.get(a.path) ?? all.length) - (order.get(b.path) ?? all.length));
+      return plan;
     }
-    if (sightings.length > 0) await store.privateFiles.note(root, sightings);
-    return plan;
   });
 }
 
-/**
- * Groups the changes by file. One that starts where the last ended is joined to it. Others are kept apart, because what
- * lies between them is the user's, and joining them would take it for part of the change.
- */
-function byFile(changes: Change[]): Asked[] {
-  const files = new Map<string, Asked>();
-  for (const { path, before, after } of changes) {
-    const last = files.get(path);
-    if (last && sameEntry(last.after, before)) files.set(path, { ...last, after });
-    else files.set(path, { path, before, after, ...(last && { earlier: changesOf(last) }) });
-  }
-  return [...files.values()].filter(({ before, after, earlier }) => earlier || !sameEntry(before, after));
+/** A write that follows a rename holds another file's edits too, which trying it again must not lose. */
+function askedFor(write: Change, asked: Asked | undefined): Asked {
+  if (!asked) return write;
+  const isMoved = !write.before && !sameEntry(write.after, asked.after);
+  return isMoved ? { ...write, before: asked.after, earlier: changesOf(asked) } : asked;
 }
 
-/** The files in which these changes would conflict with those writes, once they have been made. */
-export function conflictsAfter(store: Store, writes: Change[], changes: Change[]): Promise<string[]> {
-  return store.reading(async (read) => {
-    const written = new Map(writes.map(({ path: name, after }) => [name, after]));
-    const added = writes.flatMap(({ path: name, before, after }) => (after && !before ? name : []));
-    const names: string[] = [];
-    for (const asked of byFile(changes)) {
-      const { path: name, before, after } = asked;
-      const entry = written.get(name);
-      if (entry === undefined) {
-        const isInTheWay = (other: string): boolean => other.startsWith(`${name}/`) || name.startsWith(`${other}/`);
-        if (after && !before && added.some(isInTheWay)) names.push(name);
-      } else if (!sameEntry(entry, after)) {
-        const ours = entry && { ...entry, content: await read(entry.id) };
-        if (typeof (await mergeAll(store, read, changesOf(asked), ours)) === 'string') names.push(name);
-      }
-    }
-    return names;
-  });
+/** Whether one path needs the other's place, as a folder or on a file system that ignores case. */
+function isInTheWay(one: string, other: string): boolean {
+  const [a, b] = [`${one.toLowerCase()}/`, `${other.toLowerCase()}/`];
+  return one !== other && (a.startsWith(b) || b.startsWith(a));
+}
+
+/** The checkout's files that none of these trees has, whether or not Git tracks them yet. */
+async function newIn(store: Store, root: string, trees: string[]): Promise<Set<string>> {
+  const [now, ...older] = await Promise.all([
+    store.git.bytes(['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: root }),
+    ...[...new Set(trees)].map((tree) => store.run(['ls-tree', '-r', '-z', '--name-only', tree])),
+  ]);
+  const known = new Set(older.flatMap((listing) => fields(listing)));
+  return new Set(fields(now).filter((name) => !known.has(name)));
 }
 
 /** Takes changes that were made to the tree `from`, and makes them in `tree`. Those that conflict are left out. */
@@ -109,20 +143,17 @@ export async function mergeInto(
   tree: string,
   from: string,
   changes: Change[],
+  rules: Rules = {},
 ): Promise<{ tree: string; conflicts: Conflict[] }> {
-  const differing = new Map((await store.diff(from, tree)).map(({ path: name, after }) => [name, after]));
-  const files: [string, Entry | null][] = [];
-  const conflicts: Conflict[] = [];
-  await store.reading(async (read) => {
-    for (const { path: name, before, after } of changes) {
-      const change = { path: name, before, after };
-      const ours = differing.has(name) ? (differing.get(name) ?? null) : before;
-      const outcome = await merge(store, change, ours, read);
-      if (typeof outcome === 'string') conflicts.push({ ...change, reason: outcome });
-      else if (!sameEntry(ours, outcome)) files.push([name, outcome]);
-    }
-  });
-  return { tree: await store.treeOf(files, tree), conflicts };
+  const own = await store.diff(from, tree);
+  const was = new Map<string, Entry | null>(changes.map(({ path: name, before }) => [name, before]));
+  for (const { path: name, after } of own) was.set(name, after);
+  const added = new Map(own.flatMap(({ path: name, before, after }) => (after && !before ? [[name, after]] : [])));
+  const { files, conflicts } = await store.reading((read) =>
+    mergeChanges(store, { ...rules, read, files: was, arrivals: async () => added }, byFile(changes)),
+  );
+  const differing = [...files].filter(([name, entry]) => !sameEntry(entry, was.get(name) ?? null));
+  return { tree: await store.treeOf(differing, tree), conflicts };
 }
 
 /** Checks each file again just before writing it, and returns the ones that were not written as conflicts. */
@@ -132,8 +163,8 @@ export async function applyMerge(store: Store, root: string, writes: Write[]): P
   await store.reading(async (read) => {
     for (const write of writes) {
       // What is merged from a private version is private too.
-      const [most] = [write.after, write.asked.after].flatMap(
-        (side) => (side && permissionsOf(write.path, side.id)) ?? [],
+      const [most] = [write, ...changesOf(write.asked)].flatMap(
+        ({ after }) => (after && permissionsOf(write.path, after.id)) ?? [],
       );
       const reason = await apply(read, root, write, most).catch(({ code }: NodeJS.ErrnoException) =>
         code === 'ENOSPC' || code === 'EDQUOT' ? ('diskFull' as const) : ('unwritable' as const),
@@ -178,40 +209,18 @@ async function filesIn(root: string, folder: string): Promise<string[]> {
 }
 
 /** Makes one file's changes, in order, in a version of it that the store has. */
-export async function mergeSteps(store: Store, read: Read, steps: Change[], entry: Entry | null): Promise<Outcome> {
-  let outcome: Outcome = entry;
-  for (const step of byFile(steps).flatMap(changesOf))
-    if (typeof outcome !== 'string') outcome = await merge(store, step, outcome, read);
-  return outcome;
-}
-
-function mergeAll(store: Store, stored: Read, steps: Change[], onDisk: File | null): Promise<Outcome> {
-  return mergeSteps(store, async (id) => (id === onDisk?.id ? onDisk.content : stored(id)), steps, onDisk);
-}
-
-async function merge(
+export async function mergeSteps(
   store: Store,
-  { before: base, after: theirs }: Change,
-  ours: Entry | null,
   read: Read,
+  steps: Change[],
+  entry: Entry | null,
+  rules: Rules = {},
 ): Promise<Outcome> {
-  if (sameEntry(ours, base) || sameEntry(ours, theirs)) return theirs;
-  if (!ours || !theirs) return 'deleted';
-  if ([base, ours, theirs].some((entry) => entry?.mode === LINK)) return 'unmergeable';
-  const mode = ours.mode === base?.mode ? theirs.mode : ours.mode;
-  if (theirs.id === base?.id || theirs.id === ours.id) return { mode, id: ours.id };
-  if (ours.id === base?.id) return { mode, id: theirs.id };
-  const texts = [await read(ours.id), base ? await read(base.id) : Buffer.alloc(0), await read(theirs.id)];
-  if (texts.some((text) => text.includes(0))) return 'unmergeable';
-  const merged = await mergeText(store, texts);
-  return merged ? { mode, id: await store.write(merged) } : 'overlap';
-}
-
-/** `texts` holds our version, the base and their version, in that order. Returns null when the changes overlap. */
-function mergeText(store: Store, texts: Buffer[]): Promise<Buffer | null> {
-  return store.withScratch(async (folder) =>
-    store.run(['merge-file', '--stdout', ...(await writeSides(folder, texts))]).catch(unlessOverlap),
-  );
+  const [asked] = byFile(steps);
+  if (!asked) return entry;
+  const ours = { ...rules, read, files: new Map([[asked.path, entry]]) };
+  const { files, conflicts } = await mergeChanges(store, ours, [asked]);
+  return conflicts[0]?.reason ?? files.get(asked.path) ?? null;
 }
 
 /** Takes ours, the base and theirs, and gives a text that is merged as far as it can be and has markers round the rest. */

@@ -27,7 +27,7 @@ export function nameFor(folder: string): string {
  */
 export class Store {
   constructor(
-    private readonly git: Git,
+    readonly git: Git,
     readonly folder: string,
   ) {}
 
@@ -38,6 +38,11 @@ export class Store {
   /** A folder for what lasts only while it is used. */
   get scratch(): string {
     return path.join(this.folder, 'scratch');
+  }
+
+  /** Runs Git in the store. */
+  get call(): GitCall {
+    return { cwd: this.folder, env: this.env };
   }
 
   readonly run: StoreCommand = (args, input) => this.git.bytes(args, { cwd: this.folder, env: this.env, input });
@@ -173,6 +178,15 @@ export class Store {
       await replaceFile(alternates, `${path.join(repository, 'objects')}\n`, { mode: 0o600, fsync: false });
     }
     return { GIT_OBJECT_DIRECTORY: objects };
+  }
+
+  /** Gives `use` a call that reads what `trial` does, and whose new objects last only while it runs. */
+  withPassingObjects<T>(trial: GitCall, use: (call: GitCall) => Promise<T>): Promise<T> {
+    return this.withScratch(async (objects) => {
+      await fs.mkdir(path.join(objects, 'info'), { recursive: true });
+      await fs.writeFile(path.join(objects, 'info', 'alternates'), `${trial.env?.GIT_OBJECT_DIRECTORY}\n`);
+      return use({ ...trial, env: { ...trial.env, GIT_OBJECT_DIRECTORY: objects } });
+    });
   }
 
   /** Removes the trial objects that were last written before `since`. */

@@ -2,10 +2,11 @@ import { someOf } from './snapshot';
 
 /** The files that a task and one other side have both changed. */
 export interface Overlap {
-  /** Another task, or with null the checkout that Keep writes to. */
+  /** Another task, or with null the branch `target` or else the checkout that Keep writes to. */
   other: { id: string; title: string } | null;
+  target?: string;
   files: string[];
-  /** Those among them that Keep would leave untouched: now, or once the other task has been kept. */
+  /** Those among them that would conflict: now, or once the other task has landed. */
   conflicts: string[];
 }
 

@@ -84,7 +84,12 @@ export function keep(parts: Parts): Keep {
     const task = registry.require(threadId);
     const { root } = await keepsInto(parts, task);
     const journal = operations.journal<'keep', KeepStep>(task, 'keep', (step) => step.root === root);
-    const history = new UndoHistory(snapshots.store(task.base.store), root, journal, saves.unsaved(unsaved));
+    const history = new UndoHistory(
+      snapshots.store(task.base.store),
+      root,
+      { ...journal, known: ({ base, tree }: KeepStep) => [base, tree] },
+      saves.unsaved(unsaved),
+    );
     return { task, root, history };
   }
 
@@ -124,7 +129,7 @@ export function keep(parts: Parts): Keep {
     const steps = [...(reversal?.changes ?? []), ...changes].sort(
       (a, b) => Number(a.path > b.path) - Number(a.path < b.path),
     );
-    const { writes, conflicts } = await history.plan(steps);
+    const { writes, conflicts } = await history.plan(steps, [target.base, files.tree]);
     const unsure = reversal?.conflicts.filter(({ path }) => !changes.some((change) => change.path === path)) ?? [];
     const missed = await registry.beyondSnapshots(task, files, root);
     const leftOut = (['oversized', 'nested', 'ignored'] as const).flatMap((reason) =>

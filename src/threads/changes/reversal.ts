@@ -10,6 +10,8 @@ export interface Reversal {
   conflicts: Conflict[];
   /** The files with a change that is not known to be the turns'. */
   unknown: string[];
+  /** The tree from which the first turn started. A file that it lacks can be one that has been renamed since. */
+  known?: string[];
 }
 
 export type LeaveOut = boolean | string[];

@@ -63,5 +63,12 @@ export async function turnsReversal(
     others: [...new Set(shared.flatMap(({ rivals }) => rivals))].map((id) => catalog.title(id)),
     shares: otherShares(all),
   };
-  return { reversal: { ...reversalOf(own), unknown: doubts.shares.unknown }, doubts };
+  return {
+    reversal: {
+      ...reversalOf(own),
+      unknown: doubts.shares.unknown,
+      known: recorded.slice(0, 1).map(({ start }) => start.tree),
+    },
+    doubts,
+  };
 }

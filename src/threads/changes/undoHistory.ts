@@ -15,6 +15,8 @@ export interface Journal<Step> {
   save(steps: Step[]): Promise<unknown>;
   /** What a step does besides, such as moving a branch. It is called again if the step was cut off. */
   beforeFiles?(step: Step, direction: Direction): Promise<void>;
+  /** Trees of the files that a step knew, by which its Undo follows a file that has been renamed since. */
+  known?(step: Step): string[];
   /** Whether a step that could not write these files is to stay unfinished, instead of having them as conflicts. */
   isCutOff?(conflicts: Conflict[]): boolean;
 }
@@ -42,12 +44,13 @@ export class UndoHistory<Step extends UndoStep> {
     return this.steps.at(-1);
   }
 
-  /** Works out how to merge these changes into the files as they are now, and writes nothing there. */
-  async plan(changes: Change[]): Promise<MergePlan> {
+  /** Works out how to merge these changes into the files as they are now, and writes nothing there. `known` is as in `Planning`. */
+  async plan(changes: Change[], known?: string[]): Promise<MergePlan> {
     const dirty = await Promise.all(
       this.unsaved.map(async (file) => pathKey(await fs.realpath(file).catch(() => file))),
     );
-    return planMerge(this.store, this.root, changes, (name) => dirty.includes(pathKey(path.join(this.root, name))));
+    const isUnsaved = (name: string): boolean => dirty.includes(pathKey(path.join(this.root, name)));
+    return planMerge(this.store, this.root, changes, isUnsaved, known && { known });
   }
 
   /**
@@ -130,7 +133,8 @@ export class UndoHistory<Step extends UndoStep> {
     // A step that was cut off can leave a partial file, and a deleted file can leave an empty folder where another file
     // has to come back.
     for (const { path: name, after } of changes) if (isUnfinished(step) || !after) await clearPartial(this.root, name);
-    return this.plan(changes);
+    // The half-made renames of a step that was cut off are not the user's.
+    return this.plan(changes, isUnfinished(step) ? undefined : this.journal.known?.(step));
   }
 
   private async apply(writes: Write[], conflicts: Conflict[]): Promise<MergePlan> {

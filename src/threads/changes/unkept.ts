@@ -98,8 +98,15 @@ export async function unlistedIn(folder: string, changes: Change[]): Promise<str
  * The steps that bring a file's `newer` changes to the checkout, along with any part of its `whole` change that the
  * user has reverted there. A part that conflicts was edited further or resolved by the user, so it is not raised again.
  */
-async function withReverted(store: Store, root: string, newer: Change[], whole: Change): Promise<Change[]> {
-  const plan = (steps: Change[]): ReturnType<typeof planMerge> => planMerge(store, root, steps, () => false);
+async function withReverted(
+  store: Store,
+  root: string,
+  known: string[],
+  newer: Change[],
+  whole: Change,
+): Promise<Change[]> {
+  const plan = (steps: Change[]): ReturnType<typeof planMerge> =>
+    planMerge(store, root, steps, () => false, { known, isStrict: true });
   const alone = await plan(newer);
   const steps = alone.conflicts.length > 0 ? [whole] : [...newer, whole];
   const { writes, conflicts } = await plan(steps);
@@ -138,7 +145,10 @@ export async function unkeptChanges(
       !sameEntry(ours, change.after) &&
       !open.some(({ path }) => path === change.path)
     )
-      changes.set(change.path, await withReverted(store, root, changes.get(change.path) ?? [], change));
+      changes.set(
+        change.path,
+        await withReverted(store, root, [base, files.tree], changes.get(change.path) ?? [], change),
+      );
   }
   const latest = [...changes.values()].flatMap((steps) => steps.slice(-1));
   for (const name of task.last?.unlisted ?? (await unlistedIn(task.worktree.folder, latest))) changes.delete(name);

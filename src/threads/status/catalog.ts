@@ -48,7 +48,7 @@ export class Catalog {
     },
     private readonly queueOf: (threadId: string) => Queue,
     /** By thread, the group of attempts that it was started in. */
-    readonly groups: () => ReadonlyMap<string, string>,
+    private readonly attempts: () => ReadonlyMap<string, string>,
     private readonly retainedByRewinds: () => ReadonlySet<string>,
   ) {
     const { home, runs, sessions, writers } = live;
@@ -134,6 +134,11 @@ export class Catalog {
   /** What the thread's next turn would run with. */
   settings(threadId: string): Promise<ThreadSettings> {
     return this.live.routes.settings(threadId);
+  }
+
+  /** By thread, its group of attempts. Forks that were started together are left out, as their source joins them. */
+  groups(): ReadonlyMap<string, string> {
+    return new Map([...this.attempts()].filter(([id]) => !this.threads.get(id)?.forkedFromId));
   }
 
   /** The forks that only keep a history from before a rewind. One that has been used since is a fork like any other. */

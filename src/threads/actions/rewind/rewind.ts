@@ -102,7 +102,7 @@ export function rewindActions(parts: Parts, actions: ArchiveActions & ForkAction
     if (history.last) return { ...(await history.finish()), conflicts: history.last.conflicts };
     const last = requireLast(threadId);
     const reversal = without((await turnsReversal(parts, fromId, turns, last)).reversal, last.givenUp ?? []);
-    const { writes, conflicts } = await history.plan(reversal.changes);
+    const { writes, conflicts } = await history.plan(reversal.changes, reversal.known);
     return history.commit({ writes, conflicts: [...conflicts, ...reversal.conflicts] }, {});
   }
 

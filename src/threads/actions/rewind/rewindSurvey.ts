@@ -100,7 +100,9 @@ export async function previewRewind(
   const { reversal, doubts } = await turnsReversal(parts, threadId, turns, { root, store });
   const history =
     store && new UndoHistory(snapshots.store(store), root, { steps: [], async save() {} }, saves.unsaved(unsaved));
-  const { writes, conflicts } = history ? await history.plan(reversal.changes) : { writes: [], conflicts: [] };
+  const { writes, conflicts } = history
+    ? await history.plan(reversal.changes, reversal.known)
+    : { writes: [], conflicts: [] };
   const waiting = outbox.of(threadId).filter(({ stage }) => stage.state === 'queued' || stage.state === 'held').length;
   const commands = sessions.live(threadId)?.backgroundCommands.length || runs.of(threadId)?.commands || 0;
   const inherited = turns.some((turn) => turn.inherited) && writes.length > 0;

@@ -166,7 +166,7 @@ export function launcher(parts: LaunchParts): Launcher {
 
     async several(plan, variants) {
       const { sourceThreadId } = plan;
-      const group = sourceThreadId ? null : randomUUID();
+      const group = randomUUID();
       // They are made in order, so that every list numbers them alike. The turns wait for the last, which they would slow.
       const line = new Lane();
       const results = await endings.deferDuring(() =>

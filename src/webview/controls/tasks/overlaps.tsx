@@ -21,13 +21,14 @@ export function Overlaps({ overlaps, idle, run }: OverlapsProps): VNode | null {
   return (
     <ul class="overlaps" aria-label="Forecast">
       {overlaps.slice(0, MOST_SHOWN).map((overlap) => {
-        const { other, conflicts } = overlap;
+        const { other, target, conflicts } = overlap;
         const [before, after] = overlapWords(overlap);
         return (
-          <li key={other?.id ?? ''} class={conflicts.length > 0 ? 'overlap' : 'overlap muted'}>
+          <li key={other?.id ?? target ?? ''} class={conflicts.length > 0 ? 'overlap' : 'overlap muted'}>
             <Icon name={conflicts.length > 0 ? 'warning' : 'git-merge'} />
             <span>
-              {before} {other ? <ThreadLink thread={other} /> : 'the checkout'} <Literal text={after} />{' '}
+              {before} {other ? <ThreadLink thread={other} /> : <Literal text={target ?? 'the checkout'} />}{' '}
+              <Literal text={after} />{' '}
               <Button look="link" onClick={() => run({ name: 'showOverlap', args: { againstThreadId: other?.id } })}>
                 Show Overlap
               </Button>
