@@ -8,7 +8,6 @@ import { type TestWindow, test } from '../support/world';
 const checking = (setting: string, seconds = 600) => ({ checkSettings: () => ({ setting, seconds }) });
 const check = async (win: TestWindow, id: string, typed?: string) =>
   win.tasks.jobs.ended(await win.tasks.startCheck(id, typed));
-const LISTEN = `node -e "require('net').createServer().listen(0, '127.0.0.1', function () { this.close(); })"`;
 
 test('a check is chosen by a click, then follows each turn with changes, goes out of date, and can be sent to Codex', async ({
   world,
@@ -51,8 +50,6 @@ test("a check has its thread's access, and writes only in the worktree", async (
   expect((await check(win, offline.id, writes)).stage).toEqual({ type: 'exited', exitCode: 0 });
   expect([offline.files().inside, outside.filter(fs.existsSync)]).toEqual(['', []]);
   offline.write({ inside: null });
-  await check(win, offline.id, LISTEN);
-  await offline.reaches('check', { stage: { exitCode: 1 }, blamesSandbox: true });
 
   world.scratch.configure('sandbox_workspace_write.network_access = true');
   const online = await startTask(world, win, 'two');

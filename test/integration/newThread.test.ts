@@ -69,7 +69,7 @@ test('the defaults that a new thread shows are those that Codex gives it, truste
     const { model, effort, sandbox } = await win.catalog.settings(
       (await win.actions.start({ cwd, text: 'Hi' })).threadId,
     );
-    expect(shown).toEqual({ model, effort, access: sandbox?.mode });
+    expect(shown).toMatchObject({ model, effort, access: sandbox?.mode });
     accesses.push(shown.access);
   }
   expect(accesses).toEqual(['workspace-write', 'workspace-write', 'read-only', 'read-only', 'workspace-write']);

@@ -123,7 +123,9 @@ test('with only a lockfile the install command is offered once, for all the atte
     'other: same',
     'different',
   ]);
-  expect((await startTask(world, win, 'later')).view()?.setup).toBeNull();
+  const [later, last] = [await startTask(world, win, 'later'), await startTask(world, win, 'last')];
+  await win.tasks.setUp.skip(later.id);
+  expect([later.view()?.setup, last.view()?.setup?.stage.type]).toEqual([null, 'asking']);
 });
 
 test('with the window closed, the keeper finishes the set-up, sends the prompt once and checks the result', async ({
@@ -238,7 +240,7 @@ test('the page of a new thread names a thread that is writing in its checkout, a
     { text: 'apart', place: { worktree: true } },
     { access: 'workspace-write' },
   );
-  expect(await shown()).toEqual({ inRepository: true, worktree: true, rival: null });
+  expect(await shown()).toEqual({ inRepository: true, worktree: true, rival: null, taskAccess: 'workspace-write' });
   const id = await win.start('writes', { access: 'workspace-write' });
   await expect.poll(shown).toMatchObject({ rival: { id } });
   for (const each of finish) each();

@@ -31,6 +31,7 @@ test.for([
   ['v1-saves', UNSAVED_FILES],
   ['v1-tasks', JOB],
   ['v2-jobs', JOB],
+  ['v3-jobs', JOB],
   ['v1-processes', TASK_PROCESSES],
   ['v1-tasks', SCRIPT_CHOICES],
   ['v1-tasks', REVIEW],

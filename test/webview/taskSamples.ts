@@ -8,6 +8,7 @@ export const job = (stage: JobView['stage'], fields: Partial<JobView> = {}): Job
   output: '',
   outdated: false,
   blamesSandbox: false,
+  wantsNetwork: false,
   ...fields,
 });
 

@@ -4,7 +4,7 @@ import * as z from 'zod/mini';
 import { checkoutOf } from '../../base/disk/checkout';
 import { pathKey } from '../../base/disk/pathKey';
 import type { ModelChoice, ProviderModel } from '../../model/thread/modelChoice';
-import type { Choices } from '../../model/thread/newThread';
+import type { Defaults } from '../../model/thread/newThread';
 import type { Skill } from '../../model/thread/skill';
 import { ACCESS_MODES } from '../../model/thread/thread';
 import type { Request } from './queue';
@@ -28,14 +28,14 @@ const Config = z.object({
   config: z.object({ model: z.nullish(z.string()), model_provider: z.nullish(z.string()) }),
 });
 
-const Projects = z.nullish(z.record(z.string(), z.object({ trust_level: z.nullish(z.string()) })));
+export const Projects = z.nullish(z.record(z.string(), z.object({ trust_level: z.nullish(z.string()) })));
 
 /** Codex goes by the folder itself, and then by its repository's main checkout. No other folder above counts. */
-async function isTrusted(projects: z.infer<typeof Projects>, cwd: string): Promise<boolean> {
+export async function trustIn(projects: z.infer<typeof Projects>, cwd: string): Promise<string | null> {
   const levels = new Map(Object.entries(projects ?? {}).map(([folder, each]) => [pathKey(folder), each.trust_level]));
   const checkout = await checkoutOf(cwd).catch(() => null);
   const folders = [cwd, ...(checkout ? [checkout.root, path.dirname(checkout.repository)] : [])];
-  return folders.map((folder) => levels.get(pathKey(folder))).find(Boolean) === 'trusted';
+  return folders.map((folder) => levels.get(pathKey(folder))).find(Boolean) ?? null;
 }
 
 /** The schema is empty so that we learn only whether there is an account, and keep none of its details. */
@@ -61,7 +61,7 @@ export async function configuredModel(request: Request, cwd: string | null): Pro
   return { provider: config.model_provider ?? 'openai', model: config.model ?? (await listModels(request))[0]?.model };
 }
 
-const Defaults = z.object({
+const Configured = z.object({
   config: z.object({
     model: z.nullish(z.string()),
     model_reasoning_effort: z.nullish(z.string()),
@@ -73,13 +73,16 @@ const Defaults = z.object({
 });
 
 /** What the config gives a new thread in that folder. The access is left out where a profile decides it. */
-export async function configuredChoices(request: Request, cwd: string): Promise<Choices> {
-  const { config } = await request('config/read', { cwd }, Defaults);
-  const access = config.sandbox_mode ?? ((await isTrusted(config.projects, cwd)) ? 'workspace-write' : 'read-only');
+export async function configuredChoices(request: Request, cwd: string): Promise<Defaults> {
+  const { config } = await request('config/read', { cwd }, Configured);
+  const trust = await trustIn(config.projects, cwd);
+  const access = config.sandbox_mode ?? (trust === 'trusted' ? 'workspace-write' : 'read-only');
+  const isProfile = config.default_permissions || config.profile;
   return {
     model: config.model ?? (await listModels(request))[0]?.model,
     effort: config.model_reasoning_effort ?? undefined,
-    access: config.default_permissions || config.profile ? undefined : access,
+    access: isProfile ? undefined : access,
+    ...(!isProfile && !config.sandbox_mode && !trust && { taskAccess: 'workspace-write' }),
   };
 }
 
@@ -150,7 +153,10 @@ export async function readDistrust(request: Request, cwd: string, readOnly: bool
   const { config, layers } = await request('config/read', { cwd, includeLayers: true }, Trust);
   const ignored = layers?.find(({ disabledReason }) => disabledReason)?.disabledReason;
   const effects = [
-    readOnly && !config.sandbox_mode && !(await isTrusted(config.projects, cwd)) && 'starts its threads read-only',
+    readOnly &&
+      !config.sandbox_mode &&
+      (await trustIn(config.projects, cwd)) !== 'trusted' &&
+      'starts its threads read-only',
     ignored && 'ignores its .codex folder',
   ].filter(Boolean);
   const remedy = ignored ?? 'Change the access of this thread, or trust the project by running "codex" in it.';

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod/mini';
+import { Disposables } from '../../base/disposables';
 import type { Log } from '../../base/log';
 import { Signal } from '../../base/signal';
 import type { MessageContent } from '../../model/messages/message';
@@ -8,7 +9,7 @@ import type { Goal } from '../../model/thread/goal';
 import type { NamedLimit } from '../../model/thread/limit';
 import type { Choices } from '../../model/thread/newThread';
 import type { Answer, UserRequest } from '../../model/thread/request';
-import type { Mode, ThreadSettings } from '../../model/thread/thread';
+import type { Mode, Sandbox, ThreadSettings } from '../../model/thread/thread';
 import { RefusedError, unlessRefused } from '../errors';
 import { toInput } from '../input';
 import { isTooOld, TESTED_VERSIONS, tooOld, versionIn } from '../version';
@@ -18,6 +19,7 @@ import { CodexQueue, type Request } from './queue';
 import { type Call, Rpc, type RpcId } from './rpc';
 import { toAsked } from './serverRequests';
 import { type Confinement, confinedConfig, retainSettings, toSettings, updateSettings, WireSettings } from './settings';
+import { sandboxAfterStart } from './taskAccess';
 import type { Transport } from './transport';
 import type { Warning } from './warnings';
 
@@ -109,7 +111,9 @@ export class AppServer {
 
   async startThread({ cwd, model, effort, access, mode }: NewThread, confined?: Confinement): Promise<LoadedThread> {
     const config = { ...(effort && { model_reasoning_effort: effort }), ...(confined && confinedConfig(confined)) };
-    return this.inMode(await this.load('thread/start', { cwd, model, sandbox: access, config }), mode);
+    const sandbox = confined && (await sandboxAfterStart(this.request, cwd, access, confined));
+    const thread = await this.load('thread/start', { cwd, model, sandbox: sandbox ? 'read-only' : access, config });
+    return this.inMode(sandbox ? await this.inSandbox(thread, sandbox) : thread, mode);
   }
 
   /** Resuming takes the writer lock and runs waiting messages. Returns null when another process holds the thread. */
@@ -280,6 +284,28 @@ export class AppServer {
     if (thread.settings.mode !== null) return thread;
     const settings = { ...thread.settings, mode: mode ?? 'default' };
     if (mode === 'plan') await this.updateSettings(thread.id, settings, thread.settings);
+    return { ...thread, settings };
+  }
+
+  /** Codex answers before it has made the change, and what it records meanwhile has the old sandbox. */
+  private async inSandbox(thread: LoadedThread, sandbox: Sandbox): Promise<LoadedThread> {
+    const settings = { ...thread.settings, sandbox, permissionProfile: null };
+    const owned = new Disposables();
+    const applied = new Promise<boolean>((resolve) => {
+      const timer = setTimeout(resolve, this.deadlineMs, false);
+      owned.add({ dispose: () => clearTimeout(timer) });
+      owned.add(
+        this.onEvent.on(({ threadId, event }) => {
+          if (threadId === thread.id && event.type === 'settings') resolve(true);
+        }),
+      );
+    });
+    try {
+      await this.updateSettings(thread.id, settings, thread.settings);
+      if (!(await applied)) throw new Error('Codex did not give the thread its access, so it was not started.');
+    } finally {
+      owned.dispose();
+    }
     return { ...thread, settings };
   }
 

@@ -33,8 +33,12 @@ const SOCKET = 'app-server-control.sock';
 
 export const daemonFolder = (home: string): string => path.join(home, 'app-server-control');
 
-export async function startPrivate(runner: CodexRunner, cwd?: string): Promise<Transport & { kill(): Promise<void> }> {
-  const child = await runner.start(SERVER_ARGS, cwd);
+export async function startPrivate(
+  runner: CodexRunner,
+  cwd?: string,
+  args: string[] = [],
+): Promise<Transport & { kill(): Promise<void> }> {
+  const child = await runner.start([...SERVER_ARGS, ...args], cwd);
   return {
     kind: 'private',
     isChild: true,

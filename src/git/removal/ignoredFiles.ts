@@ -7,6 +7,7 @@ import { obstacleTo, parentsOf, statOf, unlessMissing } from '../disk';
 import { fieldList, fields, type Git } from '../git';
 
 const INCLUDE = '.worktreeinclude';
+const INSTRUCTIONS = 'AGENTS.override.md';
 const GIVEN_LIST = 'codex-threads-given.1.json';
 
 /** Each file's name, and its `stampOf` when it was copied. */
@@ -27,12 +28,20 @@ export async function matchingFiles(git: Git, cwd: string, globs: string[]): Pro
   return fields(await git.bytes([...args, ...globs.map((glob) => `:(glob)${glob}`)], { cwd }));
 }
 
-/** The ignored files that the checkout's `.worktreeinclude` names, but for those that the worktree `to` would commit. */
-export async function includedFiles(git: Git, from: string, to: string): Promise<string[]> {
-  if (!(await statOf(from, INCLUDE))) return [];
-  let names = fields(
-    await git.bytes(['ls-files', '-z', '--others', '--ignored', `--exclude-from=${INCLUDE}`], { cwd: from }),
-  );
+/**
+ * The ignored files in `from` that the checkout's `.worktreeinclude` names, and Codex's local instructions, but for those
+ * that the worktree `to` would commit.
+ */
+export async function includedFiles(git: Git, checkout: string, to: string, from = checkout): Promise<string[]> {
+  const list = async (...args: string[]): Promise<string[]> =>
+    fields(await git.bytes(['ls-files', '-z', '--others', '--ignored', ...args], { cwd: from }));
+  const [named, ignored] = await Promise.all([
+    (await statOf(checkout, INCLUDE)) ? list(`--exclude-from=${path.join(checkout, INCLUDE)}`) : [],
+    // A folder that is ignored whole, such as node_modules, is not searched.
+    list('--exclude-standard', '--directory'),
+  ]);
+  let names = [...new Set([...named, ...ignored.filter((name) => path.basename(name) === INSTRUCTIONS)])];
+  if (names.length === 0) return [];
   for (const cwd of [from, to]) {
     const reachable: string[] = [];
     for (const name of names) if (!(await obstacleTo(cwd, name))) reachable.push(`./${name}`);

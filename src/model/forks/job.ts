@@ -5,9 +5,16 @@ export const MAX_OUTPUT_CHARACTERS = 64_000;
 const CHARACTERS_FOR_CODEX = 8000;
 const CHARACTERS_IN_ERROR = 300;
 
-/** What a command prints when the sandbox refuses it a write, a socket or a name, or cannot itself start. */
-const REFUSED =
-  /\b(EPERM|EROFS|EAI_AGAIN|ENETUNREACH)\b|read-only file system|operation not permitted|could not resolve host|failure in name resolution|network is unreachable|^bwrap:/im;
+/** The errors, as programs print them, of a sandbox that refuses a write or cannot start. A code alone may be a test's name. */
+const NO_WRITE = /read-only file system|^bwrap:/im;
+/** Those of a name, a socket or a host that is refused, the last by Codex's proxy. */
+const NO_NETWORK =
+  /\b(getaddrinfo (EAI_AGAIN|ENOTFOUND)|(listen|connect|bind|send) (EPERM|ENETUNREACH))\b|could not resolve host|failure in name resolution|network is unreachable|\b(socket|bind|listen|connect|dial)\b.*operation not permitted|\[Errno 1\] operation not permitted|not in allowlist|blocked-by-allowlist|(tunnel|proxy).*\b403\b|\b403 Forbidden - (GET|PUT|POST) http/i;
+/** A service on the machine's loopback is not on the sandbox's. */
+const NO_SERVICE = /\bconnect ECONNREFUSED\b|connection refused|(couldn't|could not|failed to) connect to/i;
+
+/** What a check can reach. `loopback` is one of its own, on which it finds only the servers that it starts. */
+export type Network = 'none' | 'loopback' | 'all';
 
 export type JobEnd =
   | { type: 'exited'; exitCode: number }
@@ -55,14 +62,21 @@ export interface Job {
   endedAt?: number;
   stage: JobStage;
   output: string;
-  /** The files that a check ran on, and whether it ran in a sandbox. */
-  ranOn: { tree: string; sandboxed: boolean } | null;
+  /** The files that a check ran on, and whether it ran in a sandbox, and with which network. */
+  ranOn: { tree: string; sandboxed: boolean; network?: Network } | null;
+  /** The user has said that the failure is the code's, though it looks like the sandbox's. */
+  blamesCode?: boolean;
   /** The files that the user has saved while a set-up ran. */
   saved?: string[];
 }
 
 /** A job as a screen shows it. `outdated`: the files or the command have changed since it ran. */
-export type JobView = Pick<Job, 'id' | 'script' | 'stage' | 'output'> & { outdated: boolean; blamesSandbox: boolean };
+export type JobView = Pick<Job, 'id' | 'script' | 'stage' | 'output'> & {
+  outdated: boolean;
+  blamesSandbox: boolean;
+  /** The sandbox seems to have refused it the network, which the user can allow. */
+  wantsNetwork: boolean;
+};
 
 export function isActive({ stage }: Pick<Job, 'stage'>): boolean {
   return stage.type === 'waiting' || stage.type === 'running';
@@ -77,16 +91,32 @@ export function hasFailed(job: Pick<Job, 'stage'>): boolean {
   return job.stage.type === 'timedOut' || (job.stage.type === 'exited' && !hasPassed(job));
 }
 
+/** What the sandbox seems to have refused a check that failed. */
+export function refusalOf(job: Pick<Job, 'stage' | 'output' | 'ranOn' | 'blamesCode'>): 'network' | 'write' | null {
+  const { output, ranOn } = job;
+  if (!hasFailed(job) || !ranOn?.sandboxed || job.blamesCode) return null;
+  if (ranOn.network !== 'all' && NO_NETWORK.test(output)) return 'network';
+  if (ranOn.network === 'loopback' && NO_SERVICE.test(output)) return 'network';
+  return NO_WRITE.test(output) ? 'write' : null;
+}
+
+/** Codex can mend neither the sandbox nor a result that is out of date. */
+export function isForCodex(check: JobView): boolean {
+  return hasFailed(check) && !check.outdated && !check.blamesSandbox;
+}
+
 export function viewOf(job: Job, tree: string | null): JobView {
   const { id, script, stage, output, ranOn } = job;
   const outdated = !isActive(job) && ranOn !== null && ranOn.tree !== tree;
+  const refusal = refusalOf(job);
   return {
     id,
     script,
     stage,
     output,
     outdated,
-    blamesSandbox: hasFailed(job) && !!ranOn?.sandboxed && REFUSED.test(output),
+    blamesSandbox: refusal !== null,
+    wantsNetwork: refusal === 'network',
   };
 }
 

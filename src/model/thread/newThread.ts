@@ -41,18 +41,23 @@ export interface Choices {
   worktree?: boolean;
 }
 
+export interface Defaults extends Choices {
+  /** Set where Codex starts a thread read-only for want of trust. A task has a worktree of its own to edit. */
+  taskAccess?: Access;
+}
+
 /**
  * What to remember after a change. A choice that equals Codex's default is not kept, so that it goes on following the
  * config. Full access never is.
  */
-export function remembered(before: Choices, change: Choices, defaults: Choices): Choices {
+export function remembered(before: Choices, change: Choices, defaults: Defaults): Choices {
   const { model, effort } = change.model ? change : { ...before, effort: change.effort ?? before.effort };
   const access = change.access === 'danger-full-access' ? before.access : (change.access ?? before.access);
   const unless = <T>(value: T, usual: T): T | undefined => (value === usual ? undefined : value);
   return {
     model: unless(model, defaults.model),
     effort: unless(effort, defaults.effort),
-    access: unless(access, defaults.access),
+    access: defaults.taskAccess ? access : unless(access, defaults.access),
     mode: unless(change.mode ?? before.mode, defaults.mode ?? 'default'),
     worktree: unless(change.worktree ?? before.worktree, false),
   };

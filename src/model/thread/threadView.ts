@@ -58,7 +58,13 @@ export interface ThreadView {
   /** Review comments that have not been sent. */
   comments: number;
   /** Set until the thread has started. `rival` is a thread that is writing in the same checkout. */
-  start: { inRepository: boolean; worktree: boolean; rival: { id: string; title: string } | null } | null;
+  start: {
+    inRepository: boolean;
+    worktree: boolean;
+    rival: { id: string; title: string } | null;
+    /** Takes the place of `access` if the thread gets a worktree. */
+    taskAccess?: Access;
+  } | null;
   /** The turns whose snapshots differ, by id. */
   changedTurns: Record<string, { approximate: boolean }>;
   /** Sentences to show above the transcript, such as that inherited turns are missing. */

@@ -230,8 +230,8 @@ export const JOB: Format<Job> = {
   noun: 'record of a set-up or a check',
   folder: 'jobs',
   // The version is raised so that an older release leaves the job alone. It would take consent to an offer's `unseen`
-  // changes for consent to the script's text.
-  upgrades: [(older: unknown): unknown => older],
+  // changes for consent to the script's text. Version 3 adds only optional fields.
+  upgrades: [(older: unknown): unknown => older, (older: unknown): unknown => older],
   schema: z.object({
     id: z.string(),
     kind: z.enum(['setup', 'check']),
@@ -244,7 +244,10 @@ export const JOB: Format<Job> = {
     endedAt: z.optional(z.number()),
     stage: JobStage,
     output: z.string(),
-    ranOn: z.nullable(z.object({ tree: z.string(), sandboxed: z.boolean() })),
+    ranOn: z.nullable(
+      z.object({ tree: z.string(), sandboxed: z.boolean(), network: z.optional(z.enum(['none', 'loopback', 'all'])) }),
+    ),
+    blamesCode: z.optional(z.boolean()),
     saved: z.optional(z.array(z.string())),
   }),
 };

@@ -4,7 +4,7 @@ import { isWithin, pathKey } from '../../base/disk/pathKey';
 import { Disposables } from '../../base/disposables';
 import { messageOf } from '../../base/log';
 import { Signal } from '../../base/signal';
-import { type Choices, newThreadId, sourceOfNew } from '../../model/thread/newThread';
+import { type Defaults, newThreadId, sourceOfNew } from '../../model/thread/newThread';
 import { EMPTY_VIEW, type ThreadView } from '../../model/thread/threadView';
 import type { Turn } from '../../model/transcript/transcript';
 import type { NewThreads } from '../actions/starting/newThreads';
@@ -18,7 +18,7 @@ export class UnstartedThread {
   readonly history = null;
   private readonly owned = new Disposables();
   private readonly sourceId: string | null;
-  private defaults: Choices = {};
+  private defaults: Defaults = {};
   private notices: string[] = [];
 
   /** `key` is as `NewThreads` has it. */
@@ -51,8 +51,14 @@ export class UnstartedThread {
       access = null,
       mode = 'default',
       worktree,
+      taskAccess,
     } = this.newThreads.choices(key, this.defaults);
-    const start = { inRepository: checkout !== null, worktree: checkout !== null && worktree === true, rival };
+    const start = {
+      inRepository: checkout !== null,
+      worktree: checkout !== null && worktree === true,
+      rival,
+      taskAccess,
+    };
     const place = sourceId
       ? {
           id: key,

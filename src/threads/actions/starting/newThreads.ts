@@ -2,7 +2,7 @@ import { pathKey } from '../../../base/disk/pathKey';
 import { Signal, type Subscription } from '../../../base/signal';
 import { configuredChoices } from '../../../codex/appServer/account';
 import type { Draft } from '../../../model/messages/draft';
-import { type Choices, remembered, sourceOfNew } from '../../../model/thread/newThread';
+import { type Choices, type Defaults, remembered, sourceOfNew } from '../../../model/thread/newThread';
 import type { Servers } from '../../live/servers/servers';
 import { NotSentError } from '../../messages/sender';
 import type { Catalog } from '../../status/catalog';
@@ -38,7 +38,7 @@ export class NewThreads {
   }
 
   /** Asks Codex, or reads the source. */
-  async defaults(key: string): Promise<Choices> {
+  async defaults(key: string): Promise<Defaults> {
     const { catalog, servers } = this.parts;
     const source = sourceOfNew(key);
     if (source === null) return configuredChoices((await servers.for(null)).request, key);
@@ -46,9 +46,10 @@ export class NewThreads {
     return { model: model ?? undefined, effort: effort ?? undefined, access: sandbox?.mode, mode: mode ?? undefined };
   }
 
-  choices(key: string, defaults: Choices): Choices {
+  choices(key: string, defaults: Defaults): Defaults {
     const chosen = this.store.get(pathKey(key)) ?? {};
-    return { ...defaults, ...chosen, ...(this.unconfined.has(key) && { access: 'danger-full-access' }) };
+    const access = this.unconfined.has(key) ? 'danger-full-access' : chosen.access;
+    return { ...defaults, ...chosen, ...(access && { access, taskAccess: undefined }) };
   }
 
   async choose(key: string, change: Choices): Promise<void> {

@@ -1,5 +1,5 @@
 import { type Log, messageOf } from '../../../base/log';
-import { isActive, type Job } from '../../../model/forks/job';
+import { hasFailed, isActive, type Job, refusalOf } from '../../../model/forks/job';
 import type { Sessions } from '../../live/sessions';
 import type { Catalog } from '../../status/catalog';
 import type { Update } from '../branch/update';
@@ -69,6 +69,24 @@ export class Checks {
     return this.request(threadId, command, (await this.parts.standings.of(site.task)).files, isActive);
   }
 
+  /** Holds for all the repository's checks. This task's runs again, if the sandbox had refused it the network. */
+  async chooseNetwork(threadId: string, online: boolean): Promise<void> {
+    const { catalog, registry, jobs, scripts } = this.parts;
+    if (online && (await catalog.settings(threadId)).permissionProfile)
+      throw new Error("This thread's permission profile decides what its check can reach. Change that in config.toml.");
+    await scripts.chooseNetwork(await scripts.siteOf(registry.requirePresent(threadId)), online);
+    const last = jobs.read('check', threadId);
+    if (online && last && refusalOf(last) === 'network') await this.start(threadId);
+  }
+
+  /** The output is all that a refusal is told by, so the user can overrule it. */
+  async blameCode(threadId: string): Promise<void> {
+    const { catalog, jobs } = this.parts;
+    const job = jobs.read('check', threadId);
+    if (!job || !hasFailed(job)) throw new Error(`“${catalog.title(threadId)}” has no failed check.`);
+    await jobs.change(job, { blamesCode: true });
+  }
+
   async drained(): Promise<void> {
     this.worked.clear();
     await Promise.all(this.considering);
@@ -127,7 +145,8 @@ export function checkWork({
     const site = await scripts.siteOf(registry.requirePresent(threadId));
     const access = await scriptRunner.accessOf(site, cwd);
     const { files: tree } = await standings.of(site.task);
-    await note({ ranOn: { tree, sandboxed: access.sandbox?.mode !== 'danger-full-access' } });
-    return scriptRunner.inSandbox(site, access, { script, cwd, output, signal });
+    return scriptRunner.check(site, access, { script, cwd, output, signal }, (got) =>
+      note({ ranOn: { tree, ...got } }),
+    );
   };
 }

@@ -2,7 +2,7 @@ import { exists } from '../../../base/disk/userPath';
 import { messageOf } from '../../../base/log';
 import { endWords, isActive, lastWords, type Unseen } from '../../../model/forks/job';
 import type { Registry } from '../registry';
-import type { ProjectScripts, Site } from '../scripts/projectScripts';
+import { type ProjectScripts, type Site, scriptFolders } from '../scripts/projectScripts';
 import { Output } from '../scripts/script';
 import type { ScriptRunner } from '../scripts/scriptRunner';
 import type { TaskProcesses } from '../worktrees/taskProcesses';
@@ -40,7 +40,8 @@ export function cleanUp({ registry, jobs, processes, scriptRunner, scripts }: Cl
   async function cleanupOf(threadId: string): Promise<{ site: Site; script: string } | null> {
     const task = registry.require(threadId);
     if (task.last || scripts.policy === 'never' || !(await exists(task.worktree.folder, 'folder'))) return null;
-    const site = await scripts.siteOf(task, task.worktree.folder);
+    // Codex may no longer have the thread, which alone knows its subfolder.
+    const site = await scripts.siteOf(task).catch(() => scripts.siteOf(task, task.worktree.folder));
     const script = scripts.environment(site)?.cleanup;
     return script ? { site, script } : null;
   }
@@ -50,7 +51,7 @@ export function cleanUp({ registry, jobs, processes, scriptRunner, scripts }: Cl
     if (!site || !script || !scripts.mayRun(site, script)) return;
     const output = new Output();
     const signal = AbortSignal.timeout(CLEANUP_SECONDS * 1000);
-    const cwd = site.task.worktree.folder;
+    const { cwd } = scriptFolders(site);
     const cause = await scriptRunner
       .unseen(site, script)
       .then((unseen) => scriptRunner.approved(site, 'cleanup', unseen, { script, cwd, output, signal }))

@@ -8,10 +8,11 @@ import type { Operations } from '../../changes/operations';
 import type { Outbox } from '../../messages/outbox';
 import type { FileRecords } from '../../snapshots/fileRecords';
 import type { Snapshots } from '../../snapshots/snapshots';
+import type { Catalog } from '../../status/catalog';
 import { joined, madeBy } from '../branch/inherited';
 import type { Registry } from '../registry';
 import { installFor, readEnvironment } from '../scripts/environment';
-import { asCheck, type ProjectScripts, type Site } from '../scripts/projectScripts';
+import { asCheck, type ProjectScripts, type Site, scriptFolders } from '../scripts/projectScripts';
 import type { ScriptRunner } from '../scripts/scriptRunner';
 import type { TaskProcesses } from '../worktrees/taskProcesses';
 import type { Worktrees } from '../worktrees/worktrees';
@@ -36,11 +37,12 @@ export interface SetUp {
   run(threadId: string, choice: { agree: boolean; jobId?: string }): Promise<void>;
   /** The user has saved this file of the worktree, so a set-up that is running has not written it. */
   noteSaved(threadId: string, file: string): Promise<void>;
-  /** Lets the messages go without it. */
+  /** Lets the messages go without it. The next task is asked again. */
   skip(threadId: string): Promise<void>;
 }
 
 interface Parts {
+  catalog: Catalog;
   registry: Registry;
   guard: FolderGuard;
   jobs: Jobs;
@@ -61,23 +63,21 @@ const offerOf = (setup: string, unseen: Unseen): Offer => ({ setup, cleanup: '',
 export function setUp(parts: Parts): SetUp {
   const { registry, guard, jobs, outbox, scriptRunner, scripts, workspace } = parts;
 
-  /** Null if there is nothing to run. `again`: the user wants it, whatever they have said before. */
+  /** Null if there is nothing to run. `again`: the user wants it, whatever the setting says. */
   function planFor(site: Site, again: boolean): Plan | null {
     const { folder } = site.task.worktree;
     if (scripts.policy === 'never' && !again) return null;
     const stageOf = (offer: Offer, agreed: boolean): JobStage =>
       agreed ? { type: 'waiting' } : { type: 'asking', offer };
-    const isDeclined = (script: string): boolean => !again && scripts.answerTo(site, script) === false;
     try {
-      const environment = readEnvironment(site.checkout);
+      const { source, cwd } = scriptFolders(site);
+      const environment = readEnvironment(source);
       if (environment) {
         const { setup, cleanup } = environment;
         const agreed = scripts.mayRun(site, setup);
         const check = scripts.checkCommand(site);
         const offer = { setup, cleanup, check: check && !check.chosen ? check.script : '', lockfile: null };
-        return !setup || (!agreed && isDeclined(setup))
-          ? null
-          : { script: setup, cwd: folder, stage: stageOf(offer, agreed) };
+        return setup ? { script: setup, cwd, stage: stageOf(offer, agreed) } : null;
       }
     } catch (error) {
       return { script: '', cwd: folder, stage: { type: 'broken', cause: messageOf(error) } };
@@ -89,7 +89,7 @@ export function setUp(parts: Parts): SetUp {
         { setup: script, cleanup: '', check: '', lockfile },
         scripts.answerTo(site, script) === true,
       );
-      return isDeclined(script) ? null : { script, cwd, stage };
+      return { script, cwd, stage };
     }
     return null;
   }
@@ -107,15 +107,22 @@ export function setUp(parts: Parts): SetUp {
     }
   }
 
-  /** One answer serves every worktree of the repository that is waiting for it, as attempts started together are. */
+  /** Attempts that were started together share this, as do the forks of a Fan Out. */
+  function launchOf({ id, threadId, group, base }: Site['task']): string {
+    const source = parts.catalog.threads.get(threadId)?.forkedFromId;
+    return group ?? (source ? `${source} ${base.at}` : id);
+  }
+
+  /** A yes serves every worktree of the repository that is waiting for it. A no serves only attempts started together. */
   async function answer(site: Site, asked: Job, offer: Offer, yes: boolean): Promise<void> {
     const key = offer.unseen?.key;
-    const agreed = yes ? [offer.setup, offer.cleanup, asCheck(offer.check)] : [offer.setup];
-    await scripts.answer(site, key ? [key] : agreed, yes);
+    if (yes) await scripts.answer(site, key ? [key] : [offer.setup, offer.cleanup, asCheck(offer.check)], true);
     const isAsking = ({ stage, script }: Job): boolean =>
       stage.type === 'asking' && script === asked.script && stage.offer.unseen?.key === key;
     for (const job of jobs.all().filter(isAsking)) {
-      if (registry.taskOf(job.threadId)?.worktree.repository !== site.task.worktree.repository) continue;
+      const task = registry.taskOf(job.threadId);
+      if (task?.worktree.repository !== site.repository) continue;
+      if (!yes && launchOf(task) !== launchOf(site.task)) continue;
       await adopt(job.threadId);
       await jobs.change(job, yes ? { stage: { type: 'waiting' }, output: '', workspace } : null, isAsking);
     }

@@ -45,8 +45,7 @@ export interface Environment {
 /** Null if the checkout has no such file. It throws, with the file and the cause, for one that is malformed. */
 export function readEnvironment(root: string, platform: string = process.platform): Environment | null {
   const folder = path.join(root, FOLDER);
-  const names = fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? fs.readdirSync(folder) : [];
-  const name = names.includes(USUAL) ? USUAL : names.filter((each) => each.endsWith('.toml')).sort()[0];
+  const name = fileIn(folder);
   if (!name) return null;
   const { setup, cleanup, actions: all } = parseFile(folder, name);
   const system = platform === 'darwin' || platform === 'win32' ? platform : 'linux';
@@ -59,6 +58,18 @@ export function readEnvironment(root: string, platform: string = process.platfor
     actions: actions.map((action) => ({ name: action.name, command: action.command })),
     test: test?.command ?? '',
   };
+}
+
+/** The nearest folder that has the file, from `subfolder` up. The Codex app writes it in the folder that was opened. */
+export function environmentFolder(root: string, subfolder: string): string {
+  for (let folder = subfolder; folder !== '' && folder !== '.'; folder = path.dirname(folder))
+    if (fileIn(path.join(root, folder, FOLDER))) return folder;
+  return '';
+}
+
+function fileIn(folder: string): string | undefined {
+  const names = fs.existsSync(folder) && fs.statSync(folder).isDirectory() ? fs.readdirSync(folder) : [];
+  return names.includes(USUAL) ? USUAL : names.filter((each) => each.endsWith('.toml')).sort()[0];
 }
 
 /** For what can do without it. The set-up is where a malformed file is reported. */

@@ -8,19 +8,37 @@ import type { Catalog } from '../../status/catalog';
 import { SCRIPT_CHOICES, type ScriptChoices, type Task } from '../../storage/fileFormats';
 import { RecordStore } from '../../storage/recordStore';
 import { DEFAULT_CHECK_SECONDS, type RecordedSettings, type SettingsSource } from '../recordedSettings';
-import { type Environment, environmentIfSound } from './environment';
+import { type Environment, environmentFolder, environmentIfSound } from './environment';
 
 const NO_CHOICES: ScriptChoices = { answers: {}, checks: {} };
 
-/** Where a thread's scripts come from, and where they run. */
-export interface Site {
-  task: Task;
+/** Where scripts come from, and the worktree in which they run. That need not be a task's. */
+export interface Project {
+  repository: string;
   /** The root of the user's checkout. */
   checkout: string;
-  /** The thread's folder, from the worktree's root. */
+  /** The root of the worktree. */
+  folder: string;
+  /** The project's folder, from either root. */
   subfolder: string;
   /** What every script is told. */
   env: Record<string, string>;
+}
+
+/** A task's project. */
+export interface Site extends Project {
+  task: Task;
+}
+
+/** The same scripts, to be run in another worktree. */
+export function movedTo<T extends Project>(project: T, folder: string): T {
+  return { ...project, folder, env: { ...project.env, CODEX_WORKTREE_PATH: folder } };
+}
+
+/** The folder of the checkout that has `.codex/environments`, and the same folder of the worktree, where its scripts run. */
+export function scriptFolders({ checkout, folder, subfolder }: Project): { source: string; cwd: string } {
+  const within = environmentFolder(checkout, subfolder);
+  return { source: path.join(checkout, within), cwd: path.join(folder, within) };
 }
 
 export interface CheckCommand {
@@ -34,6 +52,9 @@ export interface CheckCommand {
 
 /** Agreeing to a check, which runs in the sandbox, is not agreeing to the same text outside it. */
 export const asCheck = (script: string): string => script && `check\0${script}`;
+
+/** The answer about the network is kept among those about scripts, none of which can hold a NUL. */
+const CHECK_NETWORK = 'network\0';
 
 const hashOf = (script: string): string => createHash('sha256').update(script).digest('hex');
 
@@ -58,43 +79,59 @@ export class ProjectScripts {
     const own = cwd ?? (await this.parts.catalog.settings(task.threadId)).cwd ?? folder;
     const subfolder = isWithin(pathKey(own), pathKey(folder)) ? path.relative(folder, own) : '';
     const env = { CODEX_WORKTREE_PATH: folder, CODEX_SOURCE_TREE_PATH: mainCheckoutOf(repository) ?? checkout };
-    return { task, checkout, subfolder, env };
+    return { task, repository, checkout, folder, subfolder, env };
   }
 
-  environment({ checkout }: Site): Environment | null {
-    return environmentIfSound(checkout);
+  environment(project: Project): Environment | null {
+    return environmentIfSound(scriptFolders(project).source);
   }
 
   /** Undefined if the user has not been asked about this text in this repository. */
-  answerTo({ task }: Site, script: string): boolean | undefined {
-    return this.store.get(pathKey(task.worktree.repository))?.answers[hashOf(script)];
+  answerTo({ repository }: Project, script: string): boolean | undefined {
+    return this.store.get(pathKey(repository))?.answers[hashOf(script)];
   }
 
   /** For one of the repository's own scripts. */
-  mayRun(site: Site, script: string): boolean {
+  mayRun(site: Project, script: string): boolean {
     return this.policy === 'always' || this.answerTo(site, script) === true;
   }
 
-  async answer(site: Site, scripts: string[], yes: boolean): Promise<void> {
+  async answer(site: Project, scripts: string[], yes: boolean): Promise<void> {
     const answers = Object.fromEntries(scripts.filter(Boolean).map((script) => [hashOf(script), yes]));
     await this.change(site, (before) => ({ ...before, answers: { ...before.answers, ...answers } }));
   }
 
   /** The setting, else what the user has typed for the project, else the repository's test action. */
-  checkCommand(site: Site): CheckCommand | null {
-    const { folder, repository } = site.task.worktree;
+  checkCommand(site: Project): CheckCommand | null {
+    const { folder, repository } = site;
     const typed = this.store.get(pathKey(repository))?.checks[site.subfolder]?.typed ?? '';
     const project = path.join(site.checkout, site.subfolder);
     const { setting, seconds } = this.parts.settings.checkIn(project, this.options.checkSettings?.());
     const test = setting || typed ? '' : this.environment(site)?.test;
-    if (test) return { script: test, cwd: folder, seconds, chosen: this.mayRun(site, asCheck(test)), isSetting: false };
+    if (test)
+      return {
+        script: test,
+        cwd: scriptFolders(site).cwd,
+        seconds,
+        chosen: this.mayRun(site, asCheck(test)),
+        isSetting: false,
+      };
     const script = setting || typed;
     return script
       ? { script, cwd: path.join(folder, site.subfolder), seconds, chosen: true, isSetting: setting !== '' }
       : null;
   }
 
-  async chooseCheck(site: Site, typed: string): Promise<void> {
+  /** Whether the user lets the repository's checks use the network, and the machine's own services. */
+  checksAreOnline(project: Project): boolean {
+    return this.answerTo(project, CHECK_NETWORK) === true;
+  }
+
+  chooseNetwork(project: Project, online: boolean): Promise<void> {
+    return this.answer(project, [CHECK_NETWORK], online);
+  }
+
+  async chooseCheck(site: Project, typed: string): Promise<void> {
     const check = { typed: typed.trim(), setting: '', seconds: DEFAULT_CHECK_SECONDS };
     await this.change(site, (before) => ({ ...before, checks: { ...before.checks, [site.subfolder]: check } }));
   }
@@ -103,8 +140,8 @@ export class ProjectScripts {
     return this.store.dispose();
   }
 
-  private change({ task }: Site, change: (before: ScriptChoices) => ScriptChoices): Promise<unknown> {
-    return this.store.update(pathKey(task.worktree.repository), (stored) => {
+  private change({ repository }: Project, change: (before: ScriptChoices) => ScriptChoices): Promise<unknown> {
+    return this.store.update(pathKey(repository), (stored) => {
       const after = change(stored ?? NO_CHOICES);
       return JSON.stringify(after) === JSON.stringify(stored) ? undefined : after;
     });

@@ -1,12 +1,12 @@
 import type { Log } from '../../../base/log';
-import { runSandboxed } from '../../../codex/appServer/sandboxedCommand';
+import { runIsolated, runSandboxed, type SandboxedCommand } from '../../../codex/appServer/sandboxedCommand';
 import type { CodexRunner } from '../../../codex/runner';
-import type { Unseen } from '../../../model/forks/job';
+import type { Network, Unseen } from '../../../model/forks/job';
 import type { Sandbox, ThreadSettings } from '../../../model/thread/thread';
 import type { Catalog } from '../../status/catalog';
 import type { TaskProcesses } from '../worktrees/taskProcesses';
 import type { Worktrees } from '../worktrees/worktrees';
-import type { ProjectScripts, Site } from './projectScripts';
+import type { Project, ProjectScripts, Site } from './projectScripts';
 import { type Output, runScript } from './script';
 import { shellHere } from './shell';
 import { unseenChanges } from './unseenChanges';
@@ -40,7 +40,7 @@ export interface ScriptRun {
 export class ScriptRunner {
   constructor(
     private readonly parts: Parts,
-    private readonly options: { clientVersion: string; env: NodeJS.ProcessEnv },
+    private readonly options: { clientVersion: string; env: NodeJS.ProcessEnv; storage: string },
   ) {}
 
   /** The changes that the user must see before this script runs outside the sandbox. Null if there are none. */
@@ -61,11 +61,28 @@ export class ScriptRunner {
   }
 
   /** Returns the exit code. What the script leaves running ends with it. */
-  inSandbox({ env }: Site, access: ThreadSettings, { script, cwd, output, signal }: ScriptRun): Promise<number> {
+  inSandbox(project: Project, access: ThreadSettings, run: ScriptRun): Promise<number> {
     const { log, runner } = this.parts;
-    const argv = shellHere(script, this.options.env);
-    const command = { argv, cwd, env, access, signal, onOutput: output.add };
-    return runSandboxed(runner, log, this.options.clientVersion, command);
+    return runSandboxed(runner, log, this.options.clientVersion, this.commandFor(project, access, run));
+  }
+
+  /**
+   * As `inSandbox`, with the network that the project's checks have and no sight of our records. `onStart` is told what
+   * the check got, which `refusalOf` needs.
+   */
+  check(
+    project: Project,
+    access: ThreadSettings,
+    run: ScriptRun,
+    onStart: (got: { sandboxed: boolean; network: Network }) => Promise<unknown>,
+  ): Promise<number> {
+    const { log, runner, scripts } = this.parts;
+    return runIsolated(runner, log, this.options.clientVersion, {
+      ...this.commandFor(project, access, run),
+      online: scripts.checksAreOnline(project),
+      hidden: this.options.storage,
+      onStart: (network) => onStart({ sandboxed: access.sandbox?.mode !== 'danger-full-access', network }),
+    });
   }
 
   /** Runs a script whose text the user has approved: outside the sandbox, unless there are `unseen` changes. */
@@ -75,8 +92,13 @@ export class ScriptRunner {
       output.add('note', Buffer.from(IN_SANDBOX));
       return this.inSandbox(site, await this.accessOf(site, cwd, true), run);
     }
-    return this.parts.processes.supervise(site.task.worktree.folder, purpose, signal, ({ env, started }) =>
+    return this.parts.processes.supervise(site.folder, purpose, signal, ({ env, started }) =>
       runScript(script, { cwd, env: { ...this.options.env, ...site.env, ...env }, output, started }),
     );
+  }
+
+  private commandFor({ env }: Project, access: ThreadSettings, run: ScriptRun): SandboxedCommand {
+    const { script, cwd, output, signal } = run;
+    return { argv: shellHere(script, this.options.env), cwd, env, access, signal, onOutput: output.add };
   }
 }

@@ -10,6 +10,20 @@ const STOP_AT_FAILURE = [
   "trap { if ($_.Exception.Message -match '\\s(-?\\d+)\\s\\D*LASTEXITCODE') { exit $Matches[1] }; break }",
 ].join('; ');
 
+/**
+ * Gives a script the variables and functions of the user's terminal, such as `nvm`. A `.bashrc` returns at once unless its
+ * shell is interactive, and may print, fail, change folder or hang, so another shell reads it and hands over the result.
+ * It is one line, so that the script's lines keep their numbers.
+ */
+const FROM_PROFILE = [
+  '{ IFS= read -r -d "" -t 20 _profile < <(bash -ic \'',
+  'for f in ~/.bash_profile ~/.bash_login ~/.profile; do [ -r "$f" ] && { . "$f"; break; }; done;',
+  // The profile of zsh is not for bash, but the editor has its variables.
+  'declare -F nvm || { [ -n "$NVM_DIR" ] && . "$NVM_DIR/nvm.sh" --no-use; };',
+  'export -n PWD OLDPWD SHLVL; { export -p; declare -f; printf "\\0"; } >&9\' 9>&1 >/dev/null);',
+  'shopt -s extglob; eval "$_profile"; shopt -u extglob; unset _profile; } </dev/null >/dev/null 2>&1 || true;',
+].join(' ');
+
 /** The script is one argument, and nothing is put into it. It ends at the first command that fails. */
 export function shellFor(script: string, platform: NodeJS.Platform, hasPwsh: () => boolean): [string, ...string[]] {
   if (platform === 'win32') {
@@ -22,7 +36,8 @@ export function shellFor(script: string, platform: NodeJS.Platform, hasPwsh: () 
   return ['bash', '-e', '-o', 'pipefail', ...inSubstitutions, '-c', script];
 }
 
-/** As `shellFor`, on this machine. */
+/** As `shellFor`, on this machine, and with the user's profile. */
 export function shellHere(script: string, env: NodeJS.ProcessEnv): [string, ...string[]] {
-  return shellFor(script, process.platform, () => which.sync('pwsh', { path: env.PATH, nothrow: true }) !== null);
+  const whole = process.platform === 'win32' ? script : `${FROM_PROFILE} ${script}`;
+  return shellFor(whole, process.platform, () => which.sync('pwsh', { path: env.PATH, nothrow: true }) !== null);
 }

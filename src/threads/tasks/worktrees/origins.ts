@@ -14,6 +14,7 @@ import { type Split, splitChanges } from '../../snapshots/ownChanges';
 import type { ShareParts } from '../../snapshots/shares';
 import type { Task } from '../../storage/fileFormats';
 import { inheritedBy, madeBy, othersOf, uncommittedIn } from '../branch/inherited';
+import { withoutSetUp } from './afresh';
 
 export class NoSnapshotError extends Error {
   constructor() {
@@ -32,6 +33,8 @@ export interface Origin {
   files: Snapshot;
   /** It starts from another commit than the checkout's. */
   apart: boolean;
+  /** Its files are today's, so the ignored ones that it is given are the source's too. */
+  isCurrent?: boolean;
   target: string | null;
   /** The uncommitted changes among its files that are not the task's work. */
   inherited: Inherited[];
@@ -103,6 +106,11 @@ export function origins(parts: Parts): Origins {
     return source ? inheritedBy(parts, source, files.at) : othersOf(await splitAt(threadId, files, cut));
   }
 
+  function afresh(origin: Origin): Promise<Origin> {
+    const source = taskHolding(records.tasks, origin.checkout.root);
+    return withoutSetUp(snapshots.store(origin.base.store), origin, source?.inherited ?? []);
+  }
+
   const checkoutAt = (cwd: string, otherwise: string): Promise<Checkout> =>
     findCheckout(git, cwd).catch((error: unknown) => {
       throw error instanceof NoRepositoryError ? new NoRepositoryError(`${error.message} ${otherwise}`) : error;
@@ -157,15 +165,16 @@ export function origins(parts: Parts): Origins {
       const target = await targetAt(checkout, 'HEAD');
       const root = (await exists(base.root, 'folder')) ? base.root : checkout.root;
       const inherited = await inheritedAt(threadId, { ...base, root }, cut);
-      return {
+      return afresh({
         checkout,
         base,
         files,
         apart: false,
+        isCurrent: moment === 'now',
         target,
         inherited,
         notices: await noticesOf(checkout, files, large),
-      };
+      });
     },
 
     async ofTask(cwd, { base: typed, currentFiles }) {
@@ -179,15 +188,16 @@ export function origins(parts: Parts): Origins {
       const target = await targetAt(checkout, name);
       if (currentFiles && !apart) {
         const notices = await noticesOf(checkout, now, 'come along only if they are tracked');
-        return {
+        return afresh({
           checkout,
+          isCurrent: true,
           base: now,
           files: now,
           apart,
           target,
           inherited: madeBy('user', await uncommittedIn(parts, now)),
           notices,
-        };
+        });
       }
       if (!commit)
         throw new Error('The repository has no commit to start from. Bring your uncommitted changes instead.');

@@ -250,7 +250,10 @@ export class Worktrees {
   }
 
   /** Resolves to the thread's folder in the worktree. */
-  private async build({ checkout: { root, subfolder }, files }: Origin, worktree: Worktree): Promise<string> {
+  private async build(
+    { checkout: { root, subfolder }, files, isCurrent }: Origin,
+    worktree: Worktree,
+  ): Promise<string> {
     const { git } = this;
     const { repository, folder } = worktree;
     await fs.mkdir(path.dirname(folder), { recursive: true, mode: 0o700 });
@@ -260,19 +263,20 @@ export class Worktrees {
     await fillWorktree(git, this.snapshots.store(files.store), worktree, files);
     await copyIndexFlags(git, root, folder);
     await checkFilters(git, root, folder);
-    await this.giveIgnored(worktree, root);
+    await this.giveIgnored(worktree, root, isCurrent);
     if (await obstacleTo(folder, subfolder)) throw new Error(`At that turn, ${subfolder} was not a folder.`);
     const cwd = path.resolve(folder, subfolder);
     await fs.mkdir(cwd, { recursive: true });
     return cwd;
   }
 
-  /** Copies the ignored files that the repository and the settings name, unless the worktree has them. */
-  private async giveIgnored(worktree: Worktree, source: string): Promise<void> {
+  /** Copies the ignored files that the repository and the settings name, unless the worktree has them. Today's files of a task include its own. */
+  private async giveIgnored(worktree: Worktree, source: string, isCurrent = false): Promise<void> {
     const { git } = this;
     const { folder, repository } = worktree;
     const checkout = await usersCheckout(this.tasks, source, repository);
     await giveFiles(folder, await this.gitFolder(worktree), [
+      [source, isCurrent && source !== checkout ? await includedFiles(git, checkout, folder, source) : []],
       [checkout, await includedFiles(git, checkout, folder)],
       [source, await matchingFiles(git, source, this.options.settings().copyToWorktrees)],
     ]);

@@ -6,6 +6,7 @@ import { Icon } from '../../../controls/icon';
 import { Menu } from '../../../controls/menu';
 import { host } from '../../../protocol/host';
 import { ACCESS } from '../../settingLooks';
+import { place } from '../../state/attempts';
 import { run } from '../../state/commands';
 import { nextMode, togglePlan } from '../../state/slash';
 import { StartControls } from './attempts';
@@ -30,7 +31,8 @@ export const InnerControls = memo(({ view }: { view: ThreadView }): VNode => {
 
 /** The line under the composer. */
 export const OuterControls = memo(({ view, keys }: { view: ThreadView; keys: string }): VNode => {
-  const access = view.access && ACCESS[view.access];
+  const mode = (place.value.worktree && view.start?.taskAccess) || view.access;
+  const access = mode && ACCESS[mode];
   const planning = nextMode(view) === 'plan';
   return (
     <div class="facts one-line composer-foot">
