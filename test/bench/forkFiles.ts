@@ -3,18 +3,18 @@ import path from 'node:path';
 import { openThreads } from '../../src/threads/threads';
 import { wire } from '../../src/threads/wiring';
 import { GIT_ENV, newRepository } from '../support/repository';
-import { CODEX } from '../support/scratchCodex';
+import { CODEX, type ScratchCodex } from '../support/scratchCodex';
 import { type Bench, timed } from './bench';
 
-const FILES = 10_000;
+export const FILES = 10_000;
 const CHANGED = 10;
 const ATTEMPTS = 8;
 
-const nameOf = (n: number) => `src/part${n % 20}/unit${n % 400}/file${n}.ts`;
-const textOf = (n: number, revision: number) => `export const value${n} = ${revision};\n`.repeat(80);
+export const nameOf = (n: number) => `src/part${n % 20}/unit${n % 400}/file${n}.ts`;
+export const textOf = (n: number, revision: number) => `export const value${n} = ${revision};\n`.repeat(80);
 
 /** The median time of each. They take turns, so that both meet the same load. */
-async function inTurn(bench: Bench, prepare: () => unknown, ours: () => unknown, theirs: () => unknown) {
+export async function inTurn(bench: Bench, prepare: () => unknown, ours: () => unknown, theirs: () => unknown) {
   const theirTimes: number[] = [];
   const ourMedian = await bench.repeat(async () => {
     await prepare();
@@ -22,6 +22,24 @@ async function inTurn(bench: Bench, prepare: () => unknown, ours: () => unknown,
     return timed(ours);
   });
   return [ourMedian, await bench.repeat(async () => theirTimes.pop() ?? Number.NaN)] as const;
+}
+
+export function optionsFor(scratch: ScratchCodex) {
+  return {
+    home: scratch.home,
+    storage: path.join(scratch.root, 'storage'),
+    env: { ...GIT_ENV, ...scratch.env },
+    ripgrep: null,
+    clientVersion: '0.0.0',
+    executable: () => CODEX,
+    workspace: '',
+    keeperProgram: () => null,
+    trusted: () => true,
+    startsDaemon: () => false,
+    usesDesktopSocket: () => false,
+    warn: console.warn,
+    log: { info() {}, warn() {} },
+  };
 }
 
 /** Snapshots, worktree forks and attempts, against the Git commands that do the nearest thing. */
@@ -38,21 +56,7 @@ export function forkFiles(bench: Bench) {
       revision++;
       for (let n = 0; n < FILES; n += FILES / CHANGED) source.write({ [nameOf(n + 1)]: textOf(n, revision) });
     };
-    const options = {
-      home: scratch.home,
-      storage: path.join(scratch.root, 'storage'),
-      env: { ...GIT_ENV, ...scratch.env },
-      ripgrep: null,
-      clientVersion: '0.0.0',
-      executable: () => CODEX,
-      workspace: '',
-      keeperProgram: () => null,
-      trusted: () => true,
-      startsDaemon: () => false,
-      usesDesktopSocket: () => false,
-      warn: console.warn,
-      log: { info() {}, warn() {} },
-    };
+    const options = optionsFor(scratch);
     const parts = wire(options);
     const threads = openThreads(options, parts);
     try {

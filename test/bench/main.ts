@@ -12,6 +12,7 @@ import { keepFiles } from './keepFiles';
 import { manyThreads } from './manyThreads';
 import { steerLatency } from './steerLatency';
 import { streaming } from './streaming';
+import { taskBranch } from './taskBranch';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -31,6 +32,7 @@ const groups: Record<string, (bench: Bench) => Promise<void>> = {
   compressed: (bench) => compressedThreads(bench, Math.max(...numbers(values.threads))),
   forks: forkFiles,
   keep: keepFiles,
+  branch: taskBranch,
   board,
   editor: inEditor,
   streaming,

@@ -1,9 +1,10 @@
 // Works out all of an update before anything is changed.
 
+import { hiddenIn } from '../../../git/branch/headMove';
 import { requireUnlocked } from '../../../git/branch/realIndex';
 import { type Rebased, rebased, unmoved } from '../../../git/branch/rebase';
 import { type Staged, withStaged } from '../../../git/branch/staging';
-import { headOf } from '../../../git/branch/status';
+import { headOf, statusLines } from '../../../git/branch/status';
 import type { Target } from '../../../git/branch/target';
 import { mergeSince } from '../../../git/branch/treeMerge';
 import type { Git, GitCall } from '../../../git/git';
@@ -50,9 +51,12 @@ async function usersChanges(
   task: Task,
   checkout: string,
   target: Target,
-): Promise<{ files: Snapshot; changes: Change[] } | null> {
+): Promise<{ files?: Snapshot; changes: Change[] } | null> {
   const head = await headOf(parts.git, checkout).catch(() => null);
   if (head?.branch !== target.name || head.underWay) return null;
+  // A snapshot costs several times as much as these two.
+  const [lines, hidden] = await Promise.all([statusLines(parts.git, checkout, 'dirty'), hiddenIn(parts.git, checkout)]);
+  if (lines.length === 0 && hidden.size === 0) return { changes: [] };
   const files = await parts.snapshots.take(checkout);
   const store = parts.snapshots.store(files.store);
   const changes = new Map((await uncommittedIn(parts, files)).map((change) => [change.path, change]));
@@ -212,8 +216,12 @@ export async function planUpdate(parts: PlanParts, task: Task, currentFiles: boo
     large,
   };
   const given = found.inherited.filter((each) => fresh.includes(each));
-  const forkPoint = async (): Promise<string> =>
-    baseWithGiven(store, await registry.baseOf(task, await registry.filesOf(task)), gone, given);
+  const brought = async (): Promise<UpdateStep['brought']> => ({
+    root: checkout,
+    files: (users?.files ?? (await snapshots.take(checkout))).tree,
+    base: await baseWithGiven(store, await registry.baseOf(task, await registry.filesOf(task)), gone, given),
+    head: base,
+  });
   const step = {
     kind: 'update' as const,
     move,
@@ -221,10 +229,7 @@ export async function planUpdate(parts: PlanParts, task: Task, currentFiles: boo
     marked,
     landedIn: hasLanded ? onto.commit : null,
     inherited: inheritedAfter(reading, stuck, found.inherited),
-    brought:
-      users && given.length + gone.length > 0
-        ? { root: checkout, files: users.files.tree, base: await forkPoint(), head: base }
-        : null,
+    brought: given.length + gone.length > 0 ? await brought() : null,
   };
   return { ...nothing, step, changes, obstacles, how: next.how, replaced };
 }

@@ -23,6 +23,16 @@ export interface Supervision {
   started(pid: number | undefined): void;
 }
 
+/** Asking the system about one group is far cheaper than listing every process. */
+function isEmptyGroup(leader: number | undefined): boolean {
+  if (leader === undefined || process.platform === 'win32') return false;
+  try {
+    return !process.kill(-leader, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ESRCH';
+  }
+}
+
 /**
  * The processes that run for a worktree outside Codex, which any window or keeper can end. They are known by a record
  * of their groups and, on Linux, by a variable that also marks those which have left their group.
@@ -77,6 +87,7 @@ export class TaskProcesses {
 
   /** Puts the group of this process on record as the task's. Never rejects. */
   async adopt(folder: string, purpose: Purpose, leader: number | undefined): Promise<void> {
+    if (isEmptyGroup(leader)) return;
     const members = (await listProcesses(this.log)).filter(({ group }) => group === leader);
     const added = members.map(({ identity }) => ({ purpose, identity }));
     if (added.length > 0) await this.change(folder, (known) => [...known, ...added]);
