@@ -10,6 +10,7 @@ import type { FileRecords } from '../snapshots/fileRecords';
 import type { Snapshots } from '../snapshots/snapshots';
 import type { Task } from '../storage/fileFormats';
 import type { KeepStep } from '../storage/operationFormat';
+import { broughtBase } from './broughtBase';
 import type { Operations } from './operations';
 
 interface Parts {
@@ -37,7 +38,8 @@ export async function recordedBase(
   // An earlier release's update went on without the files that it could not change.
   const missed = last.move ? [] : last.conflicts.flatMap((conflict) => changesOf(conflict).slice(0, 1));
   const entries = missed.map(({ path, before }): [string, Change['before']] => [path, before]);
-  return { tree: await snapshots.store(task.base.store).treeOf(entries, last.brought.base), head: last.brought.head };
+  const store = snapshots.store(task.base.store);
+  return { tree: await store.treeOf(entries, await broughtBase(store, task, last)), head: last.brought.head };
 }
 
 /** The source's checkout or, if that was a worktree which has gone, the nearest one that still exists, with the tasks in between. */
