@@ -22,8 +22,8 @@ const STAGES: Record<string, Stage> = {
 const SMALL_BUT_SLOW = /\/(soak|checks|retention|hugeFile|forecast|accessibility)\.test\.ts$/;
 
 // The tests and the product both take the first Git on PATH.
-if (process.env.TEST_GIT)
-  process.env.PATH = [path.dirname(process.env.TEST_GIT), process.env.PATH].join(path.delimiter);
+if (process.env.GIT_UNDER_TEST)
+  process.env.PATH = [path.dirname(process.env.GIT_UNDER_TEST), process.env.PATH].join(path.delimiter);
 
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {

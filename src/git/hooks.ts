@@ -3,7 +3,7 @@ import path from 'node:path';
 
 /** These commands write no index and no ref, and convert no file, so they run no hook and no filter. */
 const READS =
-  /^(cat-file|check-ignore|commit-tree|config|diff-tree|for-each-ref|log|ls-(files|tree)|merge-(base|tree)|mktree|rev-(list|parse))$/;
+  /^(cat-file|check-(attr|ignore)|commit-tree|config|diff-tree|for-each-ref|log|ls-(files|tree)|merge-(base|tree)|mktree|rev-(list|parse))$/;
 const HOOK = 'hook\\..*\\.command';
 const FILTER = 'filter\\..*\\.(clean|smudge|process)';
 const INCLUDE = 'include(if\\..*)?\\.path';

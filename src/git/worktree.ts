@@ -4,7 +4,7 @@ import type { Snapshot } from '../model/forks/snapshot';
 import { findCommit } from './checkout';
 import { obstacleTo } from './disk';
 import { fieldList, fields, type Git } from './git';
-import { bringLargeFiles } from './store/largeFiles';
+import { bringLargeFiles, indexLfsFiles } from './store/largeFiles';
 import type { Store } from './store/store';
 import { nameIn, SUBMODULE } from './submodules';
 
@@ -84,6 +84,7 @@ export async function fillWorktree(
     if (!(await obstacleTo(folder, `${name}/`))) await fs.mkdir(path.join(folder, name), { recursive: true });
   const large = entries.map(nameIn).filter((name) => snapshot.oversized.includes(name));
   await bringLargeFiles(git, folder, large, snapshot);
+  await indexLfsFiles(git, folder);
 }
 
 export function indexOf(git: Git, cwd: string): Promise<string> {

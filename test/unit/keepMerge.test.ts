@@ -138,3 +138,27 @@ test('a blobless clone can start and keep a task from another branch', async () 
   expect(await bench.keep()).toEqual({});
   expect(source.files()).toEqual({ a: lines('a', { 0: 'task' }) });
 });
+
+test('the markers of a conflict are round the lines that differ by more than their ends', async () => {
+  const { source, ...bench } = await open({ '.gitattributes': '* text=auto\n', a: 'one\ntwo\n' });
+  (await bench.task('t')).write({ a: 'task\ntwo\n' });
+  source.write({ a: crlf('user\ntwo\n') });
+  expect(await bench.keep()).toEqual({ a: 'overlap' });
+  const { text } = await bench.files.markConflict('t', 'a');
+  expect(String(text)).toBe(crlf('<<<<<<< Yours\nuser\n=======\ntask\n>>>>>>> Incoming\ntwo\n'));
+});
+
+test("a task's LFS files pass through the filter as its worktree is made, and not each time that it is looked at", async () => {
+  const { source, ...bench } = await open({ a: 'a' });
+  const log = path.join(bench.root, 'filtered');
+  for (const kind of ['clean', 'smudge'])
+    source.git('config', `filter.lfs.${kind}`, `echo %f >>'${log}'; tr a-z n-za-m`);
+  source.write({ '.gitattributes': '*.bin filter=lfs\n', 'large.bin': 'content' });
+  fs.utimesSync(path.join(source.root, 'large.bin'), 1, 1);
+  source.commit({});
+  (await bench.task('t')).write({ a: 'task' });
+  fs.writeFileSync(log, '');
+  await bench.files.forecast.read(source.root);
+  expect(await bench.keep()).toEqual({});
+  expect(fs.readFileSync(log, 'utf8')).toBe('');
+});

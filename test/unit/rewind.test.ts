@@ -41,7 +41,7 @@ async function open() {
         stage: 'made',
       });
       const history = rewinds.historyOf('t', []);
-      return { ...(await history.commit(await history.plan(reversal.changes), {})), doubts };
+      return { ...(await history.commit(await history.plan(reversal.changes, reversal.known), {})), doubts };
     },
     async undo() {
       const history = rewinds.historyOf('t', []);
@@ -64,7 +64,9 @@ test("for any turns and edits between them, Rewind loses no edit of the user's, 
       const { source } = bench;
       const apply = ({ name, line, deletes }, text: string) => {
         const now = source.files()[name];
-        source.write({ [name]: deletes && now ? null : (now ?? BLANK).split('\n').with(line, text).join('\n') });
+        // A new file is unlike any other, or Git would take it for a deleted one under a new name.
+        const fresh = BLANK.replaceAll('\n', ` of ${name}\n`);
+        source.write({ [name]: deletes && now ? null : (now ?? fresh).split('\n').with(line, text).join('\n') });
       };
       const linesOf = (files: object) =>
         Object.entries(files).flatMap(([name, text]) => text.split('\n').map((line) => `${name}:${line}`));
@@ -226,4 +228,19 @@ test('turns that were seen live and have since been dropped do not come back wit
   const [one, two, next] = ['one', 'two', 'next'].map((id) => ({ id, items: [], startedAt: 5000 }));
   const live = { turns: [one, two, next], whole: new Set(['one', 'two', 'next']), staleTurnId: 'two' };
   expect(overlay([one], live, true)).toEqual([one, next]);
+});
+
+test('Rewind and its Undo follow a file that the user has renamed', async ({ onTestFinished }) => {
+  const bench = await open();
+  onTestFinished(bench.close);
+  const { source } = bench;
+  const text = (first: string) => `${first}\n${'a line that stays\n'.repeat(9)}`;
+  source.write({ long: text('before') });
+  await bench.turn(() => source.write({ long: text('turn') }));
+  source.write({ long: null, moved: `${text('turn')}mine\n` });
+  expect((await bench.rewind(0)).conflicts).toEqual([]);
+  expect(source.files().moved).toBe(`${text('before')}mine\n`);
+  source.write({ moved: null, again: source.files().moved });
+  expect((await bench.undo()).conflicts).toEqual([]);
+  expect(source.files().again).toBe(`${text('turn')}mine\n`);
 });

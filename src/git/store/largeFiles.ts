@@ -3,7 +3,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Snapshot } from '../../model/forks/snapshot';
 import { obstacleTo, statOf } from '../disk';
-import type { Git } from '../git';
+import { fields, type Git } from '../git';
 
 /**
  * A time just before the worktree was made, in seconds. Each large file is given it as its modification time, so
@@ -31,6 +31,21 @@ export async function bringLargeFiles(
     } else await git.bytes(['checkout-index', '--', name], { cwd: folder });
     await fs.lutimes(file, stamp, stamp);
   }
+}
+
+/**
+ * Git LFS writes a whole copy of each file that Git asks it about, and Git asks at every status until its index has the
+ * file's size and a time that is older than its own.
+ */
+export async function indexLfsFiles(git: Git, folder: string): Promise<void> {
+  const names = fields(await git.bytes(['ls-files', '-z', '--', ':(attr:filter=lfs)'], { cwd: folder }));
+  if (names.length === 0) return;
+  const stamp = await stampOf(folder);
+  for (const name of names)
+    if (!(await obstacleTo(folder, name)) && (await statOf(folder, name))?.isFile())
+      await fs.lutimes(path.join(folder, name), stamp, stamp);
+  // It only saves work, and a filter that fails is reported elsewhere.
+  await git.bytes(['update-index', '-q', '--refresh'], { cwd: folder }).catch(() => {});
 }
 
 /** Leaves out those that are still as `bringLargeFiles` left them. */

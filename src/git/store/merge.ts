@@ -6,6 +6,7 @@ import { type File, obstacleTo, readFile, removeFile, statOf, writeFile } from '
 import { fields, GitError } from '../git';
 import { type Asked, byFile, mergeChanges, type Ours } from './changeMerge';
 import type { Rules } from './fileMerge';
+import { convertedIn, hasCrlf, withEndsOf, withLf } from './lineEnds';
 import { isPrivate, type Sighting } from './privateFiles';
 import type { Store } from './store';
 
@@ -129,12 +130,13 @@ function isInTheWay(one: string, other: string): boolean {
 
 /** The checkout's files that none of these trees has, whether or not Git tracks them yet. */
 async function newIn(store: Store, root: string, trees: string[]): Promise<Set<string>> {
-  const [now, ...older] = await Promise.all([
-    store.git.bytes(['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: root }),
-    ...[...new Set(trees)].map((tree) => store.run(['ls-tree', '-r', '-z', '--name-only', tree])),
-  ]);
-  const known = new Set(older.flatMap((listing) => fields(listing)));
-  return new Set(fields(now).filter((name) => !known.has(name)));
+  const listing = ['ls-files', '-z', '--cached', '--others', '--exclude-standard'];
+  const names = new Set(fields(await store.git.bytes(listing, { cwd: root })));
+  for (const tree of new Set(trees)) {
+    if (names.size === 0) break;
+    for (const name of fields(await store.run(['ls-tree', '-r', '-z', '--name-only', tree]))) names.delete(name);
+  }
+  return names;
 }
 
 /** Takes changes that were made to the tree `from`, and makes them in `tree`. Those that conflict are left out. */
@@ -224,14 +226,19 @@ export async function mergeSteps(
 }
 
 /** Takes ours, the base and theirs, and gives a text that is merged as far as it can be and has markers round the rest. */
-export function conflictText(store: Store, sides: (Entry | null)[]): Promise<Buffer> {
+export async function conflictText(
+  store: Store,
+  sides: (Entry | null)[],
+  at?: { root: string; name: string },
+): Promise<Buffer> {
+  const texts = await Promise.all(sides.map((side) => (side ? store.read(side.id) : Buffer.alloc(0))));
+  const cwd = at && texts.some(hasCrlf) && ((await store.git.checkoutBehind(at.root)) ?? at.root);
+  const model = cwd && (await convertedIn(store.git, cwd, [at.name])).size > 0 && texts[0];
   return store.withScratch(async (folder) => {
-    const files = await writeSides(
-      folder,
-      await Promise.all(sides.map((side) => (side ? store.read(side.id) : Buffer.alloc(0)))),
-    );
+    const files = await writeSides(folder, model ? texts.map(withLf) : texts);
     await store.run(['merge-file', '-L', 'Yours', '-L', 'Base', '-L', 'Incoming', ...files]).catch(unlessOverlap);
-    return fs.readFile(path.join(folder, '0'));
+    const marked = await fs.readFile(path.join(folder, '0'));
+    return model ? withEndsOf(model, marked) : marked;
   });
 }
 

@@ -49,5 +49,5 @@ export async function markIn<Step extends UndoStep>(
   const { before, after } = conflictAt(history, name).conflict;
   const ours = await history.capture(name);
   if (!ours || !after) throw new Error(`${name} has been deleted on one side, so there is no text to merge.`);
-  return { ours, text: await conflictText(history.store, [ours, before, after]) };
+  return { ours, text: await conflictText(history.store, [ours, before, after], { root: history.root, name }) };
 }

@@ -102,7 +102,11 @@ export class Rewinds {
     const last = this.last(threadId);
     if (!last?.store || !existsSync(path.join(last.root, '.git'))) return null;
     const save = ([step]: UndoStep[]): Promise<void> => this.amend(threadId, { step: step ?? null });
-    const journal = { steps: last.step ? [last.step] : [], save };
+    const known = (): string[] =>
+      last.turnIds
+        .flatMap((id) => [this.parts.records.turns.get(id)?.start, this.parts.records.turns.get(id)?.end])
+        .flatMap((files) => (files?.store === last.store ? files.tree : []));
+    const journal = { steps: last.step ? [last.step] : [], save, known };
     return new UndoHistory(
       this.parts.snapshots.store(last.store),
       last.root,

@@ -50,7 +50,7 @@ export class UndoHistory<Step extends UndoStep> {
       this.unsaved.map(async (file) => pathKey(await fs.realpath(file).catch(() => file))),
     );
     const isUnsaved = (name: string): boolean => dirty.includes(pathKey(path.join(this.root, name)));
-    return planMerge(this.store, this.root, changes, isUnsaved, known && { known });
+    return planMerge(this.store, this.root, changes, isUnsaved, known?.length ? { known } : {});
   }
 
   /**
