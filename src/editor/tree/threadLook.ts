@@ -114,6 +114,9 @@ export function threadLook(
     HOLDERS[now.holder].short ?? client,
     now.working ? undefined : age(thread.updatedAt, Date.now()),
   ];
+  const move = fork && threads.files.operations.of(fork, 'move').at(-1);
+  const isIdle = !thread.archived && !now.working;
+  const isMovable = fork ? move?.state === 'applying' : !thread.parentThreadId;
   const flags = [
     thread.archived ? 'archived' : now.working ? 'busy' : 'idle',
     ...(word === 'failed' ? ['failed'] : []),
@@ -124,6 +127,8 @@ export function threadLook(
     ...(now.need === 'cutOff' ? ['cutOff'] : []),
     ...(now.holder === 'thisWindow' || now.holder === 'otherWindow' ? ['loaded'] : []),
     ...(fork ? [fork.last ? 'removed' : 'worktree'] : []),
+    ...(isIdle && isMovable ? ['movable'] : []),
+    ...(isIdle && move && !fork?.last ? ['moved'] : []),
   ];
   return { icon, color, words: words.filter((each) => each !== undefined), flags };
 }

@@ -1,7 +1,7 @@
 import type { Overlap } from '../forks/overlap';
 import type { RewindState } from '../forks/rewind';
 import type { TaskView } from '../forks/task';
-import type { KeepState } from '../forks/undoStep';
+import type { KeepState, UndoStep } from '../forks/undoStep';
 import type { DeliveryMark, ShownMessage } from '../messages/message';
 import type { QueueState } from '../messages/queuePolicy';
 import type { Goal } from './goal';
@@ -50,7 +50,7 @@ export interface ThreadView {
   forks: ForkMark[];
   /** The forks made at the same turn as this one, or the attempts started with it. It is among them. */
   siblings: ForkMark[];
-  worktree: { branch: string; keep: KeepState | null; removed: boolean } | null;
+  worktree: { branch: string; keep: KeepState | null; removed: boolean; move?: UndoStep['state'] } | null;
   task: TaskView | null;
   overlaps: Overlap[];
   /** Its last rewind that has not been undone. */

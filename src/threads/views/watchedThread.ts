@@ -133,7 +133,12 @@ export class WatchedThread {
       source: this.source(cwd),
       forks: family.forks,
       siblings: family.siblings,
-      worktree: fork && { branch: fork.worktree.branch, keep: files.keepStates.of(id), removed: fork.last !== null },
+      worktree: fork && {
+        branch: fork.worktree.branch,
+        keep: files.keepStates.of(id),
+        removed: fork.last !== null,
+        move: files.operations.of(fork, 'move').at(-1)?.state,
+      },
       task: taskViews.of(id),
       overlaps: files.forecast.of(id),
       rewind: rewind && !catalog.threads.has(rewind.wholeId ?? '') ? { ...rewind, wholeId: null } : rewind,
