@@ -42,6 +42,7 @@ export function plainGit(source: Repository, task: Repository, target: string) {
     .map(Number);
   const onto = fetched > 0 && ahead === 0 ? upstream : target;
   const tips = fetched > 0 && ahead > 0 ? [target, upstream] : [onto];
+  const isMerging = fs.existsSync(path.join(folder, '.git/worktrees', own, 'MERGE_HEAD'));
   const isDirty = commitAll(copy, 'Uncommitted');
   const base = copy.git('merge-base', 'HEAD', ...tips);
   const count = (...range: string[]) => Number(copy.git('rev-list', '--count', ...range));
@@ -70,7 +71,9 @@ export function plainGit(source: Repository, task: Repository, target: string) {
       // Only the branch's past tells these two apart.
       if (work.length === 0) return { ...facts, places: ['empty', 'landed'] };
       const merged = mergeInto(onto);
-      if (isHeldBy(onto, merged) || tips.slice(1).some((tip) => isHeldBy(tip))) return { ...facts, places: ['landed'] };
+      // A worktree in the middle of a merge has not landed, whatever its files are.
+      if (!isMerging && (isHeldBy(onto, merged) || tips.slice(1).some((tip) => isHeldBy(tip))))
+        return { ...facts, places: ['landed'] };
       const place = isDirty ? 'uncommitted' : count(all, `^${base}`, '--not', '--remotes') ? 'committed' : 'pushed';
       return { ...facts, places: [place], clashes: merged.conflicts };
     },

@@ -226,6 +226,14 @@ test.for(SEEDS.map((seed) => [seed, Object.keys(KINDS)[seed % Object.keys(KINDS)
   async ([seed, kind]) => {
     const { source, task, change, arrive, steps, agrees } = await open(kind);
     const rounds = fc.sample(round, { seed, numRuns: process.env.SEEDS ? 5 : 3, unbiased: true });
+    // So few rounds could otherwise pass without one update of uncommitted work.
+    const [, second] = rounds;
+    rounds[1] = {
+      ...second,
+      saved: 'not',
+      theirs: [...second.theirs, second.own[0]],
+      next: seed % 4 === 3 ? 'undo' : 'update',
+    };
     for (const [at, { own, theirs, saved, arrives, next }] of rounds.entries()) {
       try {
         for (const each of own) change(task, each);
