@@ -78,13 +78,19 @@ export function plainGit(source: Repository, task: Repository, target: string) {
       return { ...facts, places: [place], clashes: merged.conflicts };
     },
 
-    /** The files and the commits after a rebase, or a merge if that would rewrite too much. Null if Git stops. */
+    /**
+     * The files and the commits after a rebase, or a merge if that would rewrite too much. `conflicts` are set if Git
+     * stops with all the work in hand, and the result is null if it stops earlier.
+     */
     updated() {
       const own = [isDirty ? 'HEAD^' : 'HEAD', `^${base}`];
       const merges = count('--merges', ...own) > 0 || count(...own, '--not', '--remotes') < count(...own);
-      const command = merges ? ['merge', '--no-edit'] : ['rebase'];
-      if (count(`HEAD..${onto}`) > 0 && !succeeds(copy, ...command, onto)) return null;
-      return { files: copy.files(), subjects: subjectsOf(copy).filter((subject) => subject !== 'Uncommitted') };
+      // The commits of an upstream that has diverged are not the task's to replay.
+      const rebase = count(base, `^${onto}`) > 0 ? ['rebase', '--onto', onto, base] : ['rebase', onto];
+      if (count(`HEAD..${onto}`) === 0 || succeeds(copy, ...(merges ? ['merge', '--no-edit', onto] : rebase)))
+        return { files: copy.files(), subjects: subjectsOf(copy).filter((subject) => subject !== 'Uncommitted') };
+      const isLast = merges || (isDirty && copy.git('rev-parse', 'REBASE_HEAD') === all);
+      return isLast ? { conflicts: unmergedIn(copy) } : null;
     },
   };
 }

@@ -606,3 +606,17 @@ test.for(['sha1', 'sha256'])(
     expect((await placeOf(bench))[0]).toBe('landed');
   },
 );
+
+test('a conflict in a text that Git may not merge has no markers, and is open until the file changes', async ({
+  bench,
+}) => {
+  const { source, files } = bench;
+  source.commit({ '.gitattributes': 'a -merge\n' });
+  const task = await bench.task('t');
+  task.write({ a: lines({ 0: 'own' }) });
+  source.commit({ a: lines({ 11: 'main' }) });
+  expect((await files.update('t', [])).marked).toEqual(['a']);
+  await expect(files.commit('t', 'Own')).rejects.toThrow('Resolve the conflicts in a');
+  task.write({ a: lines({ 0: 'own', 11: 'main' }) });
+  await files.commit('t', 'Own');
+});

@@ -160,9 +160,10 @@ async function open(kind: string) {
     const updated = await files.update('t', [], { currentFiles: false });
     expect(updated.conflicts).toEqual([]);
     // Git merges the uncommitted work along with the commits here, and can miss a conflict of the commits alone.
-    if (expected && updated.marked.length === 0) expect(task.files()).toEqual(expected.files);
-    if (expected && updated.how === 'rebase') expect(updated.marked).toEqual([]);
-    if (expected && updated.isMade && !waiting) expect(subjectsOf(task)).toEqual(expected.subjects);
+    if (expected?.files && updated.marked.length === 0) expect(task.files()).toEqual(expected.files);
+    if (expected?.files && updated.how === 'rebase') expect(updated.marked).toEqual([]);
+    if (expected?.files && updated.isMade && !waiting) expect(subjectsOf(task)).toEqual(expected.subjects);
+    if (expected?.conflicts) expect(sidesAlike(updated.marked)).toEqual(sidesAlike(expected.conflicts));
     if (updated.isMade) expect(unmergedIn(task)).toEqual(updated.marked);
     if (!updated.isMade) return;
     if (!isUndone) return resolve(updated.marked);
@@ -231,7 +232,7 @@ test.for(SEEDS.map((seed) => [seed, Object.keys(KINDS)[seed % Object.keys(KINDS)
     rounds[1] = {
       ...second,
       saved: 'not',
-      theirs: [...second.theirs, second.own[0]],
+      theirs: [...second.theirs, { how: 'add', file: 0, line: 0 }],
       next: seed % 4 === 3 ? 'undo' : 'update',
     };
     for (const [at, { own, theirs, saved, arrives, next }] of rounds.entries()) {

@@ -33,9 +33,15 @@ export async function hasMarkers(root: string, name: string): Promise<boolean> {
 
 /**
  * The paths that Git has as unmerged and that nobody has resolved. A sandboxed turn cannot stage a file, so the file
- * itself says that: its markers are gone or, if it could have none, it is no longer as Git left it.
+ * itself says that: its markers are gone or, if it could have none, it is no longer as Git left it. `unmarked` are
+ * known to have got none, like a text whose attributes forbid merging.
  */
-export async function openConflictsIn(git: Git, root: string, lines: StatusLine[]): Promise<string[]> {
+export async function openConflictsIn(
+  git: Git,
+  root: string,
+  lines: StatusLine[],
+  unmarked: string[] = [],
+): Promise<string[]> {
   const open: string[] = [];
   for (const { path: name, stages, isRepository } of lines.filter(({ kind }) => kind === 'unmerged')) {
     const [, ours, theirs] = stages;
@@ -44,7 +50,9 @@ export async function openConflictsIn(git: Git, root: string, lines: StatusLine[
     const isAsLeft = async (): Promise<boolean> =>
       (await entriesOf(git, root, [name])).get(name)?.id === (ours ?? theirs)?.id;
     const isOpen =
-      isRepository || (await hasMarkers(root, name)) || (!(ours && theirs && isText) && (await isAsLeft()));
+      isRepository ||
+      (await hasMarkers(root, name)) ||
+      (!(ours && theirs && isText && !unmarked.includes(name)) && (await isAsLeft()));
     if (isOpen) open.push(name);
   }
   return open;

@@ -140,9 +140,10 @@ export class Standings {
   async conflictsOf(task: Task, lines: StatusLine[]): Promise<string[]> {
     const { git, operations } = this.parts;
     const { folder } = task.worktree;
-    const open = new Set(await openConflictsIn(git, folder, lines));
-    for (const name of operations.of(task, 'update').at(-1)?.marked ?? [])
-      if (await hasMarkers(folder, name)) open.add(name);
+    const { move, marked = [] } = operations.of(task, 'update').at(-1) ?? {};
+    const unmarked = move?.unmerged.map((each) => each.path).filter((name) => !marked.includes(name));
+    const open = new Set(await openConflictsIn(git, folder, lines, unmarked));
+    for (const name of marked) if (await hasMarkers(folder, name)) open.add(name);
     return [...open].sort();
   }
 
