@@ -62,3 +62,13 @@ test('a task in a project that Codex does not trust edits its worktree, and the 
   const reader = await startTask(world, win, 'two', { access: undefined });
   expect((await win.catalog.settings(reader.id)).sandbox?.mode).toBe('read-only');
 });
+
+test('Start Without It serves the forks of one Fan Out together', async ({ world, win }) => {
+  taskProject(world, environment({ setup: 'true' }));
+  const threadId = await win.start('one');
+  await win.settled(threadId);
+  const [first] = await win.actions.fanOut({ threadId, variants: [{ text: 'a' }, { text: 'b' }], byHand: true });
+  expect(win.parts.jobs.all().map(({ stage }) => stage.type)).toEqual(['asking', 'asking']);
+  await win.tasks.setUp.skip(first.threadId);
+  expect(win.parts.jobs.all()).toEqual([]);
+});

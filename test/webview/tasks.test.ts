@@ -60,15 +60,16 @@ test('a task offers what its state calls for, and a result that is out of date o
   panel,
 }) => {
   const offered = () => panel.page.locator('.header .button, .waiting .button').allInnerTexts();
-  const failed = exited(1, { output: 'listen EPERM', blamesSandbox: true });
+  const failed = exited(1, { output: 'listen EPERM', blamesSandbox: true, wantsNetwork: true });
   await panel.show(asTask({ check: failed, actions: ['Start'] }));
   expect(await offered()).toEqual([
     'Keep in Checkout…',
     'Review',
     'Commit…',
     'Run Check',
-    'Send to Codex',
+    'Allow Network…',
     'Open Check in Terminal',
+    'Blame the Code',
   ]);
   await panel.choose('Thread actions', 'Run: Start');
   expect(await panel.commands()).toEqual([{ name: 'runAction', args: { name: 'Start' } }]);

@@ -17,6 +17,13 @@ export function scriptPlan(what: string, script: string, unseen: Unseen | null):
   return { question: `Run ${what}?`, detail: `${withUnseenShown(script)}\n\n${terms}`, button: 'Run' };
 }
 
+const ALLOW_NETWORK: Plan = {
+  question: "Let this repository's checks use the network?",
+  detail:
+    'A check runs code that Codex wrote. That code could then reach the internet and the services on this machine, and send them what it can read. Deny the Network to Checks takes this back.',
+  button: 'Allow',
+};
+
 export const SCRIPTS = {
   setUp: row({
     ...OF_TASK,
@@ -78,9 +85,34 @@ export const SCRIPTS = {
     ...OF_TASK,
     title: 'Send Failed Check to Codex',
     palette: 'checkFailed',
-    summary: "Sends the failed check's output to the thread.",
+    summary:
+      "Sends the failed check's output to the thread. It refuses a failure that the sandbox seems to have caused.",
     output: Message,
     run: ({ tasks }, args) => tasks.sendCheck(args.threadId),
+  }),
+  blameCode: row({
+    ...OF_TASK,
+    title: 'Blame the Code for the Failed Check',
+    palette: 'never',
+    summary: 'Says that a failure which looks like a refusal by the sandbox is not one, so that `sendCheck` sends it.',
+    run: ({ tasks }, args) => tasks.blameCode(args.threadId),
+  }),
+  allowCheckNetwork: row({
+    ...OF_TASK,
+    title: 'Allow the Network for Checks…',
+    summary:
+      "Lets all the repository's checks reach the network and this machine's services. This task's runs again if it was refused them.",
+    effect: 'needsConsent',
+    asks: 'user',
+    plan: async ({ tasks }, args) => ((await tasks.checksAreOnline(args.threadId)) ? null : ALLOW_NETWORK),
+    run: ({ tasks }, args) => tasks.chooseCheckNetwork(args.threadId, true),
+  }),
+  denyCheckNetwork: row({
+    ...OF_TASK,
+    title: 'Deny the Network to Checks',
+    summary: 'Takes back `allowCheckNetwork`. A check still has the network if its thread has.',
+    run: ({ tasks }, args) => tasks.chooseCheckNetwork(args.threadId, false),
+    done: 'Denied the network to the checks in the repository of',
   }),
   checkInTerminal: row({
     ...OF_TASK,

@@ -40,7 +40,7 @@ function inDetail({ catalog, files, messages, tasks }: Threads, { id, archived, 
     updated: task?.lastUpdate,
     marked: task?.marked.length,
     checking: task?.check && isActive(task.check),
-    checkFailed: files.taskOf(id)?.last === null && task?.check && hasFailed(task.check),
+    checkFailed: files.taskOf(id)?.last === null && task?.check && hasFailed(task.check) && !task.check.blamesSandbox,
   });
 }
 

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { failureMessage, hasFailed, type Job, type Unseen } from '../../model/forks/job';
+import { failureMessage, hasFailed, type Job, refusalOf, type Unseen } from '../../model/forks/job';
 import { conflictsMessage } from '../../model/forks/task';
 import type { Message } from '../../model/messages/message';
 import type { Sender } from '../messages/sender';
@@ -10,7 +10,7 @@ import type { SetUp } from './jobs/setUp';
 import type { Registry } from './registry';
 import type { Reviews } from './reviews';
 import { readEnvironment } from './scripts/environment';
-import type { ProjectScripts } from './scripts/projectScripts';
+import { type ProjectScripts, scriptFolders } from './scripts/projectScripts';
 import type { ScriptRunner } from './scripts/scriptRunner';
 import type { Standings } from './state/standings';
 import type { TaskViews } from './state/taskViews';
@@ -35,6 +35,10 @@ export interface Tasks extends Tidying {
   /** Null for a project that has none. */
   checkCommand(threadId: string): Promise<(TerminalScript & { isSetting: boolean }) | null>;
   sendCheck(threadId: string): Promise<Message>;
+  /** Overrules the guess that the sandbox caused the check's failure. */
+  blameCode(threadId: string): Promise<void>;
+  checksAreOnline(threadId: string): Promise<boolean>;
+  chooseCheckNetwork(threadId: string, online: boolean): Promise<void>;
   sendConflicts(threadId: string): Promise<Message>;
   actions(threadId: string): Promise<(TerminalScript & { name: string; agreed: boolean })[]>;
   /** What the user must see before this script runs in the worktree, outside the sandbox. */
@@ -74,6 +78,9 @@ export function taskControls(parts: Parts, reviews: Reviews): Tasks {
     reviews,
     jobs,
     startCheck: (threadId, typed) => checks.start(threadId, typed),
+    blameCode: (threadId) => checks.blameCode(threadId),
+    checksAreOnline: async (threadId) => scripts.checksAreOnline(await siteOf(threadId)),
+    chooseCheckNetwork: (threadId, online) => checks.chooseNetwork(threadId, online),
     unseen: async (threadId, script) => scriptRunner.unseen(await siteOf(threadId), script),
     agreeTo: async (threadId, script, unseen) =>
       scripts.answer(await siteOf(threadId), [script, unseen?.key ?? ''], true),
@@ -89,6 +96,10 @@ export function taskControls(parts: Parts, reviews: Reviews): Tasks {
     async sendCheck(threadId) {
       const job = jobs.read('check', threadId);
       if (!job || !hasFailed(job)) throw new Error(`“${catalog.title(threadId)}” has no failed check to send.`);
+      if (refusalOf(job))
+        throw new Error(
+          'The sandbox seems to have caused this failure, so it was not sent. If it did not, choose Blame the Code in the result.',
+        );
       return sender.submit('send', { threadId, text: failureMessage(job), messageId: `check-${job.id}` });
     },
 
@@ -104,10 +115,11 @@ export function taskControls(parts: Parts, reviews: Reviews): Tasks {
 
     async actions(threadId) {
       const site = await siteOf(threadId);
-      return (readEnvironment(site.checkout)?.actions ?? []).map(({ name, command: script }) => ({
+      const { source, cwd } = scriptFolders(site);
+      return (readEnvironment(source)?.actions ?? []).map(({ name, command: script }) => ({
         name,
         script,
-        cwd: site.task.worktree.folder,
+        cwd,
         env: { ...site.env, ...processes.markOf(site.task.worktree.folder, 'action') },
         agreed: scripts.mayRun(site, script),
       }));

@@ -3,7 +3,7 @@ import { memo } from 'preact/compat';
 import { useRef, useState } from 'preact/hooks';
 import { age } from '../../base/words/age';
 import { type BoardRow, GROUPS, type Group } from '../../model/board/board';
-import { hasFailed, hasPassed, jobWords } from '../../model/forks/job';
+import { hasPassed, isForCodex, jobWords } from '../../model/forks/job';
 import { Button, IconButton } from '../controls/button';
 import { Icon } from '../controls/icon';
 import { ThreadLink } from '../controls/link';
@@ -97,7 +97,7 @@ function Facts({ row: { id, messages, lines, task, working, startedAt, endedAt }
           {jobWords('check', check)}
         </span>
       )}
-      {check && hasFailed(check) && !check.outdated && (
+      {check && isForCodex(check) && (
         <Button look="link" onClick={() => act(id, { name: 'sendCheck', args: {} })}>
           Send to Codex
         </Button>

@@ -90,6 +90,8 @@ export const FromComparison = z.discriminatedUnion('type', [
       'cancelCheck',
       'sendCheck',
       'checkInTerminal',
+      'blameCode',
+      'allowCheckNetwork',
       'commit',
       'tidy',
     ]),

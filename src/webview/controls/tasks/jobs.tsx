@@ -5,6 +5,7 @@ import {
   hasFailed,
   hasPassed,
   isActive,
+  isForCodex,
   type JobView,
   jobWords,
   type Offer,
@@ -20,7 +21,7 @@ import { Literal } from '../literal';
 import { Pane } from '../pane';
 
 export type SetupChoice = { choice: 'run' | 'skip' | 'cancel'; jobId: string };
-export type CheckAction = 'check' | 'cancelCheck' | 'sendCheck' | 'checkInTerminal';
+export type CheckAction = 'check' | 'cancelCheck' | 'sendCheck' | 'checkInTerminal' | 'blameCode' | 'allowCheckNetwork';
 
 export function jobIcon(job: Pick<JobView, 'stage' | 'outdated'>): string {
   if (job.outdated) return 'history';
@@ -193,13 +194,16 @@ export function CheckResult({ check, command, usable, act }: CheckProps): VNode 
       {failed && check.blamesSandbox && (
         <p class="note">
           <Icon name="shield" />
-          The sandbox seems to have refused it a file or the network. A terminal has no sandbox.
+          The sandbox seems to have refused it{' '}
+          {check.wantsNetwork ? 'the network or a service on this machine' : 'a file'}. A terminal has no sandbox.
         </p>
       )}
       {failed && usable && (
         <div class="buttons">
-          {button('Send to Codex', 'sendCheck', 'secondary')}
+          {isForCodex(check) && button('Send to Codex', 'sendCheck', 'secondary')}
+          {check.wantsNetwork && button('Allow Network…', 'allowCheckNetwork', 'secondary')}
           {check.blamesSandbox && button('Open Check in Terminal', 'checkInTerminal', 'secondary')}
+          {check.blamesSandbox && button('Blame the Code', 'blameCode')}
         </div>
       )}
     </div>
