@@ -14,7 +14,7 @@ export interface Lines {
   removed: number;
 }
 
-type Job = Pick<JobView, 'stage' | 'outdated'>;
+type Job = Pick<JobView, 'stage' | 'outdated' | 'blamesSandbox'>;
 
 export interface BoardRow {
   id: string;

@@ -101,7 +101,7 @@ export function refusalOf(job: Pick<Job, 'stage' | 'output' | 'ranOn' | 'blamesC
 }
 
 /** Codex can mend neither the sandbox nor a result that is out of date. */
-export function isForCodex(check: JobView): boolean {
+export function isForCodex(check: Pick<JobView, 'stage' | 'outdated' | 'blamesSandbox'>): boolean {
   return hasFailed(check) && !check.outdated && !check.blamesSandbox;
 }
 

@@ -40,8 +40,8 @@ export interface BoardViewer {
   readonly projects: Projects;
 }
 
-const withoutOutput = (job: JobView | null): Pick<JobView, 'stage' | 'outdated'> | null =>
-  job && { stage: job.stage, outdated: job.outdated };
+const withoutOutput = (job: JobView | null): Pick<JobView, 'stage' | 'outdated' | 'blamesSandbox'> | null =>
+  job && { stage: job.stage, outdated: job.outdated, blamesSandbox: job.blamesSandbox };
 
 /** The day's work, from the state that the tree and the panels show. It does nothing once it is disposed. */
 export class Board {
