@@ -164,6 +164,8 @@ test('forks are compared by their own turns, and marked on their source', async 
   const [first] = await win.turns(id);
   const variants = [{ text: '$ seq 2 4 > a' }, { text: '$ touch b; exit 3' }];
   const ids = (await win.actions.fanOut({ threadId: id, afterTurnId: first.id, variants })).map((f) => f.threadId);
+  const [group, other] = ids.map((each) => win.files.taskOf(each).group);
+  expect([group, win.catalog.groups().size]).toEqual([other ?? 'a group', 0]);
   const comparison = await win.views.compare(ids);
   const watched = await win.views.watch(id);
   world.onClose(() => [comparison.dispose(), watched.dispose()]);

@@ -28,7 +28,11 @@ function createBench(root: string) {
   const worktrees = new Worktrees(git, snapshots, tasks, intents, options);
 
   async function fork(from = source, earlier?: Snapshot) {
-    const origin = await origins({ git, snapshots, records: { tasks } }).ofFork('thread', from.root, 'now');
+    const origin = await origins({ git, snapshots, records: { tasks }, transcripts: { read: async () => [] } }).ofFork(
+      'thread',
+      from.root,
+      'now',
+    );
     const files = earlier ?? origin.base;
     const worktree = await worktrees.create({ ...origin, base: files, files }, 'try', async (made) => made);
     return {

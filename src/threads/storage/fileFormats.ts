@@ -181,7 +181,7 @@ const Task = z.object({
   inherited: InheritedChanges,
   /** The operations of an earlier release. They count until the task has a log. */
   unlogged: z.optional(z.array(Operation)),
-  /** An id that is shared by attempts which were started together, as they have no source to link them. */
+  /** An id that is shared by attempts which were started together, of which only one will land. */
   group: z.nullable(z.string()),
   /** The last one that Commit made. Once the worktree is removed, it is set only if all the work was committed. */
   commit: z.nullable(z.string()),
