@@ -8,6 +8,7 @@ import { CHANGES } from './rows/changes';
 import { FORK } from './rows/fork';
 import { INSTALLATION } from './rows/installation';
 import { MESSAGE } from './rows/message';
+import { MOVE } from './rows/move';
 import { QUEUE } from './rows/queue';
 import { READING } from './rows/reading';
 import { REVIEW } from './rows/review';
@@ -28,7 +29,7 @@ export const GROUPS = {
   Rewinding: REWIND,
   'Set-up and checks': SCRIPTS,
   "A task's branch": BRANCH,
-  Worktrees: WORKTREE,
+  Worktrees: { ...MOVE, ...WORKTREE },
   Reviewing: REVIEW,
   Reading: READING,
   Browsing: BROWSING,

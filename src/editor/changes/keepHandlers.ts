@@ -10,6 +10,7 @@ import { type Handler, handler, type Table } from '../commands/handler';
 import { runByHand } from '../commands/runByHand';
 import type { ThreadChoice } from '../commands/threadChoice';
 import { withTilde } from '../settings';
+import { reportUnfinishedMoves } from '../tasks/moveHandlers';
 import { chosen } from '../ui/chosen';
 import { type Buttons, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
@@ -22,11 +23,12 @@ import { saveFirst, unsavedFiles } from './unsavedFiles';
 /** By then the lock of a window that was killed has gone stale. */
 const UNFINISHED_CHECK_MS = 6000;
 
-/** Says, soon after the window opens, which Keeps, rewinds and Undos were cut off. */
+/** Says, soon after the window opens, which Keeps, rewinds, moves and Undos were cut off. */
 export function reportUnfinished(threads: Threads, choice: ThreadChoice): vscode.Disposable {
   const { catalog, files } = threads;
   async function check(): Promise<void> {
     await reportUnfinishedRewinds(threads, choice);
+    await reportUnfinishedMoves(threads, choice);
     for (const id of files.keepStates.unfinished()) {
       await catalog.require(id).catch(() => {});
       const undoing = files.keepStates.of(id)?.type === 'undoUnfinished';

@@ -9,6 +9,7 @@ import { chosen } from '../ui/chosen';
 import { confirm, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { pickMany, pickOne } from '../ui/quickPick';
+import { moveHandlers } from './moveHandlers';
 import { branchWords, removalReport } from './removal';
 
 const PLACES = [
@@ -47,6 +48,8 @@ export function worktreeHandlers(threads: Threads, choice: ThreadChoice, compari
   }
 
   return [
+    ...moveHandlers(choice),
+
     handler('openWorktree', async (args) => {
       const id = await choice.resolve(args.threadId);
       const folder = await checkPath(files.require(id).worktree.folder, 'folder');

@@ -64,6 +64,10 @@ export function actionsOf(view: ThreadView, place: PanelOptions['place']): { pri
       : [
           fork,
           item('Fork into Worktree…', { name: 'fork', args: { worktree: true } }),
+          (!worktree || worktree.move === 'applying') &&
+            !busy &&
+            item('Move to Worktree…', { name: 'moveToWorktree', args }),
+          present && worktree?.move && !busy && item('Undo Move', { name: 'undoMove', args }),
           item('Fan Out…', { name: 'fanOut', args }),
           view.rewind && !busy && item('Undo Rewind', { name: 'undoRewind', args }),
         ],
