@@ -58,18 +58,13 @@ export function taskBranch(bench: Bench) {
         source.commit(changes(3));
       };
       const rebase = () => plain.git('rebase', '--quiet', '--autostash', 'main');
-      for (const currentFiles of [false, true]) {
-        const [ms, theirs] = await inTurn(
-          bench,
-          diverge,
-          () => call('updateWorktree', { threadId, currentFiles }),
-          rebase,
-        );
-        const work = currentFiles
-          ? "The same, with the checkout's uncommitted changes"
-          : 'Update of a commit and 10 changed files, 10,000 files';
-        bench.row(work, { ms }, ['git rebase --autostash', theirs, 3]);
-      }
+      const update = () => call('updateWorktree', { threadId });
+      const [updated, rebased] = await inTurn(bench, diverge, update, rebase);
+      bench.row('Update of a commit and 10 changed files, 10,000 files', { ms: updated }, [
+        'git rebase --autostash',
+        rebased,
+        3,
+      ]);
       const [ms, theirs] = await inTurn(bench, () => edit(changes(2)), ...commits);
       bench.row('Commit of 10 files, 10,000 files', { ms }, ['git add -A && git commit', theirs, 3]);
 
@@ -93,6 +88,16 @@ export function taskBranch(bench: Bench) {
         'git status and git merge-tree',
         merged,
         3,
+      ]);
+
+      const dirty = () => {
+        diverge();
+        source.write(changes(4));
+      };
+      const [brought, without] = await inTurn(bench, dirty, update, rebase);
+      bench.row("An Update that also brings 10 uncommitted files of the checkout's", { ms: brought }, [
+        'git rebase --autostash',
+        without,
       ]);
     } finally {
       await threads.dispose();

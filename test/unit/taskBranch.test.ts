@@ -620,3 +620,17 @@ test('a conflict in a text that Git may not merge has no markers, and is open un
   task.write({ a: lines({ 0: 'own', 11: 'main' }) });
   await files.commit('t', 'Own');
 });
+
+test('a conflict in a submodule that is not checked out is shown as any other', async ({ bench }) => {
+  const { source, files } = bench;
+  const link = (repository, digit: string) => {
+    repository.git('update-index', '--add', '--cacheinfo', '160000', digit.repeat(40), 'lib');
+    repository.git('commit', '--message', 'Link');
+  };
+  link(source, '1');
+  const task = await bench.task('t');
+  link(task, '2');
+  link(source, '3');
+  await files.update('t', [], { currentFiles: false });
+  expect((await files.standings.of(files.require('t'))).conflicts).toEqual(['lib']);
+});

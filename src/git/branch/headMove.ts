@@ -119,12 +119,7 @@ async function moveSubmoduleFolders(cwd: string, changes: Change[], outside: str
  * Moves the branch, by compare and swap, then the index, and then the large files. Once the branch has gone elsewhere,
  * as by a commit after a kill, it and the index are the user's, and only the files are moved.
  */
-export async function moveHead(
-  git: Git,
-  cwd: string,
-  move: HeadMove & { resolved?: Unmerged[] },
-  direction: Direction,
-): Promise<void> {
+export async function moveHead(git: Git, cwd: string, move: HeadMove, direction: Direction): Promise<void> {
   const isForward = direction === 'forward';
   const ends = [
     { ...move.from, unmerged: move.resolved ?? [] },

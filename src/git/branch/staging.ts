@@ -1,4 +1,5 @@
 // Stages a worktree's files as `git add --all` would, in an index of its own, and takes out what the task inherited.
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Inherited } from '../../model/forks/branch';
 import { type Change, type Entry, sameEntry } from '../../model/forks/snapshot';
@@ -101,9 +102,16 @@ export function withStaged<T>(
   const stage = async (call: GitCall, _folder: string, index: string): Promise<T> => {
     // The copy keeps the marks of files that are hidden from Git.
     await copyIndex(path.join(head.gitFolder, 'index'), index);
+    // Git cannot read a commit from a submodule that has a conflict and is not checked out, so the task's stands in.
+    const hollow = lines.filter(
+      ({ kind, isRepository, onDisk, path: name }) =>
+        kind === 'unmerged' && isRepository && onDisk !== 'D' && !existsSync(path.join(where.cwd, name, '.git')),
+    );
+    const links = hollow.map(({ path: name, stages: [, ours, theirs] }): IndexEntry => [name, ours ?? theirs ?? null]);
+    await setEntries(git, call, links, head.commit);
     // A repository that was made inside the worktree would be committed as a link to a commit that nobody else has.
     const changed = lines.filter(
-      ({ onDisk, kind, isRepository }) => onDisk !== '.' && !(isRepository && kind === 'untracked'),
+      (line) => line.onDisk !== '.' && !(line.isRepository && line.kind === 'untracked') && !hollow.includes(line),
     );
     for (const isGone of [true, false]) {
       const names = changed.flatMap(({ raw, onDisk }) => ((onDisk === 'D') === isGone ? raw : []));

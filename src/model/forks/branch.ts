@@ -31,6 +31,8 @@ export interface HeadMove {
   to: Position;
   /** The conflicts that `to` has open. */
   unmerged: Unmerged[];
+  /** Those that `from` has, which were resolved in the files and never staged. */
+  resolved?: Unmerged[];
   /** The commit whose merge `to` has under way. */
   merging: string | null;
   /** The paths that a sparse checkout leaves off the disk. */

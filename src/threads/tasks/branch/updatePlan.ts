@@ -13,7 +13,7 @@ import { mergeSteps } from '../../../git/store/merge';
 import type { Store } from '../../../git/store/store';
 import { SUBMODULE } from '../../../git/submodules';
 import { type IndexEntry, treeDiff } from '../../../git/treeDiff';
-import type { Inherited } from '../../../model/forks/branch';
+import type { HeadMove, Inherited } from '../../../model/forks/branch';
 import { type Change, type Conflict, type Snapshot, sameEntry } from '../../../model/forks/snapshot';
 import type { UndoStep } from '../../../model/forks/undoStep';
 import type { Operations } from '../../changes/operations';
@@ -205,7 +205,7 @@ export async function planUpdate(parts: PlanParts, task: Task, currentFiles: boo
   const { changes, large, outside, marked, replaced, obstacles } = found;
   if (behind === 0 && changes.length === 0) return { ...nothing, replaced };
 
-  const move: UpdateStep['move'] = {
+  const move: HeadMove = {
     reason: next.how === 'merge' ? `merge ${onto.name}` : `rebase (finish): refs/heads/${name} onto ${onto.commit}`,
     from: { head: head.commit, index: from },
     to: { head: next.head, index: to },
