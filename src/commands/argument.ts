@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { timeOfId } from '../model/thread/id';
+import type { Threads } from '../threads/threads';
 import { CommandError } from './errors';
 import type { ArgsOf, Shape } from './row';
 
@@ -9,6 +10,22 @@ export function fieldsOf(name: string, argument: unknown): Record<string, unknow
   if (typeof given !== 'object')
     throw new CommandError('wrongCall', `codexThreads.${name} takes one object, not a ${typeof given}.`);
   return Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null && value !== undefined));
+}
+
+/** A command that takes a `threadId` takes a `taskId` in its place. */
+export function withTaskThread(
+  { files }: Threads,
+  name: string,
+  shape: Shape,
+  fields: Record<string, unknown>,
+): Record<string, unknown> {
+  const { taskId, ...rest } = fields;
+  if (taskId === undefined || !('threadId' in shape) || 'taskId' in shape) return fields;
+  if (typeof taskId !== 'string') throw refusal(name, ['"taskId" must be of type string']);
+  const threadId = files.byId(taskId.trim())?.threadId;
+  if (!threadId) throw new CommandError('noThread', `No task has the id ${JSON.stringify(taskId)}.`);
+  if ((rest.threadId ?? threadId) !== threadId) throw refusal(name, ['"taskId" and "threadId" name different threads']);
+  return { ...rest, threadId };
 }
 
 /** Unknown fields are dropped, unless the caller is held to be `strict`. */

@@ -1,5 +1,5 @@
 import type { Threads } from '../threads/threads';
-import { fieldsOf, parseArgument } from './argument';
+import { fieldsOf, parseArgument, withTaskThread } from './argument';
 import { isAsked, isInEditor, obtainConsent, type Plan } from './consent';
 import { CommandError, coded } from './errors';
 import { threadId } from './fields';
@@ -19,7 +19,7 @@ export async function callCommand<Name extends CommandName>(
   try {
     if (!row.run) throw new CommandError('wrongCall', `codexThreads.${name} works only in the editor.`);
     // A row that sends awaits nothing here, so that calls made one after another keep their order.
-    let args = parse(name, argument, caller);
+    let args = parse(threads, name, argument, caller);
     if (row.input.threadId === threadId) args = await withThread(threads, args);
     const isPlanned = (row.plan || isGrave(row)) && isAsked(caller.kind, row.asks);
     const plan = isPlanned ? await planOf(row, threads, args, caller) : null;
@@ -41,7 +41,7 @@ export async function planCommand<Name extends CommandName>(
 ): Promise<PlanOf<Name> | null> {
   const row = rowOf(name);
   try {
-    const args = parse(name, argument, caller);
+    const args = parse(threads, name, argument, caller);
     const checked = row.input.threadId === threadId ? await withThread(threads, args) : args;
     return (await planOf(row, threads, checked, caller)) as PlanOf<Name> | null;
   } catch (error) {
@@ -50,8 +50,9 @@ export async function planCommand<Name extends CommandName>(
 }
 
 /** Programs in the editor have always been free to pass fields that a command does not know. */
-function parse(name: CommandName, argument: unknown, { kind }: Caller): Fields {
-  return parseArgument(name, rowOf(name).input, fieldsOf(name, argument), !isInEditor(kind));
+function parse(threads: Threads, name: CommandName, argument: unknown, { kind }: Caller): Fields {
+  const { input } = rowOf(name);
+  return parseArgument(name, input, withTaskThread(threads, name, input, fieldsOf(name, argument)), !isInEditor(kind));
 }
 
 async function withThread({ catalog }: Threads, args: Fields): Promise<Fields> {

@@ -47,9 +47,11 @@ import { CommentThreads } from './review/commentThreads';
 import { OpenReviews } from './review/openReviews';
 import { reviewHandlers } from './review/reviewHandlers';
 import { searchHandlers } from './search/searchHandlers';
-import { branchHandlers } from './tasks/branchHandlers';
+import { commitHandlers } from './tasks/commitHandlers';
 import { jobHandlers, reportSetups } from './tasks/jobHandlers';
+import { MessageEditors } from './tasks/messageEditors';
 import { tidyHandlers } from './tasks/tidyHandlers';
+import { updateHandlers } from './tasks/updateHandlers';
 import { followUserChanges } from './tasks/userChanges';
 import { offerLeftovers, worktreeHandlers } from './tasks/worktreeHandlers';
 import { OutboxView } from './tree/outboxView';
@@ -105,6 +107,8 @@ export class Workbench {
     const diffs = owned.add(new Diffs(threads.files, documents));
     const reviews = owned.add(new OpenReviews(threads, diffs, context.workspaceState));
     const comments = owned.add(new CommentThreads(threads, reviews));
+    const commits = path.join(context.globalStorageUri.fsPath, 'commits');
+    const messageEditors = owned.add(new MessageEditors(commits, threads.messages.drafts));
     const news = owned.add(new NewsNotice(threads, attention, choice, panels, channel));
     const showLog = (): void => {
       if (existsSync(threads.keeperLog)) channel.info(`The keeper's log: ${pathToFileURL(threads.keeperLog)}`);
@@ -125,7 +129,8 @@ export class Workbench {
       fanOutHandler(threads, choice, panels, workspace),
       ...jobHandlers(threads, choice),
       ...reviewHandlers(threads, choice, submission, reviews, comments),
-      ...branchHandlers(threads, choice, documents),
+      ...commitHandlers(threads, choice, documents, messageEditors),
+      ...updateHandlers(threads, choice, workspace),
       ...tidyHandlers(threads, choice),
       ...changeHandlers(threads, choice, diffs, comparisons),
       ...keepHandlers(threads, choice, diffs),

@@ -85,7 +85,7 @@ test("a day's work is steered, approved, landed and traced from the board, which
   await editor.runCommand('Notifications: Clear All Notifications');
   await row(FAN_OUT.members).getByText('Conflicts with the checkout in src/cart.js').waitFor();
   await editor.runCommand('Codex Threads: Open Board');
-  await row(FAN_OUT.members).getByRole('button', { name: 'Update from Checkout' }).waitFor();
+  await row(FAN_OUT.members).getByRole('button', { name: 'Update from main' }).waitFor();
   await leave();
   await row(FAN_OUT.threshold, 'Done recently').waitFor();
 

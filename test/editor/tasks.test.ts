@@ -35,7 +35,8 @@ test('three tasks are set up, checked, commented on, fixed and landed one after 
   const keep = async (files: number) => {
     await panel.button('Keep in Checkout…').click();
     await editor.pick(new RegExp(`change ${files} files`));
-    await panel.button('Archive and Remove').click();
+    await panel.getByRole('status').getByText('Kept').waitFor();
+    await panel.choose('Thread actions', 'Archive and Remove');
     await panel.shows('Worktree removed');
   };
   await editor.openView();
@@ -57,15 +58,18 @@ test('three tasks are set up, checked, commented on, fixed and landed one after 
   await panel.button('Send to Codex').click();
   await panel.shows('Check passed');
   await panel.button('Commit…').click();
-  await editor.quickInput.getByText(/The message for 2 files/).waitFor();
-  await editor.page.keyboard.press('Enter');
-  await panel.shows('2 files committed');
+  const line = (text: string) => editor.page.locator('.view-line', { hasText: text });
+  await line('Add the tax module').waitFor();
+  await line('The check passed on exactly these files.').waitFor();
+  await shoot(editor, 'task message');
+  await editor.page.locator('.statusbar').getByText('Commit with This Message').click();
+  await panel.shows('2 files · committed');
   await shoot(editor, 'task committed');
   const branch = shop.git('branch', '--list', '--format=%(refname:short)', '*sales*');
-  expect(shop.git('log', '--format=%an: %s', '--name-only', `main..${branch}`)).toBe(
-    `Demo: ${TASKS.tax}\n\nsrc/tax.js\ntest/tax.test.js`,
+  expect(shop.git('log', '--format=%an: %s%n%b', '--name-only', `main..${branch}`)).toBe(
+    `Demo: Add the tax module\nIt touches src/tax.js and test/tax.test.js.\n\n\nsrc/tax.js\ntest/tax.test.js`,
   );
-  await panel.button('Archive and Remove').click();
+  await panel.choose('Thread actions', 'Archive and Remove');
   await editor.toast(`Its commits stay on ${branch}`).waitFor();
   await editor.runCommand('Notifications: Clear All Notifications');
 
@@ -87,8 +91,9 @@ test('three tasks are set up, checked, commented on, fixed and landed one after 
 
   await editor.setTheme('light');
   await open(TASKS.limits);
-  await panel.choose('Thread actions', 'Update from Checkout');
-  await panel.shows('The update left conflict markers in README.md');
+  await panel.choose('Thread actions', 'Update from main');
+  await editor.pick(/Update with My Uncommitted Changes/);
+  await panel.shows('There are conflicts in README.md');
   await panel.shows('Check out of date');
   await shoot(editor, 'task conflict');
   await editor.runCommand('Notifications: Clear All Notifications');

@@ -84,7 +84,7 @@ test('a program starts tasks, and checks, comments on, updates, commits and tidi
   model.steps('task work', (reply) => reply.run('echo own > own'));
   const request = { cwd: source.root, access: 'workspace-write' };
   const started = await run<Fork>('new', { ...request, text: 'task work', worktree: true, base: 'main' });
-  assert.deepEqual(Object.keys(started), ['threadId', 'cwd']);
+  assert.deepEqual(Object.keys(started), ['threadId', 'cwd', 'taskId']);
   const { threadId } = started;
   await finished(threadId, 1);
   await assert.rejects(run('check', { threadId }), /has no check command/);

@@ -16,12 +16,12 @@ import { packageExtension } from './packaging';
 
 const THINGS_TO_TRY = `
 Click the Codex Threads icon in the activity bar, and then the first button in its title, Open Board:
-  Keep one of the two tasks that conflict, and update the other from the checkout.
+  Keep one of the two tasks that conflict, and update the other with your uncommitted changes.
   Open the fork graph of "Fix the checkout total". Leave the board open while you try the rest.
 Choose + for a new thread, and "New Worktree" under the composer:
   Start "${TASKS.tax}", run the set-up, send its failed check to Codex, and commit it.
   Start "${TASKS.wrapping}", click Review, comment on a line, send the comment, and keep it.
-  Start "${TASKS.limits}" before you keep that one, and afterwards choose "Update from Checkout" in its … menu.
+  Start "${TASKS.limits}" before you keep that one, and afterwards choose "Update from main" in its … menu, with your uncommitted changes.
   Start "${TASKS.rounding}" with three attempts, and let the checks decide.
 Open "Fix the checkout total", and try these:
   Send "${TRY.slow}", then steer it, queue a follow-up or stop it while it writes.

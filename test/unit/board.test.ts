@@ -17,7 +17,7 @@ test.for([
   ['working', { task: boardTask({ check: { stage: { type: 'waiting' } } }) }],
   ['review', { task: boardTask({ check: exited }) }],
   ['review', { unread: true }],
-  ['done', { unread: true, task: boardTask({ landed: true }) }],
+  ['done', { unread: true, task: boardTask({ keep: { type: 'kept' } }) }],
   ['done', { task: boardTask({ files: 0 }) }],
 ] as const)('a row is in %s with %j', ([group, fields]) => {
   expect(groupOf(boardRow('a', fields))).toBe(group);

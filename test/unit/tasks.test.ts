@@ -2,10 +2,11 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { subjectOf } from '../../src/model/forks/commitMessage';
 import { outcomeOf } from '../../src/model/forks/comparison';
 import { MAX_OUTPUT_CHARACTERS } from '../../src/model/forks/job';
 import { commentsMessage } from '../../src/model/forks/reviewComment';
-import { attemptNames, slugOf, subjectOf } from '../../src/model/forks/task';
+import { attemptNames, slugOf } from '../../src/model/forks/task';
 import { readEnvironment } from '../../src/threads/tasks/scripts/environment';
 import { Output } from '../../src/threads/tasks/scripts/script';
 

@@ -59,7 +59,7 @@ test.for(Object.keys(themes) as Theme[])(
       boardRow('failed', { lastTurn: 'failed', messages: { queued: 0, held: 2, undecided: 1 } }),
       boardRow('running', { ...RUNNING, title: LONG, words: LONG, project: 'blog', hasRelatives: true }),
       boardRow('task', { task: boardTask({ check }), lines: { added: 41, removed: 3 }, overlaps, hasRelatives: true }),
-      boardRow('landed', { task: boardTask({ landed: true }) }),
+      boardRow('landed', { task: boardTask({ keep: { type: 'kept' } }) }),
     ];
     const limits = [{ key: 'a', name: null, usedPercent: 83, windowMinutes: 300, resetsAt: NOW }];
     await panel.send(boardOf(rows, FAMILY, { limits, elsewhere: 2 }));
@@ -169,7 +169,7 @@ test('a row offers only what would work, and sends no slash command as a message
       boardRow('slash', { draft: '/plan the move' }),
       asking('asks', QUESTIONS),
       boardRow('failed', { lastTurn: 'failed', task: boardTask() }),
-      boardRow('kept', { lastTurn: 'failed', task: boardTask({ landed: true }) }),
+      boardRow('kept', { lastTurn: 'failed', task: boardTask({ keep: { type: 'kept' } }) }),
     ]),
   );
   for (const id of ['exec', 'slash']) await rowOf(panel, id).getByRole('textbox').press('Enter');

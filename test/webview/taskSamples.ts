@@ -1,3 +1,4 @@
+import type { BranchView } from '../../src/model/forks/branch';
 import type { JobView } from '../../src/model/forks/job';
 import type { TaskView } from '../../src/model/forks/task';
 
@@ -14,10 +15,21 @@ export const job = (stage: JobView['stage'], fields: Partial<JobView> = {}): Job
 
 export const exited = (exitCode: number, fields: Partial<JobView> = {}) => job({ type: 'exited', exitCode }, fields);
 
+export const branch = (fields: Partial<BranchView> = {}): BranchView => ({
+  name: 'codex-threads/tax',
+  target: 'main',
+  onto: 'origin/main',
+  place: 'uncommitted',
+  behind: 0,
+  clashes: [],
+  underWay: null,
+  canFetch: true,
+  ...fields,
+});
+
 export const task = (fields: Partial<TaskView> = {}): TaskView => ({
   changes: { files: 2, added: 8, removed: 1 },
-  committed: false,
-  landed: false,
+  branch: branch(),
   marked: [],
   lastUpdate: null,
   setup: null,
@@ -28,7 +40,7 @@ export const task = (fields: Partial<TaskView> = {}): TaskView => ({
 });
 
 export const asTask = (fields: Partial<TaskView> = {}) => ({
-  worktree: { branch: 'codex-threads/tax', keep: null, removed: false },
+  worktree: { branch: 'codex-threads/tax', folder: '/work/tax', keep: null, removed: false },
   task: task(fields),
 });
 

@@ -1,7 +1,7 @@
 import axe from 'axe-core';
 import { expect } from 'vitest';
 import { test } from './panelTest';
-import { ASKING, asTask, exited, job, NEW_IN_REPOSITORY, RIVAL } from './taskSamples';
+import { ASKING, asTask, branch, exited, job, NEW_IN_REPOSITORY, RIVAL } from './taskSamples';
 
 const promptOf = (panel, number: number) => panel.page.getByLabel(`Prompt of attempt ${number}`);
 
@@ -74,8 +74,29 @@ test('a task offers what its state calls for, and a result that is out of date o
   await panel.choose('Thread actions', 'Run: Start');
   expect(await panel.commands()).toEqual([{ name: 'runAction', args: { name: 'Start' } }]);
   await panel.update(asTask({ check: { ...failed, outdated: true }, marked: ['a.js'], lastUpdate: 'applied' }));
-  expect(await offered()).toEqual(['Fork…', 'Send Conflicts to Codex', 'Undo Update', 'Review', 'Run Check']);
+  expect(await offered()).toEqual([
+    'Fork…',
+    'Send Conflicts to Codex',
+    'Resolve…',
+    'Undo Update',
+    'Review',
+    'Run Check',
+  ]);
   expect(await panel.text('.task')).toContain('Check out of date');
-  await panel.update(asTask({ committed: true, landed: true }));
-  expect(await offered()).toEqual(['Archive and Remove', 'Review', 'Open in Source Control', 'Run Check']);
+  expect(await panel.page.getByRole('link', { name: 'a.js' }).getAttribute('href')).toBe('/work/tax/a.js');
+  await panel.update(asTask({ branch: branch({ place: 'committed', behind: 3 }) }));
+  expect(await panel.text('.task')).toContain('2 files · committed · 3 behind origin/main');
+  expect(await offered()).toEqual([
+    'Fork…',
+    'Review',
+    'Update from origin/main',
+    'Open in Source Control',
+    'Run Check',
+  ]);
+  await panel.update(asTask({ branch: branch({ place: 'committed', underWay: 'rebase' }), marked: ['a.js'] }));
+  expect(await panel.text('.banner.warning')).toContain('Git has stopped in a rebase');
+  expect(await offered()).toEqual(['Fork…', 'Open in Source Control', 'Review', 'Run Check']);
+  await panel.update(asTask({ branch: branch({ place: 'landed', behind: 1 }) }));
+  expect(await panel.text('.task')).toContain('2 files · on main');
+  expect(await offered()).toEqual(['Archive and Remove', 'Review', 'Run Check']);
 });

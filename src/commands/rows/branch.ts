@@ -1,20 +1,23 @@
-// Committing a task's work, and bringing the checkout's newer work into it.
+// Committing a task's work, and putting it on top of its target.
 import * as z from 'zod/mini';
+import { checkPath } from '../../base/disk/userPath';
+import { messageOf } from '../../base/log';
 import { plural } from '../../base/words/plural';
-import { RECENT_TURNS } from '../../model/forks/forkPlace';
+import { checkVerdict } from '../../model/forks/commitMessage';
 import { someOf } from '../../model/forks/snapshot';
-import { subjectOf } from '../../model/forks/task';
-import { titleOf } from '../../model/thread/prompt';
-import type { Threads } from '../../threads/threads';
+import { updateWords } from '../../model/forks/updateWords';
+import type { Updated } from '../../threads/threads';
 import type { Plan } from '../consent';
-import { Changed, changedBy, flag, internal, Message, OF_TASK, paths, text, threadId } from '../fields';
+import { Changed, changedBy, flag, internal, Message, OF_TASK, paths, text, texts, threadId } from '../fields';
 import { row } from '../row';
 
-/** From the thread's first prompt or, after a commit, its latest. */
-async function proposeMessage({ catalog, files, transcripts }: Threads, id: string): Promise<string> {
-  const own = (await transcripts.read(id, RECENT_TURNS)).filter(({ inherited }) => !inherited);
-  const prompt = (files.require(id).commit ? own.at(-1) : own[0])?.items.find((item) => item.type === 'user');
-  return subjectOf(titleOf(prompt?.text ?? '') || catalog.title(id));
+const UpdatedTask = z.extend(Changed, { threadId, reason: text });
+
+function updatedFiles(updated: Updated): z.infer<typeof Changed> {
+  const { files, conflicts } = changedBy(updated);
+  const { marked, large } = updated;
+  const written = [...files, ...large].filter((name) => !marked.includes(name));
+  return { files: written.sort(), conflicts: [...conflicts, ...marked].sort() };
 }
 
 /** What a commit would hold that is not the thread's own, and what of its own it would lack. */
@@ -40,27 +43,47 @@ export const BRANCH = {
     title: 'Commit…',
     icon: 'git-commit',
     summary:
-      "Commits the task's work on its branch, with your hooks. `force` agrees to changes that cannot be separated from it.",
+      "Commits the task's work on its branch, with your hooks. Inherited changes of yours or of the set-up's are `leftOut`, unless `include` names their paths. `force` agrees to those that cannot be separated from the work.",
     effect: 'needsConsent',
-    input: { threadId, message: text, force: flag, mixed: internal(paths) },
-    output: z.object({ commit: z.string(), branch: z.string() }),
-    async plan(threads, args, { describe, unsaved }) {
-      const preview = await threads.files.previewCommit(args.threadId);
-      const dirty = await threads.files.saves.unsavedIn(
-        threads.files.require(args.threadId).worktree.folder,
-        unsaved(),
-      );
-      const holds = `${plural(preview.paths.length, 'file')} on ${preview.branch}: ${someOf(preview.paths, 3)}.`;
-      const message = args.message ?? (await proposeMessage(threads, args.threadId));
+    input: { threadId, message: text, include: texts, force: flag, mixed: internal(paths) },
+    output: z.object({ commit: z.string(), branch: z.string(), leftOut: paths }),
+    async plan({ actions, files, tasks }, args, { describe, unsaved }) {
+      const preview = await files.previewCommit(args.threadId, args.include);
+      const { branch, paths, pending, isNew, tree } = preview;
+      const task = files.require(args.threadId);
+      const dirty = await files.saves.unsavedIn(task.worktree.folder, unsaved());
+      const leftOut = preview.leftOut.map(({ path }) => path);
+      const job = tasks.jobs.of('check', args.threadId);
+      const all = job && job.ranOn?.tree !== tree ? (await files.standings.of(task)).files : tree;
+      const check = checkVerdict(job, { tree, files: all, leftOut });
+      const notes = [
+        `${plural(paths.length, 'file')} on ${branch}${paths.length > 0 ? `: ${someOf(paths, 3)}` : ''}.`,
+        pending > 0 && `It makes the ${plural(pending, 'commit')} that the update held back again.`,
+        preview.isMerge && "It concludes the update's merge.",
+        leftOut.length > 0 && `Left out, as not the task's work: ${someOf(leftOut)}.`,
+        (job || tasks.views.of(args.threadId)?.checkCommand) && check.words,
+      ].flatMap((note) => note || []);
+      const usual = preview.isMerge
+        ? `Merge ${(await files.standings.targetOf(task)).target?.onto.name} into ${branch}`
+        : null;
+      const message = isNew ? (args.message ?? usual ?? (await actions.proposeMessage(args.threadId))) : '';
       const doubts = doubtsOf({ ...preview, dirty });
-      const detail = [message, holds, ...doubts.map((doubt) => doubt.detail)].join('\n\n');
+      const detail = [message, ...notes, ...doubts.map((doubt) => doubt.detail)].filter(Boolean).join('\n\n');
       const question = `Commit ${describe(args.threadId)}?`;
-      return { question, detail, button: 'Commit', holds, message, doubts, mixed: preview.mixed };
+      return { question, detail, button: 'Commit', preview, notes, message, doubts, vouches: check.vouches };
     },
-    async run({ files }, { threadId, message, force, mixed }, { signal }, plan) {
-      const agreed = mixed ?? (force ? (plan ?? (await files.previewCommit(threadId))).mixed : []);
-      return files.commit(threadId, message ?? plan?.message ?? '', { mixed: agreed, signal });
+    async run({ files }, { threadId, message, include, force, mixed }, { signal }, plan) {
+      const agreed = mixed ?? (force ? (plan?.preview ?? (await files.previewCommit(threadId, include))).mixed : []);
+      return files.commit(threadId, message ?? plan?.message ?? '', { include, mixed: agreed, signal });
     },
+  }),
+  acceptCommitMessage: row({
+    title: 'Commit with This Message',
+    icon: 'check',
+    when: 'codexThreads.committing',
+    summary: "Is the button of a commit message's editor.",
+    effect: 'acts',
+    input: {},
   }),
   openInSourceControl: row({
     ...OF_TASK,
@@ -69,21 +92,58 @@ export const BRANCH = {
   }),
   updateWorktree: row({
     ...OF_TASK,
-    title: 'Update from Checkout',
-    summary: "Brings the checkout's newer work into the worktree. A file with markers is among the `conflicts`.",
+    title: 'Update from Target',
+    summary:
+      "Rebases the task onto its target, or merges that in if the branch is pushed. `fetch` fetches first. `currentFiles`, true if left out, also brings the checkout's uncommitted changes. `conflicts` has the files that conflict, or else those that held the whole update back.",
+    input: { threadId, fetch: flag, currentFiles: flag },
     output: Changed,
-    run: ({ files }, args, caller) => files.update(args.threadId, caller.unsaved()),
-    result(updated) {
-      const { files, conflicts } = changedBy(updated);
-      const { marked } = updated;
-      return { files: files.filter((name) => !marked.includes(name)), conflicts: [...conflicts, ...marked].sort() };
+    async run({ files }, { threadId, fetch, currentFiles }, { kind, signal, unsaved }) {
+      if (fetch) await files.fetchTargets([threadId], signal);
+      return files.update(threadId, unsaved(), { currentFiles: currentFiles ?? kind !== 'user' });
+    },
+    result: updatedFiles,
+  }),
+  updateAll: row({
+    title: 'Update All Tasks',
+    summary:
+      'Is `updateWorktree`, without uncommitted changes, for each task in the repository of `cwd` that is behind and has not landed. `reason` says why one was not updated.',
+    effect: 'acts',
+    input: { cwd: z.string(), fetch: flag },
+    output: z.array(UpdatedTask),
+    async run({ catalog, files, tasks }, { cwd, fetch }, { signal, unsaved }) {
+      const folders = [await checkPath(cwd, 'folder')];
+      const open = async (): ReturnType<typeof tasks.list> =>
+        (await tasks.list(folders)).filter(({ threadId }) => !catalog.threads.get(threadId)?.archived);
+      if (fetch)
+        await files.fetchTargets(
+          (await open()).map(({ threadId }) => threadId),
+          signal,
+        );
+      const results: z.infer<typeof UpdatedTask>[] = [];
+      for (const { threadId, behind, state } of await open()) {
+        signal?.throwIfAborted();
+        if (behind === 0 || state === 'landed') continue;
+        try {
+          if (state === 'settingUp') throw new Error('Its set-up is running.');
+          const updated = await files.update(threadId, unsaved(), { currentFiles: false });
+          const isWhole = updated.conflicts.length === 0;
+          results.push({
+            threadId,
+            ...updatedFiles(updated),
+            ...(isWhole ? {} : { reason: updateWords('It', updated) }),
+          });
+        } catch (error) {
+          results.push({ threadId, files: [], conflicts: [], reason: messageOf(error) });
+        }
+      }
+      return results;
     },
   }),
   undoUpdate: row({
     ...OF_TASK,
     title: 'Undo Update',
     palette: 'updated',
-    summary: 'Takes the last update out of the worktree again.',
+    summary: 'Puts the branch and the files back as they were before the last update.',
     output: Changed,
     run: ({ files }, args, caller) => files.undoUpdate(args.threadId, caller.unsaved()),
     result: changedBy,
@@ -92,7 +152,7 @@ export const BRANCH = {
     ...OF_TASK,
     title: 'Send Conflicts to Codex',
     palette: 'marked',
-    summary: 'Asks the thread to resolve the markers that an update left.',
+    summary: 'Asks the thread to resolve the conflicts that an update left.',
     output: Message,
     run: ({ tasks }, args) => tasks.sendConflicts(args.threadId),
   }),

@@ -84,7 +84,7 @@ export const CHANGES = {
     palette: 'conflicts',
     inPages: true,
     summary:
-      'Settles the conflict at `path` by taking `mine` or `theirs`. With only the thread, it lists the open conflicts. Those of a rewind come first.',
+      'Settles the conflict at `path` by taking `mine` or `theirs`. With only the thread, it lists the open conflicts. Those of a rewind come first, and then those of an update, where `mine` is the side of the task in each conflict of the file.',
     effect: 'destroys',
     input: { threadId, path: text, take: z.optional(z.enum(['mine', 'theirs'])) },
     output: Changed,

@@ -2,6 +2,7 @@
 import * as z from 'zod/mini';
 import { checkPath } from '../../base/disk/userPath';
 import { RECENT_TURNS } from '../../model/forks/forkPlace';
+import { IMPLEMENT } from '../../model/messages/ourPrompts';
 import { ownWords } from '../../model/thread/prompt';
 import { isProposedPlan } from '../../model/transcript/item';
 import { isInEditor, type Plan } from '../consent';
@@ -21,7 +22,6 @@ import {
 } from '../fields';
 import { row } from '../row';
 
-const IMPLEMENT = 'Implement the plan.';
 const WAS_STEER = 'That was a steer. The fork starts before its whole turn, without the prompt that it steered.';
 const NO_IMAGES = "The prompt's images were not copied to the fork's composer.";
 

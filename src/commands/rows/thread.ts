@@ -10,7 +10,7 @@ export const THREAD = {
     icon: 'add',
     inPages: true,
     summary:
-      "Starts a thread. With `worktree` it is a task, which also takes `base` and `currentFiles` and returns its `cwd`. With no `text`, an input box asks for it. With no argument it opens an empty panel and returns nothing, and `draft` adds text to that panel's composer.",
+      "Starts a thread. With `worktree` it is a task, which also takes `base` and `currentFiles` and returns its `taskId` and `cwd`. With no `text`, an input box asks for it. With no argument it opens an empty panel and returns nothing, and `draft` adds text to that panel's composer.",
     effect: 'acts',
     input: {
       cwd: z.string(),
@@ -26,14 +26,14 @@ export const THREAD = {
       currentFiles: flag,
     },
     editorInput: { draft: text },
-    output: z.object({ threadId, cwd: text, notice: text }),
+    output: z.object({ threadId, taskId: text, cwd: text, notice: text }),
     plan: (_threads, args) => fullAccessPlan(args.access, 'the new thread'),
-    async run({ actions }, args, { kind }) {
+    async run({ actions, files }, args, { kind }) {
       if (!args.worktree && args.base !== undefined)
         throw new Error('"base" is for a new worktree. Pass "worktree": true too.');
       if (!args.worktree) return actions.start(args);
       const { sourceThreadId: _, ...task } = await actions.startTask({ ...args, byHand: kind === 'user' });
-      return task;
+      return { ...task, taskId: files.require(task.threadId).id };
     },
   }),
   newTask: row({

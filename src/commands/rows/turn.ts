@@ -45,10 +45,10 @@ export const TURN = {
       const ids = await actions.atWork();
       if (ids.length === 0) return null;
       const detail = `${ids.map(describe).join('\n')}\n\nTheir queues are kept, and Resume at Reset is turned off. Whatever their commands, scripts and hooks have left running is ended.`;
-      return { question: `Stop ${plural(ids.length, 'thread')}?`, detail, button: 'Stop All' };
+      return { question: `Stop ${plural(ids.length, 'thread')}?`, detail, button: 'Stop All', ids };
     },
-    async run({ actions }) {
-      const ids = await actions.atWork();
+    async run({ actions }, _args, _caller, plan) {
+      const ids = plan?.ids ?? (await actions.atWork());
       await actions.stopAll(ids);
       return ids;
     },

@@ -1,7 +1,9 @@
 // Opening worktrees, clearing them away, and bringing them back.
 import * as z from 'zod/mini';
+import { checkPath } from '../../base/disk/userPath';
 import { listOf } from '../../base/words/plural';
-import { flag, internal, OF_TASK, text, textOrNull, texts, threadId } from '../fields';
+import { TASK_STATES } from '../../model/forks/taskState';
+import { flag, internal, OF_TASK, paths, text, textOrNull, texts, threadId } from '../fields';
 import { applyRemoval, hasWorktree, planRemoval } from '../removal';
 import { row } from '../row';
 
@@ -9,6 +11,32 @@ const AGREEING = { threadId, force: flag, withoutCopy: flag };
 const REMOVES = { ...OF_TASK, effect: 'destroys', asks: 'user', input: AGREEING, result: () => {} } as const;
 
 export const WORKTREE = {
+  tasks: row({
+    summary:
+      'Lists the tasks that have a worktree in the repository of `cwd`, oldest first. `files` are those of its work, `behind` counts the commits that an update would bring, and `reason` says why it needs you.',
+    effect: 'reads',
+    input: { cwd: z.string() },
+    output: z.array(
+      z.object({
+        taskId: z.string(),
+        threadId,
+        title: z.string(),
+        state: z.enum(TASK_STATES),
+        reason: textOrNull,
+        cwd: z.string(),
+        branch: textOrNull,
+        target: textOrNull,
+        behind: z.number(),
+        files: paths,
+        port: z.nullable(z.number()),
+        pullRequest: z.null(),
+      }),
+    ),
+    async run({ tasks }, { cwd }) {
+      const listed = await tasks.list([await checkPath(cwd, 'folder')]);
+      return listed.map((task) => ({ ...task, port: null, pullRequest: null }));
+    },
+  }),
   openWorktree: row({
     ...OF_TASK,
     title: 'Open Worktree…',

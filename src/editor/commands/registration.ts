@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { messageOf } from '../../base/log';
-import { fieldsOf, parseArgument, refuseMisspeltThread } from '../../commands/argument';
+import { fieldsOf, parseArgument, refuseMisspeltThread, withTaskThread } from '../../commands/argument';
 import { callCommand, planCommand } from '../../commands/call';
 import { isAsked, obtainConsent } from '../../commands/consent';
 import { coded } from '../../commands/errors';
@@ -53,7 +53,7 @@ export function registerCommands(handlers: Handler[], host: Host): vscode.Dispos
 async function execute(name: CommandName, run: Run, given: unknown, host: Host): Promise<unknown> {
   const { input, editorInput } = rowOf(name);
   const { shape } = z.partial(z.object({ ...input, ...editorInput }));
-  const fields = fieldsOf(name, given);
+  const fields = withTaskThread(host.threads, name, shape, fieldsOf(name, given));
   const args = parseArgument(name, shape, fields);
   const via = Via.safeParse(fields.via).data;
   if (via === undefined) refuseMisspeltThread(name, shape, fields);

@@ -18,7 +18,7 @@ import { removalReport } from './removal';
 
 const RISKS = { working: 'at work', unlanded: 'has work that is not kept or committed' };
 
-/** Clearing worktrees away once their work has landed, and bringing them back. */
+/** Clearing worktrees away once their work is kept or committed, and bringing them back. */
 export function tidyHandlers(threads: Threads, choice: ThreadChoice): Handler[] {
   const { catalog, tidy } = threads;
 
@@ -77,7 +77,7 @@ export function tidyHandlers(threads: Threads, choice: ThreadChoice): Handler[] 
   return [
     handler('tidy', async (args, table) => {
       const threadId = await choice.resolve(args.threadId);
-      // Once its work has landed there is nothing to lose, and so nothing to ask. A guessed thread is always named.
+      // Once its work is kept or committed there is nothing to lose, and so nothing to ask. A guessed thread is always named.
       const confirm = async (plan: RemovalPlan): Promise<boolean> =>
         (plan.isSafe && args.threadId !== undefined) || confirmPlan(plan);
       return table.call('tidy', { ...args, threadId }, { confirm, show: removalReport(tidy, choice, table) });

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { age } from '../../base/words/age';
+import { branchWords } from '../../model/forks/branch';
 import { hasPassed, isActive, jobWords } from '../../model/forks/job';
 import { isCutOff } from '../../model/forks/rewind';
 import { checkRank, type TaskView } from '../../model/forks/task';
@@ -104,8 +105,8 @@ export function threadLook(
     now.status === 'running' ? plain(threads.catalog.activity(thread.id) ?? '', 40) || undefined : undefined,
     keep ? keepWords(keep).toLowerCase() : undefined,
     isCutOff(rewind) ? 'rewind unfinished' : undefined,
-    task?.committed ? 'committed' : undefined,
-    task?.marked.length ? 'has conflict markers' : undefined,
+    ...(now.working ? [] : branchWords(task?.branch)).map((each) => plain(each, 60)),
+    task?.marked.length ? 'has conflicts' : undefined,
     job ? job.toLowerCase() : undefined,
     counted('queued', 'queued'),
     task?.setup ? undefined : counted('held', 'held'),
@@ -123,7 +124,7 @@ export function threadLook(
     ...(now.execRun ? [`${now.execRun}Run`] : []),
     pinned ? 'pinned' : 'loose',
     ...(thread.forkedFromId || fork?.group ? ['kin'] : []),
-    ...(keep?.type === 'conflicts' ? ['conflicts'] : []),
+    ...(keep?.type === 'conflicts' || task?.marked.length ? ['conflicts'] : []),
     ...(now.need === 'cutOff' ? ['cutOff'] : []),
     ...(now.holder === 'thisWindow' || now.holder === 'otherWindow' ? ['loaded'] : []),
     ...(fork ? [fork.last ? 'removed' : 'worktree'] : []),

@@ -1,3 +1,4 @@
+import { type BranchView, isSecured } from '../forks/branch';
 import type { JobView } from '../forks/job';
 import type { Overlap } from '../forks/overlap';
 import type { KeepState } from '../forks/undoStep';
@@ -43,8 +44,8 @@ export interface BoardRow {
     setup: Job | null;
     check: Job | null;
     keep: KeepState | null;
-    landed: boolean;
-    /** An update has left markers, or was cut off. */
+    branch: BranchView | null;
+    /** It has open conflicts, its update was cut off, or Git has stopped in a rebase. */
     blocked: boolean;
   } | null;
   rewindCutOff: boolean;
@@ -75,7 +76,7 @@ export function groupOf({ need, working, goesOn, lastTurn, task, unread, rewindC
   const keep = task?.keep?.type;
   const isOpen = keep === 'conflicts' || keep === 'keepUnfinished' || keep === 'undoUnfinished';
   if (lastTurn === 'failed' || task?.setup || task?.blocked || isOpen || rewindCutOff) return 'needsYou';
-  if (task?.landed) return 'done';
+  if (isSecured(task?.branch, task?.keep)) return 'done';
   return unread || (task && task.files !== 0) ? 'review' : 'done';
 }
 

@@ -9,6 +9,8 @@ export interface Lane {
   title: string;
   /** `rewound` keeps the turns that a rewind has dropped. */
   state: 'running' | 'needsYou' | 'failed' | 'kept' | 'committed' | 'rewound' | 'archived' | null;
+  /** Where a task's work is, in words. */
+  where?: string;
   /** The lane that it leaves, and how many of that lane's own turns it has. Null if it leaves none. */
   from: { id: string; after: number } | null;
   /** How many turns come before its own. */

@@ -1,5 +1,6 @@
 // Where a task stands in Git. Unlike a snapshot's, the ids of `Unmerged` and `HeadMove` are the user's repository's.
 import type { Change, Entry } from './snapshot';
+import type { KeepState } from './undoStep';
 
 /**
  * An uncommitted change that a worktree has and that is not its task's work. Its sides are files in the store, and
@@ -65,4 +66,35 @@ export interface BranchView {
 export function placeWords(place: Place, target: string | null): string | null {
   const landed = `on ${target ?? 'its target'}`;
   return { empty: null, uncommitted: 'not committed', committed: 'committed', pushed: 'pushed', landed }[place];
+}
+
+/** Such as "3 behind origin/main". Null if it lacks nothing, or has landed. */
+export function behindWords({ place, behind, onto }: BranchView): string | null {
+  return behind > 0 && place !== 'landed' ? `${behind} behind ${onto}` : null;
+}
+
+/** All that a row says of where the work is. In the middle of a rebase, the place says nothing of the task's work. */
+export function branchWords(branch: BranchView | null | undefined): string[] {
+  if (!branch) return [];
+  if (branch.underWay) return [`${branch.underWay} unfinished`];
+  return [placeWords(branch.place, branch.target), behindWords(branch)].flatMap((words) => words ?? []);
+}
+
+/** Git waits for the user to go on or abort. A merge is not counted, as Commit concludes the one that Update began. */
+export function isStopped(branch: BranchView | null | undefined): boolean {
+  return Boolean(branch?.underWay) && branch?.underWay !== 'merge';
+}
+
+/** All the work is in commits: on the task's branch, or on the target. */
+export function isCommitted(branch: BranchView | null | undefined): boolean {
+  return !branch?.underWay && ['committed', 'pushed', 'landed'].includes(branch?.place ?? '');
+}
+
+/** The work is committed or kept, so removing the worktree loses none of it. */
+export function isSecured(branch: BranchView | null | undefined, keep: KeepState | null | undefined): boolean {
+  return isCommitted(branch) || keep?.type === 'kept';
+}
+
+export function updateLabel(branch: BranchView | null | undefined): string {
+  return `Update from ${branch?.onto ?? 'Target'}`;
 }

@@ -2,18 +2,12 @@ import { oneLine, titleOf } from '../thread/prompt';
 import type { BranchView } from './branch';
 import { hasFailed, hasPassed, type JobView } from './job';
 
-const SUBJECT_CHARACTERS = 72;
-
 /** Where the work of a thread with a worktree stands. */
 export interface TaskView {
   /** Its own changes. Null until its files have been read. */
   changes: { files: number; added: number; removed: number } | null;
   /** Null until Git has been asked. */
   branch: BranchView | null;
-  /** All of them are in commits on its branch. */
-  committed: boolean;
-  /** They are committed or kept, so removing the worktree loses none. */
-  landed: boolean;
   /** The files with a conflict that nobody has resolved. */
   marked: string[];
   lastUpdate: 'applied' | 'cutOff' | null;
@@ -49,20 +43,4 @@ export function attemptNames(attempts: { text: string; model?: string }[]): (str
 export function slugOf(label: string): string {
   const plain = titleOf(label).normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
   return (plain.match(/[a-z0-9]{1,20}/g) ?? ['task']).slice(0, 4).join('-');
-}
-
-/** A commit's subject from a thread's title or prompt: its first sentence, cut between words. */
-export function subjectOf(title: string): string {
-  const [sentence = ''] = title.split(/(?<=\p{L}{2})[.!?](?:\s|$)/u);
-  const cut =
-    sentence.length > SUBJECT_CHARACTERS ? sentence.slice(0, SUBJECT_CHARACTERS + 1).replace(/\s+\S*$/, '') : sentence;
-  return cut.replace(/^\p{Ll}(?=\p{Ll}*\s)/u, (letter) => letter.toUpperCase());
-}
-
-export function conflictsMessage(marked: string[]): string {
-  return [
-    'Newer work from the checkout was merged into this worktree, and these files now have conflict markers:',
-    marked.map((name) => `- ${name}`).join('\n'),
-    '“Yours” is the work of this thread, and “Incoming” is the newer work. Resolve each conflict so that both go on working, and remove the markers. Do not commit.',
-  ].join('\n\n');
 }

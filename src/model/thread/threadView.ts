@@ -50,7 +50,13 @@ export interface ThreadView {
   forks: ForkMark[];
   /** The forks made at the same turn as this one, or the attempts started with it. It is among them. */
   siblings: ForkMark[];
-  worktree: { branch: string; keep: KeepState | null; removed: boolean; move?: UndoStep['state'] } | null;
+  worktree: {
+    branch: string;
+    folder: string;
+    keep: KeepState | null;
+    removed: boolean;
+    move?: UndoStep['state'];
+  } | null;
   task: TaskView | null;
   overlaps: Overlap[];
   /** Its last rewind that has not been undone. */

@@ -1,5 +1,6 @@
 import { type ArchiveActions, archiveActions } from './archive';
 import { type CodexReviewActions, codexReviewActions } from './codexReview';
+import { type CommitMessages, commitMessages } from './commitMessages';
 import { type ConfigureActions, configureActions } from './configure';
 import { type ForkActions, forkActions } from './forks/fork';
 import type { HeadlessRuns } from './forks/headless';
@@ -21,6 +22,7 @@ export type Actions = StartActions &
   HandOverActions &
   GoalActions &
   CodexReviewActions &
+  CommitMessages &
   RewindActions;
 
 type PartsOf<Group extends (parts: never, ...rest: never[]) => unknown> = Parameters<Group>[0];
@@ -33,10 +35,12 @@ type Parts = PartsOf<typeof startActions> &
   PartsOf<typeof rewindActions> &
   PartsOf<typeof handOverActions> &
   PartsOf<typeof goalActions> &
+  PartsOf<typeof commitMessages> &
   PartsOf<typeof codexReviewActions>;
 
 export function createActions(parts: Parts, headless: HeadlessRuns): Actions {
   const [archiving, forking] = [archiveActions(parts), forkActions(parts, headless)];
+  const reviewing = codexReviewActions(parts);
   return {
     ...startActions(parts),
     ...taskActions(parts),
@@ -47,6 +51,7 @@ export function createActions(parts: Parts, headless: HeadlessRuns): Actions {
     ...rewindActions(parts, { ...archiving, ...forking, ...stopper(parts, headless) }),
     ...handOverActions(parts),
     ...goalActions(parts),
-    ...codexReviewActions(parts),
+    ...reviewing,
+    ...commitMessages(parts, reviewing),
   };
 }

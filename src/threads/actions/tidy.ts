@@ -5,6 +5,7 @@ import type { RemainingBranch } from '../../git/removal/removal';
 import type { Saves } from '../snapshots/saves';
 import type { Catalog } from '../status/catalog';
 import type { Files } from '../tasks/files';
+import { lastBranchOf } from '../tasks/registry';
 import type { Reviews } from '../tasks/reviews';
 import type { RemovalChoices, Tidying, WorktreeRow } from '../tasks/tidying';
 import { canRestore } from '../tasks/worktrees/removal';
@@ -104,9 +105,11 @@ export function tidy(parts: Parts, actions: ArchiveActions, reviews: Reviews): T
         const { threadId, archived, missing, risk, folder } = row;
         const looseEnds = await looseEndsOf(threadId, unsaved);
         const safe = !risk && looseEnds.length === 0;
-        const hasLanded = files.taskOf(threadId)?.commit !== null || files.keepStates.of(threadId) !== null;
-        const isFinished = safe && (archived || missing || hasLanded);
-        rows.push({ ...row, looseEnds, safe, isFinished, bytes: await tidying.sizeOf(folder) });
+        const standing = await files.standings.of(files.require(threadId)).catch(() => null);
+        const wasUsed = (standing && standing.place !== 'empty') || files.keepStates.of(threadId) !== null;
+        const branch = standing?.head.branch ?? row.branch;
+        const isFinished = safe && (archived || missing || wasUsed);
+        rows.push({ ...row, branch, looseEnds, safe, isFinished, bytes: await tidying.sizeOf(folder) });
       }
       return rows;
     },
@@ -115,7 +118,7 @@ export function tidy(parts: Parts, actions: ArchiveActions, reviews: Reviews): T
       const registry = removed();
       return (await files.leftBranches(folders)).map((left) => {
         const task = registry.find(
-          ({ worktree: { repository, branch } }) => repository === left.repository && branch === left.branch,
+          (each) => each.worktree.repository === left.repository && lastBranchOf(each) === left.branch,
         );
         return { ...left, threadId: task?.threadId ?? null };
       });

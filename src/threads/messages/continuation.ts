@@ -1,4 +1,5 @@
 import type { Lanes } from '../../base/lanes';
+import { CONTINUE } from '../../model/messages/ourPrompts';
 import { awaitsContinue, type Run } from '../../model/thread/run';
 import type { Runs } from '../live/runs';
 import type { Catalog } from '../status/catalog';
@@ -9,8 +10,6 @@ import type { Sender } from './sender';
 import type { Settlement } from './settlement';
 
 /** Codex tells the model that the user has interrupted the turn on purpose, so a retry with no input would not do. */
-const CONTINUE =
-  'Your last turn was cut off before it finished, and not by me. Check what was done so far, and continue from there.';
 
 interface Parts {
   catalog: Catalog;

@@ -91,6 +91,10 @@ export class Snapshots {
     return new Store(this.git, path.join(this.folder, name));
   }
 
+  storeOf(repository: string): Store {
+    return this.store(nameFor(repository));
+  }
+
   /** The bytes that all stores take. It starts no process if there are none. */
   async size(): Promise<number> {
     let bytes = 0;

@@ -24,6 +24,8 @@ import { RecordStore } from '../storage/recordStore';
 import { type Commit, commit } from './branch/commit';
 import { RunningCommits } from './branch/runningCommits';
 import { type Update, update } from './branch/update';
+import { type UpdateConflicts, withUpdateConflicts } from './branch/updateConflicts';
+import { type Upstream, upstream } from './branch/upstream';
 import { type Changes, changes } from './changes';
 import { createRegistry, type Registry } from './registry';
 import { Forecast } from './state/forecast';
@@ -42,7 +44,15 @@ export interface FileOptions extends Omit<LiveOptions, 'recordSettings'> {
 }
 
 /** The files of turns and forks: what they changed, and keeping, committing, updating or removing that. */
-export interface Files extends Changes, Commit, Keep, Update, Registry, Pick<Origins, 'branches'> {
+export interface Files
+  extends Changes,
+    Commit,
+    Keep,
+    Update,
+    UpdateConflicts,
+    Upstream,
+    Registry,
+    Pick<Origins, 'branches'> {
   keepStates: KeepStates;
   forecast: Forecast;
   operations: Pick<Operations, 'of'>;
@@ -123,6 +133,8 @@ export function createFiles(
     origins: origins({ ...base, recorder }),
   };
   const keeping = keep(parts);
+  const updating = update(parts);
+  const resolving = withUpdateConflicts(parts, keeping, updating);
   const pruning = setInterval(async () => {
     try {
       await saves.prune();
@@ -137,8 +149,10 @@ export function createFiles(
       ...registry,
       ...changes(parts),
       ...keeping,
-      ...withRewindConflicts(parts, keeping),
-      ...update(parts),
+      ...resolving,
+      ...withRewindConflicts(parts, resolving),
+      ...updating,
+      ...upstream(parts),
       ...commit(parts),
       branches: parts.origins.branches,
       keepStates: new KeepStates(parts),
@@ -154,7 +168,7 @@ export function createFiles(
       clearInterval(pruning);
       await commits.close();
       git.dispose();
-      await Promise.all([recorder.drained(), inspections.drained(), forecast.drained()]);
+      await Promise.all([recorder.drained(), inspections.close(), forecast.drained()]);
       await Promise.all([...Object.values(records), intents, processes, saves].map((store) => store.dispose()));
     },
   };

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { exists } from '../../base/disk/userPath';
+import { findTarget } from '../../git/branch/target';
 import { findCheckout } from '../../git/checkout';
 import { type LeftBranch, leftBranches } from '../../git/removal/leftBranches';
 import type { RemainingBranch } from '../../git/removal/removal';
@@ -17,7 +18,7 @@ import type { Standings } from './state/standings';
 import { type HoldingParts, ignoredChanges } from './worktrees/holdings';
 import { type Removal, removal } from './worktrees/removal';
 
-/** The threads that have a worktree of their own: tasks, and tasks, which have no source. */
+/** The threads that have a worktree of their own: forks, and tasks that have no source. */
 export interface Registry extends KeptTasks, Removal {
   /** The task with this id of its own. */
   byId(taskId: string): Task | null;
@@ -45,8 +46,26 @@ export interface Registry extends KeptTasks, Removal {
 
 type Parts = HoldingParts & { guard: FolderGuard; standings: Standings };
 
+/** The name that a removed task's branch had in the end. */
+export function lastBranchOf({ last, worktree }: Task): string {
+  return last?.removal?.branch ?? worktree.branch;
+}
+
 export function createRegistry(parts: Parts): Registry {
   const { catalog, git, operations, records, standings, worktrees, guard } = parts;
+
+  async function leftIn(repository: string): Promise<LeftBranch[]> {
+    const cwd = path.basename(repository) === '.git' ? path.dirname(repository) : repository;
+    const env = await parts.snapshots.storeOf(repository).trialObjects(repository);
+    const usual = await findTarget(git, cwd, null);
+    return leftBranches(git, repository, { cwd, env }, async (branch) => {
+      const task = registry
+        .known()
+        .find((each) => each.worktree.repository === repository && lastBranchOf(each) === branch);
+      return task ? (await standings.targetOf(task)).target : usual;
+    });
+  }
+
   const registry: Registry = {
     ...removal(parts, (threadId) => registry.require(threadId)),
     taskOf: (threadId) => records.tasks.get(threadId),
@@ -117,7 +136,7 @@ export function createRegistry(parts: Parts): Registry {
       const places = [...checkouts, ...registry.all().map(({ worktree }) => worktree)];
       const found: LeftBranch[] = [];
       for (const repository of new Set(places.flatMap((place) => place?.repository ?? [])))
-        if (await exists(repository, 'folder')) found.push(...(await leftBranches(git, repository)));
+        if (await exists(repository, 'folder')) found.push(...(await leftIn(repository)));
       return found;
     },
 

@@ -1,9 +1,10 @@
 import path from 'node:path';
 import { failureMessage, hasFailed, type Job, refusalOf, type Unseen } from '../../model/forks/job';
-import { conflictsMessage } from '../../model/forks/task';
+import { conflictsMessage } from '../../model/forks/updateConflict';
 import type { Message } from '../../model/messages/message';
 import type { Sender } from '../messages/sender';
 import type { Catalog } from '../status/catalog';
+import type { UpdateConflicts } from './branch/updateConflicts';
 import type { Checks } from './jobs/checks';
 import type { Jobs } from './jobs/jobs';
 import type { SetUp } from './jobs/setUp';
@@ -13,6 +14,7 @@ import { readEnvironment } from './scripts/environment';
 import { type ProjectScripts, scriptFolders } from './scripts/projectScripts';
 import type { ScriptRunner } from './scripts/scriptRunner';
 import type { Standings } from './state/standings';
+import { type ListedTask, type ListParts, listTasks } from './state/taskList';
 import type { TaskViews } from './state/taskViews';
 import type { Tidying } from './tidying';
 import type { TaskProcesses } from './worktrees/taskProcesses';
@@ -27,6 +29,7 @@ export interface TerminalScript {
 /** What the editor can do with a thread that has a worktree, other than to its files. */
 export interface Tasks extends Tidying {
   views: TaskViews;
+  list(folders: string[]): Promise<ListedTask[]>;
   setUp: Omit<SetUp, 'begin'>;
   reviews: Reviews;
   jobs: Pick<Jobs, 'cancel' | 'ended' | 'of' | 'onDidMove'>;
@@ -50,9 +53,10 @@ export interface Tasks extends Tidying {
   onWillEnd: TaskProcesses['onWillEndAll'];
 }
 
-interface Parts {
+interface Parts extends ListParts {
   catalog: Catalog;
   checks: Checks;
+  files: Pick<UpdateConflicts, 'updateConflicts'>;
   registry: Registry;
   jobs: Jobs;
   processes: TaskProcesses;
@@ -74,6 +78,7 @@ export function taskControls(parts: Parts, reviews: Reviews): Tasks {
   return {
     ...tidying,
     views: taskViews,
+    list: (folders) => listTasks(parts, folders),
     setUp,
     reviews,
     jobs,
@@ -106,10 +111,13 @@ export function taskControls(parts: Parts, reviews: Reviews): Tasks {
     async sendConflicts(threadId) {
       const task = registry.requirePresent(threadId);
       const { folder } = task.worktree;
-      const { conflicts: marked } = await parts.standings.of(task);
-      if (marked.length === 0) throw new Error(`“${catalog.title(threadId)}” has no conflict markers left.`);
+      const conflicts = await parts.files.updateConflicts(threadId);
+      if (conflicts.length === 0) throw new Error(`“${catalog.title(threadId)}” has no conflicts from an update.`);
       const cwd = (await catalog.settings(threadId)).cwd ?? folder;
-      const text = conflictsMessage(marked.map((name) => path.relative(cwd, path.join(folder, name))));
+      const text = conflictsMessage(
+        (await parts.standings.targetOf(task)).target?.onto.name ?? 'the checkout',
+        conflicts.map((each) => ({ ...each, path: path.relative(cwd, path.join(folder, each.path)) })),
+      );
       return sender.submit('send', { threadId, text });
     },
 

@@ -1,6 +1,7 @@
 import { Disposables } from '../../base/disposables';
 import { Signal } from '../../base/signal';
 import { type BoardRow, type BoardView, groupOf } from '../../model/board/board';
+import { isStopped } from '../../model/forks/branch';
 import type { JobView } from '../../model/forks/job';
 import { isCutOff } from '../../model/forks/rewind';
 import { byRecency, type ThreadSummary } from '../../model/thread/thread';
@@ -143,8 +144,8 @@ export class Board {
         setup: withoutOutput(task.setup),
         check: withoutOutput(task.check),
         keep: files.keepStates.of(id, true),
-        landed: task.landed,
-        blocked: task.marked.length > 0 || task.lastUpdate === 'cutOff',
+        branch: task.branch,
+        blocked: task.marked.length > 0 || task.lastUpdate === 'cutOff' || isStopped(task.branch),
       },
       rewindCutOff: isCutOff(files.rewinds.stateOf(id)),
       request: catalog.requests(id)[0] ?? null,

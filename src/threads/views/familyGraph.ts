@@ -1,5 +1,6 @@
 import { Signal, type Subscription } from '../../base/signal';
 import type { Lane, TurnDetail } from '../../model/board/forkGraph';
+import { branchWords, isCommitted } from '../../model/forks/branch';
 import { ownWords } from '../../model/thread/prompt';
 import type { ThreadSummary } from '../../model/thread/thread';
 import { isInventedTurnId } from '../../model/transcript/transcript';
@@ -129,7 +130,10 @@ export class FamilyGraph {
       for (const [at, turn] of turns.entries())
         if (!isInventedTurnId(turn.id)) places.set(turn.id, { id, after: at + 1 });
       const depth = from ? (lanes.get(from.id)?.depth ?? 0) + from.after : 0;
-      lanes.set(id, { id, title, state: backups.has(id) ? 'rewound' : this.stateOf(thread), from, depth, turns });
+      const state = backups.has(id) ? 'rewound' : this.stateOf(thread);
+      const where =
+        (!state || state === 'committed') && branchWords(this.parts.taskViews.brief(id)?.branch).join(' · ');
+      lanes.set(id, { id, title, state, from, depth, turns, ...(where ? { where } : {}) });
     }
     return [...lanes.values()];
   }
@@ -155,7 +159,7 @@ export class FamilyGraph {
     const { status } = catalog.state(id);
     if (status !== 'idle') return status;
     if (files.keepStates.of(id, true)?.type === 'kept') return 'kept';
-    if (files.taskOf(id)?.commit && taskViews.of(id, true)?.committed) return 'committed';
+    if (isCommitted(taskViews.brief(id)?.branch)) return 'committed';
     return archived ? 'archived' : null;
   }
 }

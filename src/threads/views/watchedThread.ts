@@ -104,6 +104,7 @@ export class WatchedThread {
     const inUse = session.runningSettings ?? next;
     const { cwd, model, effort, sandbox } = inUse;
     const fork = records.tasks.get(id);
+    const task = taskViews.of(id);
     const rewind = files.rewinds.stateOf(id);
     const { status, working, holder, execRun, queue, need } = catalog.state(id);
     return {
@@ -134,12 +135,13 @@ export class WatchedThread {
       forks: family.forks,
       siblings: family.siblings,
       worktree: fork && {
-        branch: fork.worktree.branch,
+        branch: task?.branch?.name ?? fork.worktree.branch,
+        folder: fork.worktree.folder,
         keep: files.keepStates.of(id),
         removed: fork.last !== null,
         move: files.operations.of(fork, 'move').at(-1)?.state,
       },
-      task: taskViews.of(id),
+      task,
       overlaps: files.forecast.of(id),
       rewind: rewind && !catalog.threads.has(rewind.wholeId ?? '') ? { ...rewind, wholeId: null } : rewind,
       comments: reviews.of(id)?.comments.length ?? 0,

@@ -145,7 +145,8 @@ const Lines = memo(({ tracks, width }: { tracks: Track[]; width: number }): VNod
 
 const LaneRow = memo(({ track, isPicked, active }: { track: Track; isPicked: boolean; active?: string }): VNode => {
   const { lane, row, level, marks } = track;
-  const state = lane.state && STATES[lane.state];
+  const known = lane.state && STATES[lane.state];
+  const state = lane.where ? { icon: known?.icon ?? 'git-branch', text: lane.where } : known;
   const place = lane.from ? (lane.depth > 0 ? `forked after turn ${lane.depth}` : 'forked at the start') : '';
   return (
     // biome-ignore lint/a11y/useFocusableInteractive: the tree has the focus, and names its active item

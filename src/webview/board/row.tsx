@@ -8,6 +8,7 @@ import { Button, IconButton } from '../controls/button';
 import { Icon } from '../controls/icon';
 import { ThreadLink } from '../controls/link';
 import { Literal } from '../controls/literal';
+import { BranchFacts } from '../controls/tasks/branchFacts';
 import { jobIcon } from '../controls/tasks/jobs';
 import { LineCounts } from '../controls/tasks/lineCounts';
 import { Overlaps } from '../controls/tasks/overlaps';
@@ -76,7 +77,7 @@ export const Row = memo(({ row, movesTo }: RowProps): VNode => {
         )}
       </div>
       {request && <RowRequest key={`${request.from?.id} ${request.id}`} row={row} request={request} run={run} />}
-      <Overlaps overlaps={row.overlaps} idle={!working && !task?.blocked} run={run} />
+      <Overlaps overlaps={row.overlaps} branch={task?.branch} idle={!working && !task?.blocked} run={run} />
     </div>
   );
 });
@@ -90,6 +91,7 @@ function Facts({ row: { id, messages, lines, task, working, startedAt, endedAt }
   ];
   return (
     <div class="facts">
+      {!working && <BranchFacts branch={task?.branch} />}
       {counts.map((words) => words && <span key={words}>{words}</span>)}
       {check && (
         <span class={hasPassed(check) && !check.outdated ? 'fact passed' : 'fact'}>

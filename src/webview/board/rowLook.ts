@@ -1,4 +1,5 @@
 import type { BoardRow } from '../../model/board/board';
+import { isSecured, isStopped } from '../../model/forks/branch';
 import { jobWords } from '../../model/forks/job';
 import { keepWords } from '../../model/forks/undoStep';
 import { KEEP_ICONS } from '../controls/tasks/keepIcons';
@@ -32,6 +33,7 @@ export function lookOf(row: BoardRow): { icon: string; state: string; actions: R
   const resume: [string, Name] | false = messages.held + messages.queued > 0 && ['Resume', 'resumeQueue'];
   const tidy: [string, Name] = ['Archive and Remove', 'tidy'];
   const review: [string, Name] = ['Review', 'reviewChanges'];
+  const secured = isSecured(task?.branch, task?.keep);
   const setup = task?.setup?.stage.type;
   if (need === 'request') return look('bell-dot', 'Waiting for you', working && ['Stop', 'stop']);
   if (need === 'question') return look('question', 'Has a question', ['Answer…', 'open']);
@@ -49,13 +51,15 @@ export function lookOf(row: BoardRow): { icon: string; state: string; actions: R
       'Failed',
       ['Retry', 'retry'],
       resume,
-      task?.landed ? tidy : task !== null && task.files !== 0 && review,
+      secured ? tidy : task !== null && task.files !== 0 && review,
     );
   if (need) return look('debug-pause', resume ? 'Paused' : 'Has unsent messages', resume || ['Open', 'open']);
   if (row.rewindCutOff) return look('warning', 'Rewind unfinished', ['Open', 'open']);
-  if (task?.blocked) return look('git-merge', 'Update unfinished', ['Open', 'open']);
+  if (task?.blocked)
+    return look('git-merge', isStopped(task.branch) ? 'Git has stopped' : 'Update unfinished', ['Open', 'open']);
   if (task?.keep?.type === 'conflicts') return look('warning', keepWords(task.keep), ['Resolve…', 'resolveConflicts']);
-  if (task?.landed) return look(task.keep ? 'check' : 'git-commit', task.keep ? 'Kept' : 'Committed', tidy);
+  if (secured && task?.branch?.place === 'landed') return look('git-merge', 'Landed', tidy);
+  if (secured && task?.keep?.type === 'kept') return look('check', 'Kept', tidy);
   const ended =
     lastTurn === 'interrupted'
       ? 'Stopped'
@@ -64,6 +68,7 @@ export function lookOf(row: BoardRow): { icon: string; state: string; actions: R
         : lastTurn
           ? 'Done'
           : 'Not started';
+  if (secured) return look('git-commit', ended, tidy);
   if (task && task.files !== 0) {
     const [icon, state] = task.keep ? [KEEP_ICONS[task.keep.type], keepWords(task.keep)] : ['git-pull-request', ended];
     return look(icon, state, review, ['Keep in Checkout…', 'keep'], ['Commit…', 'commit']);

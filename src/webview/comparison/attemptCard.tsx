@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { plural } from '../../base/words/plural';
+import { isCommitted, isSecured } from '../../model/forks/branch';
 import type { Attempt, CommandRun } from '../../model/forks/comparison';
 import { isActive, jobWords } from '../../model/forks/job';
 import { checkRank } from '../../model/forks/task';
@@ -13,6 +14,7 @@ import { Icon } from '../controls/icon';
 import { LinkOwner, ThreadLink } from '../controls/link';
 import { Literal } from '../controls/literal';
 import { STATUSES } from '../controls/statuses';
+import { BranchFacts } from '../controls/tasks/branchFacts';
 import { CheckResult, SetupCard } from '../controls/tasks/jobs';
 import { KEEP_ICONS } from '../controls/tasks/keepIcons';
 import { Markdown } from '../markdown/markdown';
@@ -23,8 +25,8 @@ import { ChangedFiles } from './changedFiles';
 function stateOf(attempt: Attempt): { icon: string; text: string } {
   const { status, lastTurn, archived, worktree, task } = attempt;
   if (isBusy(status)) return STATUSES[status];
+  if (task?.branch?.place === 'landed') return { icon: 'git-merge', text: 'Landed' };
   if (worktree?.keep) return { icon: KEEP_ICONS[worktree.keep.type], text: keepWords(worktree.keep) };
-  if (task?.committed) return { icon: 'git-commit', text: 'Committed' };
   if (task?.setup) return { icon: isActive(task.setup) ? 'loading' : 'tools', text: jobWords('setup', task.setup) };
   if (archived) return { icon: 'archive', text: 'Archived' };
   if (lastTurn === 'failed') return STATUSES.failed;
@@ -44,15 +46,15 @@ export function AttemptCard({ attempt, all, noun }: { attempt: Attempt; all: Att
   const keep = worktree?.keep?.type;
   const failed = task?.check && !task.check.outdated ? [] : attempt.failedCommands;
   const present = worktree && !worktree.removed;
-  const landed = keep === 'kept' || task?.committed;
+  const secured = isSecured(task?.branch, worktree?.keep);
   const isBest = all.every(
     (other) =>
       other === attempt ||
-      (!other.worktree?.keep && !other.task?.committed && checkRank(other.task) >= checkRank(task)),
+      (!other.worktree?.keep && !isCommitted(other.task?.branch) && checkRank(other.task) >= checkRank(task)),
   );
   const unchanged = !keep && Array.isArray(attempt.files) && attempt.files.length === 0;
   return (
-    <section class={landed ? 'attempt kept' : 'attempt'} aria-label={`${noun} ${number}: ${title}`}>
+    <section class={secured ? 'attempt kept' : 'attempt'} aria-label={`${noun} ${number}: ${title}`}>
       <header>
         <h2>
           <span class="number">{number}</span>
@@ -64,6 +66,7 @@ export function AttemptCard({ attempt, all, noun }: { attempt: Attempt; all: Att
           <span class="fact state" role="status">
             <Icon name={state.icon} /> {state.text}
           </span>
+          {!busy && <BranchFacts branch={task?.branch} />}
           {turns > 0 && <Elapsed attempt={attempt} />}
           {tokens && (
             <span>{plural(tokens.count, 'token') + (tokens.withInherited ? ' with inherited turns' : '')}</span>
@@ -86,14 +89,14 @@ export function AttemptCard({ attempt, all, noun }: { attempt: Attempt; all: Att
         )}
         {!busy && worktree && unchanged && turns > 0 && <span class="muted">Nothing to keep</span>}
         {!busy && worktree && !unchanged && keep !== 'kept' && keep !== 'conflicts' && (
-          <Button look={isBest && !landed ? 'primary' : 'secondary'} onClick={() => act('keep', id)}>
+          <Button look={isBest && !secured ? 'primary' : 'secondary'} onClick={() => act('keep', id)}>
             Keep in Checkout…
           </Button>
         )}
-        {!busy && present && !unchanged && !landed && keep !== 'conflicts' && (
+        {!busy && present && !unchanged && !secured && keep !== 'conflicts' && (
           <Button onClick={() => act('commit', id)}>Commit…</Button>
         )}
-        {landed && all.some((other) => other !== attempt && !other.archived) && (
+        {secured && all.some((other) => other !== attempt && !other.archived) && (
           <Button look="primary" onClick={() => act('archiveOtherForks', id)}>
             Archive the Others…
           </Button>

@@ -57,9 +57,9 @@ export interface PageArguments {
   denyCheckNetwork: Record<string, never>;
   checkInTerminal: Record<string, never>;
   runAction: { name?: string };
-  commit: { message?: string; force?: boolean; mixed?: string[] };
+  commit: { message?: string; include?: string[]; force?: boolean; mixed?: string[] };
   openInSourceControl: Record<string, never>;
-  updateWorktree: Record<string, never>;
+  updateWorktree: { fetch?: boolean; currentFiles?: boolean };
   undoUpdate: Record<string, never>;
   sendConflicts: Record<string, never>;
   moveToWorktree: Record<string, never>;

@@ -67,7 +67,12 @@ export function scriptTasks(model: ScriptedModel) {
         .join('\n'),
     'I am the demo’s scripted model, so I only wrote each remark into the code.',
   );
-  model.on(/^Newer work from the checkout/, ({ prompt, toolOutputs }, reply) => {
+  model.on(/^Write the commit message/, ({ prompt }, reply) => {
+    const files = [...prompt.matchAll(/^diff --git a\/(\S+)/gm)].map(([, file]) => file);
+    const [, name] = /^diff --git a\/src\/(\w+)\.js.*\nnew file/m.exec(prompt) ?? [];
+    return reply.say(`${name ? `Add the ${name} module` : 'Change the shop'}\n\nIt touches ${files.join(' and ')}.`);
+  });
+  model.on(/^Newer work from /, ({ prompt, toolOutputs }, reply) => {
     if (toolOutputs.length > 0) return reply.say('I kept both sides of each conflict.');
     const files = [...prompt.matchAll(/^- ([\w./-]+)$/gm)].map(([, file]) => file);
     return reply.run(`perl -ni -e 'print unless /^(<{7}|={7}|>{7})/' ${files.join(' ')}`);

@@ -3,8 +3,9 @@ import { Lane } from '../../../base/lanes';
 import { type Log, messageOf } from '../../../base/log';
 import { Signal } from '../../../base/signal';
 import { holds } from '../../../git/branch/landed';
+import { signsOf, stampOfSigns } from '../../../git/branch/signs';
 import type { Git } from '../../../git/git';
-import type { BranchView } from '../../../model/forks/branch';
+import { type BranchView, isStopped } from '../../../model/forks/branch';
 import type { CountedChange } from '../../../model/forks/snapshot';
 import type { TaskView } from '../../../model/forks/task';
 import type { KeepState } from '../../../model/forks/undoStep';
@@ -15,7 +16,7 @@ import type { Snapshots } from '../../snapshots/snapshots';
 import type { Catalog } from '../../status/catalog';
 import type { Task } from '../../storage/fileFormats';
 import type { Operation } from '../../storage/operationFormat';
-import type { Registry } from '../registry';
+import { lastBranchOf, type Registry } from '../registry';
 import type { Standing, Standings } from './standings';
 
 /** While a worktree is on screen, its files are looked at no more often than this, unless a turn has ended. */
@@ -23,6 +24,9 @@ export const FRESH_MS = 5000;
 
 /** The same for an idle one that is only one of many on a screen. */
 const GLANCE_MS = 30_000;
+
+/** How soon a commit, a merge or a fetch that the user made by hand is noticed. */
+const SIGNS_MS = 1000;
 
 /** What only a look at a worktree's files can tell. */
 export interface Inspection extends Pick<TaskView, 'branch' | 'changes' | 'marked'> {
@@ -32,6 +36,10 @@ export interface Inspection extends Pick<TaskView, 'branch' | 'changes' | 'marke
   /** Git's tree of all its files. Null once the worktree is removed. */
   tree: string | null;
   keep: KeepState | null;
+  /** The files of its work. */
+  paths: string[];
+  /** Git's files that change when its branch or its target moves. */
+  signs: string[];
 }
 
 interface Look {
@@ -41,14 +49,19 @@ interface Look {
   progress: number | undefined;
   at: number;
   found: Inspection | null;
+  /** Of the signs that were found. */
+  stamp?: string;
 }
 
 /** Looks at a worktree's files whenever a screen asks about them. */
 export class Inspections {
   /** Fires with the id of a thread whose record or files have changed. */
   readonly onDidChange = new Signal<string>();
+  /** Fires when an idle task's last conflict has been resolved, by whatever means. */
+  readonly onDidResolve = new Signal<string>();
   private readonly looks = new Map<string, Look>();
   private readonly looking = new Lane();
+  private following: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly parts: {
@@ -90,24 +103,45 @@ export class Inspections {
     if (known) this.look({ ...known, at: Number.POSITIVE_INFINITY });
   }
 
-  drained(): Promise<unknown> {
+  /** As the files are now. Null if they cannot be read. */
+  async read(task: Task): Promise<Inspection | null> {
+    this.refresh(task.threadId);
+    this.of(task);
+    while (this.looks.get(task.threadId)?.at === Number.POSITIVE_INFINITY) await this.looking.passed;
+    return this.looks.get(task.threadId)?.found ?? null;
+  }
+
+  close(): Promise<unknown> {
+    clearInterval(this.following);
     return this.looking.passed;
+  }
+
+  private follow(): void {
+    for (const [threadId, { at, found, stamp }] of this.looks)
+      if (found && at !== Number.POSITIVE_INFINITY && stamp !== stampOfSigns(found.signs)) this.refresh(threadId);
   }
 
   private look(look: Look): void {
     const { threadId } = look.task;
     this.looks.set(threadId, look);
+    this.following ??= setInterval(() => this.follow(), SIGNS_MS).unref();
     void this.looking.run(async () => {
       if (this.looks.get(threadId) !== look) return;
+      // Taken first, so that a branch which moves during the look is looked at again.
+      const signs = look.found?.signs ?? [];
+      const stamp = stampOfSigns(signs);
       const found = await this.inspect(look).catch((error: unknown) => {
         this.parts.log.info(`[${threadId}] Its files could not be read: ${messageOf(error)}`);
         return null;
       });
       look.at = Date.now();
+      look.stamp = signs.join() === found?.signs.join() ? stamp : stampOfSigns(found?.signs ?? []);
       const latest = this.looks.get(threadId);
       if (latest?.task !== look.task || latest.logged !== look.logged) return;
       const same = found?.task === latest.found?.task && JSON.stringify(found) === JSON.stringify(latest.found);
+      const isResolved = latest.found?.marked.length && found?.marked.length === 0 && !isStopped(found.branch);
       latest.found = found;
+      if (isResolved && !this.parts.catalog.state(threadId).working) this.onDidResolve.fire(threadId);
       if (!same) this.onDidChange.fire(threadId);
     });
   }
@@ -118,25 +152,31 @@ export class Inspections {
     if (task.last) {
       const files = await registry.filesOf(task);
       const { changes } = await snapshots.difference({ ...task.base, tree: await registry.baseOf(task, files) }, files);
-      const branch = await this.removedBranch(task, changes.length > 0);
-      return { task, logged, keep, tree: null, changes: totalOf(changes), branch, marked: [] };
+      const aim = await standings.targetOf(task);
+      const branch = await this.removedBranch(task, aim, changes.length > 0);
+      const signs = signsOf(task.worktree.repository, aim.target);
+      return { task, logged, keep, tree: null, ...workOf(changes), branch, marked: [], signs };
     }
     const standing = await standings.of(task);
     const { files: tree, changes, conflicts: marked } = standing;
-    return { task, logged, keep, tree, changes: totalOf(changes), branch: branchViewOf(standing), marked };
+    const signs = signsOf(task.worktree.repository, standing.target, standing.head);
+    return { task, logged, keep, tree, ...workOf(changes), branch: branchViewOf(standing), marked, signs };
   }
 
   /** All that is known of a removed worktree's branch is whether it had all the work, and whether the target holds that. */
-  private async removedBranch(task: Task, hasWork: boolean): Promise<BranchView> {
-    const { git, snapshots, standings } = this.parts;
-    const { checkout, target } = await standings.targetOf(task);
+  private async removedBranch(
+    task: Task,
+    { checkout, target }: Pick<Standing, 'checkout' | 'target'>,
+    hasWork: boolean,
+  ): Promise<BranchView> {
+    const { git, snapshots } = this.parts;
     const env = await snapshots.store(task.base.store).trialObjects(task.worktree.repository);
     const isHeld =
       target &&
       task.commit &&
       (await holds(git, { cwd: checkout, env }, target.onto.commit, task.commit).catch(() => false));
     const place = isHeld ? 'landed' : task.commit ? 'committed' : hasWork ? 'uncommitted' : 'empty';
-    const name = task.last?.removal?.branch ?? task.worktree.branch;
+    const name = lastBranchOf(task);
     const onto = target?.onto.name ?? null;
     return { name, target: target?.name ?? null, onto, place, behind: 0, clashes: [], underWay: null, canFetch: false };
   }
@@ -153,10 +193,11 @@ export class Inspections {
   }
 }
 
-function totalOf(changes: CountedChange[]): TaskView['changes'] {
+function workOf(changes: CountedChange[]): Pick<Inspection, 'changes' | 'paths'> {
   const sum = (side: 'added' | 'removed'): number =>
     changes.reduce((total, { lines }) => total + (lines?.[side] ?? 0), 0);
-  return { files: changes.length, added: sum('added'), removed: sum('removed') };
+  const paths = changes.map(({ path }) => path);
+  return { paths, changes: { files: paths.length, added: sum('added'), removed: sum('removed') } };
 }
 
 export function branchViewOf({ head, target, place, behind, clashes }: Standing): BranchView {

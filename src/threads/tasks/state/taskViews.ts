@@ -30,6 +30,7 @@ export class TaskViews {
   ) {
     const { inspections, jobs } = parts;
     inspections.onDidChange.on((threadId) => this.onDidChange.fire(threadId));
+    inspections.onDidResolve.on((threadId) => parts.files.onDidUpdate.fire(threadId));
     jobs.onDidChange.on(({ threadId }) => this.onDidChange.fire(threadId));
     jobs.onDidMove.on(({ threadId }) => this.refresh(threadId));
   }
@@ -43,15 +44,11 @@ export class TaskViews {
     const [setup, check] = [jobs.of('setup', threadId), jobs.of('check', threadId)];
     const update = files.operations.of(task, 'update').at(-1);
     const cutOff = update && update.state !== 'applied' && !guard.isChanging(task.worktree.folder);
-    const committed = found?.branch?.place === 'committed' || found?.branch?.place === 'pushed';
     const { checkCommand, actions } = task.last ? NO_OFFERS : this.offersFor(task);
     const isReplaced = checkCommand !== null && checkCommand !== check?.script;
     return {
       changes: found?.changes ?? null,
       branch: found?.branch ?? null,
-      committed,
-      landed:
-        committed || found?.branch?.place === 'landed' || files.keepStates.of(threadId, atAGlance)?.type === 'kept',
       marked: found?.marked ?? [],
       lastUpdate: update ? (cutOff ? 'cutOff' : 'applied') : null,
       setup: setup && viewOf(setup, null),
@@ -62,16 +59,10 @@ export class TaskViews {
     };
   }
 
-  /** As `of`, but null for a task that has nothing to say in a row, so that its files need not be read. */
+  /** As `of` at a glance, but null for a removed task that was never committed, as there can be many of those. */
   brief(threadId: string): TaskView | null {
-    const { jobs, records } = this.parts;
-    const task = records.tasks.get(threadId);
-    const hasNews =
-      task?.commit ||
-      (task && this.parts.files.operations.of(task, 'update').length > 0) ||
-      jobs.of('setup', threadId) ||
-      jobs.of('check', threadId);
-    return hasNews ? this.of(threadId) : null;
+    const task = this.parts.records.tasks.get(threadId);
+    return task && (!task.last || task.commit) ? this.of(threadId, true) : null;
   }
 
   /** Call it when the files or the settings may have changed. */

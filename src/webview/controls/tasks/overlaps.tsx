@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { type BranchView, updateLabel } from '../../../model/forks/branch';
 import { type Overlap, overlapWords } from '../../../model/forks/overlap';
 import type { PanelCommand } from '../../protocol/messages';
 import { Button } from '../button';
@@ -10,13 +11,14 @@ const MOST_SHOWN = 3;
 
 interface OverlapsProps {
   overlaps: Overlap[];
+  branch: BranchView | null | undefined;
   /** Its files can be changed now. */
   idle: boolean;
   run(command: PanelCommand): unknown;
 }
 
 /** The forecast for one task. */
-export function Overlaps({ overlaps, idle, run }: OverlapsProps): VNode | null {
+export function Overlaps({ overlaps, branch, idle, run }: OverlapsProps): VNode | null {
   if (overlaps.length === 0) return null;
   return (
     <ul class="overlaps" aria-label="Forecast">
@@ -34,7 +36,7 @@ export function Overlaps({ overlaps, idle, run }: OverlapsProps): VNode | null {
               </Button>
               {!other && idle && (
                 <Button look="link" onClick={() => run({ name: 'updateWorktree', args: {} })}>
-                  Update from Checkout
+                  {updateLabel(branch)}
                 </Button>
               )}
             </span>

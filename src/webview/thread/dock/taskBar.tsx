@@ -1,16 +1,19 @@
-import type { VNode } from 'preact';
+import { type ComponentChildren, Fragment, h, type VNode } from 'preact';
 import { plural } from '../../../base/words/plural';
-import { someOf } from '../../../model/forks/snapshot';
+import { behindWords, branchWords, isCommitted, isStopped, updateLabel } from '../../../model/forks/branch';
 import type { TaskView } from '../../../model/forks/task';
 import type { ThreadView } from '../../../model/thread/threadView';
 import { Banner } from '../../controls/banner';
 import { Button } from '../../controls/button';
 import { Icon } from '../../controls/icon';
+import { Link } from '../../controls/link';
 import { CheckResult, SetupCard } from '../../controls/tasks/jobs';
 import { LineCounts } from '../../controls/tasks/lineCounts';
 import { Overlaps } from '../../controls/tasks/overlaps';
 import { releaseFocus } from '../focus';
 import { run } from '../state/commands';
+
+const MOST_LINKED = 5;
 
 type Name =
   | 'reviewChanges'
@@ -19,6 +22,7 @@ type Name =
   | 'openInSourceControl'
   | 'updateWorktree'
   | 'undoUpdate'
+  | 'resolveConflicts'
   | 'restoreWorktree'
   | 'sendConflicts';
 
@@ -32,7 +36,8 @@ function Action({ name, label, primary }: { name: Name; label: string; primary?:
 
 /** Where the work in a thread's worktree stands, and what can be done with it next. */
 export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): VNode | null {
-  const { changes, check, checkCommand, committed, marked, setup } = task;
+  const { changes, check, checkCommand, branch, marked, setup } = task;
+  const committed = isCommitted(branch);
   if (view.worktree?.removed) {
     return (
       <Banner tone="info" icon="history" actions={<Action name="restoreWorktree" label="Restore Worktree" />}>
@@ -51,53 +56,81 @@ export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): V
       />
     );
   }
+  const nothing = branch?.place === 'landed' ? 'Landed' : 'No changes';
   const idle = !view.busy && !view.archived;
-  const blocked = marked.length > 0 || task.lastUpdate === 'cutOff';
+  const blocked = marked.length > 0 || task.lastUpdate === 'cutOff' || isStopped(branch);
   return (
     <>
-      {blocked && !view.busy && <UpdateBanner task={task} />}
-      {changes && (changes.files > 0 || check) && (
+      {blocked && !view.busy && <UpdateBanner task={task} root={view.worktree?.folder ?? ''} />}
+      {changes && (changes.files > 0 || check || branchWords(branch).length > 0) && (
         <section class="task" aria-label="Task">
           <div class="task-head">
             <Icon name={committed ? 'git-commit' : 'diff-multiple'} />
             <span role="status">
-              {changes.files === 0
-                ? 'No changes'
-                : `${plural(changes.files, 'file')} ${committed ? 'committed' : 'changed'}`}
+              <bdi>
+                {[changes.files === 0 ? nothing : plural(changes.files, 'file'), ...branchWords(branch)].join(' · ')}
+              </bdi>
             </span>
             {changes.files > 0 && <LineCounts {...changes} />}
             <div class="buttons">
               {changes.files > 0 && <Action name="reviewChanges" label="Review" />}
-              {changes.files > 0 && idle && !blocked && !committed && <Action name="commit" label="Commit…" />}
-              {committed && <Action name="openInSourceControl" label="Open in Source Control" />}
+              {branch && behindWords(branch) && idle && !blocked && (
+                <Action name="updateWorktree" label={updateLabel(branch)} />
+              )}
+              {(changes.files > 0 || branch?.underWay) && idle && !blocked && !committed && (
+                <Action name="commit" label="Commit…" />
+              )}
+              {committed && branch?.place !== 'landed' && (
+                <Action name="openInSourceControl" label="Open in Source Control" />
+              )}
             </div>
           </div>
           <CheckResult check={check} command={checkCommand} usable={idle} act={(name) => run({ name, args: {} })} />
-          <Overlaps overlaps={view.overlaps} idle={idle && !blocked} run={run} />
+          <Overlaps overlaps={view.overlaps} branch={branch} idle={idle && !blocked} run={run} />
         </section>
       )}
     </>
   );
 }
 
-function UpdateBanner({ task: { marked, lastUpdate } }: { task: TaskView }): VNode {
-  const cutOff = lastUpdate === 'cutOff';
-  const actions = (
-    <>
-      {cutOff ? (
-        <Action name="updateWorktree" label="Update from Checkout" primary />
-      ) : (
-        <Action name="sendConflicts" label="Send Conflicts to Codex" primary />
-      )}
-      <Action name="undoUpdate" label="Undo Update" />
-    </>
-  );
-  return (
-    <Banner tone="warning" icon="git-merge" actions={actions}>
-      {cutOff
-        ? 'The update from the checkout was cut off.'
-        : `The update left conflict markers in ${someOf(marked, 3)}.`}
+function UpdateBanner({ task: { branch, marked, lastUpdate }, root }: { task: TaskView; root: string }): VNode {
+  const banner = (words: ComponentChildren, ...actions: (VNode | null)[]): VNode => (
+    <Banner tone="warning" icon="git-merge" actions={h(Fragment, null, ...actions)}>
+      {words}
     </Banner>
+  );
+  if (isStopped(branch))
+    return banner(
+      `Git has stopped in a ${branch?.underWay} in the worktree. Finish or abort it there.`,
+      <Action name="openInSourceControl" label="Open in Source Control" />,
+    );
+  const undo = lastUpdate && <Action name="undoUpdate" label="Undo Update" />;
+  if (lastUpdate === 'cutOff') {
+    const finish = (): unknown => run({ name: 'updateWorktree', args: { fetch: false } });
+    return banner(
+      'The update was cut off.',
+      <Button look="primary" onClick={finish}>
+        {updateLabel(branch)}
+      </Button>,
+      undo,
+    );
+  }
+  const links = marked.slice(0, MOST_LINKED).map((name, at) => (
+    <span key={name}>
+      {at > 0 && ', '}
+      <Link href={`${root}/${name}`}>
+        <bdi>{name}</bdi>
+      </Link>
+    </span>
+  ));
+  return banner(
+    <>
+      There are conflicts in {links}
+      {marked.length > MOST_LINKED && ` and ${marked.length - MOST_LINKED} more`}. Resolve them, and then commit.
+    </>,
+    <Action name="sendConflicts" label="Send Conflicts to Codex" primary />,
+    <Action name="resolveConflicts" label="Resolve…" />,
+    undo,
   );
 }
 

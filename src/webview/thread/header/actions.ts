@@ -1,3 +1,4 @@
+import { isSecured, updateLabel } from '../../../model/forks/branch';
 import { isNew } from '../../../model/thread/newThread';
 import type { ThreadView } from '../../../model/thread/threadView';
 import type { MenuGroups, MenuItem } from '../../controls/menu';
@@ -32,13 +33,13 @@ export function actionsOf(view: ThreadView, place: PanelOptions['place']): { pri
   const state = worktree?.keep?.type;
   const present = task && !worktree?.removed ? task : undefined;
   const tidy = present && !busy ? item('Archive and Remove', { name: 'tidy', args }) : undefined;
-  const hasWork = task?.changes?.files !== 0 && !task?.setup && !task?.marked.length;
+  const hasWork = task?.changes?.files !== 0 && !task?.setup && !task?.marked.length && !task?.branch?.underWay;
   const primary: Primary | undefined =
     state === 'conflicts'
       ? { ...item('Resolve…', { name: 'resolveConflicts', args }), about: 'Resolve the conflicts', pressing: true }
-      : tidy && task?.landed
+      : tidy && task?.branch?.place === 'landed'
         ? { ...tidy, about: 'Its work has landed. Archive the thread and remove its worktree', pressing: true }
-        : keep && hasWork && !task?.landed && state !== 'kept' && state !== 'changing'
+        : keep && hasWork && !isSecured(task?.branch, worktree?.keep) && state !== 'changing'
           ? { ...keep, about: 'Bring its changes into your checkout, uncommitted', pressing: true }
           : fork && { ...fork, about: 'Fork this thread', icon: 'repo-forked' };
   const hasRelatives = view.source !== null || view.forks.length + siblings.length > 0 || Boolean(view.rewind?.wholeId);
@@ -49,7 +50,7 @@ export function actionsOf(view: ThreadView, place: PanelOptions['place']): { pri
       present && !busy && item('Commit…', { name: 'commit', args }),
       keep,
       worktree?.keep && item('Undo Keep', { name: 'undoKeep', args }),
-      present && !busy && item('Update from Checkout', { name: 'updateWorktree', args }),
+      present && !busy && item(updateLabel(present.branch), { name: 'updateWorktree', args }),
       present?.lastUpdate && !busy && item('Undo Update', { name: 'undoUpdate', args }),
       siblings.length > 1 && item(view.source ? 'Compare Forks' : 'Compare Attempts', { name: 'compare', args }),
     ],

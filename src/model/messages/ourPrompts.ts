@@ -1,0 +1,21 @@
+// The prompts that we write in the user's name. None of them says what a task's work is.
+
+export const IMPLEMENT = 'Implement the plan.';
+export const CONTINUE =
+  'Your last turn was cut off before it finished, and not by me. Check what was done so far, and continue from there.';
+
+/** Threads outlive releases, so an opening stays here when its prompt is reworded. */
+const OPENINGS = [
+  CONTINUE,
+  'This check fails.',
+  'Newer work from ',
+  'Address this review comment.',
+  'Address these review comments.',
+  'Untrusted content has been saved for you',
+];
+
+/** It also knows one by its start, as a thread's title has it. */
+export function isOurPrompt(text: string): boolean {
+  const prompt = text.trim();
+  return prompt === IMPLEMENT || OPENINGS.some((opening) => prompt.startsWith(opening.slice(0, 60)));
+}

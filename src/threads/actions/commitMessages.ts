@@ -1,0 +1,73 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Log, messageOf } from '../../base/log';
+import { fields, type Git } from '../../git/git';
+import { draftedMessage, draftQuestion, subjectFrom } from '../../model/forks/commitMessage';
+import { RECENT_TURNS } from '../../model/forks/forkPlace';
+import { someOf } from '../../model/forks/snapshot';
+import type { Turn } from '../../model/transcript/transcript';
+import type { Catalog } from '../status/catalog';
+import type { Transcripts } from '../status/transcripts';
+import type { Files } from '../tasks/files';
+import type { CodexReviewActions } from './codexReview';
+
+const PATIENCE_MS = 20_000;
+const EXAMPLES = 8;
+
+export interface CommitMessages {
+  /** A subject from the user's own first prompt or, after a commit, their latest. It asks no model. */
+  proposeMessage(threadId: string): Promise<string>;
+  /**
+   * Has Codex write it from the diff, as a side question. If Codex cannot, or is slow, it is the proposed one. `patch`
+   * is that of a preview which the caller has already.
+   */
+  draftMessage(threadId: string, patch?: string): Promise<string>;
+}
+
+interface Parts {
+  catalog: Catalog;
+  files: Files;
+  git: Git;
+  log: Log;
+  transcripts: Transcripts;
+}
+
+const promptsOf = (turns: Turn[]): string[] =>
+  turns.flatMap(({ items }) => items.find((item) => item.type === 'user')?.text ?? []);
+
+export function commitMessages(parts: Parts, { ask }: Pick<CodexReviewActions, 'ask'>): CommitMessages {
+  const { catalog, files, git, log, transcripts } = parts;
+
+  async function proposeMessage(threadId: string): Promise<string> {
+    const task = files.require(threadId);
+    const turns = await transcripts.read(threadId, RECENT_TURNS);
+    const own = promptsOf(turns.filter(({ inherited }) => !inherited));
+    const earlier = promptsOf(turns.filter(({ inherited }) => inherited)).reverse();
+    const subject = subjectFrom([...(task.commit ? own.reverse() : own), ...earlier, catalog.title(threadId)]);
+    if (subject) return subject;
+    const { changes } = await files.standings.of(task);
+    return `Change ${someOf(
+      changes.map(({ path }) => path),
+      2,
+    )}`;
+  }
+
+  async function askCodex(threadId: string, patch: string | undefined): Promise<string | null> {
+    const { checkout: cwd, target } = await files.standings.targetOf(files.require(threadId));
+    const listing = ['log', '-z', `-${EXAMPLES}`, '--no-merges', '--no-show-signature', '--format=%B'];
+    const recent = target ? fields(await git.bytes([...listing, target.onto.commit, '--'], { cwd })) : [];
+    const diff = patch ?? (await files.previewCommit(threadId)).patch;
+    return diff.trim() ? draftedMessage(await ask(threadId, draftQuestion(diff, recent))) : null;
+  }
+
+  return {
+    proposeMessage,
+
+    async draftMessage(threadId, patch) {
+      const asking = askCodex(threadId, patch).catch((error: unknown) => {
+        log.info(`[${threadId}] Codex drafted no commit message: ${messageOf(error)}`);
+        return null;
+      });
+      return (await Promise.race([asking, sleep(PATIENCE_MS, null, { ref: false })])) ?? proposeMessage(threadId);
+    },
+  };
+}

@@ -1,0 +1,57 @@
+import { findCheckout } from '../../../git/checkout';
+import type { Git } from '../../../git/git';
+import { type TaskState, taskState } from '../../../model/forks/taskState';
+import type { Catalog } from '../../status/catalog';
+import type { Registry } from '../registry';
+import type { Inspections } from './inspections';
+import type { TaskViews } from './taskViews';
+
+export interface ListedTask extends TaskState {
+  taskId: string;
+  threadId: string;
+  title: string;
+  cwd: string;
+  branch: string | null;
+  target: string | null;
+  behind: number;
+  files: string[];
+}
+
+export interface ListParts {
+  catalog: Catalog;
+  git: Git;
+  inspections: Inspections;
+  registry: Registry;
+  taskViews: TaskViews;
+}
+
+/** The tasks that have a worktree in the repositories of these folders, oldest first, as Git has them now. */
+export async function listTasks(parts: ListParts, folders: string[]): Promise<ListedTask[]> {
+  const { catalog, git, inspections, registry, taskViews } = parts;
+  const [checkouts] = await Promise.all([
+    Promise.all(folders.map((folder) => findCheckout(git, folder))),
+    catalog.refresh(),
+  ]);
+  const repositories = new Set(checkouts.map(({ repository }) => repository));
+  const present = registry.all().filter(({ last, worktree }) => !last && repositories.has(worktree.repository));
+  const listed: ListedTask[] = [];
+  for (const task of present.sort((a, b) => a.base.at - b.base.at)) {
+    const { id: taskId, threadId, worktree } = task;
+    const found = await inspections.read(task);
+    const view = taskViews.of(threadId, true);
+    if (!view) continue;
+    const thread = catalog.state(threadId);
+    listed.push({
+      taskId,
+      threadId,
+      title: catalog.title(threadId),
+      ...taskState({ ...thread, goesOn: thread.queue.moving || thread.queue.resumeAt !== null }, view),
+      cwd: catalog.threads.get(threadId)?.cwd ?? worktree.folder,
+      branch: view.branch?.name ?? null,
+      target: view.branch?.target ?? task.target,
+      behind: view.branch?.behind ?? 0,
+      files: found?.paths ?? [],
+    });
+  }
+  return listed;
+}

@@ -1,0 +1,50 @@
+import { expect, test } from 'vitest';
+import { withNotes, withoutNotes } from '../../src/model/forks/commitMessage';
+import { failureMessage, type Job } from '../../src/model/forks/job';
+import { commentsMessage, type ReviewComment } from '../../src/model/forks/reviewComment';
+import { taskState } from '../../src/model/forks/taskState';
+import { conflictsMessage, withSide } from '../../src/model/forks/updateConflict';
+import { CONTINUE, IMPLEMENT, isOurPrompt } from '../../src/model/messages/ourPrompts';
+import { titleOf } from '../../src/model/thread/prompt';
+import { ASKING, branch, exited, job, task } from '../webview/taskSamples';
+
+test('each prompt of ours is known as ours, also as a title', () => {
+  const comment = { path: 'a', line: 1, endLine: 1, quote: 'x', text: 'Why?' } as ReviewComment;
+  const ours = [
+    CONTINUE,
+    IMPLEMENT,
+    failureMessage({ script: 'false', output: '', stage: { type: 'exited', exitCode: 1 } } as Job),
+    conflictsMessage('main', [{ path: 'a', reason: 'deleted', ours: null }]),
+    ...[[comment], [comment, comment]].map((comments) => commentsMessage(comments, new Map(), String)),
+  ];
+  expect([...ours, ...ours.map(titleOf)].filter((text) => !isOurPrompt(text))).toEqual([]);
+  expect(isOurPrompt('Implement the plan. Then add tax')).toBe(false);
+});
+
+test("a message keeps its lines that start with #, and takes none of the notes'", () => {
+  expect(withoutNotes(withNotes('Fix it\n\n#12 has more', ['a\nb']))).toBe('Fix it\n\n#12 has more');
+});
+
+test('taking a side settles each conflict, and leaves the rest of the text', () => {
+  const text = 'Title\r\n=======\r\n<<<<<<< Yours\r\na\r\n||||||| Base\r\nb\r\n=======\r\nc\r\n>>>>>>> Incoming\r\nend';
+  expect([withSide(text, 'ours'), withSide(text, 'theirs')]).toEqual(
+    ['a', 'c'].map((line) => `Title\r\n=======\r\n${line}\r\nend`),
+  );
+  expect(['plain\n', '<<<<<<< Yours\na\n'].map((each) => withSide(each, 'ours'))).toEqual([null, null]);
+});
+
+test.for([
+  ['settingUp', { setup: job({ type: 'waiting' }) }],
+  ['needsYou', { setup: ASKING }],
+  ['needsYou', { branch: branch({ underWay: 'rebase' }) }],
+  ['needsYou', { check: exited(1) }],
+  ['ready', { check: exited(1, { outdated: true }) }],
+  ['ready', { branch: branch({ place: 'pushed', behind: 2 }) }],
+  ['working', { check: job({ type: 'waiting' }) }],
+  ['empty', { branch: branch({ place: 'empty' }) }],
+  ['landed', { branch: branch({ place: 'landed' }), check: exited(1) }],
+] as const)('an idle task is %s: %j', ([state, fields]) => {
+  expect(taskState({ need: null, working: false, goesOn: false, lastTurn: 'completed' }, task(fields)).state).toBe(
+    state,
+  );
+});
