@@ -29,10 +29,6 @@ export interface Removed {
   branches: RemainingBranch[];
 }
 
-export function hasWorktree({ files }: Threads, id: string): boolean {
-  return files.taskOf(id)?.last === null;
-}
-
 function warningsOf({ threadId, unkept, looseEnds }: TidyPlan, { describe }: Caller): string[] {
   const only = unkept && ('paths' in unkept ? `${someOf(unkept.paths, 3)}.` : unkept.cause);
   return [
@@ -110,7 +106,7 @@ export async function applyRemoval(
 ): Promise<Removed> {
   // `force` also goes past a clean-up script that fails.
   const choices = { archive, force, withoutCopy, cleanup: force ? 'try' : 'require' } as const;
-  const present = ids.filter((id) => hasWorktree(threads, id));
+  const present = ids.filter((id) => threads.tidy.hasWorktree(id));
   const branches: RemainingBranch[] = [];
   const errors: unknown[] = [];
   let declined: unknown;
@@ -125,7 +121,7 @@ export async function applyRemoval(
     }
     if (declined) break;
   }
-  const threadIds = present.filter((id) => !hasWorktree(threads, id));
+  const threadIds = present.filter((id) => !threads.tidy.hasWorktree(id));
   const removed = { threadIds, archived: archive && errors.length === 0, branches };
   if (errors.length === 0 && !declined) return removed;
   await caller.show?.(removed);

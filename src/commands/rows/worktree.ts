@@ -4,7 +4,7 @@ import { checkPath } from '../../base/disk/userPath';
 import { listOf } from '../../base/words/plural';
 import { TASK_STATES } from '../../model/forks/taskState';
 import { flag, internal, OF_TASK, paths, text, textOrNull, texts, threadId } from '../fields';
-import { applyRemoval, hasWorktree, planRemoval } from '../removal';
+import { applyRemoval, planRemoval } from '../removal';
 import { row } from '../row';
 
 const AGREEING = { threadId, force: flag, withoutCopy: flag };
@@ -85,7 +85,7 @@ export const WORKTREE = {
     input: { ...AGREEING, threadIds: texts },
     async plan(threads, args, caller) {
       const ids = await threads.tidy.othersThan(args.threadId, args.threadIds);
-      const removes = ids.some((id) => hasWorktree(threads, id));
+      const removes = ids.some((id) => threads.tidy.hasWorktree(id));
       const removal = removes ? `, and remove ${ids.length === 1 ? 'its worktree' : 'their worktrees'}` : '';
       const question = `Archive ${listOf(ids.map(caller.describe))}${removal}?`;
       return planRemoval(threads, ids, caller, { question, button: removes ? 'Archive and Remove' : 'Archive' });

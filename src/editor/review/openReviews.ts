@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import path from 'node:path';
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
+import { nameIn } from '../../base/disk/nameIn';
 import { Disposables } from '../../base/disposables';
 import { Signal } from '../../base/signal';
 import { type Difference, MAX_FILE_MEGABYTES, someOf } from '../../model/forks/snapshot';
@@ -55,8 +55,7 @@ export class OpenReviews {
 
   /** The thread in whose open review this file is. */
   ownerOf(file: string): string | undefined {
-    const has = ({ root, paths }: Review): boolean =>
-      paths.includes(path.relative(root, file).replaceAll(path.sep, '/'));
+    const has = ({ root, paths }: Review): boolean => paths.includes(nameIn(root, file));
     return this.all.findLast((review) => has(review) && this.tabOf(review))?.threadId;
   }
 

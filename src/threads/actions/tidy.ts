@@ -30,6 +30,7 @@ export interface ListedWorktree extends WorktreeRow, Pick<TidyPlan, 'looseEnds'>
 
 /** Clears tasks away, and brings them back. `unsaved` holds this window's files with unsaved changes. */
 export interface Tidy {
+  hasWorktree(threadId: string): boolean;
   plan(threadId: string, unsaved: string[]): Promise<TidyPlan>;
   /** Looks at the files afresh, so work that has appeared since the plan stops it unless it is forced. */
   apply(threadId: string, choices: RemovalChoices & { archive: boolean }): Promise<RemainingBranch[]>;
@@ -67,6 +68,8 @@ export function tidy(parts: Parts, actions: ArchiveActions, reviews: Reviews): T
   }
 
   return {
+    hasWorktree,
+
     async plan(threadId, unsaved) {
       if (!hasWorktree(threadId)) return { threadId, hasWorktree: false, unkept: null, looseEnds: [] };
       const unkept = await files.onlyIn(threadId).then(

@@ -3,13 +3,14 @@ import { existsSync, statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import path from 'node:path';
 import { checkoutOf } from '../../base/disk/checkout';
+import { nameIn } from '../../base/disk/nameIn';
 import { isWithin, pathKey } from '../../base/disk/pathKey';
 import { realPath } from '../../base/disk/realPath';
 import { processExists } from '../../base/process/processExists';
 import { sameMembers } from '../../base/sameMembers';
 import { SAVED_FILES, type SavedFiles, UNSAVED_FILES, type UnsavedFiles } from '../storage/fileFormats';
 import { RecordStore } from '../storage/recordStore';
-import { nameIn, type TurnSaves } from './turnSaves';
+import type { TurnSaves } from './turnSaves';
 
 /** For each checkout. The files that were saved longest ago are forgotten first. */
 export const MOST_SAVED = 2000;

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { nameIn } from '../../base/disk/nameIn';
 import { Lanes } from '../../base/lanes';
 import { type Log, messageOf } from '../../base/log';
 import type { Subscription } from '../../base/signal';
@@ -14,7 +15,6 @@ import { Conducts, reachOf } from './conducts';
 import type { FileRecords } from './fileRecords';
 import type { Saves } from './saves';
 import type { Snapshots } from './snapshots';
-import { nameIn } from './turnSaves';
 
 /** The longest that a send waits for its snapshot. */
 const SEND_DELAY_MS = 1000;

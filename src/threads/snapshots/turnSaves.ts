@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import path from 'node:path';
+import { nameIn } from '../../base/disk/nameIn';
 import { isWithin, pathKey } from '../../base/disk/pathKey';
 import { realPath } from '../../base/disk/realPath';
 import { Lanes } from '../../base/lanes';
@@ -14,7 +14,6 @@ import type { Snapshots } from './snapshots';
 const LONGEST_TURN_MS = 86_400_000;
 
 /** The file's path from the checkout's root. */
-export const nameIn = (root: string, file: string): string => path.relative(root, file).replaceAll(path.sep, '/');
 
 /**
  * Records each of the user's saves with the turns that are running in its checkout, with the file's content on both sides.

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import untildify from 'untildify';
+import { nameIn } from '../../base/disk/nameIn';
 import { isWithin, pathKey } from '../../base/disk/pathKey';
 import type { SearchOptions } from '../../rollouts/rolloutHome';
 import type { Projects } from './projects';
@@ -21,7 +22,7 @@ export function searchOptions(
     .sort((a, b) => b.length - a.length);
   return {
     promptsOnly,
-    changedFile: folder ? path.relative(folder, file).replaceAll(path.sep, '/') : file,
+    changedFile: folder ? nameIn(folder, file) : file,
     choose: thisProject || folder ? (threads) => projects.ours(threads) : undefined,
   };
 }

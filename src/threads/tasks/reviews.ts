@@ -2,6 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import untildify from 'untildify';
+import { nameIn } from '../../base/disk/nameIn';
 import { Signal } from '../../base/signal';
 import { findCheckout } from '../../git/checkout';
 import { readFile } from '../../git/disk';
@@ -50,7 +51,7 @@ export class Reviews {
     const root = await this.rootOf(threadId);
     const full = path.resolve(root, untildify(given.path.trim()));
     const real = path.join(await fs.realpath(path.dirname(full)).catch(() => path.dirname(full)), path.basename(full));
-    const name = path.relative(root, real).replaceAll(path.sep, '/');
+    const name = nameIn(root, real);
     if (name.split('/')[0] === '..' || path.isAbsolute(name))
       throw new Error(`${given.path} is outside the thread's checkout, ${root}.`);
     const content = shown ?? (await textOf(root, name));

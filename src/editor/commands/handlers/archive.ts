@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { hasWorktree } from '../../../commands/removal';
 import type { Threads } from '../../../threads/threads';
 import type { Pins } from '../../tree/pins';
 import { chosen } from '../../ui/chosen';
@@ -14,7 +13,7 @@ export function archiveHandlers(threads: Threads, choice: ThreadChoice, pins: Pi
   function reportArchived(words: string, id: string): void {
     const undo = { Undo: () => runByHand('unarchive', { threadId: id }) };
     const remove = { 'Remove Worktree…': () => runByHand('removeWorktree', { threadId: id }) };
-    if (hasWorktree(threads, id))
+    if (threads.tidy.hasWorktree(id))
       notify('info', `${words} Its worktree and branch are still there.`, { ...remove, ...undo });
     else notify('info', words, undo);
   }
@@ -37,7 +36,7 @@ export function archiveHandlers(threads: Threads, choice: ThreadChoice, pins: Pi
         () => 'Archived',
         { say: reportArchived },
       );
-      if (table.byHand && given && hasWorktree(threads, given))
+      if (table.byHand && given && threads.tidy.hasWorktree(given))
         reportArchived(`Archived ${choice.describe(given)}.`, given);
     }),
     handler('pin', (args) =>

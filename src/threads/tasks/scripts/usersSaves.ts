@@ -1,11 +1,11 @@
 // Tells the files that only the user has saved from those that a model may have had a hand in.
 
+import { nameIn } from '../../../base/disk/nameIn';
 import { readFile, statOf } from '../../../git/disk';
 import type { Store } from '../../../git/store/store';
 import { type Entry, sameEntry } from '../../../model/forks/snapshot';
 import type { UndoStep } from '../../../model/forks/undoStep';
 import type { Saves } from '../../snapshots/saves';
-import { nameIn } from '../../snapshots/turnSaves';
 import type { Task, TurnFiles } from '../../storage/fileFormats';
 
 /** The files that changed during these turns, but for those whose whole change is a save of the user's. */

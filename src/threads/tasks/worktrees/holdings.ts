@@ -3,6 +3,7 @@
 
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { nameIn } from '../../../base/disk/nameIn';
 import { isWithin, pathKey } from '../../../base/disk/pathKey';
 import { realPath } from '../../../base/disk/realPath';
 import { exists } from '../../../base/disk/userPath';
@@ -47,8 +48,6 @@ export interface Holdings {
   /** The paths, among all these, of changes that are on no ref and in no other checkout. */
   onlyHere: string[];
 }
-
-const nameIn = (folder: string, file: string): string => path.relative(folder, file).replaceAll(path.sep, '/');
 
 /** The checkouts in which a worktree's changes count as safe: those that it came from, and that Keep writes to. */
 async function checkoutsOf(parts: HoldingParts, task: Task): Promise<string[]> {
