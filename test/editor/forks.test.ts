@@ -184,7 +184,7 @@ test('a wrong turn is forked two ways, and the one that is kept takes its place'
   await fanOut(editor, WAYS.slice(0, 2));
   const fork = editor.webview().getByRole('region', { name: 'Fork 1' });
   await expect.poll(() => fork.innerText()).toMatch(/Done.*src\/cart\.js/s);
-  await editor.row(/^Apply the discount only in total\(\), (now|\d)/).waitFor();
+  await editor.row(/^Apply the discount only in total\(\), not committed · (now|\d)/).waitFor();
 
   await fork.getByRole('button', { name: 'Keep in Checkout…' }).click();
   await editor.quickInput.getByText('Reverts their changes to src/cart.js, test/cart.test.js').waitFor();

@@ -85,7 +85,10 @@ export function commitHandlers(
     const closing = editors.onDidClose.on((closed) => closed === id && editing.get(id)?.end());
     const draft = (): Promise<string> =>
       quietly('Codex is drafting the message…', () => actions.draftMessage(id, preview.patch));
-    const about = [`Commit ${choice.title(id, 60)} with the tick above, or the button in the status bar.`, ...notes];
+    const about = [
+      `To commit ${choice.title(id, 60)}, click the tick above or the button in the status bar.`,
+      ...notes,
+    ];
     try {
       await Promise.race([made, editors.open(id, message, about, preview.isMerge ? undefined : draft)]);
       return await made;

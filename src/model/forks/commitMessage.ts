@@ -45,8 +45,11 @@ export function draftedMessage(answer: string): string | null {
 
 /** A message to edit, with notes below it that are no part of it. */
 export function withNotes(message: string, notes: string[]): string {
-  const lines = ['Nothing from the line above onwards is part of the message.', '', ...notes];
-  return `${message}\n\n${SCISSORS}\n${lines.map((line) => `${`# ${line.replace(/\p{Cc}/gu, ' ')}`.trim()}\n`).join('')}`;
+  // The editor is often half a window wide, and does not wrap.
+  const lines = [...notes, 'The message ends above these notes.'].flatMap(
+    (note) => note.replace(/\p{Cc}/gu, ' ').match(/\S.{0,48}(?=\s|$)|\S+/gu) ?? [],
+  );
+  return `${message}\n\n${SCISSORS}\n${lines.map((line) => `# ${line}\n`).join('')}`;
 }
 
 export function withoutNotes(text: string): string {
