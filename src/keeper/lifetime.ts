@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Log, messageOf } from '../base/log';
 import type { AppServer } from '../codex/appServer/appServer';
 import type { Job } from '../model/forks/job';
+import type { QueueRunner } from '../threads/landing/queueRunner';
 import type { Runs } from '../threads/live/runs';
 import type { Connections } from '../threads/live/servers/connections';
 import type { Endings } from '../threads/live/servers/endings';
@@ -23,6 +24,7 @@ interface Parts {
   log: Log;
   outbox: Outbox;
   own: OwnServers;
+  queueRunner: QueueRunner;
   reconciler: Reconciler;
   runs: Runs;
   timings: Timings;
@@ -30,12 +32,12 @@ interface Parts {
 }
 
 /** A keeper that has been replaced starts no more. */
-function hasJobs({ checks, jobs, own, workspace }: Parts): boolean {
+function hasJobs({ checks, jobs, own, queueRunner, workspace }: Parts): boolean {
   const isMine = ({ stage, workspace: of }: Job): boolean =>
     stage.type === 'running'
       ? stage.pid === process.pid
       : stage.type === 'waiting' && of === workspace && !own.isRetired;
-  return checks.isPending || jobs.all().some(isMine);
+  return checks.isPending || queueRunner.hasWork || jobs.all().some(isMine);
 }
 
 /** `unanswered`: all that is left waits for the user. */

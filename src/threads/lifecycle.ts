@@ -20,9 +20,11 @@ export class Lifecycle {
     keepers.onDidChange.on(() => this.polling && queueMicrotask(() => void own.attach()));
   }
 
-  /** An earlier window has left a message, a turn, a starting task, a commit or a keeper. */
+  /** An earlier window has left a message, a turn, a starting task, a commit, a landing or a keeper. */
   get hasLeftovers(): boolean {
     const { keepers, outbox, runs, workspace } = this.parts;
+    this.parts.landingQueues.refresh();
+    if (this.parts.queueRunner.hasWork) return true;
     const isOpen = runs.open().length > 0 || this.parts.launches.left().length > 0 || this.parts.commits.hasCutOff;
     return outbox.threadIds().length > 0 || isOpen || keepers.local().some((keeper) => keeper.workspace === workspace);
   }
@@ -33,7 +35,8 @@ export class Lifecycle {
       this.parts;
     if (this.polling) return;
     try {
-      for (const store of [records.tasks, records.operations, jobs, this.drafts]) store?.watch();
+      for (const store of [records.tasks, records.operations, jobs, this.parts.landingQueues, this.drafts])
+        store?.watch();
     } catch (error) {
       warn(`The records of worktrees and drafts cannot be opened: ${messageOf(error)}`);
     }
@@ -41,7 +44,7 @@ export class Lifecycle {
       void Promise.all([writers.check(), servers.discover()]);
       if (!isKeeper) this.parts.launches.clearUp();
       void this.parts.commits.clearUp();
-      for (const part of [reconciler, checks, jobRunner]) part.poll();
+      for (const part of [reconciler, checks, jobRunner, this.parts.queueRunner]) part.poll();
     }, timings.pollMs).unref();
     this.parts.signIns.watch();
     // A keeper lists no threads.
@@ -60,8 +63,11 @@ export class Lifecycle {
     this.parts.signIns.dispose();
     runs.stopListening();
     own.endUnwanted();
+    await this.parts.queueRunner.dispose();
     await Promise.all([this.parts.commits.close(), this.parts.closeTasks(), connections.dispose(), runner.dispose()]);
     await Promise.all([lanes.drained(), closeFiles()]);
-    await Promise.all([outbox, runs, keepers, home, this.parts.launches].map((part) => part.dispose()));
+    await Promise.all(
+      [outbox, runs, keepers, home, this.parts.launches, this.parts.landingQueues].map((part) => part.dispose()),
+    );
   }
 }

@@ -12,6 +12,7 @@ import { type Installation, installation } from './actions/installation';
 import { type Moves, moves } from './actions/move/move';
 import { NewThreads } from './actions/starting/newThreads';
 import { type Tidy, tidy } from './actions/tidy';
+import type { Landings } from './landing/landings';
 import { Lifecycle } from './lifecycle';
 import { keeperLogFile } from './live/keepers/keepers';
 import type { Account } from './live/servers/account';
@@ -51,6 +52,7 @@ export type { ListedWorktree, Tidy, TidyPlan } from './actions/tidy';
 export { FolderBusyError } from './changes/folderGuard';
 export type { Merge, Resolution } from './changes/keep';
 export type { Reversal } from './changes/reversal';
+export type { Landed, LandPreview } from './landing/landings';
 export { ProviderMissingError } from './live/missingProvider';
 export { FolderMissingError } from './live/routes';
 export type { MessageRef } from './messages/messageActions';
@@ -120,6 +122,7 @@ export interface Threads {
   queues: Pick<QueueController, 'onDidChange' | 'pause' | 'resume' | 'resumeAtReset' | 'retry'>;
   files: Files;
   tasks: Tasks;
+  landings: Landings;
   tidy: Tidy;
   moves: Moves;
   actions: Actions;
@@ -168,6 +171,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
     wake,
     files,
     tasks: taskControls(parts, reviews),
+    landings: parts.landings,
     tidy: tidy(parts, actions, reviews),
     moves: moves(parts),
     actions,

@@ -1,4 +1,7 @@
 import { UnfinishedLaunches } from './actions/starting/unfinishedLaunches';
+import { LandingQueues } from './landing/landingQueues';
+import { Landings } from './landing/landings';
+import { QueueRunner } from './landing/queueRunner';
 import { createLive, type Live } from './live/live';
 import { type MessageList, messageList } from './messages/messageList';
 import { Outbox } from './messages/outbox';
@@ -26,6 +29,9 @@ export type AllParts = Live &
     settlement: Settlement;
     transcripts: Transcripts;
     warn(text: string): void;
+    landings: Landings;
+    landingQueues: LandingQueues;
+    queueRunner: QueueRunner;
     launches: UnfinishedLaunches;
     recordSettings(): Promise<void>;
   };
@@ -56,5 +62,15 @@ export function wire(options: TaskOptions): AllParts {
   const queue: QueueController = new QueueController(below);
   const parts = { ...below, queue, list: messageList({ ...below, queue }) };
   const launches = new UnfinishedLaunches(parts, options);
-  return { ...parts, launches, sender: new Sender(parts), reconciler: new Reconciler(parts) };
+  const queues = new LandingQueues(options.storage, options.warn);
+  const landing = { ...parts, queues, storage: options.storage, trusted: options.trusted };
+  return {
+    ...parts,
+    landingQueues: queues,
+    landings: new Landings(landing),
+    queueRunner: new QueueRunner(landing),
+    launches,
+    sender: new Sender(parts),
+    reconciler: new Reconciler(parts),
+  };
 }

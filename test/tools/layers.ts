@@ -4,9 +4,18 @@ import { isBuiltin } from 'node:module';
 import path from 'node:path';
 
 /** A folder of threads/ may import those before it. */
-const THREADS = ['storage', 'live', 'status', 'messages', 'snapshots', 'changes', 'tasks', 'actions', 'views'].map(
-  (name) => `threads/${name}`,
-);
+const THREADS = [
+  'storage',
+  'live',
+  'status',
+  'messages',
+  'snapshots',
+  'changes',
+  'tasks',
+  'landing',
+  'actions',
+  'views',
+].map((name) => `threads/${name}`);
 const BELOW = ['base', 'model', 'node'];
 const OUTSIDE = [...BELOW, 'rollouts', 'codex', 'git'];
 

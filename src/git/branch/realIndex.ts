@@ -1,7 +1,9 @@
 // A checkout's own index. A new one is made aside, so that Git's lock is held only for a copy and a rename.
+
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { processExists } from '../../base/process/processExists';
 import { unlessMissing } from '../disk';
 
 /** An editor's `git status` holds the lock for a moment at any time. */
@@ -16,6 +18,31 @@ export async function requireUnlocked(gitFolder: string, outcome: string): Promi
       throw new Error(`Another Git is at work there, so ${outcome}. Let it finish, or delete ${lock} if none is.`);
     await sleep(POLL_MS);
   }
+}
+
+/** The Git folders whose index this process has locked. */
+const held = new Set<string>();
+
+/** Holds Git's lock on the index while `work` runs. One that a killed process of ours has left is taken over. */
+export async function holdingIndex<T>(gitFolder: string, work: () => Promise<T>): Promise<T> {
+  const lock = path.join(gitFolder, 'index.lock');
+  const holder = /^codex-threads (\d+)$/.exec((await unlessMissing(fs.readFile(lock, 'latin1'))) ?? '')?.[1];
+  if (holder && !held.has(gitFolder) && (Number(holder) === process.pid || !processExists(Number(holder))))
+    await fs.rm(lock);
+  for (let isTaken = false; !isTaken; ) {
+    await requireUnlocked(gitFolder, 'nothing was changed');
+    isTaken = await fs.writeFile(lock, `codex-threads ${process.pid}`, { flag: 'wx' }).then(
+      () => true,
+      async (error: NodeJS.ErrnoException) => {
+        if (error.code === 'EEXIST') return false;
+        // On a full disk the file is made, and stays empty.
+        await fs.rm(lock, { force: true });
+        throw error;
+      },
+    );
+  }
+  held.add(gitFolder);
+  return work().finally(() => fs.rm(lock, { force: true }).finally(() => held.delete(gitFolder)));
 }
 
 /** It differs once Git has written the index. */
@@ -34,6 +61,7 @@ export async function copyIndex(from: string, to: string): Promise<void> {
 /** False if another Git came first: it has taken the lock, or has written the index since `stamp`. */
 export async function replaceIndex(gitFolder: string, made: string, stamp?: string): Promise<boolean> {
   const [real, lock] = [path.join(gitFolder, 'index'), path.join(gitFolder, 'index.lock')];
+  if (held.has(gitFolder)) return fs.rename(made, real).then(() => true);
   await requireUnlocked(gitFolder, 'its index was not brought up to date');
   let isDone = false;
   try {

@@ -33,8 +33,17 @@ export function unmoved({ head, work }: Branch): Rebased {
   return { how: 'rebase', head, work: { tree: work, conflicts: [], labels: [] }, pending: [], merging: null };
 }
 
-/** A branch that is published, or has merge commits, is merged instead, as a rebase would rewrite or drop those. */
-export async function rebased(git: Git, call: GitCall, branch: Branch, onto: Tip): Promise<Rebased> {
+/**
+ * A branch that is published, or has merge commits, is merged instead, as a rebase would rewrite or drop those. The
+ * commits in `again` are made before its own.
+ */
+export async function rebased(
+  git: Git,
+  call: GitCall,
+  branch: Branch,
+  onto: Tip,
+  again: string[] = [],
+): Promise<Rebased> {
   const { head, base, work } = branch;
   const tip = onto.commit;
   const listed = async (...args: string[]): Promise<string[]> =>
@@ -46,10 +55,10 @@ export async function rebased(git: Git, call: GitCall, branch: Branch, onto: Tip
   const done = { pending: [], merging: null };
   const [merges, own] = await Promise.all([
     listed('--merges', '-1', head, `^${base}`),
-    listed('--reverse', '--cherry-pick', '--right-only', `${tip}...${head}`, `^${base}`),
+    listed('--reverse', '--no-merges', '--cherry-pick', '--right-only', `${tip}...${head}`, `^${base}`),
   ]);
 
-  if (branch.isPublished || merges.length > 0) {
+  if (again.length === 0 && (branch.isPublished || merges.length > 0)) {
     const { tree, conflicts } = await mergeCommits(git, call, head, tip);
     if (conflicts.length > 0) {
       const all = await mergeCommits(git, call, await draftCommit(git, call, work, [head]), tip);
@@ -60,7 +69,7 @@ export async function rebased(git: Git, call: GitCall, branch: Branch, onto: Tip
     return { ...done, how: 'merge', head: merge, work: await carried({ head: merge, tree }) };
   }
 
-  const { picks, tree, pending } = await pick(git, call, own, tip);
+  const { picks, tree, pending } = await pick(git, call, [...again, ...own], tip);
   // After a squash, the commits conflict one by one although the target has them all.
   if (pending.length > 0 && (await holds(git, call, tip, head))) {
     const landed = { head: tip, tree: await git.text(['rev-parse', `${tip}^{tree}`], call) };

@@ -104,3 +104,23 @@ export function baseWith(
 export async function isAncestor(git: Git, cwd: string, older: string, newer: string): Promise<boolean> {
   return older === newer || (await git.ask(['merge-base', '--is-ancestor', older, newer], { cwd })) !== null;
 }
+
+/** Whether a branch that is now at `tip` has made the move from one commit to the other, which can be backwards. */
+export async function hasMoved(git: Git, cwd: string, tip: string, from: string, to: string): Promise<boolean> {
+  if (tip === to || tip === from) return tip === to;
+  return (await isAncestor(git, cwd, from, to))
+    ? isAncestor(git, cwd, to, tip)
+    : !(await isAncestor(git, cwd, from, tip));
+}
+
+/** The checkout that has this branch checked out, or is rebasing it. */
+export async function checkoutWith(git: Git, cwd: string, branch: string): Promise<string | null> {
+  for (const block of (await git.text(['worktree', 'list', '--porcelain'], { cwd })).split('\n\n')) {
+    const [first = '', ...facts] = block.split('\n');
+    const root = path.resolve(first.replace(/^worktree /, ''));
+    if (!(await unlessMissing(fs.stat(path.join(root, '.git'))))) continue;
+    if (facts.includes(`branch refs/heads/${branch}`)) return root;
+    if (facts.includes('detached') && (await branchOf(git, root)) === branch) return root;
+  }
+  return null;
+}

@@ -5,7 +5,7 @@ import { exists } from '../../base/disk/userPath';
 import { unlessMissing } from '../disk';
 import type { Git } from '../git';
 import { embeddedRepositories, submoduleFolders, submodulesAt } from '../submodules';
-import { OUR_EMAIL, type Worktree } from '../worktree';
+import { BRANCHES, OUR_EMAIL, type Worktree } from '../worktree';
 import { deleteAll } from './remains';
 
 /** A branch that outlives a worktree, because it holds commits. */
@@ -64,7 +64,10 @@ async function textOf(file: string): Promise<string | undefined> {
 }
 
 /** Where Git keeps the worktree's HEAD and submodules. It is found from the repository, as the folder may be gone. */
-export async function gitFolderOf({ repository, folder }: Worktree): Promise<string | null> {
+export async function gitFolderOf({
+  repository,
+  folder,
+}: Pick<Worktree, 'folder' | 'repository'>): Promise<string | null> {
   const all = path.join(repository, 'worktrees');
   for (const name of (await unlessMissing(fs.readdir(all))) ?? []) {
     const link = await textOf(path.join(all, name, 'gitdir'));
@@ -149,13 +152,18 @@ async function saveInnerCommits(git: Git, worktree: Worktree, own: string): Prom
   return kept;
 }
 
-/** Returns false if the branch stays: it has moved, is checked out, or is the last thing that holds its commit. */
+/** Returns false if the branch stays: it has commits that no branch of the user's has, is checked out, or is the last thing that holds its commit. */
 async function deleteBranch(run: Run, { branch, commit }: Worktree): Promise<boolean> {
   const ref = `refs/heads/${branch}`;
   const [tip] = await run(['for-each-ref', '--format=%(objectname) %(authoremail)', ref]);
   if (!tip) return true;
-  if (!tip.startsWith(commit) || (await run(['worktree', 'list', '--porcelain'])).includes(`branch ${ref}`))
-    return false;
+  if ((await run(['worktree', 'list', '--porcelain'])).includes(`branch ${ref}`)) return false;
+  if (!tip.startsWith(commit)) {
+    const [id = ''] = tip.split(' ');
+    const users = ['--not', `--exclude=${BRANCHES}[-/]*`, `--exclude=${branch}`, '--branches'];
+    if ((await run(['rev-list', '--max-count=1', id, ...users])).length > 0) return false;
+    return run(['update-ref', '-d', ref, id]).then(() => true);
+  }
   if (!tip.endsWith(`<${OUR_EMAIL}>`)) {
     // A commit that another branch once had was amended or rebased away by the user.
     const former = await run(['rev-list', '--walk-reflogs', '--ignore-missing', `--exclude=${branch}`, '--branches']);

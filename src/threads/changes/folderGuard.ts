@@ -18,7 +18,7 @@ const Starting = z.object({ threadId: z.string(), folder: z.string() });
 export class FolderBusyError extends Error {
   constructor(
     readonly threadId: string,
-    title: string,
+    readonly title: string,
     doing: string,
   ) {
     super(`“${title}” is running in that folder. Let it finish, or stop it, before ${doing}.`);

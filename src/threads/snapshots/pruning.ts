@@ -69,8 +69,10 @@ async function pinned({ records, snapshots }: Parts): Promise<Tree[]> {
       )),
     );
   }
-  for (const { store, step } of records.operations.values().flatMap((log) => operationsIn(log.operations, 'rewind')))
-    if (store && step) wanted.push(...(await treesOf(snapshots, store, [step])));
+  for (const each of records.operations.values().flatMap((log) => log.operations)) {
+    const step = stepOf(each);
+    if ('store' in each && each.store && step) wanted.push(...(await treesOf(snapshots, each.store, [step])));
+  }
   return wanted;
 }
 

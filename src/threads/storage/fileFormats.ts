@@ -206,6 +206,13 @@ export const TASK: Format<Task> = {
   schema: Task,
 };
 
+export const JobEnd = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('exited'), exitCode: z.number() }),
+  z.object({ type: z.literal('timedOut'), seconds: z.number() }),
+  z.object({ type: z.literal('cancelled') }),
+  z.object({ type: z.literal('broken'), cause: z.string() }),
+]);
+
 const JobStage = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('asking'),
@@ -219,10 +226,7 @@ const JobStage = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('waiting') }),
   z.object({ type: z.literal('running'), pid: z.number() }),
-  z.object({ type: z.literal('exited'), exitCode: z.number() }),
-  z.object({ type: z.literal('timedOut'), seconds: z.number() }),
-  z.object({ type: z.literal('cancelled') }),
-  z.object({ type: z.literal('broken'), cause: z.string() }),
+  JobEnd,
 ]);
 
 /** A thread has at most one of each kind. */

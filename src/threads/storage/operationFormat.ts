@@ -93,11 +93,15 @@ const Move = z.extend(UndoStep, {
   mixed: z.array(z.string()),
 });
 
-export const Operation = z.discriminatedUnion('kind', [Keep, Update, Move, Rewind]);
+/** A checkout following its branch in a landing, or in its Undo. It is on record only while it is under way. */
+const Land = z.extend(UndoStep, { kind: z.literal('land'), store: z.string(), branch: z.string(), move: HeadMove });
+
+export const Operation = z.discriminatedUnion('kind', [Keep, Update, Land, Move, Rewind]);
 export type Operation = z.infer<typeof Operation>;
 export type Kind = Operation['kind'];
 export type OperationOf<K extends Kind> = Extract<Operation, { kind: K }>;
 export type KeepStep = OperationOf<'keep'>;
+export type LandStep = OperationOf<'land'>;
 export type MoveStep = OperationOf<'move'>;
 export type UpdateStep = OperationOf<'update'>;
 
@@ -109,7 +113,7 @@ export function operationsIn<K extends Kind>(all: Operation[], kind: K): Operati
 export const stepOf = (operation: Operation): Step | null => (operation.kind === 'rewind' ? operation.step : operation);
 
 const OperationLog = z.object({
-  /** The id of a task or, for rewinds, of a thread. */
+  /** The id of a task, of a thread for its rewinds, or of a repository for its landings. */
   owner: z.string(),
   /** Those that have not been undone, oldest first. */
   operations: z.array(Operation),

@@ -30,7 +30,7 @@ export interface TerminalScript {
 export interface Tasks extends Tidying {
   views: TaskViews;
   list(folders: string[]): Promise<ListedTask[]>;
-  setUp: Omit<SetUp, 'begin'>;
+  setUp: Omit<SetUp, 'approvedFor' | 'begin'>;
   reviews: Reviews;
   jobs: Pick<Jobs, 'cancel' | 'ended' | 'of' | 'onDidMove'>;
   /** `typed` becomes the project's command, unless a setting names one. */

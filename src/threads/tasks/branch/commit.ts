@@ -54,6 +54,8 @@ export interface CommitChoices {
   include?: string[];
   /** Files that may be committed although the task's changes to them cannot be separated from inherited ones. */
   mixed?: string[];
+  /** The tree that a preview gave. It rejects if the work is no longer that. */
+  tree?: string;
   /** Ends the hooks. */
   signal?: AbortSignal;
 }
@@ -228,13 +230,15 @@ export function commit(parts: Parts): Commit {
     commit: async (
       threadId,
       message,
-      { include = [], mixed: agreed = [], signal = new AbortController().signal } = {},
+      { include = [], tree, mixed: agreed = [], signal = new AbortController().signal } = {},
     ) =>
       guard.change(registry.require(threadId).worktree.folder, 'committing', async () => {
         await commits.clearUp();
         const task = registry.requirePresent(threadId);
         return withPrepared(task, include, undefined, async (prepared, call) => {
           const { branch, checkout, head, picked, isNew, leftOut } = prepared;
+          if (tree && tree !== prepared.tree)
+            throw new Error('Its files have changed since they were shown, so nothing was committed.');
           await requireSome(task, prepared, false);
           if (isNew && message.trim() === '') throw new Error('The commit message is empty, so nothing was committed.');
           const mixed = prepared.mixed.filter((name) => !agreed.includes(name));

@@ -13,7 +13,7 @@ import type { Saves } from '../../snapshots/saves';
 import type { Catalog } from '../../status/catalog';
 import type { Task } from '../../storage/fileFormats';
 import type { UpdateStep } from '../../storage/operationFormat';
-import { type PlanParts, planUpdate, type UpdatePlan } from './updatePlan';
+import { type PlanParts, planUpdate, type UpdateOptions, type UpdatePlan } from './updatePlan';
 
 /** If there are `conflicts` and no `writes`, those files stood in the way, and nothing was changed. */
 export interface Updated extends MergePlan, Pick<UpdatePlan, 'behind' | 'how' | 'onto' | 'replaced'> {
@@ -29,8 +29,7 @@ export interface Updated extends MergePlan, Pick<UpdatePlan, 'behind' | 'how' | 
 
 /** Puts a task on top of its target. `unsaved` holds the paths of files with unsaved changes. */
 export interface Update {
-  /** `currentFiles` also brings the checkout's uncommitted changes. */
-  update(threadId: string, unsaved: string[], options?: { currentFiles?: boolean }): Promise<Updated>;
+  update(threadId: string, unsaved: string[], options?: UpdateOptions): Promise<Updated>;
   undoUpdate(threadId: string, unsaved: string[]): Promise<MergePlan>;
   /** Fires with the thread's id when an update or its Undo has changed the files. */
   onDidUpdate: Signal<string>;
@@ -91,8 +90,8 @@ export function update(parts: Parts): Update {
     return { ...facts, marked: await standings.conflictsOf(task, lines), large, pending: step.pending.length };
   }
 
-  async function bring(task: Task, unsaved: string[], currentFiles: boolean): Promise<Updated> {
-    const plan = await planUpdate(parts, task, currentFiles);
+  async function bring(task: Task, unsaved: string[], options: UpdateOptions): Promise<Updated> {
+    const plan = await planUpdate(parts, task, options);
     if (!plan.step) return outcome(task, NOTHING, plan);
     const history = updateHistory(parts, task, undefined, unsaved);
     const { writes, conflicts } = await history.plan(plan.changes);
@@ -117,10 +116,10 @@ export function update(parts: Parts): Update {
   return {
     onDidUpdate,
 
-    update: (threadId, unsaved, { currentFiles = true } = {}) =>
+    update: (threadId, unsaved, options = {}) =>
       changing(threadId, 'updating the worktree', async (task) => {
         const last = operations.of(task, 'update').at(-1);
-        if (!last || last.state === 'applied') return bring(task, unsaved, currentFiles);
+        if (!last || last.state === 'applied') return bring(task, unsaved, options);
         const direction = await wayOut(git, task.worktree.folder, last);
         if (direction === 'back') {
           const undone = await updateHistory(parts, task, last, unsaved).undo(last);
@@ -128,7 +127,7 @@ export function update(parts: Parts): Update {
             throw new Error(
               `The last update was cut off, and ${someOf(undone.conflicts.map(({ path }) => path))} could not be put back.`,
             );
-          return bring(task, unsaved, currentFiles);
+          return bring(task, unsaved, options);
         }
         const finished = await updateHistory(parts, task, { ...last, state: 'applying' }, unsaved).finish();
         const onto = (await standings.targetOf(task)).target?.onto.name ?? 'the checkout';

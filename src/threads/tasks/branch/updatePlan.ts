@@ -34,6 +34,15 @@ export interface PlanParts {
   standings: Standings;
 }
 
+export interface UpdateOptions {
+  /** Also brings the checkout's uncommitted changes. True if left out. */
+  currentFiles?: boolean;
+  /** One of the target's commits, to go on top of in place of its newest. */
+  upTo?: string;
+  /** Commits that were taken off the target, when that was at `since`, and that the task is to have again. */
+  again?: { commits: string[]; since: string };
+}
+
 export interface UpdatePlan {
   /** Null if there is nothing to bring. */
   step: Omit<UpdateStep, keyof UndoStep> | null;
@@ -168,15 +177,20 @@ async function isAbsorbed(
   return (await treeDiff(git, call, base, work)).length > 0;
 }
 
-export async function planUpdate(parts: PlanParts, task: Task, currentFiles: boolean): Promise<UpdatePlan> {
+export async function planUpdate(
+  parts: PlanParts,
+  task: Task,
+  { currentFiles = true, upTo, again }: UpdateOptions,
+): Promise<UpdatePlan> {
   const { git, operations, registry, snapshots, standings } = parts;
   const [root, store] = [task.worktree.folder, snapshots.store(task.base.store)];
   const reading = await standings.read(task);
   const { head, checkout, lines } = reading;
   const { name, target } = await readyBranch(parts, task, reading);
-  const { onto } = target;
+  const onto = upTo ? { name: target.name, commit: upTo } : target.onto;
+  const aimed = upTo ? { ...target, commit: again?.since ?? upTo, upstream: null, onto } : target;
   const [relation, users, staged] = await Promise.all([
-    standings.relationOf(task, reading),
+    standings.relationOf(task, { ...reading, target: aimed }),
     currentFiles ? usersChanges(parts, task, checkout, target) : null,
     withStaged(git, store, { cwd: root }, reading, async (found) => found),
   ]);
@@ -190,11 +204,12 @@ export async function planUpdate(parts: PlanParts, task: Task, currentFiles: boo
     behind,
     replaced: [],
   };
-  if (behind === 0 && !users) return nothing;
+  const moves = behind > 0 || again !== undefined;
+  if (!moves && !users) return nothing;
 
   const merging = { cwd: checkout, isOnline: true };
   const branch = { name, head: head.commit, tree: head.tree, work, base, commits, isPublished: unpushed < commits };
-  const next = behind > 0 ? await rebased(git, merging, branch, onto) : unmoved(branch);
+  const next = moves ? await rebased(git, merging, branch, onto, again?.commits) : unmoved(branch);
   const { stuck, fresh, giving, gone } = inheritance(reading, staged, users?.changes);
   const site = { git, store, root, gitFolder: head.gitFolder };
   const [found, [from, to], hasLanded] = await Promise.all([
@@ -203,7 +218,7 @@ export async function planUpdate(parts: PlanParts, task: Task, currentFiles: boo
     isAbsorbed(git, merging, relation, work, onto.commit, next),
   ]);
   const { changes, large, outside, marked, replaced, obstacles } = found;
-  if (behind === 0 && changes.length === 0) return { ...nothing, replaced };
+  if (!moves && changes.length === 0) return { ...nothing, replaced };
 
   const move: HeadMove = {
     reason: next.how === 'merge' ? `merge ${onto.name}` : `rebase (finish): refs/heads/${name} onto ${onto.commit}`,

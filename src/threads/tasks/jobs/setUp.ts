@@ -19,7 +19,7 @@ import type { Worktrees } from '../worktrees/worktrees';
 import type { Work } from './jobRunner';
 import type { Jobs } from './jobs';
 
-const SETUP_SECONDS = 3600;
+export const SETUP_SECONDS = 3600;
 const NOT_AGREED =
   "The repository's set-up script did not run, because it has not been approved. Choose Run Set-up in the thread's menu.";
 
@@ -37,6 +37,8 @@ export interface SetUp {
   run(threadId: string, choice: { agree: boolean; jobId?: string }): Promise<void>;
   /** The user has saved this file of the worktree, so a set-up that is running has not written it. */
   noteSaved(threadId: string, file: string): Promise<void>;
+  /** The script for this worktree and where it runs, if there is one and the user has approved it. */
+  approvedFor(site: Site): Pick<Job, 'script' | 'cwd'> | null;
   /** Lets the messages go without it. The next task is asked again. */
   skip(threadId: string): Promise<void>;
 }
@@ -65,7 +67,7 @@ export function setUp(parts: Parts): SetUp {
 
   /** Null if there is nothing to run. `again`: the user wants it, whatever the setting says. */
   function planFor(site: Site, again: boolean): Plan | null {
-    const { folder } = site.task.worktree;
+    const { folder } = site;
     if (scripts.policy === 'never' && !again) return null;
     const stageOf = (offer: Offer, agreed: boolean): JobStage =>
       agreed ? { type: 'waiting' } : { type: 'asking', offer };
@@ -129,6 +131,11 @@ export function setUp(parts: Parts): SetUp {
   }
 
   return {
+    approvedFor(site) {
+      const plan = planFor(site, false);
+      return plan?.stage.type === 'waiting' ? { script: plan.script, cwd: plan.cwd } : null;
+    },
+
     async begin(threadId, cwd, asking) {
       const site = await scripts.siteOf(registry.require(threadId), cwd);
       const plan = planFor(site, false);

@@ -100,3 +100,12 @@ export function installFor(folder: string): { lockfile: string; script: string }
   const found = Object.entries(INSTALLS).find(([name]) => fs.existsSync(path.join(folder, name)));
   return found ? { lockfile: found[0], script: found[1] } : null;
 }
+
+const MANIFEST =
+  /^(package\.json|pnpm-workspace\.yaml|\.(npmrc|nvmrc|yarnrc.*|tool-versions|python-version|gitmodules)|pyproject\.toml|requirements.*\.txt|Pipfile|Gemfile|composer\.json|Cargo\.toml|go\.mod|pom\.xml|.*\.(gradle(\.kts)?|csproj|lock|patch))$/;
+
+/** Whether a file of this name says what a project depends on. */
+export function isDependencyFile(name: string): boolean {
+  const base = path.posix.basename(name);
+  return Object.hasOwn(INSTALLS, base) || MANIFEST.test(base);
+}

@@ -8,11 +8,18 @@ import { Lanes } from '../../../base/lanes';
 import { messageOf } from '../../../base/log';
 import { processExists } from '../../../base/process/processExists';
 import type { Confinement } from '../../../codex/appServer/settings';
-import { type Checkout, findCommit, mainCheckoutOf } from '../../../git/checkout';
+import { type Checkout, findCheckout, findCommit, mainCheckoutOf } from '../../../git/checkout';
 import { currentBranch } from '../../../git/commit';
 import { obstacleTo, removeFile, statOf, unlessMissing } from '../../../git/disk';
 import type { Git } from '../../../git/git';
-import { giveFiles, givenFiles, includedFiles, matchingFiles } from '../../../git/removal/ignoredFiles';
+import {
+  giveFiles,
+  givenFiles,
+  includedFiles,
+  matchingFiles,
+  recordGiven,
+  stampOf,
+} from '../../../git/removal/ignoredFiles';
 import { bringRemains, deleteAll, rubbishOf } from '../../../git/removal/remains';
 import { gitFolderOf, type RemainingBranch, removeWorktree } from '../../../git/removal/removal';
 import { committedFiles } from '../../../git/store/committedFiles';
@@ -41,6 +48,8 @@ import type { Task, WorktreeIntent } from '../../storage/fileFormats';
 import type { RecordStore } from '../../storage/recordStore';
 import type { Origin } from './origins';
 
+type Place = Pick<Worktree, 'folder' | 'repository'>;
+
 function within(inner: string, outer: string): boolean {
   return isWithin(pathKey(inner), pathKey(outer));
 }
@@ -53,7 +62,7 @@ async function realPath(file: string): Promise<string> {
 /** Makes and removes the folders and branches of tasks. */
 export class Worktrees {
   private readonly lanes = new Lanes();
-  /** The folders that this window is making now, each with its source. */
+  /** The folders that this window is making now, and the landing queues' worktrees, each with its source. */
   private readonly making = new Map<string, Origin['checkout']>();
 
   constructor(
@@ -104,6 +113,40 @@ export class Worktrees {
     this.tasks.refresh();
     const task = taskHolding(this.tasks, folder);
     return task && usersCheckout(this.tasks, task.sourceRoot, task.worktree.repository);
+  }
+
+  /** The detached worktree of a repository's landing queue, which is made unless `known` is still one. */
+  async forQueue(root: string, known: string | undefined): Promise<{ folder: string; isNew: boolean }> {
+    const { git } = this;
+    const checkout = await findCheckout(git, root);
+    const { repository } = checkout;
+    const folder = known ?? path.join(await this.parentFor(checkout), `landing-${nameFor(repository).slice(0, 6)}`);
+    this.making.set(folder, checkout);
+    const own = await gitFolderOf({ repository, folder });
+    if (own && (await exists(path.join(folder, '.git'), 'file'))) {
+      // Only the queue's holder runs Git there, so a lock is that of one which was killed.
+      for (const lock of ['index.lock', 'HEAD.lock']) await fs.rm(path.join(own, lock), { force: true });
+      return { folder, isNew: false };
+    }
+    for (const left of [folder, own]) if (left) await deleteAll(left);
+    await fs.mkdir(path.dirname(folder), { recursive: true, mode: 0o700 });
+    const adding = ['worktree', 'add', '--detach', '--no-checkout', folder, checkout.head ?? 'HEAD'];
+    await this.lanes.run(repository, () => git.bytes(adding, { cwd: root }));
+    await shareKeys(git, root, folder);
+    return { folder, isNew: true };
+  }
+
+  /** Gives a worktree in which nobody works today's copies of the ignored files that a task would get. */
+  async refreshIgnored(worktree: Place, checkout: string): Promise<void> {
+    const own = await this.gitFolder(worktree);
+    const same: [string, string][] = [];
+    for (const [name, stamp] of (await givenFiles(own)) ?? []) {
+      const stamps = [await stampOf(checkout, name), await stampOf(worktree.folder, name)];
+      if (stamps.every((each) => each === stamp)) same.push([name, stamp]);
+      else if (!(await obstacleTo(worktree.folder, name))) await deleteAll(path.join(worktree.folder, name));
+    }
+    await recordGiven(own, same);
+    await this.giveIgnored(worktree, checkout);
   }
 
   /** The files of a worktree in which nothing has run yet, without reading them. */
@@ -271,7 +314,7 @@ export class Worktrees {
   }
 
   /** Copies the ignored files that the repository and the settings name, unless the worktree has them. Today's files of a task include its own. */
-  private async giveIgnored(worktree: Worktree, source: string, isCurrent = false): Promise<void> {
+  private async giveIgnored(worktree: Place, source: string, isCurrent = false): Promise<void> {
     const { git } = this;
     const { folder, repository } = worktree;
     const checkout = await usersCheckout(this.tasks, source, repository);
@@ -282,7 +325,7 @@ export class Worktrees {
     ]);
   }
 
-  private async gitFolder(worktree: Worktree): Promise<string> {
+  private async gitFolder(worktree: Place): Promise<string> {
     const own = await gitFolderOf(worktree);
     if (!own) throw new Error(`${worktree.folder} is no longer a Git worktree.`);
     return own;

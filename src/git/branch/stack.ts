@@ -1,0 +1,92 @@
+// Puts a task's commits on top of a commit, and takes them off again. No ref and no file is changed.
+import type { Git, GitCall } from '../git';
+import { holds } from './landed';
+import { replay, usersCommit } from './replay';
+import { isAncestor } from './target';
+import { mergeCommits, mergeSince } from './treeMerge';
+
+export type Stacked = { commit: string; tree: string } | { conflicts: string[] };
+
+const listed = async (git: Git, call: GitCall, ...args: string[]): Promise<string[]> =>
+  (await git.text(['rev-list', ...args, '--'], call)).split('\n').filter(Boolean);
+
+export const treeOf = (git: Git, call: GitCall, commit: string): Promise<string> =>
+  git.text(['rev-parse', `${commit}^{tree}`], call);
+
+/**
+ * Gives `tip` itself if that has the work already. The commits are made again there, unless somebody else may have
+ * them or they hold a merge: such a branch is merged. `start` is where a branch with no commit in common began.
+ */
+export async function stackOn(
+  git: Git,
+  call: GitCall,
+  tip: string,
+  branch: { name: string; head: string; start: string },
+): Promise<Stacked> {
+  const { head, start } = branch;
+  const at = async (commit: string): Promise<Stacked> => ({ commit, tree: await treeOf(git, call, commit) });
+  const base = await git.ask(['merge-base', tip, head], call);
+  if (base === head) return at(tip);
+  if (base === tip) return at(head);
+  const range = [head, `^${base ?? start}`];
+  const [own, plain] = await Promise.all([
+    listed(git, call, '--reverse', ...range),
+    listed(git, call, '--no-merges', ...range, '--not', '--remotes'),
+  ]);
+  if (own.length === plain.length) {
+    const replayed = await replay(git, call, own, tip);
+    if (replayed.pending.length === 0) return at(replayed.head);
+  }
+  const merged = await mergeCommits(git, call, tip, head);
+  if (await holds(git, call, tip, head, merged)) return at(tip);
+  if (merged.conflicts.length > 0) return { conflicts: merged.conflicts.map(({ path }) => path) };
+  const message = `Merge branch '${branch.name}'\n`;
+  return {
+    commit: await usersCommit(git, call, { tree: merged.tree, parents: [tip, head], message }),
+    tree: merged.tree,
+  };
+}
+
+/** The target without what it gained from `from` to `commit`: `from` itself if nobody can have built on that, or else a revert. */
+export async function withoutSpan(
+  git: Git,
+  call: GitCall,
+  tip: string,
+  from: string,
+  commit: string,
+): Promise<Stacked> {
+  if (!(await isAncestor(git, call.cwd, commit, tip))) return { commit: tip, tree: await treeOf(git, call, tip) };
+  const [all, unpushed] = await Promise.all([
+    listed(git, call, '--first-parent', commit, `^${from}`),
+    listed(git, call, '--first-parent', commit, '--not', from, '--remotes'),
+  ]);
+  if (tip === commit && all.length === unpushed.length) return { commit: from, tree: await treeOf(git, call, from) };
+  const { tree, conflicts } = await mergeSince(git, call, commit, tip, from);
+  if (conflicts.length > 0) return { conflicts: conflicts.map(({ path }) => path) };
+  if (tree === (await treeOf(git, call, tip))) return { commit: tip, tree };
+  const subject = await git.text(['log', '-1', '--no-show-signature', '--format=%s', commit, '--'], call);
+  const message = `Revert "${subject}"\n\n${all.map((each) => `This reverts commit ${each}.\n`).join('')}`;
+  return { commit: await usersCommit(git, call, { tree, parents: [tip], message }), tree };
+}
+
+/** The commits that make the changes from `from` to `commit` again. One stands for them all if there is a merge among them. */
+export async function commitsOfSpan(
+  git: Git,
+  call: GitCall,
+  from: string,
+  commit: string,
+  message: string,
+): Promise<string[]> {
+  if ((await listed(git, call, '--merges', '-1', commit, `^${from}`)).length === 0)
+    return listed(git, call, '--reverse', commit, `^${from}`);
+  return [await usersCommit(git, call, { tree: await treeOf(git, call, commit), parents: [from], message })];
+}
+
+/** Takes a branch's last commit back, and leaves its changes in the files, unless the branch has moved on or been pushed. */
+export async function uncommit(git: Git, cwd: string, commit: string, parent: string): Promise<void> {
+  const isLast =
+    (await listed(git, { cwd }, '--parents', 'HEAD', '--not', parent, '--remotes')).join() === `${commit} ${parent}`;
+  if (!isLast) return;
+  await git.bytes(['update-ref', '-m', `reset: moving to ${parent}`, 'HEAD', parent, commit], { cwd });
+  await git.bytes(['reset', '--quiet'], { cwd });
+}

@@ -1,0 +1,197 @@
+// The worktree in which a repository's queue tries tasks together. It belongs to no thread, and is on no branch.
+import { createHash } from 'node:crypto';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { messageOf } from '../../base/log';
+import { Throttle } from '../../base/throttle';
+import { statusLines } from '../../git/branch/status';
+import { fields, type Git } from '../../git/git';
+import { nameIn } from '../../git/submodules';
+import { boundedOutput, type Job, type JobEnd, refusalOf } from '../../model/forks/job';
+import type { Failure, Landing, LandingCheck } from '../../model/forks/landing';
+import type { ThreadSettings } from '../../model/thread/thread';
+import type { Task } from '../storage/fileFormats';
+import type { LandingQueue } from '../storage/landingFormat';
+import { SETUP_SECONDS, type SetUp } from '../tasks/jobs/setUp';
+import { isDependencyFile } from '../tasks/scripts/environment';
+import { movedTo, type ProjectScripts, type Site } from '../tasks/scripts/projectScripts';
+import { Output } from '../tasks/scripts/script';
+import type { ScriptRun, ScriptRunner } from '../tasks/scripts/scriptRunner';
+import type { TaskProcesses } from '../tasks/worktrees/taskProcesses';
+import type { Worktrees } from '../tasks/worktrees/worktrees';
+import type { LandingQueues } from './landingQueues';
+
+export interface TrialParts {
+  git: Git;
+  processes: TaskProcesses;
+  queues: LandingQueues;
+  scriptRunner: ScriptRunner;
+  scripts: ProjectScripts;
+  setUp: SetUp;
+  worktrees: Worktrees;
+}
+
+/** A commit to be checked, and whose work is in it. */
+export interface Trial {
+  commit: string;
+  tree: string;
+  checks: LandingCheck[];
+  members: { landing: Landing; task: Task }[];
+  /** The set-up runs again unless it last ran on these very files. */
+  isAfresh?: boolean;
+  signal: AbortSignal;
+}
+
+const OUTPUT_MS = 500;
+/** A record has room for the end of each failure. */
+const FAILURE_CHARACTERS = 16_000;
+
+const reachOf = ({ sandbox }: ThreadSettings): number =>
+  sandbox?.mode === 'danger-full-access' ? 2 : Number(sandbox?.mode === 'workspace-write' && sandbox.networkAccess);
+
+/** Use it only while holding the queue. */
+export class QueueWorktree {
+  private folder: Promise<string> | undefined;
+
+  constructor(
+    private readonly parts: TrialParts,
+    private readonly repository: string,
+  ) {}
+
+  /** Whether a failure of this tree may come from a set-up that was made for other files. */
+  mayBeStale(tree: string): boolean {
+    const setUp = this.parts.queues.read(this.repository).worktree?.setUp;
+    return Boolean(setUp) && setUp?.tree !== tree;
+  }
+
+  /** Null if all the checks pass. It rejects if the signal ends it. */
+  async try(trial: Trial): Promise<Failure | null> {
+    const { queues, scriptRunner, scripts } = this.parts;
+    const own = await Promise.all(trial.members.map(({ task }) => scripts.siteOf(task)));
+    this.folder ??= this.open(own[0] as Site);
+    const folder = await this.folder;
+    const sites = own.map((site) => movedTo(site, folder));
+    try {
+      await this.checkOut(folder, trial.commit);
+      const failure = await this.setUp(trial, sites);
+      if (failure) return failure;
+      for (const { script, subfolder, seconds } of trial.checks) {
+        const cwd = path.join(folder, subfolder);
+        // It runs the code of several threads, so it gets no more access than the one that had least.
+        const accesses = await Promise.all(sites.map((site) => scriptRunner.accessOf(site, cwd, true)));
+        const [access] = accesses.sort((a, b) => reachOf(a) - reachOf(b));
+        const failed = await this.run(trial, 'check', { script, cwd, seconds }, (run, started) =>
+          scriptRunner.check(sites[0] as Site, access as ThreadSettings, run, async (got) => started(got)),
+        );
+        if (failed) return failed;
+      }
+      return null;
+    } finally {
+      await queues.change(this.repository, () => ({ run: null }));
+    }
+  }
+
+  /** Left at a commit that did not land, it would keep that in `git log --all`, and removal would take the work for safe. */
+  async rest(commit: string): Promise<void> {
+    const cwd = await this.folder?.catch(() => null);
+    if (!cwd) return;
+    await this.parts.processes.end(cwd);
+    await this.checkOut(cwd, commit);
+  }
+
+  private async open({ checkout }: Site): Promise<string> {
+    const { processes, queues, worktrees } = this.parts;
+    const known = queues.read(this.repository).worktree;
+    // A set-up outlives a keeper that is killed.
+    if (known) await processes.end(known.folder);
+    const { folder, isNew } = await worktrees.forQueue(checkout, known?.folder);
+    await this.record({ folder, usedAt: Date.now(), setUp: isNew ? null : (known?.setUp ?? null) });
+    return folder;
+  }
+
+  private record(worktree: Partial<NonNullable<LandingQueue['worktree']>>): Promise<void> {
+    const none = { folder: '', usedAt: 0, setUp: null };
+    return this.parts.queues.change(this.repository, (queue) => ({
+      worktree: { ...none, ...queue.worktree, ...worktree },
+    }));
+  }
+
+  /** Afterwards the files are the commit's, with what Git ignores and what the set-up made. */
+  private async checkOut(cwd: string, commit: string): Promise<void> {
+    const { git, queues } = this.parts;
+    const made = new Set(queues.read(this.repository).worktree?.setUp?.made);
+    await git.bytes(['checkout', '--quiet', '--force', '--detach', commit], { cwd, isOnline: true });
+    for (const name of await this.untracked(cwd))
+      if (!made.has(name)) await fs.rm(path.join(cwd, name), { recursive: true, force: true });
+  }
+
+  private async untracked(cwd: string): Promise<string[]> {
+    return (await statusLines(this.parts.git, cwd, 'dirty')).flatMap((line) =>
+      line.kind === 'untracked' ? line.path : [],
+    );
+  }
+
+  /** A set-up is out of date once its script, a file that the script names, or a list of dependencies has changed. */
+  private async setUp(trial: Trial, sites: Site[]): Promise<Failure | null> {
+    const { git, processes, queues, scriptRunner, setUp, worktrees } = this.parts;
+    const [first] = sites as [Site];
+    const { folder } = first;
+    await worktrees.refreshIgnored({ repository: this.repository, folder }, first.checkout);
+    const planned = sites.flatMap((site) => setUp.approvedFor(site) ?? []);
+    const plans = [...new Map(planned.map((plan) => [JSON.stringify(plan), plan])).values()];
+    if (plans.length === 0) return null;
+    const matters = (name: string): boolean =>
+      isDependencyFile(name) || plans.some(({ script }) => script.includes(path.posix.basename(name)));
+    const listing = fields(await git.bytes(['ls-tree', '-r', '-z', trial.tree], { cwd: folder }));
+    const facts = JSON.stringify([plans, listing.filter((line) => matters(nameIn(line)))]);
+    const key = createHash('sha256').update(facts).digest('hex');
+    const last = queues.read(this.repository).worktree?.setUp;
+    if (last?.key === key && (!trial.isAfresh || last.tree === trial.tree)) return null;
+
+    await this.record({ setUp: null });
+    await processes.end(folder, 'setup');
+    if (last?.made.length) await this.checkOut(folder, trial.commit);
+    for (const plan of plans) {
+      // The user's choice of Land is their consent to this code.
+      const failure = await this.run(trial, 'setup', { ...plan, seconds: SETUP_SECONDS }, (run) =>
+        scriptRunner.approved(first, 'setup', null, run),
+      );
+      if (failure) return failure;
+    }
+    await this.record({ setUp: { key, tree: trial.tree, made: await this.untracked(folder) } });
+    // What lands is the commit, whatever the set-up has done to its files.
+    await this.checkOut(folder, trial.commit);
+    return null;
+  }
+
+  private async run(
+    { members, signal: cancelled, tree }: Trial,
+    of: Failure['of'],
+    { script, cwd, seconds }: Pick<Job, 'script' | 'cwd' | 'seconds'>,
+    work: (run: ScriptRun, started: (got: Omit<NonNullable<Job['ranOn']>, 'tree'>) => void) => Promise<number>,
+  ): Promise<Failure | null> {
+    const ids = members.map(({ landing }) => landing.id);
+    const note = (): Promise<void> =>
+      this.parts.queues.change(this.repository, () => ({
+        run: { ids, of, pid: process.pid, output: boundedOutput(output.text) },
+      }));
+    const saving = new Throttle(OUTPUT_MS, () => note().catch(() => {}));
+    const output = new Output(saving.request);
+    await note();
+    const limit = AbortSignal.timeout(seconds * 1000);
+    let ranOn: Job['ranOn'] = null;
+    const end = await work({ script, cwd, output, signal: AbortSignal.any([cancelled, limit]) }, (got) => {
+      ranOn = { ...got, tree };
+    })
+      .then(
+        (exitCode): JobEnd => ({ type: 'exited', exitCode }),
+        (error: unknown): JobEnd => ({ type: 'broken', cause: messageOf(error) }),
+      )
+      .finally(() => saving.dispose());
+    cancelled.throwIfAborted();
+    const stage: JobEnd = limit.aborted ? { type: 'timedOut', seconds } : end;
+    if (stage.type === 'exited' && stage.exitCode === 0) return null;
+    const blamesSandbox = refusalOf({ stage, output: output.text, ranOn }) !== null;
+    return { of, script, end: stage, output: output.text.slice(-FAILURE_CHARACTERS), blamesSandbox };
+  }
+}

@@ -1,0 +1,174 @@
+// Moves a target to another commit, and with it the checkout that has it, if any does.
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { withLock } from '../../base/disk/lock';
+import { pathKey } from '../../base/disk/pathKey';
+import { messageOf } from '../../base/log';
+import { moveHead, refreshIndex } from '../../git/branch/headMove';
+import { holdingIndex } from '../../git/branch/realIndex';
+import { headOf, statusLines } from '../../git/branch/status';
+import { checkoutWith, hasMoved } from '../../git/branch/target';
+import { findCommit } from '../../git/checkout';
+import type { Git } from '../../git/git';
+import { nameFor } from '../../git/store/store';
+import { CONFLICT_REASONS, type Conflict, someOf } from '../../model/forks/snapshot';
+import { FolderBusyError, type FolderGuard } from '../changes/folderGuard';
+import type { Operations } from '../changes/operations';
+import { UndoHistory } from '../changes/undoHistory';
+import type { Saves } from '../snapshots/saves';
+import type { Snapshots } from '../snapshots/snapshots';
+import type { LandStep } from '../storage/operationFormat';
+import { fileName } from '../storage/recordStore';
+import { planCheckoutMove, WaitError } from './checkoutMove';
+
+export interface MoveParts {
+  git: Git;
+  guard: FolderGuard;
+  operations: Operations;
+  saves: Saves;
+  snapshots: Snapshots;
+  storage: string;
+}
+
+export interface Move {
+  repository: string;
+  /** A checkout of the repository, in which to ask Git. */
+  cwd: string;
+  branch: string;
+  from: string;
+  to: string;
+  /** For Git's own log of the branch. */
+  reason: string;
+}
+
+/** Called when nothing stands in the way any more, and before anything is changed. False calls the move off. */
+type Begin = () => Promise<boolean>;
+
+const ownerOf = (repository: string): string => `landing ${pathKey(repository)}`;
+const wordsFor = (conflicts: Conflict[]): string =>
+  someOf(
+    conflicts.map((each) => `${each.path} (${CONFLICT_REASONS[each.reason]})`),
+    3,
+  );
+
+export async function lockFor(storage: string, repository: string, what: 'queue' | 'target'): Promise<string> {
+  const folder = path.join(storage, 'landing-locks');
+  await fs.mkdir(folder, { recursive: true, mode: 0o700 });
+  return path.join(folder, fileName(`${what} ${pathKey(repository)}`));
+}
+
+function historyOf(
+  { operations, saves, snapshots }: MoveParts,
+  repository: string,
+  root: string,
+): UndoHistory<LandStep> {
+  const journal = operations.journal<'land', LandStep>(ownerOf(repository), 'land', () => true);
+  return new UndoHistory(snapshots.store(nameFor(repository)), root, journal, saves.unsaved());
+}
+
+/**
+ * Ends the step that is on record. The files are written before the branch moves, so if the branch has not moved they
+ * are taken back, and if it has, only the index and the large files are left to do.
+ */
+async function conclude(parts: MoveParts, repository: string, step: LandStep): Promise<void> {
+  const { git, operations, snapshots } = parts;
+  const { root, move, branch } = step;
+  const tip = await findCommit(git, root, `refs/heads/${branch}`);
+  if (tip && (await hasMoved(git, root, tip, move.from.head, move.to.head))) {
+    if ((await headOf(git, root)).branch === branch) await moveHead(git, root, move, 'forward');
+  } else {
+    const store = snapshots.store(step.store);
+    // After a kill, the user may have committed what had been written. To take that out would undo their commit.
+    const dirty = new Set((await statusLines(git, root, 'dirty')).map((line) => line.path));
+    const committed =
+      tip === move.from.head ? [] : (await store.diff(step.before, step.after)).filter((each) => !dirty.has(each.path));
+    const before = await store.treeOf(
+      committed.map((each) => [each.path, each.after]),
+      step.before,
+    );
+    const { conflicts } = await historyOf(parts, repository, root).undo({ ...step, before });
+    const passing = conflicts.filter(({ reason }) => ['diskFull', 'unwritable', 'unsaved'].includes(reason));
+    if (passing.length > 0)
+      throw new WaitError(`These files have yet to be put back in ${root}: ${wordsFor(passing)}.`);
+  }
+  await operations.change(ownerOf(repository), 'land', () => []);
+}
+
+/** Git's lock on the index is held throughout, as in a merge, so that no commit is made from half of a landing. */
+async function changing<T>({ git, guard }: MoveParts, root: string, work: () => Promise<T>): Promise<T> {
+  const { gitFolder } = await headOf(git, root);
+  return guard
+    .change(root, 'landing', () => holdingIndex(gitFolder, work).finally(() => refreshIndex(git, root)))
+    .catch((error: unknown) => {
+      throw error instanceof FolderBusyError ? new WaitError(`“${error.title}” is running in ${root}.`) : error;
+    });
+}
+
+async function moveCheckout(parts: MoveParts, root: string, wanted: Move, begin: Begin): Promise<boolean> {
+  const { git, snapshots } = parts;
+  const { repository, branch, from, to, reason } = wanted;
+  const store = snapshots.store(nameFor(repository));
+  await store.create();
+  const plan = await planCheckoutMove(git, store, root, wanted);
+  if (!plan) return false;
+  const history = historyOf(parts, repository, root);
+  const { writes, conflicts } = await history.plan(plan.changes);
+  const obstacles = [...plan.obstacles, ...conflicts];
+  if (obstacles.length > 0) throw new WaitError(`These files are in the way in ${root}: ${wordsFor(obstacles)}.`);
+  return changing(parts, root, async () => {
+    const isAsPlanned = async (): Promise<boolean> => {
+      const head = await headOf(git, root);
+      return head.commit === from && head.branch === branch && !head.underWay;
+    };
+    if (!(await isAsPlanned()) || !(await plan.isCurrent()) || !(await begin())) return false;
+    try {
+      const written = await history.commit(
+        { writes, conflicts },
+        { kind: 'land', store: nameFor(repository), branch, move: plan.move },
+      );
+      if (written.conflicts.length > 0)
+        throw new WaitError(`These files could not be changed in ${root}: ${wordsFor(written.conflicts)}.`);
+      return (await isAsPlanned()) && (await swap(git, root, { branch, from, to, reason }));
+    } finally {
+      if (history.last) await conclude(parts, repository, history.last);
+    }
+  });
+}
+
+/** False if the branch is no longer at `from`. */
+async function swap(
+  git: Git,
+  cwd: string,
+  { branch, from, to, reason }: Omit<Move, 'cwd' | 'repository'>,
+): Promise<boolean> {
+  const ref = `refs/heads/${branch}`;
+  return git.bytes(['update-ref', '-m', reason, ref, to, from], { cwd }).then(
+    () => true,
+    async (error: unknown) => {
+      const tip = await findCommit(git, cwd, ref);
+      if (tip === from) throw new WaitError(`${branch} could not be moved. ${messageOf(error)}`);
+      return tip === to;
+    },
+  );
+}
+
+/** Runs `work` while no other process moves a target of the repository, once a move that was cut off has been ended. */
+export async function withTargets<T>(parts: MoveParts, repository: string, work: () => Promise<T>): Promise<T> {
+  return withLock(await lockFor(parts.storage, repository, 'target'), async () => {
+    const [step] = parts.operations.of(ownerOf(repository), 'land');
+    const isThere = step && (await fs.stat(path.join(step.root, '.git')).catch(() => null));
+    if (isThere) await changing(parts, step.root, () => conclude(parts, repository, step));
+    else if (step) await parts.operations.change(ownerOf(repository), 'land', () => []);
+    return work();
+  });
+}
+
+/**
+ * Use it inside `withTargets`. False if the branch or the checkout changed meanwhile, so that it has to be planned
+ * again. It rejects with a `WaitError`, having changed nothing, while something stands in the way.
+ */
+export async function moveTarget(parts: MoveParts, move: Move, begin: Begin): Promise<boolean> {
+  if (move.from === move.to) return begin();
+  const root = await checkoutWith(parts.git, move.cwd, move.branch);
+  return root ? moveCheckout(parts, root, move, begin) : (await begin()) && swap(parts.git, move.cwd, move);
+}

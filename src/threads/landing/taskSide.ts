@@ -1,0 +1,75 @@
+// What a landing does in the task's own worktree: it commits the work first, and brings the branch up to date afterwards.
+import { type Log, messageOf } from '../../base/log';
+import { uncommit } from '../../git/branch/stack';
+import { headOf } from '../../git/branch/status';
+import { findCommit } from '../../git/checkout';
+import type { Git } from '../../git/git';
+import type { Landing } from '../../model/forks/landing';
+import type { FolderGuard } from '../changes/folderGuard';
+import type { Task } from '../storage/fileFormats';
+import type { Files } from '../tasks/files';
+import type { Registry } from '../tasks/registry';
+import type { Standings } from '../tasks/state/standings';
+import type { LandingQueues } from './landingQueues';
+
+export interface TaskParts {
+  files: Pick<Files, 'commit' | 'saves' | 'update'>;
+  git: Git;
+  guard: FolderGuard;
+  log: Log;
+  queues: LandingQueues;
+  registry: Registry;
+  standings: Standings;
+}
+
+/** Resolves to the task's commit that has the work which the user agreed to, and nothing newer. */
+export async function commitWork(
+  { files, git }: TaskParts,
+  task: Task,
+  landing: Landing,
+  signal: AbortSignal,
+): Promise<string> {
+  const { message, mixed, work: tree } = landing;
+  const cwd = task.worktree.folder;
+  const head = await headOf(git, cwd);
+  if (head.tree !== tree || head.merging)
+    return (await files.commit(task.threadId, message, { mixed, signal, tree })).commit;
+  // An earlier run was cut off after Git had committed, and maybe before the index had followed.
+  await git.bytes(['reset', '--quiet'], { cwd });
+  return head.commit;
+}
+
+/** The commit that the queue made is taken back, so that the task lands as one commit however often it is handed back. */
+export async function takeCommitBack(
+  { git, guard }: TaskParts,
+  { worktree: { folder } }: Task,
+  commit: string,
+  parent: string,
+): Promise<void> {
+  await guard.change(folder, 'handing the task back', () => uncommit(git, folder, commit, parent));
+}
+
+/**
+ * A task that has landed goes on from its commit on the target. One that is handed back for a clash is updated, so that
+ * the clash is there to be mended. Neither is done while a turn runs there, and Update can do it later.
+ */
+export async function settle(parts: TaskParts, task: Task, landing: Landing): Promise<void> {
+  const { files, git, log, queues, standings } = parts;
+  const { stage, head, parent, target } = landing;
+  const { threadId, worktree } = task;
+  async function follow(): Promise<void> {
+    if (task.last) return;
+    if (stage.type === 'returned' && head && parent) await takeCommitBack(parts, task, head, parent);
+    const isClash = stage.type === 'returned' && ['conflict', 'failure'].includes(stage.setback.type);
+    const upTo =
+      stage.type === 'landed'
+        ? stage.commit
+        : isClash && (await findCommit(git, worktree.folder, `refs/heads/${target}`));
+    if (upTo) await files.update(threadId, files.saves.unsaved(), { currentFiles: false, upTo });
+  }
+  await follow().catch((error: unknown) =>
+    log.warn(`[${threadId}] It was not updated after its landing: ${messageOf(error)}`),
+  );
+  const left = stage.type === 'returned' ? await standings.of(task).catch(() => null) : null;
+  await queues.amend(worktree.repository, [landing], ({ work }) => ({ isSettled: true, work: left?.files ?? work }));
+}

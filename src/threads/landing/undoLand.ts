@@ -1,0 +1,91 @@
+// Takes a task's work off its target, and gives it back to the task.
+import { commitsOfSpan, withoutSpan } from '../../git/branch/stack';
+import { headOf } from '../../git/branch/status';
+import { hasMoved } from '../../git/branch/target';
+import { findCommit } from '../../git/checkout';
+import type { Landing } from '../../model/forks/landing';
+import { someOf } from '../../model/forks/snapshot';
+import type { Task } from '../storage/fileFormats';
+import { WaitError } from './checkoutMove';
+import { type MoveParts, moveTarget, withTargets } from './targetMove';
+import { type TaskParts, takeCommitBack } from './taskSide';
+
+type Parts = MoveParts & TaskParts;
+
+/** Use it inside `withTargets`. If the target has not moved, the task has simply still landed. */
+export async function finishUndo(parts: Parts, repository: string, landing: Landing): Promise<void> {
+  const { files, git, operations, queues, registry, standings } = parts;
+  const [{ stage }, task] = [landing, registry.byId(landing.taskId)];
+  if (stage.type !== 'undoing') return;
+  const { from, commit, tip, to } = stage;
+  const now = await findCommit(git, repository, `refs/heads/${landing.target}`);
+  if (!now || !(await hasMoved(git, repository, now, tip, to)))
+    return void (await queues.amend(repository, [landing], () => ({ stage: { type: 'landed', from, commit } })));
+  try {
+    if (!task || task.last) return;
+    const call = { cwd: (await standings.targetOf(task)).checkout };
+    const commits = await commitsOfSpan(git, call, from, commit, landing.message);
+    const hasBegun = operations.of(task, 'update').some(({ at }) => at > landing.at);
+    const again = hasBegun ? undefined : { commits, since: tip };
+    const { conflicts } = await files.update(task.threadId, files.saves.unsaved(), {
+      currentFiles: false,
+      upTo: to,
+      again,
+    });
+    if (conflicts.length > 0)
+      throw new Error(
+        `The task did not get its work back, because ${someOf(conflicts.map(({ path }) => path))} could not be changed.`,
+      );
+    const { commit: head } = await headOf(git, task.worktree.folder);
+    const own = await git.text(['rev-list', '--parents', head, `^${to}`, '--'], call).then((text) => text.split('\n'));
+    const [, parent] = own[0]?.split(' ') ?? [];
+    if (landing.parent && parent && own.length === commits.length) await takeCommitBack(parts, task, head, parent);
+  } catch (error) {
+    // It stays on record, and is tried again.
+    throw new WaitError(
+      `The work is off ${landing.target}, and the task gets it back as soon as it can. ${error instanceof Error ? error.message : ''}`,
+    );
+  }
+  await queues.amend(repository, [landing], () => null);
+}
+
+/** Resolves to the target's commit afterwards. */
+export async function undoLand(parts: Parts, task: Task, title: string): Promise<string> {
+  const { git, guard, queues, standings } = parts;
+  const { repository, folder } = task.worktree;
+  return withTargets(parts, repository, async () => {
+    const landing = queues.of(task);
+    if (landing?.stage.type === 'undoing')
+      return finishUndo(parts, repository, landing).then(() => (landing.stage as { to: string }).to);
+    if (landing?.stage.type !== 'landed' || landing.stage.from === landing.stage.commit)
+      throw new Error(`“${title}” was not put on its target by Land, so there is nothing to undo.`);
+    await guard.requireIdle(folder, 'undoing its landing');
+    await parts.registry.requireSettled(task);
+    const { from, commit } = landing.stage;
+    const { target: branch } = landing;
+    const call = { cwd: (await standings.targetOf(task)).checkout, isOnline: true };
+    for (;;) {
+      const tip = await findCommit(git, call.cwd, `refs/heads/${branch}`);
+      if (!tip) throw new Error(`The branch ${branch} is gone, so nothing was undone.`);
+      const without = await withoutSpan(git, call, tip, from, commit);
+      if ('conflicts' in without)
+        throw new Error(
+          `Later commits on ${branch} changed the same lines of ${someOf(without.conflicts, 3)}, so nothing was undone.`,
+        );
+      const undoing: Landing = {
+        ...landing,
+        at: Date.now(),
+        stage: { type: 'undoing', from, commit, tip, to: without.commit },
+      };
+      const move = { repository, cwd: call.cwd, branch, from: tip, to: without.commit, reason: 'land: undone' };
+      const isMoved = await moveTarget(parts, move, () => queues.amend(repository, [landing], () => undoing)).catch(
+        async (error: unknown) => {
+          await finishUndo(parts, repository, undoing);
+          throw error instanceof WaitError ? new Error(`Nothing was undone. ${error.message}`) : error;
+        },
+      );
+      await finishUndo(parts, repository, undoing);
+      if (isMoved) return without.commit;
+    }
+  });
+}

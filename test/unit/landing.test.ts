@@ -1,0 +1,202 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import fc from 'fast-check';
+import { test as base, expect } from 'vitest';
+import { nextStep } from '../../src/model/forks/landing';
+import { landBench } from '../support/landBench';
+
+const lines = (changed: Record<number, string> = {}) =>
+  Array.from({ length: 12 }, (_, at) => `${changed[at] ?? at}\n`).join('');
+
+const test = base.extend<{ bench: Awaited<ReturnType<typeof landBench>> }>({
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
+  bench: async ({}, use) => {
+    const bench = await landBench({ a: lines(), b: lines(), '.gitignore': 'built\n' });
+    await use(bench);
+    await bench.close();
+  },
+});
+
+base('halving lands every task but the culprits, only ever on a checked state, and in few checks', () => {
+  fc.assert(
+    fc.property(fc.array(fc.boolean(), { minLength: 1, maxLength: 16 }), (isBad) => {
+      const [queue, landed, known] = [[...isBad.keys()], [], new Map()];
+      const keyOf = (count: number) => String([...landed, ...queue.slice(0, count)]);
+      while (queue.length > 0) {
+        const step = nextStep(queue.map((_, at) => known.get(keyOf(at + 1)) ?? null));
+        if (step.type === 'blame') expect(isBad[queue.shift()]).toBe(true);
+        else if (step.type === 'check')
+          known.set(keyOf(step.count), queue.slice(0, step.count).some((each) => isBad[each]) ? 'failed' : 'passed');
+        else {
+          expect(known.get(keyOf(step.count))).toBe('passed');
+          landed.push(...queue.splice(0, step.count));
+        }
+      }
+      expect(landed).toEqual([...isBad.keys()].filter((each) => !isBad[each]));
+      expect(known.size).toBeLessThanOrEqual(
+        1 + isBad.filter(Boolean).length * (1 + Math.ceil(Math.log2(isBad.length))),
+      );
+    }),
+    { seed: 25 },
+  );
+});
+
+test("tasks land in order after one check, under the user's name and hooks, with the user's own work in place", async ({
+  bench,
+}) => {
+  const { source, project } = bench;
+  project.check = 'test -f one';
+  const made = await bench.tasks({
+    one: { one: '1', a: lines({ 0: 'one' }) },
+    two: { two: '2' },
+    three: { b: lines({ 0: 'three' }) },
+  });
+  made.two.git('add', '.');
+  made.two.git('commit', '-m', 'Its own');
+  made.two.write({ more: 'more' });
+  fs.mkdirSync(path.join(source.root, '.git/hooks'), { recursive: true });
+  fs.writeFileSync(path.join(source.root, '.git/hooks/commit-msg'), '#!/bin/sh\necho "\nHooked" >> "$1"\n', {
+    mode: 0o755,
+  });
+  await bench.files.keep('three', []);
+  source.write({ a: lines({ 11: 'staged' }) });
+  source.git('add', 'a');
+  source.write({ a: lines({ 6: 'unstaged', 11: 'staged' }), note: 'untracked' });
+
+  const results = await bench.land('one', 'two', 'three');
+  expect(bench.subjects()).toEqual(['one', 'Its own', 'two', 'three']);
+  expect(results.map(({ commit }) => commit)).toEqual(source.git('rev-parse', 'main~3', 'main~1', 'main').split('\n'));
+  expect([project.checks, source.git('log', '-1', '--format=%an %b')]).toEqual([1, 'Ada Hooked\n']);
+  expect(source.git('status', '--porcelain')).toBe('MM a\n?? note');
+  expect([`${source.git('show', ':a')}\n`, source.files().a]).toEqual([
+    lines({ 0: 'one', 11: 'staged' }),
+    lines({ 0: 'one', 6: 'unstaged', 11: 'staged' }),
+  ]);
+  for (const id of ['one', 'two', 'three']) expect(await bench.placeOf(id)).toBe('landed');
+  await expect(bench.land('one')).rejects.toThrow('has landed already');
+  expect(await bench.files.removeWorktree('two', false)).toEqual([]);
+});
+
+test('a task that conflicts, or fails only beside another, is handed back updated and named, and holds up no other', async ({
+  bench,
+}) => {
+  const { project, source } = bench;
+  project.check = 'if test -f fire -a -f ice; then echo Steam; exit 1; fi';
+  const made = await bench.tasks({
+    fire: { fire: '', a: lines({ 5: 'fire' }) },
+    calm: { calm: '' },
+    rival: { a: lines({ 5: 'rival' }) },
+    ice: { ice: '' },
+    last: { last: '' },
+  });
+  const results = await bench.land('fire', 'calm', 'rival', 'ice', 'last');
+  expect(bench.subjects()).toEqual(['fire', 'calm', 'last']);
+  expect(results[2]).toEqual({ threadId: 'rival', commit: null, reason: 'It conflicts with “fire” in a.' });
+  await expect
+    .poll(() => bench.view('ice'))
+    .toMatchObject({ reason: 'The check failed together with “fire”.', setback: { failure: { output: 'Steam\n' } } });
+  expect([made.ice.git('rev-parse', 'HEAD'), made.ice.git('status', '--porcelain')]).toEqual([
+    source.git('rev-parse', 'main'),
+    '?? ice',
+  ]);
+  expect(made.rival.files().a).toContain('<<<<<<< Yours\nrival\n=======\nfire\n');
+
+  made.rival.write({ a: lines({ 5: 'both' }) });
+  await bench.land('rival');
+  expect([bench.subjects().slice(2), source.files().a]).toEqual([['last', 'rival'], lines({ 5: 'both' })]);
+});
+
+test('a target that moves during the check is checked again, and one that fails by itself blames no task', async ({
+  bench,
+}) => {
+  const { project, source } = bench;
+  project.check = '! test -f broken';
+  await bench.tasks({ t: { t: '' } });
+  project.beforeCheck = async () => project.checks === 0 && source.commit({ broken: '' });
+  expect(await bench.land('t')).toMatchObject([{ commit: null, reason: 'The check fails on main even without it.' }]);
+  expect(source.files().t).toBeUndefined();
+});
+
+test.for([
+  ['a rebase', 'A rebase is under way'],
+  ['an edit', 'Your uncommitted changes to a conflict'],
+  ['an unsaved file', 'a (has unsaved changes in an editor)'],
+])('a landing waits for %s in the checkout, says so, and is not checked twice', async ([what, words], { bench }) => {
+  const { project, source } = bench;
+  project.check = 'true';
+  await bench.tasks({ t: { a: lines({ 5: 'task' }) } });
+  if (what === 'a rebase') source.git('-c', 'sequence.editor=echo break >', 'rebase', '-i', 'HEAD');
+  if (what === 'an edit') source.write({ a: lines({ 5: 'mine' }) });
+  if (what === 'an unsaved file') await bench.saves.setUnsaved([path.join(source.root, 'a')]);
+  const before = source.files();
+  await bench.request('t');
+  await expect.poll(() => bench.view('t')).toMatchObject({ type: 'waiting', reason: expect.stringContaining(words) });
+  expect([bench.subjects(), source.files()]).toEqual([[], before]);
+  if (what === 'a rebase') source.git('rebase', '--abort');
+  if (what === 'an edit') source.write({ a: lines() });
+  await bench.saves.setUnsaved([]);
+  await bench.ended('t');
+  expect([bench.subjects(), source.git('status', '--porcelain'), project.checks]).toEqual([['t'], '', 1]);
+});
+
+test('the set-up runs again only when a dependency has changed, and what it changes is not what is checked', async ({
+  bench,
+}) => {
+  const { project } = bench;
+  Object.assign(project, {
+    setUp: 'touch built made; echo changed > b',
+    check: 'test -f built -a -f made; ! grep changed b',
+  });
+  await bench.tasks({ one: { one: '' }, two: { two: '' }, three: { 'package.json': '{}' } });
+  const counts = [];
+  for (const id of ['one', 'two', 'three']) counts.push(await bench.land(id).then(() => project.setUps));
+  expect([counts, bench.subjects()]).toEqual([
+    [1, 1, 2],
+    ['one', 'two', 'three'],
+  ]);
+});
+
+test('a cancelled landing ends its check and leaves the task as it was, and newer work does not land unasked', async ({
+  bench,
+}) => {
+  bench.project.check = 'exec sleep 100';
+  const { t } = await bench.tasks({ t: { t: 'seen' } });
+  await bench.request('t');
+  await expect.poll(() => bench.view('t')?.type).toBe('checking');
+  await bench.landings.cancel('t');
+  expect(await bench.ended('t')).toEqual([{ threadId: 't', commit: null, reason: 'The landing was cancelled.' }]);
+  expect(t.git('status', '--porcelain')).toBe('?? t');
+
+  const preview = await bench.landings.preview('t');
+  t.write({ t: 'unseen' });
+  await bench.landings.request([{ preview, message: 't' }]);
+  expect([(await bench.ended('t'))[0].reason, bench.subjects()]).toEqual([expect.stringContaining('have changed'), []]);
+});
+
+test('Undo Land takes the unpushed tip off, reverts any other commit, and gives the task its work again', async ({
+  bench,
+}) => {
+  const { source, landings } = bench;
+  const made = await bench.tasks({ one: { a: lines({ 0: 'one' }) }, two: { two: '2' }, three: { three: '3' } });
+  const [, second] = await bench.land('one', 'two', 'three');
+  source.write({ a: lines({ 0: 'one', 11: 'mine' }) });
+  expect(await landings.undo('three')).toBe(second.commit);
+  await landings.undo('one');
+  source.git('update-ref', 'refs/remotes/origin/main', 'main');
+  expect([bench.subjects(), source.git('status', '--porcelain'), source.files().a]).toEqual([
+    ['one', 'two', 'Revert "one"'],
+    ' M a',
+    lines({ 11: 'mine' }),
+  ]);
+  expect([made.one.git('rev-parse', 'HEAD'), made.one.git('status', '--porcelain')]).toEqual([
+    source.git('rev-parse', 'main'),
+    ' M a',
+  ]);
+  expect([await bench.placeOf('one'), await bench.placeOf('three')]).toEqual(['uncommitted', 'uncommitted']);
+  await expect(landings.undo('one')).rejects.toThrow('nothing to undo');
+
+  await bench.land('one', 'three');
+  source.git('update-ref', 'refs/remotes/origin/main', 'main');
+  await landings.undo('three');
+  expect(bench.subjects().slice(3)).toEqual(['one', 'three', 'Revert "three"']);
+});
