@@ -153,10 +153,15 @@ export function endWords(stage: JobStage): string | null {
   return stage.type === 'exited' && stage.exitCode !== 0 ? `It exited with code ${stage.exitCode}.` : null;
 }
 
-export function failureMessage({ script, stage, output }: Job): string {
+export function failureMessage({
+  kind,
+  script,
+  stage,
+  output,
+}: Pick<Job, 'kind' | 'script' | 'stage' | 'output'>): string {
   const end = output.trim().slice(-CHARACTERS_FOR_CODEX);
   return [
-    'This check fails. Find the cause and fix it.',
+    `${kind === 'setup' ? 'This set-up script fails on your work.' : 'This check fails.'} Find the cause and fix it.`,
     fenced(script, 'sh'),
     `${endWords(stage)} ${end ? 'Its output ends:' : 'It printed nothing.'}`,
     ...(end ? [fenced(end)] : []),

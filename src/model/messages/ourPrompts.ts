@@ -8,6 +8,7 @@ export const CONTINUE =
 const OPENINGS = [
   CONTINUE,
   'This check fails.',
+  'This set-up script fails on your work.',
   'Newer work from ',
   'Address this review comment.',
   'Address these review comments.',

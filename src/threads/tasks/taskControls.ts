@@ -1,10 +1,7 @@
-import path from 'node:path';
-import { failureMessage, hasFailed, type Job, refusalOf, type Unseen } from '../../model/forks/job';
-import { conflictsMessage } from '../../model/forks/updateConflict';
+import type { Job, Unseen } from '../../model/forks/job';
 import type { Message } from '../../model/messages/message';
 import type { Sender } from '../messages/sender';
-import type { Catalog } from '../status/catalog';
-import type { UpdateConflicts } from './branch/updateConflicts';
+import { checkTrouble, conflictTrouble, type TroubleParts } from './fixing/troubles';
 import type { Checks } from './jobs/checks';
 import type { Jobs } from './jobs/jobs';
 import type { SetUp } from './jobs/setUp';
@@ -13,7 +10,6 @@ import type { Reviews } from './reviews';
 import { readEnvironment } from './scripts/environment';
 import { type ProjectScripts, scriptFolders } from './scripts/projectScripts';
 import type { ScriptRunner } from './scripts/scriptRunner';
-import type { Standings } from './state/standings';
 import { type ListedTask, type ListParts, listTasks } from './state/taskList';
 import type { TaskViews } from './state/taskViews';
 import type { Tidying } from './tidying';
@@ -53,27 +49,34 @@ export interface Tasks extends Tidying {
   onWillEnd: TaskProcesses['onWillEndAll'];
 }
 
-interface Parts extends ListParts {
-  catalog: Catalog;
-  checks: Checks;
-  files: Pick<UpdateConflicts, 'updateConflicts'>;
-  registry: Registry;
-  jobs: Jobs;
-  processes: TaskProcesses;
-  scriptRunner: ScriptRunner;
-  scripts: ProjectScripts;
-  sender: Sender;
-  setUp: SetUp;
-  standings: Standings;
-  taskViews: TaskViews;
-  tidying: Tidying;
-}
+type Parts = ListParts &
+  TroubleParts & {
+    checks: Checks;
+    landings: { ended(threadId: string): Promise<unknown> };
+    registry: Registry;
+    jobs: Jobs;
+    processes: TaskProcesses;
+    scriptRunner: ScriptRunner;
+    scripts: ProjectScripts;
+    sender: Sender;
+    setUp: SetUp;
+    taskViews: TaskViews;
+    tidying: Tidying;
+  };
 
 export function taskControls(parts: Parts, reviews: Reviews): Tasks {
-  const { catalog, checks, registry, jobs, processes, scriptRunner, scripts, sender, setUp, taskViews, tidying } =
+  const { checks, landings, registry, jobs, processes, scriptRunner, scripts, sender, setUp, taskViews, tidying } =
     parts;
   const siteOf = (threadId: string): ReturnType<typeof scripts.siteOf> =>
     scripts.siteOf(registry.requirePresent(threadId));
+
+  async function send(threadId: string, find: typeof checkTrouble): Promise<Message> {
+    // A task that has just been handed back gets the clash into its files a moment later.
+    if (landings.of(threadId)?.stage.type === 'returned') await landings.ended(threadId);
+    const trouble = await find(parts, registry.requirePresent(threadId));
+    if ('refusal' in trouble) throw new Error(trouble.refusal);
+    return sender.submit('send', { threadId, text: trouble.text, messageId: trouble.messageId });
+  }
 
   return {
     ...tidying,
@@ -98,28 +101,8 @@ export function taskControls(parts: Parts, reviews: Reviews): Tasks {
       return command && { ...command, env: site.env };
     },
 
-    async sendCheck(threadId) {
-      const job = jobs.read('check', threadId);
-      if (!job || !hasFailed(job)) throw new Error(`“${catalog.title(threadId)}” has no failed check to send.`);
-      if (refusalOf(job))
-        throw new Error(
-          'The sandbox seems to have caused this failure, so it was not sent. If it did not, choose Blame the Code in the result.',
-        );
-      return sender.submit('send', { threadId, text: failureMessage(job), messageId: `check-${job.id}` });
-    },
-
-    async sendConflicts(threadId) {
-      const task = registry.requirePresent(threadId);
-      const { folder } = task.worktree;
-      const conflicts = await parts.files.updateConflicts(threadId);
-      if (conflicts.length === 0) throw new Error(`“${catalog.title(threadId)}” has no conflicts from an update.`);
-      const cwd = (await catalog.settings(threadId)).cwd ?? folder;
-      const text = conflictsMessage(
-        (await parts.standings.targetOf(task)).target?.onto.name ?? 'the checkout',
-        conflicts.map((each) => ({ ...each, path: path.relative(cwd, path.join(folder, each.path)) })),
-      );
-      return sender.submit('send', { threadId, text });
-    },
+    sendCheck: (threadId) => send(threadId, checkTrouble),
+    sendConflicts: (threadId) => send(threadId, conflictTrouble),
 
     async actions(threadId) {
       const site = await siteOf(threadId);
