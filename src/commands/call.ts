@@ -20,7 +20,7 @@ export async function callCommand<Name extends CommandName>(
     if (!row.run) throw new CommandError('wrongCall', `codexThreads.${name} works only in the editor.`);
     // A row that sends awaits nothing here, so that calls made one after another keep their order.
     let args = parse(threads, name, argument, caller);
-    if (row.input.threadId === threadId) args = await withThread(threads, args);
+    if (row.input.threadId === threadId) args = await withThread(threads, row, args);
     const isPlanned = (row.plan || isGrave(row)) && isAsked(caller.kind, row.asks);
     const plan = isPlanned ? await planOf(row, threads, args, caller) : null;
     if (plan) await obtainConsent(caller, plan);
@@ -42,7 +42,7 @@ export async function planCommand<Name extends CommandName>(
   const row = rowOf(name);
   try {
     const args = parse(threads, name, argument, caller);
-    const checked = row.input.threadId === threadId ? await withThread(threads, args) : args;
+    const checked = row.input.threadId === threadId ? await withThread(threads, row, args) : args;
     return (await planOf(row, threads, checked, caller)) as PlanOf<Name> | null;
   } catch (error) {
     throw coded(error);
@@ -55,8 +55,10 @@ function parse(threads: Threads, name: CommandName, argument: unknown, { kind }:
   return parseArgument(name, input, withTaskThread(threads, name, input, fieldsOf(name, argument)), !isInEditor(kind));
 }
 
-async function withThread({ catalog }: Threads, args: Fields): Promise<Fields> {
-  return { ...args, threadId: await catalog.require(String(args.threadId)) };
+async function withThread({ catalog, landings }: Threads, row: Row, args: Fields): Promise<Fields> {
+  const threadId = await catalog.require(String(args.threadId));
+  if (row.notWhileLanding) landings.requireNotQueued(threadId);
+  return { ...args, threadId };
 }
 
 function isGrave({ effect }: Row): boolean {

@@ -38,11 +38,12 @@ function warningsOf({ threadId, unkept, looseEnds }: TidyPlan, { describe }: Cal
 }
 
 export async function planRemoval(
-  { tidy }: Threads,
+  { landings, tidy }: Threads,
   ids: string[],
   caller: Caller,
   words: Omit<Plan, 'detail'>,
 ): Promise<RemovalPlan> {
+  for (const id of ids) landings.requireNotQueued(id);
   const each: TidyPlan[] = [];
   for (const id of ids) each.push(await tidy.plan(id, caller.unsaved()));
   const warnings = each.flatMap((plan) => warningsOf(plan, caller));
@@ -114,6 +115,7 @@ export async function applyRemoval(
   for (const id of ids.toReversed()) {
     const own = caller.kind === 'user' && plan?.each.find(({ threadId }) => threadId === id);
     try {
+      threads.landings.requireNotQueued(id);
       branches.push(...(await (own ? removeAsking(threads, own, archive, caller) : threads.tidy.apply(id, choices))));
     } catch (error) {
       if (error instanceof CommandError && error.code === 'declined') declined = error;

@@ -56,6 +56,8 @@ export interface Row<
   summary: string;
   effect: Effect;
   asks?: Asks;
+  /** It changes a task's branch or files, so it is refused while the task is in the queue of landings. */
+  notWhileLanding?: true;
   /** The editor asks for a field that is missing, or takes it from the screen. */
   input: Input;
   /** Further fields, which mean something only with a screen. */

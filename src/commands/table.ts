@@ -7,6 +7,7 @@ import { BROWSING } from './rows/browsing';
 import { CHANGES } from './rows/changes';
 import { FORK } from './rows/fork';
 import { INSTALLATION } from './rows/installation';
+import { LANDING } from './rows/landing';
 import { MESSAGE } from './rows/message';
 import { MOVE } from './rows/move';
 import { QUEUE } from './rows/queue';
@@ -29,6 +30,7 @@ export const GROUPS = {
   Rewinding: REWIND,
   'Set-up and checks': SCRIPTS,
   "A task's branch": BRANCH,
+  Landing: LANDING,
   Worktrees: { ...MOVE, ...WORKTREE },
   Reviewing: REVIEW,
   Reading: READING,

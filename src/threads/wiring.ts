@@ -36,7 +36,7 @@ export type AllParts = Live &
     recordSettings(): Promise<void>;
   };
 
-/** Builds the parts, with no I/O. The catalog's callbacks and `gate` are the only calls into a later folder. */
+/** Builds the parts, with no I/O. The catalog's callbacks, `landingOf` and `gate` are the only calls into a later folder. */
 export function wire(options: TaskOptions): AllParts {
   const settings = new RecordedSettings(options);
   // A workspace's check command counts as chosen, so an untrusted one's must not reach a keeper.
@@ -54,7 +54,7 @@ export function wire(options: TaskOptions): AllParts {
   const below = {
     ...status,
     ...files,
-    ...createTasks(options, { ...status, ...files, settings }),
+    ...createTasks(options, { ...status, ...files, settings, landingOf: (task, tree) => landings.viewOf(task, tree) }),
     settings,
     recordSettings,
     settlement: new Settlement(status),
@@ -64,10 +64,12 @@ export function wire(options: TaskOptions): AllParts {
   const launches = new UnfinishedLaunches(parts, options);
   const queues = new LandingQueues(options.storage, options.warn);
   const landing = { ...parts, queues, storage: options.storage, trusted: options.trusted };
+  const landings: Landings = new Landings(landing);
+  landings.onDidChange.on((threadId) => parts.taskViews.noticeLanding(threadId));
   return {
     ...parts,
     landingQueues: queues,
-    landings: new Landings(landing),
+    landings,
     queueRunner: new QueueRunner(landing),
     launches,
     sender: new Sender(parts),

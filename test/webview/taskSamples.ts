@@ -34,6 +34,7 @@ export const task = (fields: Partial<TaskView> = {}): TaskView => ({
   lastUpdate: null,
   setup: null,
   check: null,
+  landing: null,
   checkCommand: 'npm test',
   actions: [],
   ...fields,

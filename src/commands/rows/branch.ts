@@ -41,6 +41,7 @@ export const BRANCH = {
   commit: row({
     ...OF_TASK,
     title: 'Commit…',
+    notWhileLanding: true,
     icon: 'git-commit',
     summary:
       "Commits the task's work on its branch, with your hooks. Inherited changes of yours or of the set-up's are `leftOut`, unless `include` names their paths. `force` agrees to those that cannot be separated from the work.",
@@ -93,6 +94,7 @@ export const BRANCH = {
   updateWorktree: row({
     ...OF_TASK,
     title: 'Update from Target',
+    notWhileLanding: true,
     summary:
       "Rebases the task onto its target, or merges that in if the branch is pushed. `fetch` fetches first. `currentFiles`, true if left out, also brings the checkout's uncommitted changes. `conflicts` has the files that conflict, or else those that held the whole update back.",
     input: { threadId, fetch: flag, currentFiles: flag },
@@ -122,7 +124,7 @@ export const BRANCH = {
       const results: z.infer<typeof UpdatedTask>[] = [];
       for (const { threadId, behind, state } of await open()) {
         signal?.throwIfAborted();
-        if (behind === 0 || state === 'landed') continue;
+        if (behind === 0 || state === 'landed' || state === 'landing') continue;
         try {
           if (state === 'settingUp') throw new Error('Its set-up is running.');
           const updated = await files.update(threadId, unsaved(), { currentFiles: false });
@@ -142,6 +144,7 @@ export const BRANCH = {
   undoUpdate: row({
     ...OF_TASK,
     title: 'Undo Update',
+    notWhileLanding: true,
     palette: 'updated',
     summary: 'Puts the branch and the files back as they were before the last update.',
     output: Changed,

@@ -36,6 +36,7 @@ export const MOVE = {
     run: ({ moves }, args, caller) => moves.move(args.threadId, caller.unsaved(), caller.kind === 'user'),
   }),
   undoMove: row({
+    notWhileLanding: true,
     title: 'Undo Move',
     palette: 'moved',
     inPages: true,

@@ -14,6 +14,7 @@ function restored(done: Rewound): z.infer<typeof Restored> {
 export const REWIND = {
   rewind: row({
     title: 'Rewind…',
+    notWhileLanding: true,
     palette: 'unarchived',
     icon: 'discard',
     inPages: true,
@@ -54,6 +55,7 @@ export const REWIND = {
   }),
   undoRewind: row({
     title: 'Undo Rewind',
+    notWhileLanding: true,
     palette: 'rewound',
     inPages: true,
     summary: 'Puts the files back, and returns the thread that has the whole history.',

@@ -20,7 +20,7 @@ export const TURN = {
     icon: 'debug-stop',
     inPages: true,
     summary:
-      "Resolves when the turn, and each sub-agent's, is seen to end. It pauses a goal, and cancels a set-up or a check.",
+      "Resolves when the turn, and each sub-agent's, is seen to end. It pauses a goal, and cancels a set-up, a check or a landing.",
     effect: 'acts',
     input: { threadId },
     output: z.object({ wasRunning: z.boolean() }),

@@ -60,6 +60,8 @@ export interface BranchView {
   underWay: string | null;
   /** The target has a remote. */
   canFetch: boolean;
+  /** It has landed, and the target's remote lacks that. */
+  awaitsPush?: boolean;
 }
 
 /** Such as "committed" or "on main". Null for a task with no work. */
@@ -77,7 +79,9 @@ export function behindWords({ place, behind, onto }: BranchView): string | null 
 export function branchWords(branch: BranchView | null | undefined): string[] {
   if (!branch) return [];
   if (branch.underWay) return [`${branch.underWay} unfinished`];
-  return [placeWords(branch.place, branch.target), behindWords(branch)].flatMap((words) => words ?? []);
+  return [placeWords(branch.place, branch.target), branch.awaitsPush && 'not pushed', behindWords(branch)].flatMap(
+    (words) => words || [],
+  );
 }
 
 /** Git waits for the user to go on or abort. A merge is not counted, as Commit concludes the one that Update began. */

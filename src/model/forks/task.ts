@@ -1,6 +1,7 @@
 import { oneLine, titleOf } from '../thread/prompt';
 import type { BranchView } from './branch';
 import { hasFailed, hasPassed, type JobView } from './job';
+import type { LandingView } from './landing';
 
 /** Where the work of a thread with a worktree stands. */
 export interface TaskView {
@@ -14,6 +15,7 @@ export interface TaskView {
   /** Null once it no longer holds the thread's messages. */
   setup: JobView | null;
   check: JobView | null;
+  landing: LandingView | null;
   /** What a click on Check would run, if that is known. */
   checkCommand: string | null;
   /** The names of the repository's actions. */

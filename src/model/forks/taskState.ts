@@ -1,6 +1,7 @@
 import type { ThreadState } from '../thread/threadState';
 import { isStopped } from './branch';
 import { hasFailed, isActive, jobWords } from './job';
+import { isLanding, landingWords } from './landingWords';
 import { someOf } from './snapshot';
 import type { TaskView } from './task';
 
@@ -34,14 +35,16 @@ const NEED_WORDS: Record<NonNullable<ThreadState['need']>, string> = {
 
 /** The first line that fits decides. */
 export function taskState({ need, working, lastTurn, goesOn }: Thread, task: TaskView): TaskState {
-  const { branch, check, lastUpdate, marked, setup } = task;
+  const { branch, check, landing, lastUpdate, marked, setup } = task;
   const needsYou = (reason: string): TaskState => ({ state: 'needsYou', reason });
   if (setup) return isActive(setup) ? { state: 'settingUp', reason: null } : needsYou(jobWords('setup', setup));
   if (need) return needsYou(NEED_WORDS[need]);
+  if (isLanding(landing)) return { state: 'landing', reason: landingWords(landing) };
   if (working || goesOn) return { state: 'working', reason: null };
   if (!branch) return needsYou('Its worktree cannot be read');
   if (isStopped(branch)) return needsYou(`Git has stopped in a ${branch.underWay}`);
   if (lastUpdate === 'cutOff') return needsYou('Its update was cut off');
+  if (landing?.type === 'returned' && branch.place !== 'landed') return needsYou(landing.reason);
   if (marked.length > 0) return needsYou(`It has conflicts in ${someOf(marked, 3)}`);
   if (branch.place === 'landed') return { state: 'landed', reason: null };
   if (check && isActive(check)) return { state: 'working', reason: jobWords('check', check) };

@@ -22,6 +22,7 @@ const NEEDS = [
   'marked',
   'checking',
   'checkFailed',
+  'landing',
   'rewound',
   'message',
   'waiting',
@@ -33,7 +34,7 @@ export type Need = (typeof NEEDS)[number];
 const ON_RECORD: readonly Need[] = ['task', 'worktree', 'comments', 'kept', 'message', 'waiting', 'returned'];
 
 /** What only a task can have, so that it is lacking where there is no worktree. */
-const OF_TASK: readonly Need[] = ['moved', 'updated', 'marked', 'checking', 'checkFailed'];
+const OF_TASK: readonly Need[] = ['moved', 'updated', 'marked', 'checking', 'checkFailed', 'landing'];
 
 /**
  * The needs whose commands the palette leaves out. `flags` are those of the thread in view. With none in view a command

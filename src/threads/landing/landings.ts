@@ -61,6 +61,31 @@ export class Landings {
     return task && this.parts.queues.of(task);
   }
 
+  /** Each task's last, as the records were last read. */
+  all(): { threadId: string; landing: Landing }[] {
+    const { queues, registry } = this.parts;
+    const landings = queues.all().flatMap((queue) => queue.landings);
+    if (landings.length === 0) return [];
+    const threads = new Map(registry.known().map(({ id, threadId }) => [id, threadId]));
+    return landings.flatMap((landing) => {
+      const threadId = threads.get(landing.taskId);
+      return threadId ? { threadId, landing } : [];
+    });
+  }
+
+  requireNotQueued(threadId: string): void {
+    if (this.isUnderWay(threadId))
+      throw new Error(`“${this.parts.catalog.title(threadId)}” is landing. Wait for that, or choose Cancel Landing.`);
+  }
+
+  requireUndoable(threadId: string): void {
+    const stage = this.of(threadId)?.stage;
+    if (!stage || !('commit' in stage) || stage.from === stage.commit)
+      throw new Error(
+        `“${this.parts.catalog.title(threadId)}” was not put on its target by Land, so there is nothing to undo.`,
+      );
+  }
+
   /** It rejects for a task that cannot be landed now, and says why. */
   async preview(threadId: string): Promise<LandPreview> {
     const { catalog, files, guard, jobs, registry, scripts, standings } = this.parts;
@@ -178,6 +203,7 @@ export class Landings {
     const landing = landings.find(({ taskId }) => taskId === task.id);
     if (!landing) return null;
     const { stage, target, isSettled } = landing;
+    if (stage.type === 'landed' && !isSettled) return { type: 'moving', target };
     if (stage.type === 'landed')
       return { type: 'landed', target, commit: stage.commit, isChecked: landing.check !== null };
     if (stage.type === 'returned') {
@@ -203,7 +229,7 @@ export class Landings {
     return others.flatMap((id) => this.parts.registry.known().find((task) => task.id === id)?.threadId ?? []);
   }
 
-  private reasonOf(landing: Landing): string {
+  reasonOf(landing: Landing): string {
     const titles = this.clashedWith(landing).map((id) => this.parts.catalog.title(id));
     return landing.stage.type === 'returned' ? setbackWords(landing.stage.setback, landing.target, titles) : '';
   }

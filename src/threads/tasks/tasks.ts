@@ -13,7 +13,7 @@ import { type SetUp, setUp, setUpWork } from './jobs/setUp';
 import type { RecordedSettings, SettingsSource } from './recordedSettings';
 import { ProjectScripts } from './scripts/projectScripts';
 import { ScriptRunner } from './scripts/scriptRunner';
-import { TaskViews } from './state/taskViews';
+import { type LandingOf, TaskViews } from './state/taskViews';
 import { type Tidying, tidying } from './tidying';
 
 export type TaskOptions = FileOptions & SettingsSource;
@@ -34,7 +34,14 @@ export interface TaskSide {
 
 export function createTasks(
   options: TaskOptions,
-  below: Live & FileSide & { catalog: Catalog; outbox: Outbox; settings: RecordedSettings; transcripts: Transcripts },
+  below: Live &
+    FileSide & {
+      catalog: Catalog;
+      outbox: Outbox;
+      settings: RecordedSettings;
+      transcripts: Transcripts;
+      landingOf: LandingOf;
+    },
 ): TaskSide {
   const { guard, recorder, records } = below;
   const jobs = new Jobs(options.storage, options.workspace, options.warn);

@@ -20,6 +20,8 @@ export interface Upstream {
   updateOffer(threadId: string): Promise<UpdateOffer>;
   /** Fetches the remote of each task's target, once, with the user's own Git. A target with none is passed over. */
   fetchTargets(threadIds: string[], signal?: AbortSignal): Promise<void>;
+  /** Pushes the task's target, and nothing else, to its upstream. It never forces. */
+  pushTarget(threadId: string, signal?: AbortSignal): Promise<{ branch: string; remote: string }>;
 }
 
 export function upstream({
@@ -31,12 +33,17 @@ export function upstream({
   registry: Registry;
   standings: Standings;
 }): Upstream {
-  async function fetch(cwd: string, remote: string, signal: AbortSignal | undefined): Promise<void> {
+  /** `failure` says what did not happen, and what to do about it. */
+  async function online(
+    cwd: string,
+    args: string[],
+    signal: AbortSignal | undefined,
+    failure: (output: string) => string,
+  ): Promise<void> {
     signal?.throwIfAborted();
     let leader: number | undefined;
     const end = (): void => killGroup(leader, 'SIGTERM');
     signal?.addEventListener('abort', end);
-    const args = ['fetch', '--quiet', '--no-auto-gc', '--no-recurse-submodules', '--', remote];
     try {
       await git.withHooks(args, { cwd, env: UNASKED, input: '', isOnline: true }, (pid) => {
         leader = pid;
@@ -45,16 +52,48 @@ export function upstream({
     } catch (error) {
       signal?.throwIfAborted();
       if (!(error instanceof GitError)) throw error;
-      const advice = 'Check that you are online and that "git fetch" needs no password, or update without fetching.';
       const said = lastWords(error.output.replace(/\n\n[\s\S]*/, '')) || error.message;
-      throw new Error(`${remote} could not be fetched, so nothing was updated. ${advice} Git said: ${said}`);
+      throw new Error(`${failure(error.output)} Git said: ${said}`);
     } finally {
       signal?.removeEventListener('abort', end);
     }
     signal?.throwIfAborted();
   }
 
+  function fetch(cwd: string, remote: string, signal: AbortSignal | undefined): Promise<void> {
+    const args = ['fetch', '--quiet', '--no-auto-gc', '--no-recurse-submodules', '--', remote];
+    const advice = 'Check that you are online and that "git fetch" needs no password, or update without fetching.';
+    return online(cwd, args, signal, () => `${remote} could not be fetched, so nothing was updated. ${advice}`);
+  }
+
   return {
+    async pushTarget(threadId, signal) {
+      const { checkout: cwd, target } = await standings.targetOf(registry.require(threadId));
+      const format = '--format=%(upstream:remoteref)';
+      const to = target?.remote && (await git.text(['for-each-ref', format, target.ref], { cwd }));
+      if (!target?.remote || !to)
+        throw new Error(
+          `${target?.name ?? 'The target'} has no upstream, so nothing was pushed. Publish it from Source Control first.`,
+        );
+      const { name: branch, remote, ref } = target;
+      const args = [
+        '-c',
+        'advice.pushUpdateRejected=false',
+        'push',
+        '--quiet',
+        '--no-follow-tags',
+        '--',
+        remote,
+        `${ref}:${to}`,
+      ];
+      await online(cwd, args, signal, (output) =>
+        /\((fetch first|non-fast-forward)\)/.test(output)
+          ? `${remote} has commits that ${branch} lacks, so nothing was pushed. Pull, and then push again.`
+          : `${branch} was not pushed. Check that you are online, may push to it, and that "git push" needs no password.`,
+      );
+      return { branch, remote };
+    },
+
     async updateOffer(threadId) {
       const { checkout, target } = await standings.targetOf(registry.requirePresent(threadId));
       const head = await headOf(git, checkout).catch(() => null);

@@ -160,7 +160,18 @@ export class Inspections {
     const standing = await standings.of(task);
     const { files: tree, changes, conflicts: marked } = standing;
     const signs = signsOf(task.worktree.repository, standing.target, standing.head);
-    return { task, logged, keep, tree, ...workOf(changes), branch: branchViewOf(standing), marked, signs };
+    const branch = { ...branchViewOf(standing), ...((await this.awaitsPush(standing)) && { awaitsPush: true }) };
+    return { task, logged, keep, tree, ...workOf(changes), branch, marked, signs };
+  }
+
+  /** A branch that has landed and has no changes is at its commit on the target. Any other's commit there is not known. */
+  private async awaitsPush({ place, target, changes, head, checkout: cwd }: Standing): Promise<boolean> {
+    if (place !== 'landed' || !target?.remote) return false;
+    const commit = changes.length === 0 ? head.commit : target.commit;
+    return (
+      (await this.parts.git.text(['rev-list', '-1', commit, '--not', `--remotes=${target.remote}`, '--'], { cwd })) !==
+      ''
+    );
   }
 
   /** All that is known of a removed worktree's branch is whether it had all the work, and whether the target holds that. */

@@ -1,5 +1,6 @@
 import { Signal } from '../../../base/signal';
 import { viewOf } from '../../../model/forks/job';
+import type { LandingView } from '../../../model/forks/landing';
 import type { TaskView } from '../../../model/forks/task';
 import type { FolderGuard } from '../../changes/folderGuard';
 import type { FileRecords } from '../../snapshots/fileRecords';
@@ -9,6 +10,9 @@ import type { Jobs } from '../jobs/jobs';
 import type { ProjectScripts } from '../scripts/projectScripts';
 import { FRESH_MS, type Inspections } from './inspections';
 
+/** `files` is the tree of the task's files. */
+export type LandingOf = (task: Task, files: string | null) => LandingView | null;
+
 type Offers = Pick<TaskView, 'checkCommand' | 'actions'>;
 const NO_OFFERS: Offers = { checkCommand: null, actions: [] };
 
@@ -17,6 +21,7 @@ export class TaskViews {
   /** Fires with the thread's id. */
   readonly onDidChange = new Signal<string>();
   private readonly offers = new Map<string, Offers & { at: number }>();
+  private readonly landings = new Map<string, LandingView['type'] | undefined>();
 
   constructor(
     private readonly parts: {
@@ -24,6 +29,7 @@ export class TaskViews {
       guard: FolderGuard;
       inspections: Inspections;
       jobs: Jobs;
+      landingOf: LandingOf;
       records: FileRecords;
       scripts: ProjectScripts;
     },
@@ -54,6 +60,7 @@ export class TaskViews {
       setup: setup && viewOf(setup, null),
       // Until the files have been read, nobody knows whether a result still holds.
       check: check && found && viewOf(check, isReplaced ? null : (found.tree ?? check.ranOn?.tree ?? null)),
+      landing: this.parts.landingOf(task, found?.tree ?? null),
       checkCommand,
       actions,
     };
@@ -70,6 +77,16 @@ export class TaskViews {
     const known = this.offers.get(threadId);
     if (known) known.at = 0;
     this.parts.inspections.refresh(threadId);
+    this.onDidChange.fire(threadId);
+  }
+
+  /** Call it when the task's landing has changed. One that has ended has moved the task's branch. */
+  noticeLanding(threadId: string): void {
+    const task = this.parts.records.tasks.get(threadId);
+    const step = task ? this.parts.landingOf(task, null)?.type : undefined;
+    const isFinal = step === undefined || step === 'landed' || step === 'returned';
+    if (isFinal && step !== this.landings.get(threadId)) this.parts.inspections.refresh(threadId);
+    this.landings.set(threadId, step);
     this.onDidChange.fire(threadId);
   }
 
