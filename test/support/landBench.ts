@@ -22,6 +22,7 @@ export async function landBench(committed: Files) {
 
   function window(side = bench.open()) {
     const queues = new LandingQueues(bench.storage, (text) => bench.warnings.push(text));
+    const state = { runs: true };
     const siteOf = async (task) => ({ task, ...task.worktree, checkout: bench.source.root, subfolder: '', env: {} });
     const parts = {
       ...side,
@@ -30,7 +31,7 @@ export async function landBench(committed: Files) {
       jobs: { read: () => null },
       own: { hasKeeper: async () => false },
       timings: { pollMs: 50 },
-      trusted: () => true,
+      trusted: () => state.runs,
       scripts: {
         siteOf,
         checkCommand: ({ folder }) =>
@@ -59,7 +60,7 @@ export async function landBench(committed: Files) {
     const ended = (...ids: string[]) => Promise.all(ids.map((id) => landings.ended(id)));
     const view = (id: string) => landings.viewOf(side.registry.require(id), landings.of(id)?.work);
     const land = (...ids: string[]) => request(...ids).then(() => ended(...ids));
-    return { landings, queues, close, request, ended, land, view };
+    return { landings, queues, state, close, stop: () => runner.dispose(), request, ended, land, view };
   }
 
   /** Makes a task for each, with these changes. */

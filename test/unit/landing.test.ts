@@ -1,9 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
-import { test as base, expect } from 'vitest';
+import { test as base, expect, vi } from 'vitest';
 import { nextStep } from '../../src/model/forks/landing';
+import { FolderBusyError } from '../../src/threads/changes/folderGuard';
 import { landBench } from '../support/landBench';
+import { repositoryAt } from '../support/repository';
 
 const lines = (changed: Record<number, string> = {}) =>
   Array.from({ length: 12 }, (_, at) => `${changed[at] ?? at}\n`).join('');
@@ -199,4 +201,89 @@ test('Undo Land takes the unpushed tip off, reverts any other commit, and gives 
   source.git('update-ref', 'refs/remotes/origin/main', 'main');
   await landings.undo('three');
   expect(bench.subjects().slice(3)).toEqual(['one', 'three', 'Revert "three"']);
+});
+
+test('kept work that the user has edited further lands around their edits, and an ignored file of theirs is spared', async ({
+  bench,
+}) => {
+  const { source } = bench;
+  const { t } = await bench.tasks({ t: { a: lines({ 5: 'task' }), added: 'task\n' } });
+  await bench.files.keep('t', []);
+  source.write({ a: lines({ 5: 'task, and mine' }), added: 'mine\n', built: 'mine' });
+  t.write({ built: 'task' });
+  t.git('add', '--force', 'built');
+  const before = source.files();
+  await bench.request('t');
+  await expect.poll(() => bench.view('t')).toMatchObject({ reason: expect.stringMatching(/in the way .*: built/) });
+  expect(source.files()).toEqual(before);
+  source.write({ built: null });
+  await bench.ended('t');
+  expect([source.files(), source.git('status', '--porcelain')]).toEqual([
+    { ...before, built: 'task' },
+    ' M a\n M added',
+  ]);
+});
+
+test('signed commits land on a target in a second worktree or in none, and Undo spares new work and what came from upstream', async ({
+  bench,
+}) => {
+  const { source } = bench;
+  const key = path.join(bench.root, 'key');
+  // It stands for gpg, which the machine may lack.
+  const signs = 'cat >/dev/null; printf "\\n[GNUPG:] SIG_CREATED \\n" >&2; echo "-----BEGIN PGP SIGNATURE-----"';
+  fs.writeFileSync(key, `#!/bin/sh\n${signs}\n`, { mode: 0o755 });
+  const made = await bench.tasks({ one: { one: '1' }, two: { two: '2' } });
+  source.git('switch', '--quiet', '--detach');
+  source.commit({ theirs: '' });
+  source.git('update-ref', 'refs/remotes/origin/main', 'HEAD');
+  source.git('remote', 'add', 'origin', bench.root);
+  source.git('branch', '--set-upstream-to=origin/main', 'main');
+  await bench.files.update('two', []);
+  source.git('config', 'gpg.program', key);
+  source.git('config', 'commit.gpgsign', 'true');
+  await bench.land('one', 'two');
+  expect([bench.subjects(), source.files().one]).toEqual([['Work', 'one', 'two'], undefined]);
+  for (const commit of ['main', 'main~1']) expect(source.git('cat-file', 'commit', commit)).toContain('gpgsig');
+
+  const second = repositoryAt(path.join(bench.root, 'second'));
+  source.git('worktree', 'add', '--quiet', second.root, 'main');
+  made.two.write({ newer: 'newer' });
+  await bench.landings.undo('two');
+  expect([bench.subjects(), second.files().two, second.git('status', '-s')]).toEqual([['Work', 'one'], undefined, '']);
+  expect(made.two.git('status', '--porcelain')).toBe('?? newer\n?? two');
+});
+
+test('a refusing hook, a removed worktree and a renamed target each hand a task back, and the unused worktree of the queue goes', async ({
+  bench,
+}) => {
+  const { project, source } = bench;
+  project.check = 'true';
+  await bench.tasks({ hooked: { refused: '' }, removed: { removed: '' }, late: { late: '' } });
+  source.write({ '.git/hooks/pre-commit': '#!/bin/sh\nif test -f refused; then echo Not this; exit 1; fi' });
+  fs.chmodSync(path.join(source.root, '.git/hooks/pre-commit'), 0o755);
+  project.beforeCheck = async () => {
+    if (project.checks === 0) await bench.files.removeWorktree('removed', true);
+    else source.git('branch', '--move', 'trunk');
+  };
+  expect((await bench.land('hooked', 'removed', 'late')).map(({ reason }) => reason)).toEqual([
+    expect.stringContaining('Not this'),
+    'The landing was cancelled.',
+    'The branch main has been renamed or deleted.',
+  ]);
+  expect(source.git('worktree', 'list')).toContain('/landing-');
+  for (const id of ['hooked', 'removed', 'late']) await bench.records.tasks.update(id, () => null);
+  await expect.poll(() => bench.queues.all()[0].worktree).toBeNull();
+  expect(source.git('worktree', 'list')).not.toContain('/landing-');
+});
+
+test('a task that is handed back while a turn runs in it gets its commit taken back after that turn', async ({
+  bench,
+}) => {
+  const { guard, project } = bench;
+  project.check = '! test -f t';
+  const { t } = await bench.tasks({ t: { t: '' } });
+  project.beforeCheck = async () =>
+    project.checks === 0 && vi.spyOn(guard, 'requireIdle').mockRejectedValueOnce(new FolderBusyError('t', 't', ''));
+  await bench.land('t');
+  expect(t.git('status', '--porcelain')).toBe('?? t');
 });

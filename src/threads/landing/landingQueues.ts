@@ -1,9 +1,11 @@
 import { pathKey } from '../../base/disk/pathKey';
+import { messageOf } from '../../base/log';
 import { Signal } from '../../base/signal';
 import type { Landing } from '../../model/forks/landing';
 import type { Task } from '../storage/fileFormats';
 import { LANDING_QUEUE, type LandingQueue } from '../storage/landingFormat';
 import { RecordStore } from '../storage/recordStore';
+import { WaitError } from './checkoutMove';
 
 const emptyFor = (repository: string): LandingQueue => ({
   repository,
@@ -64,6 +66,17 @@ export class LandingQueues {
       return applies ? { landings: landings.flatMap(changed) } : undefined;
     });
     return applies;
+  }
+
+  /** Says why those of these landings that are still queued cannot go on. A null `cause` says that they can. */
+  noteWait(repository: string, which: Landing[], cause: unknown): Promise<void> {
+    const prefix = cause instanceof WaitError ? '' : 'It will be tried again. ';
+    const waitsFor = cause === null ? null : prefix + messageOf(cause);
+    const noted = (each: Landing): Landing =>
+      each.stage.type === 'queued' && which.some(({ id }) => id === each.id)
+        ? { ...each, stage: { type: 'queued', waitsFor } }
+        : each;
+    return this.change(repository, ({ landings }) => ({ landings: landings.map(noted) }));
   }
 
   refresh(): void {

@@ -31,12 +31,17 @@ export interface TrialParts {
   worktrees: Worktrees;
 }
 
+export interface Member {
+  landing: Landing;
+  task: Task;
+}
+
 /** A commit to be checked, and whose work is in it. */
 export interface Trial {
   commit: string;
   tree: string;
   checks: LandingCheck[];
-  members: { landing: Landing; task: Task }[];
+  members: Member[];
   /** The set-up runs again unless it last ran on these very files. */
   isAfresh?: boolean;
   signal: AbortSignal;
@@ -48,6 +53,18 @@ const FAILURE_CHARACTERS = 16_000;
 
 const reachOf = ({ sandbox }: ThreadSettings): number =>
   sandbox?.mode === 'danger-full-access' ? 2 : Number(sandbox?.mode === 'workspace-write' && sandbox.networkAccess);
+
+/** Use it only while holding the queue. The next check makes the worktree again. */
+export async function removeQueueWorktree(
+  { processes, queues, worktrees }: TrialParts,
+  repository: string,
+): Promise<void> {
+  const { worktree } = queues.read(repository);
+  if (!worktree) return;
+  await processes.end(worktree.folder);
+  await worktrees.removeQueue({ repository, folder: worktree.folder });
+  await queues.change(repository, () => ({ worktree: null }));
+}
 
 /** Use it only while holding the queue. */
 export class QueueWorktree {
@@ -68,20 +85,21 @@ export class QueueWorktree {
   async try(trial: Trial): Promise<Failure | null> {
     const { queues, scriptRunner, scripts } = this.parts;
     const own = await Promise.all(trial.members.map(({ task }) => scripts.siteOf(task)));
-    this.folder ??= this.open(own[0] as Site);
+    if (!own[0]) throw new Error('There is no task to check.');
+    this.folder ??= this.open(own[0]);
     const folder = await this.folder;
-    const sites = own.map((site) => movedTo(site, folder));
+    const [first, sites] = [movedTo(own[0], folder), own.map((site) => movedTo(site, folder))];
     try {
       await this.checkOut(folder, trial.commit);
-      const failure = await this.setUp(trial, sites);
+      const failure = await this.setUp(trial, first, sites);
       if (failure) return failure;
       for (const { script, subfolder, seconds } of trial.checks) {
         const cwd = path.join(folder, subfolder);
         // It runs the code of several threads, so it gets no more access than the one that had least.
         const accesses = await Promise.all(sites.map((site) => scriptRunner.accessOf(site, cwd, true)));
-        const [access] = accesses.sort((a, b) => reachOf(a) - reachOf(b));
+        const access = accesses.reduce((least, each) => (reachOf(each) < reachOf(least) ? each : least));
         const failed = await this.run(trial, 'check', { script, cwd, seconds }, (run, started) =>
-          scriptRunner.check(sites[0] as Site, access as ThreadSettings, run, async (got) => started(got)),
+          scriptRunner.check(first, access, run, async (got) => started(got)),
         );
         if (failed) return failed;
       }
@@ -132,9 +150,8 @@ export class QueueWorktree {
   }
 
   /** A set-up is out of date once its script, a file that the script names, or a list of dependencies has changed. */
-  private async setUp(trial: Trial, sites: Site[]): Promise<Failure | null> {
+  private async setUp(trial: Trial, first: Site, sites: Site[]): Promise<Failure | null> {
     const { git, processes, queues, scriptRunner, setUp, worktrees } = this.parts;
-    const [first] = sites as [Site];
     const { folder } = first;
     await worktrees.refreshIgnored({ repository: this.repository, folder }, first.checkout);
     const planned = sites.flatMap((site) => setUp.approvedFor(site) ?? []);

@@ -11,15 +11,16 @@ import { checkoutWith, hasMoved } from '../../git/branch/target';
 import { findCommit } from '../../git/checkout';
 import type { Git } from '../../git/git';
 import { nameFor } from '../../git/store/store';
-import { CONFLICT_REASONS, type Conflict, someOf } from '../../model/forks/snapshot';
+import { type Change, CONFLICT_REASONS, type Conflict, someOf } from '../../model/forks/snapshot';
 import { FolderBusyError, type FolderGuard } from '../changes/folderGuard';
 import type { Operations } from '../changes/operations';
 import { UndoHistory } from '../changes/undoHistory';
 import type { Saves } from '../snapshots/saves';
 import type { Snapshots } from '../snapshots/snapshots';
+import type { Task } from '../storage/fileFormats';
 import type { LandStep } from '../storage/operationFormat';
 import { fileName } from '../storage/recordStore';
-import { planCheckoutMove, WaitError } from './checkoutMove';
+import { planCheckoutMove, restOfMove, WaitError } from './checkoutMove';
 
 export interface MoveParts {
   git: Git;
@@ -39,10 +40,15 @@ export interface Move {
   to: string;
   /** For Git's own log of the branch. */
   reason: string;
+  /** The tasks that are landing, whose work the user may have kept in the checkout. */
+  tasks?: Task[];
 }
 
 /** Called when nothing stands in the way any more, and before anything is changed. False calls the move off. */
 type Begin = () => Promise<boolean>;
+
+/** How often a move is planned, while the checkout changes before it can be made. */
+const MOST_PLANS = 5;
 
 const ownerOf = (repository: string): string => `landing ${pathKey(repository)}`;
 const wordsFor = (conflicts: Conflict[]): string =>
@@ -75,7 +81,8 @@ async function conclude(parts: MoveParts, repository: string, step: LandStep): P
   const { root, move, branch } = step;
   const tip = await findCommit(git, root, `refs/heads/${branch}`);
   if (tip && (await hasMoved(git, root, tip, move.from.head, move.to.head))) {
-    if ((await headOf(git, root)).branch === branch) await moveHead(git, root, move, 'forward');
+    if ((await headOf(git, root)).branch === branch)
+      await moveHead(git, root, tip === move.to.head ? move : await restOfMove(git, root, move, tip), 'forward');
   } else {
     const store = snapshots.store(step.store);
     // After a kill, the user may have committed what had been written. To take that out would undo their commit.
@@ -104,12 +111,23 @@ async function changing<T>({ git, guard }: MoveParts, root: string, work: () => 
     });
 }
 
+/** The files as Keep has written them in a checkout. */
+async function keptIn({ operations, snapshots }: MoveParts, root: string, tasks: Task[]): Promise<Change[]> {
+  const diffs = tasks.flatMap((task) =>
+    operations
+      .of(task, 'keep')
+      .filter((step) => step.state === 'applied' && step.root === root)
+      .map(({ before, after }) => snapshots.store(task.base.store).diff(before, after)),
+  );
+  return (await Promise.all(diffs)).flat();
+}
+
 async function moveCheckout(parts: MoveParts, root: string, wanted: Move, begin: Begin): Promise<boolean> {
   const { git, snapshots } = parts;
-  const { repository, branch, from, to, reason } = wanted;
+  const { repository, branch, from } = wanted;
   const store = snapshots.store(nameFor(repository));
   await store.create();
-  const plan = await planCheckoutMove(git, store, root, wanted);
+  const plan = await planCheckoutMove(git, store, root, wanted, () => keptIn(parts, root, wanted.tasks ?? []));
   if (!plan) return false;
   const history = historyOf(parts, repository, root);
   const { writes, conflicts } = await history.plan(plan.changes);
@@ -128,7 +146,7 @@ async function moveCheckout(parts: MoveParts, root: string, wanted: Move, begin:
       );
       if (written.conflicts.length > 0)
         throw new WaitError(`These files could not be changed in ${root}: ${wordsFor(written.conflicts)}.`);
-      return (await isAsPlanned()) && (await swap(git, root, { branch, from, to, reason }));
+      return (await isAsPlanned()) && (await swap(git, root, wanted));
     } finally {
       if (history.last) await conclude(parts, repository, history.last);
     }
@@ -136,11 +154,7 @@ async function moveCheckout(parts: MoveParts, root: string, wanted: Move, begin:
 }
 
 /** False if the branch is no longer at `from`. */
-async function swap(
-  git: Git,
-  cwd: string,
-  { branch, from, to, reason }: Omit<Move, 'cwd' | 'repository'>,
-): Promise<boolean> {
+async function swap(git: Git, cwd: string, { branch, from, to, reason }: Move): Promise<boolean> {
   const ref = `refs/heads/${branch}`;
   return git.bytes(['update-ref', '-m', reason, ref, to, from], { cwd }).then(
     () => true,
@@ -164,11 +178,19 @@ export async function withTargets<T>(parts: MoveParts, repository: string, work:
 }
 
 /**
- * Use it inside `withTargets`. False if the branch or the checkout changed meanwhile, so that it has to be planned
- * again. It rejects with a `WaitError`, having changed nothing, while something stands in the way.
+ * Use it inside `withTargets`. False if the branch has moved meanwhile, or `begin` has called the move off.
+ * It rejects with a `WaitError`, having changed nothing, while something stands in the way.
  */
 export async function moveTarget(parts: MoveParts, move: Move, begin: Begin): Promise<boolean> {
   if (move.from === move.to) return begin();
-  const root = await checkoutWith(parts.git, move.cwd, move.branch);
-  return root ? moveCheckout(parts, root, move, begin) : (await begin()) && swap(parts.git, move.cwd, move);
+  const { git } = parts;
+  let isWanted = true;
+  const asked: Begin = async () => (isWanted = await begin());
+  for (let plans = 0; plans < MOST_PLANS; plans++) {
+    const root = await checkoutWith(git, move.cwd, move.branch);
+    if (root ? await moveCheckout(parts, root, move, asked) : (await asked()) && (await swap(git, move.cwd, move)))
+      return true;
+    if (!isWanted || (await findCommit(git, move.cwd, `refs/heads/${move.branch}`)) !== move.from) return false;
+  }
+  throw new WaitError(`Something keeps changing the checkout of ${move.branch}.`);
 }

@@ -5,7 +5,7 @@ import { headOf } from '../../git/branch/status';
 import { findCommit } from '../../git/checkout';
 import type { Git } from '../../git/git';
 import type { Landing } from '../../model/forks/landing';
-import type { FolderGuard } from '../changes/folderGuard';
+import { FolderBusyError, type FolderGuard } from '../changes/folderGuard';
 import type { Task } from '../storage/fileFormats';
 import type { Files } from '../tasks/files';
 import type { Registry } from '../tasks/registry';
@@ -51,9 +51,9 @@ export async function takeCommitBack(
 
 /**
  * A task that has landed goes on from its commit on the target. One that is handed back for a clash is updated, so that
- * the clash is there to be mended. Neither is done while a turn runs there, and Update can do it later.
+ * the clash is there to be mended. False if a turn runs in a task that is handed back, which is settled after that.
  */
-export async function settle(parts: TaskParts, task: Task, landing: Landing): Promise<void> {
+export async function settle(parts: TaskParts, task: Task, landing: Landing): Promise<boolean> {
   const { files, git, log, queues, standings } = parts;
   const { stage, head, parent, target } = landing;
   const { threadId, worktree } = task;
@@ -67,9 +67,14 @@ export async function settle(parts: TaskParts, task: Task, landing: Landing): Pr
         : isClash && (await findCommit(git, worktree.folder, `refs/heads/${target}`));
     if (upTo) await files.update(threadId, files.saves.unsaved(), { currentFiles: false, upTo });
   }
-  await follow().catch((error: unknown) =>
-    log.warn(`[${threadId}] It was not updated after its landing: ${messageOf(error)}`),
-  );
+  try {
+    await follow();
+  } catch (error) {
+    if (error instanceof FolderBusyError && stage.type === 'returned') return false;
+    // The task then shows as behind its target, and Update says what is in the way.
+    log.warn(`[${threadId}] It was not updated after its landing: ${messageOf(error)}`);
+  }
   const left = stage.type === 'returned' ? await standings.of(task).catch(() => null) : null;
   await queues.amend(worktree.repository, [landing], ({ work }) => ({ isSettled: true, work: left?.files ?? work }));
+  return true;
 }

@@ -1,4 +1,5 @@
 // Takes a task's work off its target, and gives it back to the task.
+import { messageOf } from '../../base/log';
 import { commitsOfSpan, withoutSpan } from '../../git/branch/stack';
 import { headOf } from '../../git/branch/status';
 import { hasMoved } from '../../git/branch/target';
@@ -21,8 +22,9 @@ export async function finishUndo(parts: Parts, repository: string, landing: Land
   const now = await findCommit(git, repository, `refs/heads/${landing.target}`);
   if (!now || !(await hasMoved(git, repository, now, tip, to)))
     return void (await queues.amend(repository, [landing], () => ({ stage: { type: 'landed', from, commit } })));
+  // A task that has been removed meanwhile has no worktree to get its work back in.
+  if (!task || task.last) return void (await queues.amend(repository, [landing], () => null));
   try {
-    if (!task || task.last) return;
     const call = { cwd: (await standings.targetOf(task)).checkout };
     const commits = await commitsOfSpan(git, call, from, commit, landing.message);
     const hasBegun = operations.of(task, 'update').some(({ at }) => at > landing.at);
@@ -43,7 +45,7 @@ export async function finishUndo(parts: Parts, repository: string, landing: Land
   } catch (error) {
     // It stays on record, and is tried again.
     throw new WaitError(
-      `The work is off ${landing.target}, and the task gets it back as soon as it can. ${error instanceof Error ? error.message : ''}`,
+      `The work is off ${landing.target}, and the task gets it back as soon as it can. ${messageOf(error)}`,
     );
   }
   await queues.amend(repository, [landing], () => null);
@@ -53,39 +55,46 @@ export async function finishUndo(parts: Parts, repository: string, landing: Land
 export async function undoLand(parts: Parts, task: Task, title: string): Promise<string> {
   const { git, guard, queues, standings } = parts;
   const { repository, folder } = task.worktree;
-  return withTargets(parts, repository, async () => {
+  const finish = async (): Promise<void> => {
     const landing = queues.of(task);
-    if (landing?.stage.type === 'undoing')
-      return finishUndo(parts, repository, landing).then(() => (landing.stage as { to: string }).to);
+    if (landing) await finishUndo(parts, repository, landing);
+  };
+  /** Null if it has to be worked out again, as when the target has moved meanwhile. */
+  async function attempt(): Promise<string | null> {
+    const landing = queues.of(task);
+    if (landing?.stage.type === 'undoing') {
+      await finish();
+      return queues.of(task) ? null : landing.stage.to;
+    }
     if (landing?.stage.type !== 'landed' || landing.stage.from === landing.stage.commit)
       throw new Error(`“${title}” was not put on its target by Land, so there is nothing to undo.`);
     await guard.requireIdle(folder, 'undoing its landing');
     await parts.registry.requireSettled(task);
-    const { from, commit } = landing.stage;
-    const { target: branch } = landing;
+    const [{ from, commit }, branch] = [landing.stage, landing.target];
     const call = { cwd: (await standings.targetOf(task)).checkout, isOnline: true };
-    for (;;) {
-      const tip = await findCommit(git, call.cwd, `refs/heads/${branch}`);
-      if (!tip) throw new Error(`The branch ${branch} is gone, so nothing was undone.`);
-      const without = await withoutSpan(git, call, tip, from, commit);
-      if ('conflicts' in without)
-        throw new Error(
-          `Later commits on ${branch} changed the same lines of ${someOf(without.conflicts, 3)}, so nothing was undone.`,
-        );
-      const undoing: Landing = {
-        ...landing,
-        at: Date.now(),
-        stage: { type: 'undoing', from, commit, tip, to: without.commit },
-      };
-      const move = { repository, cwd: call.cwd, branch, from: tip, to: without.commit, reason: 'land: undone' };
-      const isMoved = await moveTarget(parts, move, () => queues.amend(repository, [landing], () => undoing)).catch(
-        async (error: unknown) => {
-          await finishUndo(parts, repository, undoing);
-          throw error instanceof WaitError ? new Error(`Nothing was undone. ${error.message}`) : error;
-        },
+    const tip = await findCommit(git, call.cwd, `refs/heads/${branch}`);
+    if (!tip) throw new Error(`The branch ${branch} has been renamed or deleted, so nothing was undone.`);
+    const without = await withoutSpan(git, call, tip, from, commit);
+    if ('conflicts' in without)
+      throw new Error(
+        `Later commits on ${branch} changed the same lines of ${someOf(without.conflicts, 3)}, so nothing was undone.`,
       );
-      await finishUndo(parts, repository, undoing);
-      if (isMoved) return without.commit;
+    const to = without.commit;
+    const undoing = (): Partial<Landing> => ({ at: Date.now(), stage: { type: 'undoing', from, commit, tip, to } });
+    const move = { repository, cwd: call.cwd, branch, from: tip, to, reason: 'land: undone' };
+    const isMoved = await moveTarget(parts, move, () => queues.amend(repository, [landing], undoing)).catch(
+      async (error: unknown) => {
+        await finish();
+        throw error instanceof WaitError ? new Error(`Nothing was undone. ${error.message}`) : error;
+      },
+    );
+    await finish();
+    return isMoved ? to : null;
+  }
+  return withTargets(parts, repository, async () => {
+    for (;;) {
+      const tip = await attempt();
+      if (tip) return tip;
     }
   });
 }

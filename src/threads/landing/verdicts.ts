@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { hasPassed } from '../../model/forks/job';
 import type { Failure, LandingCheck, Verdict } from '../../model/forks/landing';
 import type { Jobs } from '../tasks/jobs/jobs';
-import { QueueWorktree, type Trial, type TrialParts } from './queueWorktree';
+import { type Member, QueueWorktree, type Trial, type TrialParts } from './queueWorktree';
 
 const MOST_PASSED = 50;
 
@@ -25,7 +25,8 @@ function keyOf(subject: Subject): string {
 /** A pass is kept on record. A failure is kept only for one run of the queue, so that choosing Land again tries again. */
 export class Verdicts {
   readonly worktree: QueueWorktree;
-  private readonly failures = new Map<string, { failure: Failure; at: number; isFirm: boolean }>();
+  /** `ids` are the landings that were on record then. */
+  private readonly failures = new Map<string, { failure: Failure; ids: string[]; isFirm: boolean }>();
 
   constructor(
     private readonly parts: TrialParts & { jobs: Jobs },
@@ -38,7 +39,7 @@ export class Verdicts {
     const [check, ...more] = checksOf(subject);
     if (!check || this.parts.queues.read(this.repository).passed.includes(keyOf(subject))) return 'passed';
     if (this.failureOf(subject)) return 'failed';
-    const vouches = ({ task, landing }: Subject['members'][0]): boolean => {
+    const vouches = ({ task, landing }: Member): boolean => {
       const job = landing.check && this.parts.jobs.read('check', task.threadId);
       return job?.ranOn?.tree === subject.tree && job.script === check.script && hasPassed(job);
     };
@@ -48,14 +49,14 @@ export class Verdicts {
   /** `isFirm`: an out-of-date set-up cannot be its cause. */
   failureOf(subject: Subject): { failure: Failure; isFirm: boolean } | null {
     const known = this.failures.get(keyOf(subject));
-    return known && subject.members.every(({ landing }) => landing.at <= known.at) ? known : null;
+    return known && subject.members.every(({ landing }) => known.ids.includes(landing.id)) ? known : null;
   }
 
   async check(subject: Subject, signal: AbortSignal, isAfresh = false): Promise<Failure | null> {
     const key = keyOf(subject);
     const failure = await this.worktree.try({ ...subject, checks: checksOf(subject), signal, isAfresh });
-    if (failure)
-      this.failures.set(key, { failure, at: Date.now(), isFirm: isAfresh || !this.worktree.mayBeStale(subject.tree) });
+    const ids = this.parts.queues.read(this.repository).landings.map(({ id }) => id);
+    if (failure) this.failures.set(key, { failure, ids, isFirm: isAfresh || !this.worktree.mayBeStale(subject.tree) });
     else
       await this.parts.queues.change(this.repository, ({ passed }) => ({
         passed: [...passed, key].slice(-MOST_PASSED),

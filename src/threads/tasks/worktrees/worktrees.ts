@@ -128,12 +128,22 @@ export class Worktrees {
       for (const lock of ['index.lock', 'HEAD.lock']) await fs.rm(path.join(own, lock), { force: true });
       return { folder, isNew: false };
     }
-    for (const left of [folder, own]) if (left) await deleteAll(left);
+    await this.removeQueue({ repository, folder });
     await fs.mkdir(path.dirname(folder), { recursive: true, mode: 0o700 });
     const adding = ['worktree', 'add', '--detach', '--no-checkout', folder, checkout.head ?? 'HEAD'];
     await this.lanes.run(repository, () => git.bytes(adding, { cwd: root }));
     await shareKeys(git, root, folder);
     return { folder, isNew: true };
+  }
+
+  /** Whether a queue's worktree is no longer worth its space, as the records were last read. */
+  isQueueUnused(repository: string, usedAt: number): boolean {
+    const isOld = Date.now() - usedAt > this.options.settings().snapshotDays * 86_400_000;
+    return isOld || !this.tasks.values().some(({ worktree }) => worktree.repository === repository);
+  }
+
+  async removeQueue(worktree: Place): Promise<void> {
+    for (const left of [worktree.folder, await gitFolderOf(worktree)]) if (left) await deleteAll(left);
   }
 
   /** Gives a worktree in which nobody works today's copies of the ignored files that a task would get. */
