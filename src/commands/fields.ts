@@ -1,5 +1,6 @@
 // The fields and values that several commands share.
 import * as z from 'zod/mini';
+import { FIX_COUNTS } from '../model/forks/fixing';
 import { MESSAGE_STATES } from '../model/messages/message';
 import { ACCESS_MODES, type Access, MODES } from '../model/thread/thread';
 import type { Merge } from '../threads/threads';
@@ -22,6 +23,7 @@ export const texts = z.optional(z.array(z.string()));
 export const flag = z.optional(z.boolean());
 export const access = z.optional(z.enum(ACCESS_MODES));
 export const mode = z.optional(z.enum(MODES));
+export const fix = z.optional(z.literal(FIX_COUNTS));
 export const paths = z.array(z.string());
 export const textOrNull = z.nullable(z.string());
 export const OfThread = z.object({ threadId });

@@ -11,6 +11,7 @@ import type { Timings } from '../threads/live/timings';
 import type { Outbox } from '../threads/messages/outbox';
 import type { Reconciler } from '../threads/messages/reconciler';
 import type { Catalog } from '../threads/status/catalog';
+import type { Fixes } from '../threads/tasks/fixing/fixes';
 import type { Checks } from '../threads/tasks/jobs/checks';
 import type { Jobs } from '../threads/tasks/jobs/jobs';
 import type { Host } from './host';
@@ -20,6 +21,7 @@ interface Parts {
   checks: Checks;
   connections: Connections;
   endings: Endings;
+  fixes: Fixes;
   jobs: Jobs;
   log: Log;
   outbox: Outbox;
@@ -32,12 +34,12 @@ interface Parts {
 }
 
 /** A keeper that has been replaced starts no more. */
-function hasJobs({ checks, jobs, own, queueRunner, workspace }: Parts): boolean {
+function hasJobs({ checks, fixes, jobs, own, queueRunner, workspace }: Parts): boolean {
   const isMine = ({ stage, workspace: of }: Job): boolean =>
     stage.type === 'running'
       ? stage.pid === process.pid
       : stage.type === 'waiting' && of === workspace && !own.isRetired;
-  return checks.isPending || queueRunner.hasWork || jobs.all().some(isMine);
+  return checks.isPending || fixes.isPending || queueRunner.hasWork || jobs.all().some(isMine);
 }
 
 /** `unanswered`: all that is left waits for the user. */

@@ -44,13 +44,14 @@ export class Lifecycle {
       void Promise.all([writers.check(), servers.discover()]);
       if (!isKeeper) this.parts.launches.clearUp();
       void this.parts.commits.clearUp();
-      for (const part of [reconciler, checks, jobRunner, this.parts.queueRunner]) part.poll();
+      for (const part of [reconciler, checks, jobRunner, this.parts.queueRunner, this.parts.fixes]) part.poll();
     }, timings.pollMs).unref();
     this.parts.signIns.watch();
     // A keeper lists no threads.
     if (isKeeper) home.watchQueues();
     else home.watch();
     void servers.discover();
+    this.parts.fixes.poll();
     for (const id of outbox.threadIds()) void reconciler.look(id);
   }
 
@@ -63,9 +64,11 @@ export class Lifecycle {
     this.parts.signIns.dispose();
     runs.stopListening();
     own.endUnwanted();
+    const fixing = this.parts.fixes.dispose();
     await this.parts.queueRunner.dispose();
     await Promise.all([this.parts.commits.close(), this.parts.closeTasks(), connections.dispose(), runner.dispose()]);
-    await Promise.all([lanes.drained(), closeFiles()]);
+    await Promise.all([lanes.drained(), fixing]);
+    await closeFiles();
     await Promise.all(
       [outbox, runs, keepers, home, this.parts.launches, this.parts.landingQueues].map((part) => part.dispose()),
     );

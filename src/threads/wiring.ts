@@ -12,6 +12,7 @@ import { Settlement } from './messages/settlement';
 import { Catalog } from './status/catalog';
 import { Transcripts } from './status/transcripts';
 import { createFiles, type FileSide } from './tasks/files';
+import { Fixes } from './tasks/fixing/fixes';
 import { RecordedSettings } from './tasks/recordedSettings';
 import { createTasks, type TaskOptions, type TaskSide } from './tasks/tasks';
 
@@ -20,6 +21,7 @@ export type AllParts = Live &
   FileSide &
   TaskSide & {
     catalog: Catalog;
+    fixes: Fixes;
     list: MessageList;
     outbox: Outbox;
     queue: QueueController;
@@ -66,13 +68,15 @@ export function wire(options: TaskOptions): AllParts {
   const landing = { ...parts, queues, storage: options.storage, trusted: options.trusted };
   const landings: Landings = new Landings(landing);
   landings.onDidChange.on((threadId) => parts.taskViews.noticeLanding(threadId));
+  const sender = new Sender(parts);
   return {
     ...parts,
+    fixes: new Fixes({ ...parts, landings, sender, trusted: options.trusted }),
     landingQueues: queues,
     landings,
     queueRunner: new QueueRunner(landing),
     launches,
-    sender: new Sender(parts),
+    sender,
     reconciler: new Reconciler(parts),
   };
 }

@@ -67,6 +67,8 @@ export function typeOf(schema: Schema): string {
       return Object.values(definition.entries)
         .map((value) => `'${value}'`)
         .join(' | ');
+    case 'literal':
+      return typeof definition.values[0];
     case 'string':
     case 'number':
     case 'boolean':

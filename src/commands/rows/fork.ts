@@ -9,6 +9,7 @@ import { isInEditor, type Plan } from '../consent';
 import {
   access,
   Fork,
+  fix,
   flag,
   fullAccessPlan,
   internal,
@@ -25,7 +26,7 @@ import { row } from '../row';
 const WAS_STEER = 'That was a steer. The fork starts before its whole turn, without the prompt that it steered.';
 const NO_IMAGES = "The prompt's images were not copied to the fork's composer.";
 
-const POINT = { afterTurnId: text, beforeTurnId: text, currentFiles: flag, access };
+const POINT = { afterTurnId: text, beforeTurnId: text, currentFiles: flag, access, fix };
 /** What a fork takes when its source's provider has left Codex's config. */
 const PROVIDER = { provider: text, model: text };
 const FORKING = {

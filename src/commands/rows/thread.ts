@@ -1,7 +1,8 @@
 // Starting a thread, its settings and its name, and handing it to another client.
 import * as z from 'zod/mini';
+import { FIX_NEEDS_WORKTREE } from '../../model/forks/fixing';
 import { APPROVAL_POLICIES, MODES, publicSettings, SETTING_SUBJECTS } from '../../model/thread/thread';
-import { access, flag, fullAccessPlan, internal, mode, text, textOrNull, texts, threadId } from '../fields';
+import { access, fix, flag, fullAccessPlan, internal, mode, text, textOrNull, texts, threadId } from '../fields';
 import { row } from '../row';
 
 export const THREAD = {
@@ -10,7 +11,7 @@ export const THREAD = {
     icon: 'add',
     inPages: true,
     summary:
-      "Starts a thread. With `worktree` it is a task, which also takes `base` and `currentFiles` and returns its `taskId` and `cwd`. With no `text`, an input box asks for it. With no argument it opens an empty panel and returns nothing, and `draft` adds text to that panel's composer.",
+      "Starts a thread. With `worktree` it is a task, which also takes `base`, `currentFiles` and `fix` and returns its `taskId` and `cwd`. With no `text`, an input box asks for it. With no argument it opens an empty panel and returns nothing, and `draft` adds text to that panel's composer.",
     effect: 'acts',
     input: {
       cwd: z.string(),
@@ -24,6 +25,7 @@ export const THREAD = {
       worktree: flag,
       base: text,
       currentFiles: flag,
+      fix,
     },
     editorInput: { draft: text },
     output: z.object({ threadId, taskId: text, cwd: text, notice: text }),
@@ -31,6 +33,7 @@ export const THREAD = {
     async run({ actions, files }, args, { kind }) {
       if (!args.worktree && args.base !== undefined)
         throw new Error('"base" is for a new worktree. Pass "worktree": true too.');
+      if (!args.worktree && args.fix) throw new Error(FIX_NEEDS_WORKTREE);
       if (!args.worktree) return actions.start(args);
       const { sourceThreadId: _, ...task } = await actions.startTask({ ...args, byHand: kind === 'user' });
       return { ...task, taskId: files.require(task.threadId).id };
@@ -49,7 +52,8 @@ export const THREAD = {
     palette: 'unarchived',
     icon: 'settings-gear',
     inPages: true,
-    summary: 'Changes what the next turns run with, and returns the new settings. A change to full access always asks.',
+    summary:
+      'Changes what the next turns run with, and returns the new settings. `fix`, from 0 to 10, is how many times a failed check or a conflict goes to a task by itself. A change to full access always asks.',
     effect: 'acts',
     asks: 'anyone',
     input: {
@@ -60,6 +64,7 @@ export const THREAD = {
       mode,
       approvalPolicy: z.optional(z.enum(APPROVAL_POLICIES)),
       cwd: text,
+      fix,
     },
     editorInput: { ask: internal(z.enum(SETTING_SUBJECTS)) },
     output: z.object({
@@ -74,7 +79,15 @@ export const THREAD = {
       const plan = fullAccessPlan(args.access, caller.describe(args.threadId));
       return plan && (await catalog.settings(args.threadId)).sandbox?.mode !== args.access ? plan : null;
     },
-    run: async ({ actions }, { threadId, ...change }) => publicSettings(await actions.configure(threadId, change)),
+    async run({ actions, catalog, tasks }, { threadId, fix, ...change }) {
+      if (fix !== undefined && !tasks.views.of(threadId))
+        throw new Error('"fix" is for a task, and this thread has no worktree, so nothing was changed.');
+      // Loading the thread would hold its queue, so it is left alone for `fix`, which is not Codex's setting.
+      const isOnlyFix = fix !== undefined && Object.values(change).every((value) => value === undefined);
+      const settings = await (isOnlyFix ? catalog.settings(threadId) : actions.configure(threadId, change));
+      if (fix !== undefined) await tasks.chooseFix(threadId, fix);
+      return publicSettings(settings);
+    },
   }),
   rename: row({
     title: 'Rename Thread…',

@@ -25,12 +25,12 @@ export function fanOutHandler(threads: Threads, choice: ThreadChoice, panels: Pa
   }
 
   return handler('fanOut', async (args, table) => {
-    const { fresh, cwd: folder, base, currentFiles } = args;
+    const { fresh, cwd: folder, base, currentFiles, fix } = args;
     if (fresh) {
       if (args.threadId !== undefined) throw new Error('Give "fresh" or "threadId", not both.');
       const cwd = folder ?? chosen(await workspace.folderForNewThread());
       if (args.variants) return table.call('fanOut', { ...args, cwd, variants: args.variants });
-      return compose(newThreadId(cwd), { worktree: true, base, currentFiles });
+      return compose(newThreadId(cwd), { worktree: true, base, currentFiles, fix });
     }
     const id = await choice.resolve(args.threadId);
     if (args.variants) return table.call('fanOut', { ...args, threadId: id, variants: args.variants });
@@ -40,7 +40,7 @@ export function fanOutHandler(threads: Threads, choice: ThreadChoice, panels: Pa
     const afterTurnId = args.afterTurnId ?? (beforeTurnId ? undefined : await pickForkPoint(threads, id, title));
     // Whatever stands in the way comes up before any prompt is typed.
     const place = await withOffers(async (change) => {
-      const point = { afterTurnId, beforeTurnId, currentFiles, ...change, worktree: true };
+      const point = { afterTurnId, beforeTurnId, currentFiles, fix, ...change, worktree: true };
       await actions.checkFork({ ...point, threadId: id });
       return point;
     }, false);

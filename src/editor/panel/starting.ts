@@ -59,7 +59,7 @@ export async function chooseBase({ files, messages }: Threads, { id, cwd }: Thre
   const items = (await files.branches(cwd ?? '')).map((base) => ({ base, label: `$(git-branch) ${plain(base)}` }));
   if (items.length === 0) throw new Error('The repository has no branch yet.');
   const { base } = chosen(await pickOne(items, { title: 'The branch to start the worktree from' }));
-  await messages.drafts.update(id, () => ({ place: { worktree: true, base } }));
+  await messages.drafts.update(id, ({ place }) => ({ place: { worktree: true, base, fix: place?.fix } }));
 }
 
 export async function chooseModel(threads: Threads, view: ThreadView, variantId: string): Promise<void> {

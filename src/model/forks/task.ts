@@ -1,5 +1,6 @@
 import { oneLine, titleOf } from '../thread/prompt';
 import type { BranchView } from './branch';
+import { type FixView, fixWords } from './fixing';
 import { hasFailed, hasPassed, type JobView } from './job';
 import type { LandingView } from './landing';
 
@@ -15,11 +16,19 @@ export interface TaskView {
   /** Null once it no longer holds the thread's messages. */
   setup: JobView | null;
   check: JobView | null;
+  /** Set if a failed check or a conflict goes to the thread by itself. `taskFixWords` has its words. */
+  fix?: FixView;
   landing: LandingView | null;
   /** What a click on Check would run, if that is known. */
   checkCommand: string | null;
   /** The names of the repository's actions. */
   actions: string[];
+}
+
+/** Such as "fixing, try 2 of 3", or why that has ended while a failure or a conflict is still there. */
+export function taskFixWords({ check, fix, landing, marked }: TaskView): string | null {
+  const hasFailure = check !== null && hasFailed(check) && !check.outdated;
+  return fixWords(fix, hasFailure || marked.length > 0 || landing?.type === 'returned');
 }
 
 /** Passing attempts come first, and failing ones last. A result that is out of date counts for nothing. */

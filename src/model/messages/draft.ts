@@ -45,6 +45,8 @@ export interface Place {
   /** The branch to start from, in place of the current commit. */
   base?: string;
   currentFiles?: boolean;
+  /** How many times a failed check or a conflict is to go to the thread by itself. */
+  fix?: number;
   /** Fan Out's fork point. */
   afterTurnId?: string;
   beforeTurnId?: string;

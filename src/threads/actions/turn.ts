@@ -3,6 +3,7 @@ import { isActive } from '../../model/forks/job';
 import type { Answer, UserRequest } from '../../model/thread/request';
 import type { FolderGuard } from '../changes/folderGuard';
 import type { Outbox } from '../messages/outbox';
+import type { Fixes } from '../tasks/fixing/fixes';
 import type { Jobs } from '../tasks/jobs/jobs';
 import type { Registry } from '../tasks/registry';
 import type { TaskProcesses } from '../tasks/worktrees/taskProcesses';
@@ -11,6 +12,7 @@ import { type StopParts, stopper } from './stop';
 
 type Parts = StopParts & {
   registry: Registry;
+  fixes: Fixes;
   guard: FolderGuard;
   jobs: Jobs;
   outbox: Outbox;
@@ -35,6 +37,9 @@ export function turnActions(parts: Parts, headless: HeadlessRuns): TurnActions {
     parts;
   const { stop, stopTheRest } = stopper(parts, headless);
 
+  /** A full disk must not keep Stop from ending the turn, which then ends the fixing too. */
+  const stopFixing = (threadId: string): Promise<void> => parts.fixes.stop(threadId).catch(() => {});
+
   async function stopCommit(threadId: string): Promise<void> {
     const folder = registry.taskOf(threadId)?.worktree.folder;
     if (folder && guard.isChanging(folder)) await processes.end(folder, 'commit');
@@ -48,7 +53,7 @@ export function turnActions(parts: Parts, headless: HeadlessRuns): TurnActions {
   }
 
   async function stopWhole(threadId: string): Promise<void> {
-    await jobs.cancel(threadId);
+    await Promise.all([jobs.cancel(threadId), stopFixing(threadId)]);
     const folder = registry.taskOf(threadId)?.worktree.folder;
     await Promise.all([stopInCodex(threadId), folder && processes.end(folder)]);
   }
@@ -62,7 +67,8 @@ export function turnActions(parts: Parts, headless: HeadlessRuns): TurnActions {
   }
 
   return {
-    stop: (threadId) => Promise.all([stop(threadId), jobs.cancel(threadId), stopCommit(threadId)]).then(() => {}),
+    stop: (threadId) =>
+      Promise.all([stop(threadId), jobs.cancel(threadId), stopCommit(threadId), stopFixing(threadId)]).then(() => {}),
 
     async atWork() {
       await servers.discover();

@@ -2,6 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import * as z from 'zod/mini';
+import { FIX_STOPS } from '../../model/forks/fixing';
 import type { Job } from '../../model/forks/job';
 import type { ReviewComment } from '../../model/forks/reviewComment';
 import { Entry, InheritedChanges, Operation } from './operationFormat';
@@ -164,6 +165,17 @@ function standOnGit(older: unknown): unknown {
   return { ...task, id, target: null, inherited: null, unlogged };
 }
 
+const Fixing = z.object({
+  most: z.number(),
+  workspace: z.string(),
+  tries: z.number(),
+  stopped: z.nullable(z.enum(FIX_STOPS)),
+  turnId: z.nullable(z.string()),
+  landingId: z.nullable(z.string()),
+  files: z.nullable(z.string()),
+  sent: z.nullable(z.object({ id: z.string(), pid: z.nullable(z.number()) })),
+});
+
 const Task = z.object({
   /** It stays with the task when another thread takes the worktree over. */
   id: z.string(),
@@ -191,6 +203,8 @@ const Task = z.object({
   committing: z.optional(
     z.object({ window: z.nullable(z.number()), at: z.number(), head: z.nullable(z.string()), parent: z.string() }),
   ),
+  /** Set if a failed check or a conflict goes to the thread by itself. */
+  fixing: z.optional(Fixing),
   /** What the inherited turns had spent. */
   inheritedTokens: z.number(),
   /** The files as they were when the worktree was removed. `unlisted` ones were there, but not in the snapshot. `base` is the tree from which Keep counted then. */

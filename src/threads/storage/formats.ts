@@ -156,6 +156,7 @@ export const DRAFT: Format<Draft> = {
     (text) => ({ text, edit: null, answers: [], variants: [] }),
     (draft) => ({ ...z.looseObject({}).parse(draft), images: [] }),
     (draft) => ({ ...z.looseObject({}).parse(draft), place: null }),
+    (draft) => draft,
   ],
   schema: z.object({
     text: z.string(),
@@ -168,6 +169,7 @@ export const DRAFT: Format<Draft> = {
         worktree: z.boolean(),
         base: word,
         currentFiles: z.optional(z.boolean()),
+        fix: z.optional(z.number()),
         afterTurnId: word,
         beforeTurnId: word,
       }),

@@ -1,6 +1,7 @@
 import type { Job, Unseen } from '../../model/forks/job';
 import type { Message } from '../../model/messages/message';
 import type { Sender } from '../messages/sender';
+import type { Fixes } from './fixing/fixes';
 import { checkTrouble, conflictTrouble, type TroubleParts } from './fixing/troubles';
 import type { Checks } from './jobs/checks';
 import type { Jobs } from './jobs/jobs';
@@ -36,6 +37,7 @@ export interface Tasks extends Tidying {
   sendCheck(threadId: string): Promise<Message>;
   /** Overrules the guess that the sandbox caused the check's failure. */
   blameCode(threadId: string): Promise<void>;
+  chooseFix: Fixes['choose'];
   checksAreOnline(threadId: string): Promise<boolean>;
   chooseCheckNetwork(threadId: string, online: boolean): Promise<void>;
   sendConflicts(threadId: string): Promise<Message>;
@@ -52,6 +54,7 @@ export interface Tasks extends Tidying {
 type Parts = ListParts &
   TroubleParts & {
     checks: Checks;
+    fixes: Fixes;
     landings: { ended(threadId: string): Promise<unknown> };
     registry: Registry;
     jobs: Jobs;
@@ -87,6 +90,7 @@ export function taskControls(parts: Parts, reviews: Reviews): Tasks {
     jobs,
     startCheck: (threadId, typed) => checks.start(threadId, typed),
     blameCode: (threadId) => checks.blameCode(threadId),
+    chooseFix: (threadId, most) => parts.fixes.choose(threadId, most),
     checksAreOnline: async (threadId) => scripts.checksAreOnline(await siteOf(threadId)),
     chooseCheckNetwork: (threadId, online) => checks.chooseNetwork(threadId, online),
     unseen: async (threadId, script) => scriptRunner.unseen(await siteOf(threadId), script),

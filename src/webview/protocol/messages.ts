@@ -3,6 +3,7 @@ import * as z from 'zod/mini';
 import type { BoardView } from '../../model/board/board';
 import type { Lane, TurnDetail } from '../../model/board/forkGraph';
 import type { ComparisonView } from '../../model/forks/comparison';
+import { FIX_COUNTS } from '../../model/forks/fixing';
 import type { RewindPreview } from '../../model/forks/rewind';
 import type { Draft } from '../../model/messages/draft';
 import type { Intent } from '../../model/messages/message';
@@ -25,6 +26,7 @@ export const Place = z.object({
   worktree: z.boolean(),
   base: word,
   currentFiles: z.optional(z.boolean()),
+  fix: z.optional(z.literal(FIX_COUNTS)),
   afterTurnId: word,
   beforeTurnId: word,
 });

@@ -5,9 +5,9 @@ export const PAGE_COMMANDS = ['new', 'newTask', 'configure', 'rename', 'archive'
 
 /** The host adds the `threadId`, and asks for whatever else is missing. */
 export interface PageArguments {
-  new: { cwd?: string; text?: string; images?: string[]; name?: string; model?: string; effort?: string; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; mode?: 'default' | 'plan'; worktree?: boolean; base?: string; currentFiles?: boolean; draft?: string };
+  new: { cwd?: string; text?: string; images?: string[]; name?: string; model?: string; effort?: string; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; mode?: 'default' | 'plan'; worktree?: boolean; base?: string; currentFiles?: boolean; fix?: number; draft?: string };
   newTask: { cwd?: string };
-  configure: { model?: string; effort?: string; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; mode?: 'default' | 'plan'; approvalPolicy?: 'untrusted' | 'on-request' | 'never'; cwd?: string; ask?: 'model' | 'access' | 'mode' | 'approvalPolicy' | 'cwd' };
+  configure: { model?: string; effort?: string; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; mode?: 'default' | 'plan'; approvalPolicy?: 'untrusted' | 'on-request' | 'never'; cwd?: string; fix?: number; ask?: 'model' | 'access' | 'mode' | 'approvalPolicy' | 'cwd' };
   rename: { name?: string };
   archive: Record<string, never>;
   unarchive: Record<string, never>;
@@ -33,10 +33,10 @@ export interface PageArguments {
   pauseQueue: Record<string, never>;
   resumeQueue: Record<string, never>;
   resumeAtReset: { enabled?: boolean };
-  fork: { afterTurnId?: string; beforeTurnId?: string; currentFiles?: boolean; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; worktree?: boolean; text?: string; images?: string[]; name?: string; cwd?: string; provider?: string; model?: string; effort?: string; mode?: 'default' | 'plan'; messageId?: string };
+  fork: { afterTurnId?: string; beforeTurnId?: string; currentFiles?: boolean; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; fix?: number; worktree?: boolean; text?: string; images?: string[]; name?: string; cwd?: string; provider?: string; model?: string; effort?: string; mode?: 'default' | 'plan'; messageId?: string };
   editAndFork: { turnId?: string; itemId?: string; worktree?: boolean; currentFiles?: boolean; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; provider?: string; model?: string };
   implementPlan: { inFork?: boolean; provider?: string; model?: string };
-  fanOut: { variants?: { text: string; name?: string; model?: string; effort?: string }[]; afterTurnId?: string; beforeTurnId?: string; currentFiles?: boolean; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; mode?: 'default' | 'plan'; fresh?: boolean; cwd?: string; base?: string };
+  fanOut: { variants?: { text: string; name?: string; model?: string; effort?: string }[]; afterTurnId?: string; beforeTurnId?: string; currentFiles?: boolean; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; fix?: number; mode?: 'default' | 'plan'; fresh?: boolean; cwd?: string; base?: string };
   showOverlap: { againstThreadId?: string };
   compare: { threadIds?: string[] };
   showChanges: { turnId?: string };

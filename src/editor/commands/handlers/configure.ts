@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { checkPath } from '../../../base/disk/userPath';
 import { messageOf } from '../../../base/log';
 import { fullAccessPlan } from '../../../commands/fields';
+import { FIX_CHOICES, fixChoiceWords } from '../../../model/forks/fixing';
 import { keyOfNew, newThreadId, sourceOfNew } from '../../../model/thread/newThread';
 import {
   type Access,
@@ -45,7 +46,8 @@ const MODE_WORDS: Record<Mode, string> = {
   plan: 'Explores, asks questions and proposes a plan before it changes anything',
 };
 
-type Subject = (typeof SETTING_SUBJECTS)[number];
+type Subject = (typeof SETTING_SUBJECTS)[number] | 'fix';
+type Change = SettingsChange & { fix?: number };
 
 const LABELS: Record<Subject, string> = {
   model: '$(sparkle) Model and effort',
@@ -53,15 +55,30 @@ const LABELS: Record<Subject, string> = {
   mode: '$(checklist) Mode',
   approvalPolicy: '$(question) Approval policy',
   cwd: '$(folder) Working directory',
+  fix: '$(wrench) Failed checks and conflicts',
 };
 
 function pickFrom<T extends string>(title: string, options: Record<T, string>, current: unknown): Promise<T> {
   return pickValue(title, Object.entries(options) as [T, string][], current);
 }
 
-async function pickSubject(title: string, subjects: readonly Subject[], settings: ThreadSettings): Promise<Subject> {
+async function pickFix(title: string, current: number): Promise<number> {
+  const items = FIX_CHOICES.map((most) => ({
+    most,
+    label: fixChoiceWords(most),
+    description: most === current ? 'current' : undefined,
+  }));
+  return chosen(
+    await pickOne(items, { title, placeHolder: 'How often a failed check or a conflict goes to Codex by itself' }),
+  ).most;
+}
+
+async function pickSubject(title: string, { subjects, fix }: Target, settings: ThreadSettings): Promise<Subject> {
   const items = subjects.map((subject) => {
-    const value = settingWords(settings).find(({ setting }) => setting === subject)?.value ?? '';
+    const value =
+      subject === 'fix'
+        ? fixChoiceWords(fix)
+        : (settingWords(settings).find(({ setting }) => setting === subject)?.value ?? '');
     return { subject, label: LABELS[subject], description: plain(subject === 'cwd' ? withTilde(value) : value) };
   });
   return chosen(await pickOne(items, { title })).subject;
@@ -71,8 +88,9 @@ async function pickSubject(title: string, subjects: readonly Subject[], settings
 interface Target {
   name: string;
   subjects: readonly Subject[];
+  fix: number;
   settings(): Promise<ThreadSettings>;
-  change(change: SettingsChange): Promise<unknown>;
+  change(change: Change): Promise<unknown>;
 }
 
 export function configureHandlers(threads: Threads, choice: ThreadChoice, panels: Panels): Handler[] {
@@ -80,9 +98,11 @@ export function configureHandlers(threads: Threads, choice: ThreadChoice, panels
     const key = keyOfNew(given ?? panels.focused?.threadId ?? '');
     if (key !== null) return unstarted(key);
     const id = await choice.resolve(given);
+    const task = threads.tasks.views.of(id);
     return {
       name: choice.describe(id),
-      subjects: SETTING_SUBJECTS,
+      subjects: task ? [...SETTING_SUBJECTS, 'fix'] : SETTING_SUBJECTS,
+      fix: task?.fix?.most ?? 0,
       settings: () => threads.catalog.settings(id),
       change: (change) => table.call('configure', { threadId: id, ...change }),
     };
@@ -94,7 +114,8 @@ export function configureHandlers(threads: Threads, choice: ThreadChoice, panels
     const name = cwd === undefined ? 'the forks' : 'the new thread';
     const settings = async (): Promise<ThreadSettings> =>
       withChange(NO_SETTINGS, { cwd, ...newThreads.choices(key, key ? await newThreads.defaults(key) : {}) });
-    async function change({ cwd: typed, ...choices }: SettingsChange): Promise<PublicSettings> {
+    async function change({ cwd: typed, fix, ...choices }: Change): Promise<PublicSettings> {
+      if (fix !== undefined) throw new Error('For a task that has not started, choose auto-fix under the composer.');
       const plan = fullAccessPlan(choices.access, name);
       if (plan && (await settings()).sandbox?.mode !== choices.access) await confirmPlan(plan);
       if (typed === undefined) await newThreads.choose(key, choices);
@@ -108,12 +129,15 @@ export function configureHandlers(threads: Threads, choice: ThreadChoice, panels
     const subjects = SETTING_SUBJECTS.filter(
       (each) => each !== 'approvalPolicy' && (each !== 'cwd' || cwd !== undefined),
     );
-    return { name, subjects, settings, change };
+    return { name, subjects, fix: 0, settings, change };
   }
 
-  async function ask({ name, subjects, settings }: Target, subject: Subject | undefined): Promise<SettingsChange> {
+  async function ask(target: Target, subject: Subject | undefined): Promise<Change> {
+    const { name, settings } = target;
     const now = await settings();
-    switch (subject ?? (await pickSubject(`Settings of ${name}`, subjects, now))) {
+    switch (subject ?? (await pickSubject(`Settings of ${name}`, target, now))) {
+      case 'fix':
+        return { fix: await pickFix(`Auto-fix for ${name}`, target.fix) };
       case 'model':
         return pickModel(threads, `Model of ${name}`, now);
       case 'approvalPolicy':

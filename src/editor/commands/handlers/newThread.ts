@@ -25,7 +25,7 @@ export function newThreadHandlers({ files, messages }: Threads, panels: Panels, 
   }
 
   const starting = handler('new', async (args, table) => {
-    const { worktree, base, currentFiles } = args;
+    const { worktree, base, currentFiles, fix } = args;
     const cwd = args.cwd ?? chosen(await workspace.folderForNewThread());
     async function start(text: string): Promise<{ threadId: string }> {
       const started = await table.call('new', { ...args, cwd, text });
@@ -37,7 +37,7 @@ export function newThreadHandlers({ files, messages }: Threads, panels: Panels, 
       if (args.cwd === undefined) panels.open(started.threadId);
       return started;
     }
-    const place = worktree === undefined ? undefined : { worktree, base, currentFiles };
+    const place = worktree === undefined ? undefined : { worktree, base, currentFiles, fix };
     if (table.byHand || args.draft !== undefined || Object.keys(args).length === 0)
       return openEmpty(cwd, args.draft, place);
     void files.prepareSnapshot(cwd);

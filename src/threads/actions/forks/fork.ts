@@ -1,4 +1,5 @@
 import type { ForkCut } from '../../../codex/appServer/appServer';
+import { FIX_NEEDS_WORKTREE } from '../../../model/forks/fixing';
 import { type ForkPlace, RECENT_TURNS, siblingPlace } from '../../../model/forks/forkPlace';
 import { checkId } from '../../../model/thread/id';
 import { type Access, type Mode, type ThreadSettings, withChange } from '../../../model/thread/thread';
@@ -36,6 +37,8 @@ export interface ForkRequest extends ForkPlace, Opening {
   worktree?: boolean;
   /** The worktree takes today's files instead, as it does when no turn is named. */
   currentFiles?: boolean;
+  /** For a worktree. It is not taken from the source, so that no fork spends tokens unasked. */
+  fix?: number;
   /** The worktree starts as this worktree fork's did before this, its first turn. */
   repeats?: { threadId: string; turnId: string };
   /** The user is there to be asked about the worktree's set-up. A program's fork never waits for that. */
@@ -44,7 +47,7 @@ export interface ForkRequest extends ForkPlace, Opening {
 
 export interface FanOutRequest
   extends ForkPlace,
-    Pick<ForkRequest, 'access' | 'byHand' | 'currentFiles' | 'effort' | 'mode' | 'model'> {
+    Pick<ForkRequest, 'access' | 'byHand' | 'currentFiles' | 'effort' | 'fix' | 'mode' | 'model'> {
   variants: Variant[];
 }
 
@@ -103,6 +106,7 @@ export function forkActions(parts: Parts, headless: HeadlessRuns): ForkActions {
   }
 
   async function planFor(request: ForkRequest): Promise<Plan<string>> {
+    if (request.fix && !request.worktree) throw new Error(FIX_NEEDS_WORKTREE);
     const sourceThreadId = await catalog.require(request.threadId);
     const settings = await forkSettings(routes, sourceThreadId, request);
     const { cut, midTurn } = await cutFor(sourceThreadId, request);
@@ -126,6 +130,7 @@ export function forkActions(parts: Parts, headless: HeadlessRuns): ForkActions {
     return {
       ...plan,
       origin,
+      fix: request.fix,
       notices: [...notices, ...origin.notices],
       open: async ({ model, effort }, cwd = '') =>
         forkWith(await worktrees.confine(withChange(settings, { model, effort }), cwd, origin.checkout.root)),

@@ -5,6 +5,7 @@ import { Lane } from '../../../base/lanes';
 import { messageOf } from '../../../base/log';
 import type { AppServer, LoadedThread } from '../../../codex/appServer/appServer';
 import { MAX_FORKS, MIN_FORKS } from '../../../model/forks/comparison';
+import { newFixing } from '../../../model/forks/fixing';
 import { attemptNames } from '../../../model/forks/task';
 import { checkText } from '../../../model/messages/message';
 import type { Choices } from '../../../model/thread/newThread';
@@ -25,6 +26,7 @@ export type LaunchParts = {
   recorder: SnapshotRecorder;
   records: FileRecords;
   setUp: SetUp;
+  workspace: string;
   worktrees: Worktrees;
 } & StartParts & { launches: UnfinishedLaunches };
 
@@ -42,6 +44,8 @@ export interface Plan<Source extends string | null> {
   origin: Origin | null;
   notices: string[];
   asking: Asking;
+  /** How many times a failed check or a conflict goes to the thread by itself. */
+  fix?: number;
   /** Has Codex make the thread, in this folder of its worktree if it has one. */
   open(choices: Pick<Choices, 'model' | 'effort'>, cwd?: string): Promise<Made>;
 }
@@ -107,6 +111,7 @@ export function launcher(parts: LaunchParts): Launcher {
         ...newRecord(threadId, worktree, origin),
         group,
         inheritedTokens,
+        fixing: plan.fix ? newFixing(plan.fix, parts.workspace) : undefined,
       }));
       try {
         const notices = await setUp.begin(threadId, cwd, plan.asking);

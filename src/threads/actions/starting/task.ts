@@ -18,6 +18,7 @@ export interface TaskRequest extends NewThread {
   base?: string;
   /** Brings the checkout's uncommitted changes. */
   currentFiles?: boolean;
+  fix?: number;
   /** The user is there to be offered an install command. */
   byHand?: boolean;
 }
@@ -41,6 +42,7 @@ export function taskActions(parts: LaunchParts & { origins: Origins }): TaskActi
       sourceThreadId: null,
       origin,
       notices: origin.notices,
+      fix: request.fix,
       asking: request.byHand ? 'all' : 'declared',
       async open({ model, effort }, cwd = folder) {
         const server = await servers.for(null);

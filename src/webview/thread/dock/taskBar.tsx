@@ -1,7 +1,7 @@
 import { type ComponentChildren, Fragment, h, type VNode } from 'preact';
 import { plural } from '../../../base/words/plural';
 import { behindWords, branchWords, isCommitted, isStopped, updateLabel } from '../../../model/forks/branch';
-import type { TaskView } from '../../../model/forks/task';
+import { type TaskView, taskFixWords } from '../../../model/forks/task';
 import type { ThreadView } from '../../../model/thread/threadView';
 import { Banner } from '../../controls/banner';
 import { Button } from '../../controls/button';
@@ -57,6 +57,7 @@ export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): V
     );
   }
   const nothing = branch?.place === 'landed' ? 'Landed' : 'No changes';
+  const fixing = taskFixWords(task);
   const idle = !view.busy && !view.archived;
   const blocked = marked.length > 0 || task.lastUpdate === 'cutOff' || isStopped(branch);
   return (
@@ -86,6 +87,12 @@ export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): V
             </div>
           </div>
           <CheckResult check={check} command={checkCommand} usable={idle} act={(name) => run({ name, args: {} })} />
+          {fixing && (
+            <p class="note" role="status">
+              <Icon name="wrench" />
+              {fixing.charAt(0).toUpperCase() + fixing.slice(1)}
+            </p>
+          )}
           <Overlaps overlaps={view.overlaps} branch={branch} idle={idle && !blocked} run={run} />
         </section>
       )}

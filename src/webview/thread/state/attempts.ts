@@ -13,7 +13,10 @@ export const place = computed((): Place => {
   return { ...chosenPlace.value, worktree: worktree || variants.value.length > 0 };
 });
 
-export function choosePlace(chosen: Place): void {
+/** Auto-fix outlasts a change of place, unless that is to the checkout, which has no check. */
+export function choosePlace(where: Place): void {
+  const fix = where.worktree ? (where.fix ?? chosenPlace.value?.fix) : undefined;
+  const chosen = fix ? { ...where, fix } : where;
   chosenPlace.value = chosen;
   saveSoon({ place: chosen });
   flushDraft();

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { baseName } from '../../../base/disk/pathKey';
+import { isFixMessage } from '../../../model/forks/fixing';
 import type { DeliveryMark } from '../../../model/messages/message';
 import { ownWords } from '../../../model/thread/prompt';
 import type { Item } from '../../../model/transcript/item';
@@ -50,12 +51,13 @@ export function Prompt({ item, turnId, open }: PromptProps): VNode {
 }
 
 function Marks({ clientId }: { clientId: string }): VNode | null {
-  const words = viewFact(({ marks }) => describe(marks[clientId]));
+  const words = viewFact(({ marks }) => describe(clientId, marks[clientId]));
   return words ? <div class="marks">{words}</div> : null;
 }
 
-function describe(mark: DeliveryMark | undefined): string {
+function describe(clientId: string, mark: DeliveryMark | undefined): string {
   const words = [
+    isFixMessage(clientId) && 'sent automatically, by auto-fix',
     mark?.as === 'steer' && 'steered',
     mark?.as === 'queue' && 'delivered from the queue',
     mark?.edited && 'edited',

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { MAX_FORKS, MIN_FORKS } from '../../../../model/forks/comparison';
+import { FIX_CHOICES, fixChoiceWords } from '../../../../model/forks/fixing';
 import type { ListedVariant, Place } from '../../../../model/messages/draft';
 import type { ThreadView } from '../../../../model/thread/threadView';
 import { Banner } from '../../../controls/banner';
@@ -44,6 +45,14 @@ export function StartControls({ view }: { view: ThreadView }): VNode | null {
     label: number === 1 ? 'One Attempt' : `${number} Attempts`,
     run: () => setAttempts(number),
   }));
+  const fixes = FIX_CHOICES.map((fix) => ({
+    label:
+      fix === 0
+        ? 'Leave Failed Checks and Conflicts to Me'
+        : `Send Them to Codex ${fix === 1 ? 'Once' : `up to ${fix} Times`}`,
+    run: () => choosePlace({ ...now, fix }),
+  }));
+  const fixing = fixChoiceWords(now.fix ?? 0);
   return (
     <>
       {!view.source && (
@@ -55,6 +64,7 @@ export function StartControls({ view }: { view: ThreadView }): VNode | null {
         />
       )}
       <Menu text={`×${count}`} label={`Attempts: ${count}`} groups={[counts]} />
+      {now.worktree && <Menu icon="wrench" text={now.fix ? fixing : undefined} label={fixing} groups={[fixes]} />}
     </>
   );
 }
