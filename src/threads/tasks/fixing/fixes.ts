@@ -6,6 +6,7 @@ import type { Signal } from '../../../base/signal';
 import { FIX_PREFIX, type FixFacts, type Fixing, newFixing, nextFix } from '../../../model/forks/fixing';
 import { hasPassed } from '../../../model/forks/job';
 import { isUnexplained } from '../../../model/forks/landing';
+import type { Turn } from '../../../model/transcript/transcript';
 import type { FolderGuard } from '../../changes/folderGuard';
 import type { OwnServers } from '../../live/servers/ownServers';
 import type { Gate } from '../../messages/gate';
@@ -115,7 +116,7 @@ export class Fixes {
 
   /** `later`: what it waits for ends with no event. */
   private async look(threadId: string): Promise<'later' | undefined> {
-    const { catalog, gate, guard, jobs, landings, outbox, own, records, transcripts, trusted, workspace } = this.parts;
+    const { catalog, gate, guard, jobs, landings, outbox, own, records, trusted, workspace } = this.parts;
     const task = records.tasks.get(threadId);
     const before = task?.fixing;
     const { holder, working } = catalog.state(threadId);
@@ -126,9 +127,12 @@ export class Fixes {
 
     // These are read in the order in which a message moves, so that none is missed on its way into a turn.
     outbox.refresh();
-    const message = this.fateOf(threadId, before);
+    // This process does not look at a task while it is sending for it.
+    const pid = before.sent?.pid;
+    const isSending = pid != null && pid !== process.pid && processExists(pid);
+    const message = isSending ? 'onItsWay' : this.fateOf(threadId, before);
     const isAwaited = outbox.of(threadId).length > 0 || outbox.hasNewer(threadId) || outbox.options(threadId).paused;
-    const [turn = null] = await transcripts.read(threadId, 1);
+    const turn = await this.lastTurn(threadId);
     if (turn?.status === 'running') return;
     const landing = landings.of(threadId);
     const isChanging = guard.isChanging(task.worktree.folder);
@@ -149,7 +153,7 @@ export class Fixes {
 
     if (!sends) {
       if (!isDeepStrictEqual(fixing, before)) await replace(fixing);
-      return isChanging || fixing.sent?.pid ? 'later' : undefined;
+      return isChanging || isSending ? 'later' : undefined;
     }
     // A window leaves it to its keeper, so that closing the window cannot cut the sending short.
     if (await own.hasKeeper()) return void (await replace({ ...before, workspace }));
@@ -159,11 +163,21 @@ export class Fixes {
       outbox.of(threadId).length > 0 ||
       landings.of(threadId)?.id !== landing?.id ||
       guard.isChanging(task.worktree.folder) ||
-      (await catalog.lastTurn(threadId))?.id !== turn?.id;
+      (await this.lastTurn(threadId))?.id !== turn?.id;
     if (isOvertaken || this.state === 'closed') return 'later';
     const id = FIX_PREFIX + randomUUID();
     if (await replace({ ...fixing, sent: { id, pid: process.pid } })) await this.send(threadId, id, text);
     return undefined;
+  }
+
+  /** A turn can read as unfinished just as it begins or ends. It is so only if its file still says that once nobody holds it. */
+  private async lastTurn(threadId: string): Promise<Turn | null> {
+    const { catalog, transcripts } = this.parts;
+    const [turn = null] = await transcripts.read(threadId, 1);
+    if (turn?.status !== 'unfinished') return turn;
+    if (catalog.state(threadId).holder !== 'nobody') return { ...turn, status: 'running' };
+    const [again = null] = await transcripts.read(threadId, 1);
+    return again?.id === turn.id ? again : { ...turn, status: 'running' };
   }
 
   private async send(threadId: string, id: string, text: string): Promise<void> {
@@ -175,11 +189,9 @@ export class Fixes {
   private fateOf(threadId: string, { sent }: Fixing): FixFacts['message'] {
     const { outbox } = this.parts;
     if (!sent) return 'onItsWay';
-    // This process does not look at a task while it is sending for it.
-    const isSending = sent.pid !== null && sent.pid !== process.pid && processExists(sent.pid);
     const stage = outbox.get(sent.id)?.stage;
     if (stage) return stage.state === 'notSent' ? 'lost' : 'onItsWay';
-    if (isSending || outbox.marks(threadId).has(sent.id)) return 'onItsWay';
+    if (outbox.marks(threadId).has(sent.id)) return 'onItsWay';
     return sent.pid === null ? 'lost' : 'abandoned';
   }
 
