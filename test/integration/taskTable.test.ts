@@ -132,6 +132,15 @@ test('a task is listed, fetched, updated, resolved and committed by its own id, 
   await expect.poll(() => place).toBe('landed');
 });
 
+test("a file that is committed without the user's lines is not said to be left out whole", async ({ world, win }) => {
+  taskProject(world, { file: '1\n2\n3\n' }).write({ file: 'mine\n2\n3\n' });
+  const task = await startTask(world, win, 'Edit', { currentFiles: true });
+  await win.settled(task.id);
+  task.write({ file: 'mine\n2\nown\n' });
+  const plan = await callerOf(win, 'user').plan('commit', { threadId: task.id });
+  expect(plan?.detail).toContain("Left out, as not the task's work: part of file.");
+});
+
 test("a commit names what it leaves out, and its message is Codex's draft or the user's own prompt", async ({
   world,
   win,

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
-import { test as base, expect } from 'vitest';
+import { test as base, expect, vi } from 'vitest';
 import { MAX_FILE_BYTES } from '../../src/git/disk';
 import { keepBench } from '../support/keepBench';
 
@@ -633,4 +633,95 @@ test('a conflict in a submodule that is not checked out is shown as any other', 
   link(source, '3');
   await files.update('t', [], { currentFiles: false });
   expect((await files.standings.of(files.require('t'))).conflicts).toEqual(['lib']);
+});
+
+test('ten inherited files that the task has changed too are merged as often as one', async ({ bench }) => {
+  const { source, files } = bench;
+  const ten = (changed: Record<number, string>) =>
+    Object.fromEntries(Array.from({ length: 10 }, (_, at) => [`f${at}`, lines({ 6: `file ${at}`, ...changed })]));
+  source.commit(ten({}));
+  source.write(ten({ 0: 'mine' }));
+  const task = await bench.task('t', { currentFiles: true });
+  task.write(ten({ 0: 'mine', 11: 'own' }));
+  source.write(ten({ 0: 'mine', 3: 'more' }));
+  const calls = vi.spyOn(bench.git, 'bytes');
+  await files.update('t', []);
+  expect(calls.mock.calls.filter(([args]) => args.includes('fast-import')).length).toBeLessThan(10);
+  expect(task.files()).toMatchObject(ten({ 0: 'mine', 3: 'more', 11: 'own' }));
+  await files.commit('t', 'Own');
+  task.git('restore', '.');
+  expect(task.files()).toMatchObject(ten({ 11: 'own' }));
+});
+
+test("uncommitted changes come by the checkout's merge driver, and are not committed unasked", async ({ bench }) => {
+  const { source, files } = bench;
+  source.commit({ '.gitattributes': 'log merge=union\n', log: 'first\n' });
+  const task = await bench.task('t');
+  task.write({ log: 'first\nown\n' });
+  source.git('switch', '-c', 'other');
+  source.commit({ log: 'first\nother\n' });
+  source.git('switch', 'main');
+  source.write({ log: 'first\nmine\n' });
+  expect(await files.update('t', [])).toMatchObject({ marked: [] });
+  expect(task.files().log).toBe('first\nown\nmine\n');
+  expect(await files.previewCommit('t')).toMatchObject({ mixed: ['log'] });
+  expect((await bench.task('u', { base: 'other', currentFiles: true })).files().log).toBe('first\nother\nmine\n');
+  expect(await bench.own('u')).toEqual([]);
+});
+
+test('inherited lines are left out of a file whose line ends the task has changed, where Git ignores those', async ({
+  bench,
+}) => {
+  bench.source.commit({ '.gitattributes': '* text=auto\n' });
+  bench.source.write({ a: lines({ 0: 'mine' }) });
+  const task = await bench.task('t', { currentFiles: true });
+  task.write({ a: lines({ 0: 'mine', 11: 'own' }).replaceAll('\n', '\r\n') });
+  expect(await bench.files.commit('t', 'Own')).toMatchObject({ leftOut: ['a'] });
+  expect(`${task.git('show', 'HEAD:a')}\n`).toBe(lines({ 11: 'own' }));
+});
+
+test("a removed task's place follows what is done to its branch by hand", async ({ bench }) => {
+  const { source, files } = bench;
+  const task = await bench.task('t');
+  task.commit({ a: lines({ 5: 'first' }) });
+  const branch = task.git('branch', '--show-current');
+  await files.removeWorktree('t', false);
+  const place = async () => (await bench.inspections.read(files.require('t')))?.branch?.place;
+  const commitThere = (text: string) => {
+    source.git('switch', branch);
+    source.commit({ a: lines({ 5: text }) });
+    source.git('switch', 'main');
+  };
+  commitThere('second');
+  expect(await place()).toBe('committed');
+  source.git('merge', '--squash', branch);
+  source.commit();
+  expect(await place()).toBe('landed');
+  commitThere('third');
+  expect(await place()).toBe('committed');
+  source.git('branch', '--force', branch, 'main');
+  expect(await place()).toBe('committed');
+});
+
+test('a removed task has landed once the user commits all that was kept of it', async ({ bench }) => {
+  const { source, files } = bench;
+  (await bench.task('t')).write({ a: lines({ 5: 'own' }), b: null });
+  await files.keep('t', []);
+  await files.removeWorktree('t', false);
+  const place = async () => (await bench.inspections.read(files.require('t')))?.branch?.place;
+  source.commit({ a: lines({ 0: 'mine' }) });
+  expect(await place()).toBe('uncommitted');
+  source.commit({ a: lines({ 0: 'mine', 5: 'own' }) });
+  expect(await place()).toBe('landed');
+});
+
+test('a Keep that was taken back has no newer changes for a rebase', async ({ bench }) => {
+  const { source, files } = bench;
+  const task = await bench.task('t');
+  task.commit({ a: lines({ 5: 'own' }) });
+  await files.keep('t', []);
+  source.git('restore', '.');
+  source.commit({ b: 'newer' });
+  task.git('rebase', 'main');
+  expect((await bench.inspections.read(files.require('t')))?.keep).toEqual({ type: 'reverted' });
 });

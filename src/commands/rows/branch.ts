@@ -53,7 +53,7 @@ export const BRANCH = {
       const { branch, paths, pending, isNew, tree } = preview;
       const task = files.require(args.threadId);
       const dirty = await files.saves.unsavedIn(task.worktree.folder, unsaved());
-      const leftOut = preview.leftOut.map(({ path }) => path);
+      const leftOut = preview.leftOut.map(({ path }) => (paths.includes(path) ? `part of ${path}` : path));
       const job = tasks.jobs.of('check', args.threadId);
       const all = job && job.ranOn?.tree !== tree ? (await files.standings.of(task)).files : tree;
       const check = checkVerdict(job, { tree, files: all, leftOut });

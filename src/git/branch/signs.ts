@@ -8,17 +8,21 @@ const OF_CHECKOUT = ['HEAD', 'index', 'MERGE_HEAD', 'rebase-merge', 'rebase-appl
 const OF_REPOSITORY = ['packed-refs', 'reftable/tables.list'];
 
 /** The remote's folder stands for an upstream that has another name than the target. */
-export function signsOf(repository: string, target: Target | null, head?: Head): string[] {
+export function signsOf(
+  repository: string,
+  target: Target | null,
+  { branch, gitFolder }: Pick<Head, 'branch'> & Partial<Head>,
+): string[] {
   const remote = target?.remote && `refs/remotes/${target.remote}`;
-  const names = [target?.name, head?.branch].flatMap((name) => name ?? []);
+  const names = [target?.name, branch].flatMap((name) => name ?? []);
   const refs = [
     target?.ref,
-    head?.branch && `refs/heads/${head.branch}`,
+    branch && `refs/heads/${branch}`,
     ...(remote ? [remote, ...names.map((name) => `${remote}/${name}`)] : []),
   ];
   return [
     ...[...OF_REPOSITORY, ...refs].flatMap((name) => (name ? path.join(repository, name) : [])),
-    ...(head ? OF_CHECKOUT.map((name) => path.join(head.gitFolder, name)) : []),
+    ...(gitFolder ? OF_CHECKOUT.map((name) => path.join(gitFolder, name)) : []),
   ];
 }
 

@@ -2,12 +2,12 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Inherited } from '../../model/forks/branch';
-import { type Change, type Entry, sameEntry } from '../../model/forks/snapshot';
+import { type Change, sameEntry } from '../../model/forks/snapshot';
 import { readFile } from '../disk';
 import { fieldList, type Git, type GitCall } from '../git';
 import { withScratchIndex } from '../scratchIndex';
 import { checkedOut, type Files } from '../store/checkedOut';
-import { mergeSteps } from '../store/merge';
+import { mergeEach, type Step } from '../store/mergeEach';
 import type { Store } from '../store/store';
 import { SUBMODULE } from '../submodules';
 import { type IndexEntry, setEntries, treeDiff } from '../treeDiff';
@@ -57,37 +57,44 @@ async function separate(
     call,
     others.map(({ path: name }): Files[0] => [name, changes.get(name)?.before ?? null]),
   );
+  const onCommit = inherited.flatMap((each): (Step & { of: Inherited })[] => {
+    const { before = null, after = null } = changes.get(each.path) ?? {};
+    if (each.after?.mode === SUBMODULE) {
+      if (sameEntry(each.after, after)) found.entries.push([each.path, before]);
+      return [];
+    }
+    const into = inStore(each) ? each.before : (committed.get(each.path) ?? null);
+    return into === 'oversized' ? [] : [{ ...each, into, of: each }];
+  });
+  const withGiven = await mergeEach(store, onCommit, { root: call.cwd });
+  const [back, unstored] = [[] as typeof onCommit, new Map<string, Buffer>()];
+  for (const { path: name, into: last, of } of onCommit) {
+    const given = withGiven.get(name) ?? null;
+    // The commit has the change by now if it merges there with no effect, and has replaced it if it conflicts.
+    if (typeof given === 'string' || sameEntry(given, last)) continue;
+    const now = await readFile(call.cwd, name);
+    if (typeof now === 'string' || of.isMixed) found.mixed.push(name);
+    else {
+      if (now && now.id !== given?.id) unstored.set(now.id, now.content);
+      back.push({ path: name, before: given, after: last, into: now && { mode: now.mode, id: now.id }, of });
+    }
+  }
+  // A driver such as `union` would leave the inherited lines in, and report no conflict.
+  const without = await mergeEach(store, back, { root: call.cwd, isStrict: true }, unstored);
   await store.reading(async (stored) => {
-    for (const each of inherited) {
-      const { path: name } = each;
-      const { before = null, after = null } = changes.get(name) ?? {};
-      if (each.after?.mode === SUBMODULE) {
-        if (sameEntry(each.after, after)) found.entries.push([name, before]);
-        continue;
-      }
-      const last = inStore(each) ? each.before : (committed.get(name) ?? null);
-      if (last === 'oversized') continue;
-      // The commit has the change by now if it merges there with no effect, and has replaced it if it conflicts.
-      const given = await mergeSteps(store, stored, [each], last);
-      if (typeof given === 'string' || sameEntry(given, last)) continue;
-      const now = await readFile(call.cwd, name);
-      if (typeof now === 'string' || each.isMixed) {
-        found.mixed.push(name);
-        continue;
-      }
-      const read = async (id: string): Promise<Buffer> => (id === now?.id ? now.content : stored(id));
-      const onDisk: Entry | null = now && { mode: now.mode, id: now.id };
-      const own = await mergeSteps(store, read, [{ path: name, before: given, after: last }], onDisk);
+    for (const { path: name, after: last, into: onDisk, of } of back) {
+      const own = without.get(name) ?? null;
       if (typeof own === 'string') found.mixed.push(name);
       else if (!sameEntry(own, onDisk)) {
-        found.taken.push({ path: name, before: onDisk, after: own, of: each });
+        found.taken.push({ path: name, before: onDisk, after: own, of });
         const hashing = ['hash-object', '-w', `--path=${name}`, '--stdin'];
-        const partial =
-          own && !sameEntry(own, last) && (await git.text(hashing, { ...call, input: await read(own.id) }));
-        found.entries.push([name, partial && own ? { mode: own.mode, id: partial } : own && before]);
+        const input = own && !sameEntry(own, last) && (unstored.get(own.id) ?? (await stored(own.id)));
+        const partial = own && input && { mode: own.mode, id: await git.text(hashing, { ...call, input }) };
+        found.entries.push([name, partial || (own && (changes.get(name)?.before ?? null))]);
       }
     }
   });
+  found.mixed.sort();
   return found;
 }
 

@@ -76,7 +76,7 @@ export async function destinationOf(parts: Parts, task: Task, own: string): Prom
 }
 
 /** A tree that stood on the base `from`, on the base `to`. Where they conflict, the newer base has the last word. */
-async function movedWith(store: Store, tree: string, from: string, to: string): Promise<string> {
+export async function movedWith(store: Store, tree: string, from: string, to: string): Promise<string> {
   if (from === to) return tree;
   if (tree === from) return to;
   const merged = await mergeInto(store, tree, from, await store.diff(from, to));

@@ -6,11 +6,11 @@ import { isAncestor } from '../../../git/branch/target';
 import { commitStaged, onAdvancedBranch } from '../../../git/commit';
 import { type Git, type GitCall, GitError } from '../../../git/git';
 import { checkedOut, type Files } from '../../../git/store/checkedOut';
-import { mergeSteps } from '../../../git/store/merge';
+import { mergeEach } from '../../../git/store/mergeEach';
 import { treeDiff } from '../../../git/treeDiff';
 import { statusOf } from '../../../git/uncommitted';
 import { lastWords } from '../../../model/forks/job';
-import { type Change, sameEntry, someOf } from '../../../model/forks/snapshot';
+import { sameEntry, someOf } from '../../../model/forks/snapshot';
 import type { FolderGuard } from '../../changes/folderGuard';
 import type { Operations } from '../../changes/operations';
 import type { FileRecords } from '../../snapshots/fileRecords';
@@ -116,13 +116,16 @@ export function commit(parts: Parts): Commit {
       call,
       shared.map(({ path, after }): Files[0] => [path, after]),
     );
-    const [paths, whole] = [[] as string[], [] as string[]];
-    for (const { path } of shared) {
-      const [now, change] = [there.get(path) ?? null, given.get(path) as Change];
-      const merged = now === 'oversized' ? now : await mergeSteps(store, (id) => store.read(id), [change], now);
-      if (typeof merged !== 'string' && now !== 'oversized' && sameEntry(merged, now)) paths.push(path);
-      if (now !== 'oversized' && sameEntry(now, change.after)) whole.push(path);
-    }
+    const steps = shared.flatMap(({ path }) => {
+      const [into, change] = [there.get(path) ?? null, given.get(path)];
+      return change && into !== 'oversized' ? { ...change, into } : [];
+    });
+    const outcomes = await mergeEach(store, steps, { root: call.cwd });
+    const paths = steps.flatMap(({ path, into }) => {
+      const merged = outcomes.get(path) ?? null;
+      return typeof merged !== 'string' && sameEntry(merged, into) ? path : [];
+    });
+    const whole = steps.filter(({ into, after }) => sameEntry(into, after));
     return { paths, isAll: whole.length === newer.length && (await isAncestor(git, call.cwd, head.commit, tip)) };
   }
 

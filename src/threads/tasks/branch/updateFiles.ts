@@ -5,7 +5,8 @@ import type { Merged } from '../../../git/branch/treeMerge';
 import { readFile } from '../../../git/disk';
 import type { Git } from '../../../git/git';
 import { checkedOut, type Files, outsideCone } from '../../../git/store/checkedOut';
-import { conflictText, mergeSteps } from '../../../git/store/merge';
+import { conflictText } from '../../../git/store/merge';
+import { mergeEach, type Step } from '../../../git/store/mergeEach';
 import type { Store } from '../../../git/store/store';
 import { SUBMODULE } from '../../../git/submodules';
 import { treeDiff } from '../../../git/treeDiff';
@@ -120,33 +121,42 @@ async function addMerged(site: Site, merged: Merged, { moving, hidden }: Sorted,
   });
 }
 
-/** Puts an inherited change on top. One that conflicts gets markers if `mayMark`, and is otherwise dropped. */
+/** Puts inherited changes on top. One that conflicts gets markers if `mayMark`, and is otherwise dropped. */
 async function addInherited(
   { store, root }: Site,
-  read: (id: string) => Promise<Buffer>,
-  given: Inherited,
-  mayMark: boolean,
+  changes: Inherited[],
+  mayMark: (path: string) => boolean,
   draft: Draft,
 ): Promise<void> {
-  const { path } = given;
-  const disk = await readFile(root, path);
-  if (typeof disk === 'string' || draft.large.some((change) => change.path === path)) {
-    draft.replaced.push(path);
-    return;
+  const steps: (Step & { given: Inherited; start: Entry | null })[] = [];
+  const unstored = new Map<string, Buffer>();
+  for (const given of changes) {
+    const { path } = given;
+    const disk = await readFile(root, path);
+    if (typeof disk === 'string' || draft.large.some((change) => change.path === path)) {
+      draft.replaced.push(path);
+      continue;
+    }
+    const onDisk: Entry | null = disk && { mode: disk.mode, id: disk.id };
+    const { before: start, after: into } = draft.files.get(path) ?? { before: onDisk, after: onDisk };
+    if (disk && disk.id === into?.id && disk.id !== given.before?.id) unstored.set(disk.id, disk.content);
+    steps.push({ ...given, into, given, start });
   }
-  const onDisk: Entry | null = disk && { mode: disk.mode, id: disk.id };
-  const { before, after: own } = draft.files.get(path) ?? { before: onDisk, after: onDisk };
-  const either = async (id: string): Promise<Buffer> => (id === disk?.id ? disk.content : read(id));
-  let after = await mergeSteps(store, either, [given], own);
-  if (after === 'overlap' && own && mayMark) {
-    await store.write(await either(own.id));
-    after = { mode: own.mode, id: await store.write(await conflictText(store, [own, given.before, given.after])) };
-    draft.marked.push(path);
-  }
-  if (typeof after === 'string') draft.replaced.push(path);
-  else if (!sameEntry(after, own)) {
-    draft.files.set(path, { path, before, after });
-    draft.inherited.push(given);
+  const merged = await mergeEach(store, steps, { root }, unstored);
+  for (const { path, into: own, given, start } of steps) {
+    let after = merged.get(path) ?? null;
+    if (after === 'overlap' && own && mayMark(path)) {
+      const content = unstored.get(own.id);
+      if (content) await store.write(content);
+      const marked = await conflictText(store, [own, given.before, given.after], { root, name: path });
+      after = { mode: own.mode, id: await store.write(marked) };
+      draft.marked.push(path);
+    }
+    if (typeof after === 'string') draft.replaced.push(path);
+    else if (!sameEntry(after, own)) {
+      draft.files.set(path, { path, before: start, after });
+      draft.inherited.push(given);
+    }
   }
 }
 
@@ -183,10 +193,8 @@ export async function updateFiles(
     replaced: [],
   };
   await addMerged(site, merged, sorted, draft);
-  await store.reading(async (read) => {
-    for (const each of giving) await addInherited(site, read, each, false, draft);
-    for (const each of fresh) await addInherited(site, read, each, !isConflict(merged, each.path), draft);
-  });
+  await addInherited(site, giving, () => false, draft);
+  await addInherited(site, fresh, (path) => !isConflict(merged, path), draft);
   const changes = [...files.values()].filter(({ before, after }) => !sameEntry(before, after));
   // Undo needs the files as they are now.
   await store.writing(async (write) => {

@@ -9,7 +9,7 @@ import type { Target } from '../../../git/branch/target';
 import { mergeSince } from '../../../git/branch/treeMerge';
 import type { Git, GitCall } from '../../../git/git';
 import { treeTaking, treeWith } from '../../../git/scratchIndex';
-import { mergeSteps } from '../../../git/store/merge';
+import { mergeEach } from '../../../git/store/mergeEach';
 import type { Store } from '../../../git/store/store';
 import { SUBMODULE } from '../../../git/submodules';
 import { type IndexEntry, treeDiff } from '../../../git/treeDiff';
@@ -69,14 +69,17 @@ async function usersChanges(
   const files = await parts.snapshots.take(checkout);
   const store = parts.snapshots.store(files.store);
   const changes = new Map((await uncommittedIn(parts, files)).map((change) => [change.path, change]));
-  for (const keep of parts.operations.of(task, 'keep').toReversed())
-    for (const back of keep.root === checkout ? await store.diff(keep.after, keep.before) : []) {
+  for (const keep of parts.operations.of(task, 'keep').toReversed()) {
+    const steps = (keep.root === checkout ? await store.diff(keep.after, keep.before) : []).flatMap((back) => {
       const change = changes.get(back.path);
-      const without = change && (await mergeSteps(store, (id) => store.read(id), [back], change.after));
       // What the user has committed of the Keep is no longer theirs to take back.
-      const isCommitted = change && sameEntry(change.before, back.before);
-      if (change && without !== undefined && typeof without !== 'string' && !isCommitted) change.after = without;
+      return change && !sameEntry(change.before, back.before) ? { ...back, into: change.after } : [];
+    });
+    for (const [name, without] of await mergeEach(store, steps, { root: checkout, isStrict: true })) {
+      const change = changes.get(name);
+      if (change && typeof without !== 'string') change.after = without;
     }
+  }
   return { files, changes: [...changes.values()].filter(({ before, after }) => !sameEntry(before, after)) };
 }
 
@@ -109,13 +112,24 @@ async function stagedTrees(
 }
 
 /** The task's fork point, with the inherited changes that it is to have in place of those that it had. */
-async function baseWithGiven(store: Store, base: string, had: Inherited[], has: Inherited[]): Promise<string> {
+async function baseWithGiven(
+  store: Store,
+  root: string,
+  base: string,
+  had: Inherited[],
+  has: Inherited[],
+): Promise<string> {
   const entries = await store.entriesIn(base);
   const changed = new Map<string, Change['after']>();
-  for (const change of [...had.map(({ path, before, after }) => ({ path, before: after, after: before })), ...has]) {
-    const now = changed.has(change.path) ? changed.get(change.path) : entries.get(change.path);
-    const merged = await mergeSteps(store, (id) => store.read(id), [change], now ?? null);
-    changed.set(change.path, typeof merged === 'string' ? change.after : merged);
+  const now = (path: string): Change['after'] => (changed.has(path) ? changed : entries).get(path) ?? null;
+  const back = had.map(({ path, before, after }) => ({ path, before: after, after: before }));
+  for (const changes of [back, has]) {
+    const steps = changes.map((change) => ({ ...change, into: now(change.path) }));
+    const outcomes = await mergeEach(store, steps, { root, isStrict: changes === back });
+    for (const { path, after } of changes) {
+      const merged = outcomes.get(path) ?? null;
+      changed.set(path, typeof merged === 'string' ? after : merged);
+    }
   }
   return store.treeOf([...changed], base);
 }
@@ -234,7 +248,7 @@ export async function planUpdate(
   const brought = async (): Promise<UpdateStep['brought']> => ({
     root: checkout,
     files: (users?.files ?? (await snapshots.take(checkout))).tree,
-    base: await baseWithGiven(store, await registry.baseOf(task, await registry.filesOf(task)), gone, given),
+    base: await baseWithGiven(store, root, await registry.baseOf(task, await registry.filesOf(task)), gone, given),
     head: base,
   });
   const step = {

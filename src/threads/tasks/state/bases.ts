@@ -2,8 +2,7 @@
 import { baseWith, isAncestor } from '../../../git/branch/target';
 import type { Git } from '../../../git/git';
 import { checkedOut, type Files } from '../../../git/store/checkedOut';
-import { mergeSteps } from '../../../git/store/merge';
-import type { Store } from '../../../git/store/store';
+import { mergeEach } from '../../../git/store/mergeEach';
 import { SUBMODULE } from '../../../git/submodules';
 import { treeDiff } from '../../../git/treeDiff';
 import type { Change, CountedChange, Difference, Entry, Snapshot } from '../../../model/forks/snapshot';
@@ -21,17 +20,6 @@ interface Parts {
 
 const small = (entry: Entry | 'oversized' | undefined): Entry | null => (typeof entry === 'object' ? entry : null);
 const sideOf = (changes: Change[], side: 'before' | 'after'): Files => changes.map((each) => [each.path, each[side]]);
-
-/** A change that conflicts there gives `otherwise`. */
-async function withChange(
-  store: Store,
-  change: Change,
-  file: Entry | null,
-  otherwise: Entry | null,
-): Promise<Entry | null> {
-  const merged = await mergeSteps(store, (id) => store.read(id), [change], file);
-  return typeof merged === 'string' ? otherwise : merged;
-}
 
 /**
  * The tree from which Keep counts: the task's fork point, with what the target's commits have brought into the
@@ -60,9 +48,16 @@ export async function keepBase(parts: Parts, task: Task, files: Snapshot, standi
   );
   // A file that the task has left alone is taken from the disk, so that filters and a sparse checkout play no part.
   const entries = new Map(arrived.map(({ path }) => [path, onDisk.get(path) ?? null]));
-  for (const { path } of shared) {
-    const change = { path, before: small(older?.get(path)), after: small(newer?.get(path)) };
-    entries.set(path, await withChange(store, change, before.get(path) ?? null, change.after));
+  const steps = shared.map(({ path }) => ({
+    path,
+    before: small(older?.get(path)),
+    after: small(newer?.get(path)),
+    into: before.get(path) ?? null,
+  }));
+  const outcomes = await mergeEach(store, steps, { root: standing.checkout });
+  for (const { path, after } of steps) {
+    const merged = outcomes.get(path) ?? null;
+    entries.set(path, typeof merged === 'string' ? after : merged);
   }
   return store.treeOf([...entries], tree);
 }
@@ -79,12 +74,15 @@ export async function workDifference(
     checkedOut(git, store, { ...standing.trial, cwd: files.root }, sideOf(listed, 'before')),
     store.entriesIn(files.tree),
   ]);
-  const taken = new Map(standing.taken.map(({ of }) => [of.path, of]));
+  const steps = standing.taken.flatMap(({ of }) =>
+    listed.some(({ path }) => path === of.path) ? { ...of, into: small(older.get(of.path)) } : [],
+  );
+  const withInherited = await mergeEach(store, steps, { root: standing.checkout });
   const changes: CountedChange[] = [];
   const oversized: string[] = [];
   for (const { path, after, lines } of listed) {
-    const [committed, inherited] = [small(older.get(path)), taken.get(path)];
-    const before = inherited ? await withChange(store, inherited, committed, committed) : committed;
+    const merged = withInherited.get(path);
+    const before = merged === undefined || typeof merged === 'string' ? small(older.get(path)) : merged;
     if (older.get(path) === 'oversized' || (after && !onDisk.has(path))) oversized.push(path);
     else changes.push({ path, before, after: after && (onDisk.get(path) ?? null), lines });
   }

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { Lane } from '../../../base/lanes';
 import { type Log, messageOf } from '../../../base/log';
 import { Signal } from '../../../base/signal';
-import { holds } from '../../../git/branch/landed';
 import { signsOf, stampOfSigns } from '../../../git/branch/signs';
 import type { Git } from '../../../git/git';
 import { type BranchView, isStopped } from '../../../model/forks/branch';
@@ -10,13 +9,14 @@ import type { CountedChange } from '../../../model/forks/snapshot';
 import type { TaskView } from '../../../model/forks/task';
 import type { KeepState } from '../../../model/forks/undoStep';
 import type { Operations } from '../../changes/operations';
-import { destinationOf, unkeptChanges } from '../../changes/unkept';
+import { destinationOf, movedWith, unkeptChanges } from '../../changes/unkept';
 import type { FileRecords } from '../../snapshots/fileRecords';
 import type { Snapshots } from '../../snapshots/snapshots';
 import type { Catalog } from '../../status/catalog';
 import type { Task } from '../../storage/fileFormats';
 import type { Operation } from '../../storage/operationFormat';
-import { lastBranchOf, type Registry } from '../registry';
+import type { Registry } from '../registry';
+import { removedBranch } from './removedBranch';
 import type { Standing, Standings } from './standings';
 
 /** While a worktree is on screen, its files are looked at no more often than this, unless a turn has ended. */
@@ -153,8 +153,8 @@ export class Inspections {
       const files = await registry.filesOf(task);
       const { changes } = await snapshots.difference({ ...task.base, tree: await registry.baseOf(task, files) }, files);
       const aim = await standings.targetOf(task);
-      const branch = await this.removedBranch(task, aim, changes.length > 0);
-      const signs = signsOf(task.worktree.repository, aim.target);
+      const branch = await removedBranch(snapshots.store(task.base.store), task, aim, changes);
+      const signs = signsOf(task.worktree.repository, aim.target, { branch: branch.name });
       return { task, logged, keep, tree: null, ...workOf(changes), branch, marked: [], signs };
     }
     const standing = await standings.of(task);
@@ -174,33 +174,18 @@ export class Inspections {
     );
   }
 
-  /** All that is known of a removed worktree's branch is whether it had all the work, and whether the target holds that. */
-  private async removedBranch(
-    task: Task,
-    { checkout, target }: Pick<Standing, 'checkout' | 'target'>,
-    hasWork: boolean,
-  ): Promise<BranchView> {
-    const { git, snapshots } = this.parts;
-    const env = await snapshots.store(task.base.store).trialObjects(task.worktree.repository);
-    const isHeld =
-      target &&
-      task.commit &&
-      (await holds(git, { cwd: checkout, env }, target.onto.commit, task.commit).catch(() => false));
-    const place = isHeld ? 'landed' : task.commit ? 'committed' : hasWork ? 'uncommitted' : 'empty';
-    const name = lastBranchOf(task);
-    const onto = target?.onto.name ?? null;
-    return { name, target: target?.name ?? null, onto, place, behind: 0, clashes: [], underWay: null, canFetch: false };
-  }
-
   private async judgeKeep(task: Task): Promise<KeepState | null> {
-    const { operations, registry } = this.parts;
+    const { operations, registry, snapshots } = this.parts;
     if (!existsSync(operations.of(task, 'keep').at(-1)?.root ?? '')) return null;
     const files = await registry.filesOf(task);
     const target = await destinationOf(this.parts, task, await registry.baseOf(task, files));
     const last = target.keeps.at(-1);
     if (!last) return null;
     const { changes } = await unkeptChanges(this.parts, task, files, target);
-    return { type: changes.length === 0 ? 'kept' : files.tree === last.tree ? 'reverted' : 'newer' };
+    if (changes.length === 0) return { type: 'kept' };
+    // What a rebase or an update has brought since is no newer work.
+    const kept = await movedWith(snapshots.store(files.store), last.tree, last.base, target.base);
+    return { type: files.tree === kept ? 'reverted' : 'newer' };
   }
 }
 

@@ -66,10 +66,15 @@ export class TaskViews {
     };
   }
 
-  /** As `of` at a glance, but null for a removed task that was never committed, as there can be many of those. */
+  /** As `of` at a glance, but null for a removed task whose work is in no commit, as there can be many of those. */
   brief(threadId: string): TaskView | null {
-    const task = this.parts.records.tasks.get(threadId);
-    return task && (!task.last || task.commit) ? this.of(threadId, true) : null;
+    const { files, records } = this.parts;
+    const task = records.tasks.get(threadId);
+    if (!task) return null;
+    if (!task.last || task.commit) return this.of(threadId, true);
+    // The user may have committed what was kept.
+    const view = files.operations.of(task, 'keep').length > 0 ? this.of(threadId, true) : null;
+    return view?.branch?.place === 'landed' ? view : null;
   }
 
   /** Call it when the files or the settings may have changed. */

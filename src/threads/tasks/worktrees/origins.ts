@@ -147,7 +147,7 @@ export function origins(parts: Parts): Origins {
       changes.map(({ path, before }) => [path, before]),
       now.tree,
     );
-    const { tree, conflicts } = await mergeInto(store, onto.tree, from, changes);
+    const { tree, conflicts } = await mergeInto(store, onto.tree, from, changes, { root: now.root });
     if (conflicts.length === 0) return { ...onto, tree };
     const names = someOf(conflicts.map(({ path }) => path));
     throw new Error(`Your uncommitted changes to ${names} conflict with ${name}, so no thread was started.`);
