@@ -1,5 +1,6 @@
 import { Signal } from '../../../base/signal';
-import { viewOf } from '../../../model/forks/job';
+import { fixViewOf } from '../../../model/forks/fixing';
+import { isActive, viewOf } from '../../../model/forks/job';
 import type { LandingView } from '../../../model/forks/landing';
 import type { TaskView } from '../../../model/forks/task';
 import type { FolderGuard } from '../../changes/folderGuard';
@@ -60,6 +61,7 @@ export class TaskViews {
       setup: setup && viewOf(setup, null),
       // Until the files have been read, nobody knows whether a result still holds.
       check: check && found && viewOf(check, isReplaced ? null : (found.tree ?? check.ranOn?.tree ?? null)),
+      fix: task.fixing && fixViewOf(task.fixing, check !== null && isActive(check)),
       landing: this.parts.landingOf(task, found?.tree ?? null),
       checkCommand,
       actions,
