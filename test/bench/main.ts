@@ -9,6 +9,7 @@ import { hugeThread, longLines } from './hugeThread';
 import { idleKeeper } from './idleKeeper';
 import { inEditor } from './inEditor';
 import { keepFiles } from './keepFiles';
+import { land } from './land';
 import { manyThreads } from './manyThreads';
 import { steerLatency } from './steerLatency';
 import { streaming } from './streaming';
@@ -33,6 +34,7 @@ const groups: Record<string, (bench: Bench) => Promise<void>> = {
   forks: forkFiles,
   keep: keepFiles,
   branch: taskBranch,
+  land,
   board,
   editor: inEditor,
   streaming,

@@ -11,11 +11,14 @@ import { HALF_RECORDED } from '../../src/model/messages/settle';
 import { endKeepers, keeperLogs } from '../support/keepers';
 import { CODEX, scratchCodex } from '../support/scratchCodex';
 import { startScriptedModel } from '../support/scriptedModel';
+import { soakLandings } from './landings';
 import { killKept, processesOf, storageOf } from './processes';
 import { bundleWindow, windowProcess } from './windowProcess';
 
 const THREADS = 4;
 const AT_ONCE = 4;
+/** A task lands beside every so many operations. */
+const LAND_EVERY = 20;
 /** The last has no keeper, and so has a server whose answers can be lost. */
 const WORKSPACES = ['shop', 'blog', ''];
 const WEIGHTS = {
@@ -191,11 +194,17 @@ export async function soak(seed: number, count: number) {
     for (let index = 0; index < THREADS; index++)
       threadIds.push((await windows[index % windows.length].call('start', scratch.project, `first-${index}`)).threadId);
     while (reached.size < THREADS) await sleep(20);
+    const tasks = await soakLandings(scratch, windows);
+    let landing: Promise<unknown> = Promise.resolve();
 
     const inFlight = new Set<Promise<unknown>>();
     for (const [index, operation] of fc.sample(Operation, { seed, numRuns: count, unbiased: true }).entries()) {
       const label = `${operation.name} m${index} ${threadIds[operation.thread]} w${windowOf(operation)}`;
       note(label);
+      if (index % LAND_EVERY === 0)
+        landing = landing
+          .then(() => tasks.land(index, operation.pick))
+          .catch((error) => note(`land ! ${error.message}`));
       const running = perform(operation, threadIds[operation.thread], `m${index}`)
         .then((result) => {
           done[operation.name] = (done[operation.name] ?? 0) + 1;
@@ -207,14 +216,16 @@ export async function soak(seed: number, count: number) {
       await (ALONE.includes(operation.name) ? running : sleep(operation.pause));
       while (inFlight.size >= AT_ONCE) await Promise.race(inFlight);
     }
-    await Promise.all(inFlight);
+    await Promise.all([...inFlight, landing]);
 
     limited.clear();
     for (const window of windows) window.faults.clear();
     await Promise.all(windows.map((window, index) => (index ? window.end('close') : window.restart('close'))));
     const shown = new Set((await Promise.all(threadIds.map(drain))).flat().map(({ text }) => nameOf(text)));
-    const inHistory = new Set(threadIds.flatMap((id) => model.seen(id)).map(nameOf));
+    const inHistory = new Set([...threadIds, ...tasks.threadIds].flatMap((id) => model.seen(id)).map(nameOf));
     for (const name of owed) if (!inHistory.has(name) && !shown.has(name)) violations.push(`${name} was lost`);
+    const landed = await tasks.finish();
+    violations.push(...landed.violations);
     await windows[0].end('close');
     for (const deadline = Date.now() + 60_000; processesOf(scratch).length > 0 && Date.now() < deadline; )
       await sleep(200);
@@ -224,6 +235,7 @@ export async function soak(seed: number, count: number) {
       violations: [...new Set(violations)],
       messages: owed.size,
       delivered,
+      landings: landed.landings,
       notSent: owed.size - delivered,
       done,
       trace: [...trace, ...keeperLogs(storageOf(scratch)).map((line) => line.slice(14))].sort(),

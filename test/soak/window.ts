@@ -7,6 +7,10 @@ const threads = scratchThreads(scratch, executable, {
   env: process.env,
   workspace,
   keeperProgram: () => keeper,
+  checkSettings: () => ({
+    setting: `sleep 0.5; git rev-parse 'HEAD^{tree}' >> '${scratch.root}/checked'`,
+    seconds: 60,
+  }),
   warn: (warning) => tell({ warning }),
   log: { info: (log) => tell({ log }), warn: (log) => tell({ log }) },
   timings: { requestMs: 3000, stopMs: 5000, pollMs: 500, keeperIdleMs: 2000 },
@@ -19,6 +23,12 @@ export const CALLS = {
   start: (cwd: string, text: string) => threads.actions.start({ cwd, text }),
   fork: (request) => threads.actions.fork(request),
   startAttempts: (request) => threads.actions.startAttempts(request),
+  startTask: (request) => threads.actions.startTask(request),
+  turns: (threadId: string) => threads.transcripts.read(threadId),
+  isLanding: async (threadId: string) => threads.landings.isUnderWay(threadId),
+  land: async (threadId: string, message: string) =>
+    threads.landings.request([{ preview: await threads.landings.preview(threadId), message }]),
+  landed: (threadId: string) => threads.landings.ended(threadId, AbortSignal.timeout(240_000)),
   submit: (intent, threadId: string, text: string) => threads.messages.submit(intent, { threadId, text }),
   status: (threadId: string) => threads.messages.status(threadId),
   stop: (threadId: string) => threads.actions.stop(threadId),

@@ -10,6 +10,7 @@ import {
   TURN_FILES,
   UNSAVED_FILES,
 } from '../../src/threads/storage/fileFormats';
+import { LANDING_QUEUE } from '../../src/threads/storage/landingFormat';
 import { OPERATIONS } from '../../src/threads/storage/operationFormat';
 import { TASK_PROCESSES } from '../../src/threads/storage/processFormat';
 import { RecordStore } from '../../src/threads/storage/recordStore';
@@ -32,6 +33,7 @@ test.for([
   ['v1-tasks', JOB],
   ['v2-jobs', JOB],
   ['v3-jobs', JOB],
+  ['v1-landings', LANDING_QUEUE],
   ['v1-processes', TASK_PROCESSES],
   ['v1-tasks', SCRIPT_CHOICES],
   ['v1-tasks', REVIEW],
