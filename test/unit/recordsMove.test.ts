@@ -24,7 +24,7 @@ const FORMATS = Object.values({
   OPERATIONS,
   SETTINGS,
   TASK_PROCESSES,
-}) as Format<unknown>[];
+}).filter((each) => 'folder' in each) as Format<unknown>[];
 const CHANGES = ['mkdir', 'rename', 'rm', 'unlink', 'symlink', 'chmod', 'copyFile', 'utimes', 'open'];
 
 afterEach(() => void vi.restoreAllMocks());
