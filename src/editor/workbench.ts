@@ -7,6 +7,7 @@ import { messageOf } from '../base/log';
 import { openThreads, type Projects, type Threads } from '../threads/threads';
 import { showAlerts } from './attention/alerts';
 import { showCounters } from './attention/counters';
+import { reportLandings } from './attention/landingNews';
 import { NewsNotice } from './attention/news';
 import { boardHandlers } from './board/boardHandlers';
 import { Boards } from './board/boards';
@@ -39,6 +40,7 @@ import { headlessHandlers } from './forks/headlessHandlers';
 import { accountHandlers, reportBrokenFiles } from './installation/account';
 import { installationHandlers } from './installation/installationHandlers';
 import { Readiness } from './installation/readiness';
+import type { LandQuestion } from './pages/landQuestion';
 import { trackActiveThread } from './panel/activeThreadKey';
 import { Panels } from './panel/panels';
 import type { SideSlot } from './panel/sideSlot';
@@ -49,6 +51,7 @@ import { reviewHandlers } from './review/reviewHandlers';
 import { searchHandlers } from './search/searchHandlers';
 import { commitHandlers } from './tasks/commitHandlers';
 import { jobHandlers, reportSetups } from './tasks/jobHandlers';
+import { landHandlers } from './tasks/landHandlers';
 import { MessageEditors } from './tasks/messageEditors';
 import { tidyHandlers } from './tasks/tidyHandlers';
 import { updateHandlers } from './tasks/updateHandlers';
@@ -114,6 +117,12 @@ export class Workbench {
       if (existsSync(threads.keeperLog)) channel.info(`The keeper's log: ${pathToFileURL(threads.keeperLog)}`);
       channel.show();
     };
+    /** In the page where Land was chosen, or else on the board, which then shows how it goes. */
+    const landQuestionFor = async ([id = '', ...others]: string[]): Promise<LandQuestion> => {
+      const inUse = [...boards.all, ...comparisons.all].find(({ tab }) => tab.active);
+      const own = panels.activeThreadId === id || !inUse ? panels.inView(id) : undefined;
+      return ((others.length === 0 ? (own ?? inUse) : undefined) ?? (await boards.open())).landQuestion;
+    };
     const commands = [
       ...browsingHandlers(choice, panels, tree, attention, showLog),
       ...boardHandlers(threads, choice, boards, diffs, workspace),
@@ -130,6 +139,7 @@ export class Workbench {
       ...jobHandlers(threads, choice),
       ...reviewHandlers(threads, choice, submission, reviews, comments),
       ...commitHandlers(threads, choice, documents, messageEditors),
+      ...landHandlers(threads, choice, workspace, landQuestionFor),
       ...updateHandlers(threads, choice, workspace),
       ...tidyHandlers(threads, choice),
       ...changeHandlers(threads, choice, diffs, comparisons),
@@ -160,6 +170,8 @@ export class Workbench {
     owned.add(registerProblemActions());
     owned.add(reportUnfinished(threads, choice));
     owned.add(reportSetups(threads, (id) => panels.isVisible(id) || comparisons.isVisible(id)));
+    const isInSight = (id: string): boolean => [panels, comparisons, boards].some((pages) => pages.isVisible(id));
+    owned.add(reportLandings(threads, choice, workspace, context.workspaceState, isInSight));
     owned.add(followUserChanges(threads, (error) => channel.warn(messageOf(error))));
     owned.add(shareSaves(threads.files, (error) => channel.warn(messageOf(error))));
     owned.add(trackOpenAiExtension());

@@ -163,6 +163,19 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
   const onNews = new Signal();
   runs.onDidChange.on(() => hasNews(runs.open()) && onNews.fire());
   const withNews = { threadIds: () => [...list.threadIds(), ...continuing.cutOff()], onDidChange: queue.onDidChange };
+  const isReturned = (id: string): boolean =>
+    files.taskOf(id)?.last === null &&
+    !catalog.threads.get(id)?.archived &&
+    parts.taskViews.of(id, true)?.landing?.type === 'returned';
+  const returned = {
+    threadIds: () =>
+      parts.landings
+        .all()
+        .flatMap(({ threadId, landing }) =>
+          landing.stage.type === 'returned' && isReturned(threadId) ? threadId : [],
+        ),
+    onDidChange: parts.taskViews.onDidChange,
+  };
 
   return {
     catalog,
@@ -202,7 +215,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
     views: {
       watch,
       watchNew: (key) => new UnstartedThread(newThreads, parts, key),
-      attention: (viewer) => new Attention(catalog, parts.sessions, withNews, viewer),
+      attention: (viewer) => new Attention(catalog, parts.sessions, withNews, viewer, returned),
       board: (viewer) => new Board({ ...parts, drafts }, viewer),
       graph: (threadId) => new FamilyGraph(parts, threadId),
       onNews,

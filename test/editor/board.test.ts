@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { repositoryAt } from '../support/repository';
 import { addDayOfWork } from '../tools/demo/demo';
 import { FAN_OUT, TRY } from '../tools/demo/script';
-import { test as base, panelOf, shoot } from './editorTest';
+import { test as base, chooseKeep, panelOf, shoot } from './editorTest';
 
 const test = base.extend({
   demo: async ({ demos }, use) => {
@@ -13,7 +13,7 @@ const test = base.extend({
   },
 });
 
-test("a day's work is steered, approved, landed and traced from the board, which outlasts a reload", async ({
+test("a day's work is steered, approved, kept and traced from the board, which outlasts a reload", async ({
   demo,
   editor,
 }) => {
@@ -41,7 +41,7 @@ test("a day's work is steered, approved, landed and traced from the board, which
   const leave = () => board.getByRole('heading', { name: 'shop', exact: true }).click();
   await editor.openView();
   await editor.runCommand('Codex Threads: Open Board');
-  await row(FAN_OUT.threshold, 'To review').getByText(`Conflicts with ${FAN_OUT.members} in src/cart.js`).waitFor();
+  await row(FAN_OUT.threshold, 'Ready').getByText(`Conflicts with ${FAN_OUT.members} in src/cart.js`).waitFor();
   await row(FAN_OUT.members).getByText('Check passed').waitFor();
 
   await write('Use decimal.js for the arithmetic instead', 'Is that all?');
@@ -78,14 +78,16 @@ test("a day's work is steered, approved, landed and traced from the board, which
   await board.button('Stop: Fix the checkout total').click();
   await board.button('Resume: Fix the checkout total').waitFor();
 
-  await row(FAN_OUT.threshold)
-    .getByRole('button', { name: /^Keep in Checkout…/ })
-    .click();
+  await chooseKeep(row(FAN_OUT.threshold));
   await editor.pick(/change 2 files/);
   await editor.runCommand('Notifications: Clear All Notifications');
   await row(FAN_OUT.members).getByText('Conflicts with the checkout in src/cart.js').waitFor();
   await editor.runCommand('Codex Threads: Open Board');
-  await row(FAN_OUT.members).getByRole('button', { name: 'Update from main' }).waitFor();
+  await row(FAN_OUT.members).getByRole('button', { name: 'Update from main' }).click();
+  await editor.pick(/Update with My Uncommitted Changes/);
+  await row(FAN_OUT.members).getByText('Update unfinished').waitFor();
+  await editor.runCommand('Notifications: Clear All Notifications');
+  await editor.runCommand('Codex Threads: Open Board');
   await leave();
   await row(FAN_OUT.threshold, 'Done recently').waitFor();
 

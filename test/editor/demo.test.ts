@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { repositoryAt } from '../support/repository';
 import { FAN_OUT, SAMPLE } from '../tools/demo/script';
-import { fanOut, panelOf, shoot, test } from './editorTest';
+import { chooseKeep, fanOut, panelOf, shoot, test } from './editorTest';
 
 test('in the demo as shipped, a user fans out, compares, keeps two forks, merges their conflict and undoes both', async ({
   demo,
@@ -21,13 +21,13 @@ test('in the demo as shipped, a user fans out, compares, keeps two forks, merges
   const click = (at: number, name: string) => forks[at].getByRole('button', { name, exact: true }).click();
   for (const fork of forks) await expect.poll(() => fork.innerText()).toMatch(/Done.*src\/cart\.js/s);
 
-  await click(0, 'Keep in Checkout…');
+  await chooseKeep(forks[0]);
   await editor.pick(/change \d+ files?/);
   await reads(0, 'Kept');
   const firstKept = shop.files();
   expect(cart()).toContain('150');
 
-  await click(1, 'Keep in Checkout…');
+  await chooseKeep(forks[1]);
   await editor.quickInput.getByText('Their changes will be mixed').waitFor();
   await shoot(editor, 'second keep');
   await editor.pick(/Keep Both/);

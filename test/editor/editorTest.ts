@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import type { Locator } from 'playwright-core';
 import { test as base } from 'vitest';
 import { type Editor, type EditorOptions, openEditor } from '../support/editor';
 import { launchEditorBrowser } from '../support/editorBrowser';
@@ -39,6 +40,12 @@ export function panelOf(editor: Editor, index = 0) {
       await box.press(key);
     },
   });
+}
+
+/** Keep is in the menu of the Land button that this card, row or page has. */
+export async function chooseKeep(within: Pick<Locator, 'getByRole'>) {
+  await within.getByRole('button', { name: /^Commit or Keep/ }).click();
+  await within.getByRole('menuitem', { name: 'Keep in Checkout…' }).click();
 }
 
 export async function startThread(editor: Editor, prompt: string) {

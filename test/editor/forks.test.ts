@@ -9,7 +9,7 @@ import { newRepository, repositoryAt } from '../support/repository';
 import { gate, type Reply } from '../support/scriptedModel';
 import type { Demo } from '../tools/demo/demo';
 import { SHOP } from '../tools/demo/projects';
-import { fanOut, panelOf, shoot, startThread, test } from './editorTest';
+import { chooseKeep, fanOut, panelOf, shoot, startThread, test } from './editorTest';
 
 const storageOf = ({ env }) => storageFor(recordsFolder(env), env.CODEX_HOME);
 
@@ -126,7 +126,7 @@ test('a user fans out from a middle turn, compares the forks, keeps one and arch
 
   shop.write({ 'src/cart.js': `// My own edit\n${SHOP['src/cart.js']}` });
   const before = shop.files();
-  await forks[1].getByRole('button', { name: 'Keep in Checkout…' }).click();
+  await chooseKeep(forks[1]);
   await editor.pick(/Add to the Later Turns/);
   await expect.poll(() => diffed(editor)).toEqual(['cart.js', 'money.js']);
   await shoot(editor, 'keep preview');
@@ -186,7 +186,7 @@ test('a wrong turn is forked two ways, and the one that is kept takes its place'
   await expect.poll(() => fork.innerText()).toMatch(/Done.*src\/cart\.js/s);
   await editor.row(/^Apply the discount only in total\(\), not committed · (now|\d)/).waitFor();
 
-  await fork.getByRole('button', { name: 'Keep in Checkout…' }).click();
+  await chooseKeep(fork);
   await editor.quickInput.getByText('Reverts their changes to src/cart.js, test/cart.test.js').waitFor();
   await shoot(editor, 'replace or add');
   await editor.pick(/Replace the Later Turns/);
@@ -248,7 +248,7 @@ test('a user edits and forks a prompt, moves between forks, and resolves a confl
   await editor.page.keyboard.press('Control+Home');
   await editor.page.keyboard.insertText('/* Not saved */ ');
   await editor.page.getByRole('tab', { name: WAYS[0] }).click();
-  await panel.button('Keep in Checkout…').click();
+  await chooseKeep(panel);
   await editor.pick(/Add to the Later Turns/);
   await editor.toast('src/cart.js (has unsaved changes in an editor)').waitFor();
   expect(shop.files()['src/cart.js']).toBe(SHOP['src/cart.js']);

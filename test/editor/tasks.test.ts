@@ -2,7 +2,7 @@ import { expect, vi } from 'vitest';
 import type { Editor } from '../support/editor';
 import { repositoryAt } from '../support/repository';
 import { TASKS } from '../tools/demo/taskScript';
-import { panelOf, shoot, test } from './editorTest';
+import { chooseKeep, panelOf, shoot, test } from './editorTest';
 
 async function newThread(editor: Editor) {
   await editor.runCommand('Codex Threads: New Thread…');
@@ -22,7 +22,7 @@ async function comment(editor: Editor, code: string, text: string) {
   await editor.page.locator('.review-widget').getByRole('button', { name: 'Add Comment' }).click();
 }
 
-test('three tasks are set up, checked, commented on, fixed and landed one after another, with no terminal', async ({
+test('three tasks are set up, checked, commented on, fixed and landed together, with no terminal', async ({
   demo,
   editor,
 }) => {
@@ -31,13 +31,6 @@ test('three tasks are set up, checked, commented on, fixed and landed one after 
   const open = async (prompt: string) => {
     await editor.page.getByRole('tab', { name: prompt }).click();
     await panel.getByRole('heading', { name: prompt }).waitFor();
-  };
-  const keep = async (files: number) => {
-    await panel.button('Keep in Checkout…').click();
-    await editor.pick(new RegExp(`change ${files} files`));
-    await panel.getByRole('status').getByText('Kept').waitFor();
-    await panel.choose('Thread actions', 'Archive and Remove');
-    await panel.shows('Worktree removed');
   };
   await editor.openView();
   await newThread(editor);
@@ -57,7 +50,7 @@ test('three tasks are set up, checked, commented on, fixed and landed one after 
   await open(TASKS.tax);
   await panel.button('Send to Codex').click();
   await panel.shows('Check passed');
-  await panel.button('Commit…').click();
+  await panel.choose('Commit or Keep', 'Commit…');
   const line = (text: string) => editor.page.locator('.view-line', { hasText: text });
   await line('Add the tax module').waitFor();
   await line('The check passed on exactly these files.').waitFor();
@@ -69,8 +62,6 @@ test('three tasks are set up, checked, commented on, fixed and landed one after 
   expect(shop.git('log', '--format=%an: %s%n%b', '--name-only', `main..${branch}`)).toBe(
     `Demo: Add the tax module\nIt touches src/tax.js and test/tax.test.js.\n\n\nsrc/tax.js\ntest/tax.test.js`,
   );
-  await panel.choose('Thread actions', 'Archive and Remove');
-  await editor.toast(`Its commits stay on ${branch}`).waitFor();
   await editor.runCommand('Notifications: Clear All Notifications');
 
   await open(TASKS.wrapping);
@@ -86,26 +77,45 @@ test('three tasks are set up, checked, commented on, fixed and landed one after 
     'Address this review comment.\n\nsrc/wrapping.js:1\n```\nconst wrapping = (gifts) => gifts * 3;\n```\nName this price',
   );
   await editor.page.getByRole('tab', { name: /^Review/ }).click({ button: 'middle' });
-  await keep(3);
-  await editor.runCommand('Notifications: Clear All Notifications');
-
-  await editor.setTheme('light');
-  await open(TASKS.limits);
-  await panel.choose('Thread actions', 'Update from main');
-  await editor.pick(/Update with My Uncommitted Changes/);
-  await panel.shows('There are conflicts in README.md');
-  await panel.shows('Check out of date');
-  await shoot(editor, 'task conflict');
-  await editor.runCommand('Notifications: Clear All Notifications');
-  await panel.button('Send Conflicts to Codex').click();
   await panel.shows('Check passed');
-  await keep(3);
+
+  const row = (title: string) => panel.locator('.row', { has: panel.getByRole('heading', { name: title }) });
+  const message = (title: string) => panel.getByLabel(`Commit message of ${title}`);
+  await editor.runCommand('Codex Threads: Open Board');
+  await panel.button('Land 3').waitFor();
+  await shoot(editor, 'land ready');
+  await panel.button('Land 3').click();
+  await expect.poll(() => message(TASKS.wrapping).inputValue()).toMatch(/^Add the wrapping module/);
+  await message(TASKS.wrapping).fill('Wrap gifts');
+  await panel.button('Cancel').click();
+  await panel.button('Land 3').click();
+  await expect.poll(() => message(TASKS.limits).inputValue()).toMatch(/^Add the capped module/);
+  await shoot(editor, 'land question');
+  await panel.button('Land 3 Tasks').click();
+  await row(TASKS.wrapping).getByText(`It conflicts with “${TASKS.limits}” in README.md.`).waitFor();
+  await editor.setTheme('light');
+  await editor.page.locator('.statusbar').getByText('1 needs you').waitFor();
+  await shoot(editor, 'land handed back');
+  await panel.button(`Send to Codex: ${TASKS.wrapping}`).click();
+  await row(TASKS.wrapping).getByText('Check passed').waitFor();
+
+  await open(TASKS.wrapping);
+  await panel.button('Land').click();
+  await message(TASKS.wrapping).waitFor();
+  await shoot(editor, 'land in panel');
+  await editor.page.keyboard.press('Enter');
+  await panel.shows('on main');
+  expect(shop.git('log', '-3', '--format=%s')).toBe('Wrap gifts\nAdd the tax module\nAdd the capped module');
   expect(shop.files()).toMatchObject({
-    'README.md': expect.stringMatching(/`\.\nA cart takes ten of an item\.\nGift wrapping costs \$3\.\n$/),
+    'README.md': expect.stringMatching(/`\.\n(A cart takes ten of an item\.\n|Gift wrapping costs \$3\.\n){2}$/),
     'src/wrapping.js': expect.stringMatching(/^\/\/ Name this price/),
-    'src/capped.js': expect.any(String),
   });
-  expect(shop.git('worktree', 'list').split('\n')).toHaveLength(1);
+  await editor.runCommand('Codex Threads: Open Board');
+  await panel.button(`Undo: ${TASKS.wrapping}`).waitFor();
+  await shoot(editor, 'land landed');
+  await panel.button('Archive and Remove All').click();
+  await editor.toast('removed their worktrees').waitFor();
+  expect([shop.git('branch', '--list'), shop.git('status', '--porcelain')]).toEqual(['* main', '']);
 });
 
 test('a best of three is decided by its checks', async ({ demo, editor }) => {
@@ -126,7 +136,7 @@ test('a best of three is decided by its checks', async ({ demo, editor }) => {
   await editor.row(/^Try 1: Round.*check failed/).waitFor();
   await shoot(editor, 'best of three');
 
-  await cards.first().getByRole('button', { name: 'Keep in Checkout…' }).click();
+  await chooseKeep(cards.first());
   await editor.pick(/change 2 files/);
   await cards.first().getByRole('button', { name: 'Archive the Others…' }).click();
   await editor.dialog.getByRole('button', { name: 'Archive and Remove' }).click();

@@ -35,7 +35,7 @@ test("the board groups this project's threads by their true state, and keeps the
     slow: { group: 'working', messages: { queued: 1 } },
     answers: { group: 'done', words: 'Done See a.js, twice.' },
     '$ echo 1 > file': {
-      group: 'review',
+      group: 'ready',
       lines: { added: 1, removed: 1 },
       overlaps: [{ other: { id: tasks[1].id }, conflicts: ['file'] }],
     },

@@ -4,6 +4,7 @@ import { boardOf, boardRow, boardTask, lane, NOW } from './boardSamples';
 import { bundlePanel, launchChromium, type PanelPage, type Theme } from './panelPage';
 import { test as base, usePanel } from './panelTest';
 import { approval, CHANGE, CHOICES, QUESTIONS } from './samples';
+import { branch, exited, LANDINGS } from './taskSamples';
 import themes from './themes.json';
 
 const test = base.extend({
@@ -31,6 +32,33 @@ const FAMILY = [
   lane('late', 1, { from: { id: 'root', after: 12 }, state: 'rewound', title: LONG }),
   lane('empty', 0, { from: { id: 'root', after: 0 } }),
 ];
+const ready = (id: string, fields = {}, endedAt = NOW) =>
+  boardRow(id, { endedAt, task: boardTask({ branch: branch(), check: exited(0), ...fields }) });
+const ON_THEIR_WAY = [
+  ready('checking', { landing: LANDINGS.checking }),
+  ready('waiting', { landing: LANDINGS.waiting }),
+  ready('back', { landing: LANDINGS.failed }),
+  ready('on main', { landing: LANDINGS.landed, branch: branch({ place: 'landed', awaitsPush: true }) }),
+];
+const sheetOf = (messages: (string | null)[], drafting: string[] = [], id = 1) => ({
+  type: 'landSheet',
+  id,
+  drafting,
+  sheet: {
+    question: `Land “${LONG}” on main?`,
+    warnings: ['main is behind origin/main.'],
+    terms: ['main moves only if this passes: npm test'],
+    refused: [{ threadId: 'x', reason: '“x” has no work to land.' }],
+    tasks: messages.map((message, at) => ({
+      threadId: `t${at}`,
+      title: `t${at}`,
+      facts: '2 files',
+      hasPassed: at === 0,
+      doubts: at === 0 ? [] : [LONG],
+      message,
+    })),
+  },
+});
 
 test.for(Object.keys(themes) as Theme[])(
   'at 400 px in the %s theme, a full board fits and passes axe',
@@ -59,12 +87,17 @@ test.for(Object.keys(themes) as Theme[])(
       boardRow('failed', { lastTurn: 'failed', messages: { queued: 0, held: 2, undecided: 1 } }),
       boardRow('running', { ...RUNNING, title: LONG, words: LONG, project: 'blog', hasRelatives: true }),
       boardRow('task', { task: boardTask({ check }), lines: { added: 41, removed: 3 }, overlaps, hasRelatives: true }),
+      ready('ready'),
+      ...ON_THEIR_WAY,
       boardRow('landed', { task: boardTask({ keep: { type: 'kept' } }) }),
     ];
     const limits = [{ key: 'a', name: null, usedPercent: 83, windowMinutes: 300, resetsAt: NOW }];
     await panel.send(boardOf(rows, FAMILY, { limits, elsewhere: 2 }));
     await panel.page.evaluate(axe.source);
-    const { violations } = await panel.page.evaluate<axe.AxeResults>('axe.run({ preload: false })');
+    const judge = async () => (await panel.page.evaluate<axe.AxeResults>('axe.run({ preload: false })')).violations;
+    const violations = await judge();
+    await panel.send(sheetOf(['Add tax', null], ['t0']));
+    violations.push(...(await judge()));
     expect(violations.flatMap(({ nodes }) => nodes.map((node) => `${node.html} ${node.failureSummary}`))).toEqual([]);
     const wide = (all: Element[]) =>
       all.filter((one) => one.getBoundingClientRect().right > 400).map((one) => one.outerHTML);
@@ -72,6 +105,55 @@ test.for(Object.keys(themes) as Theme[])(
     expect(await panel.page.locator('b').count()).toBe(0);
   },
 );
+
+test('tasks that have passed start ticked, and land as they finished and then as they were ticked', async ({
+  panel,
+}) => {
+  const others = [ready('rival', { isAttempt: true }), ready('stale', { check: exited(0, { outdated: true }) })];
+  await panel.send(boardOf([ready('late'), ready('early', {}, NOW - 1), ready('no'), ...others, ...ON_THEIR_WAY]));
+  for (const id of ['no', 'stale', 'rival']) await panel.page.getByLabel(`Tick ${id}`).press('Space');
+  await panel.button('Land 4').click();
+  await panel.choose('Commit or Keep: no', 'Commit…');
+  for (const name of [
+    'Cancel: waiting',
+    'Send to Codex: back',
+    'Push: on main',
+    'Undo: on main',
+    'Archive and Remove All',
+  ])
+    await panel.button(name).click();
+  expect(await calls(panel)).toEqual([
+    ['', 'land', { threadIds: ['early', 'late', 'stale', 'rival'] }],
+    ['no', 'commit', {}],
+    ['waiting', 'cancelLanding', {}],
+    ['back', 'sendCheck', {}],
+    ['on main', 'pushTarget', {}],
+    ['on main', 'undoLand', {}],
+    ['', 'tidyLanded', { threadIds: ['on main'] }],
+  ]);
+  expect(await panel.text('.rows')).toMatch(
+    /NEEDS YOU.*together with “Free shipping”.*WORKING.*Checking with 2 others.*A rebase.*READY.*LANDED.*on main · not pushed/s,
+  );
+});
+
+test("Land's question takes a late draft only where the user has not been, and answers with what it shows", async ({
+  panel,
+}) => {
+  const box = (id: string) => panel.page.getByLabel(`Commit message of ${id}`);
+  await panel.send(sheetOf(['One', 'Two', null], ['t0', 't1']));
+  await box('t0').fill('');
+  expect(await panel.button('Land 3 Tasks').isDisabled()).toBe(true);
+  await box('t0').fill('Mine');
+  await panel.send(sheetOf(['Drafted one', 'Drafted two', null]));
+  await box('t0').press('Control+Enter');
+  await panel.send(sheetOf(['Again'], [], 2));
+  await panel.page.keyboard.press('Escape');
+  expect((await panel.posted('landTyped')).at(-1)).toMatchObject({ threadId: 't0', text: 'Mine' });
+  expect(await panel.posted('landAnswer')).toMatchObject([
+    { id: 1, messages: ['Mine', 'Drafted two', null] },
+    { id: 2, messages: null },
+  ]);
+});
 
 test('with nothing running it invites a task, and otherwise says what each thread is at', async ({ panel }) => {
   await panel.send(boardOf([boardRow('old')]));

@@ -32,7 +32,18 @@ export function boardRow(id: string, fields: Partial<BoardRow> = {}): BoardRow {
 }
 
 export function boardTask(fields: Partial<BoardRow['task']> = {}): BoardRow['task'] {
-  return { files: 2, setup: null, check: null, keep: null, branch: null, blocked: false, ...fields };
+  return {
+    files: 2,
+    setup: null,
+    check: null,
+    keep: null,
+    branch: null,
+    landing: null,
+    fixing: null,
+    isAttempt: false,
+    blocked: false,
+    ...fields,
+  };
 }
 
 export function boardOf(rows: BoardRow[], lanes?: Lane[], fields: Partial<BoardView> = {}): ToBoard {

@@ -63,3 +63,23 @@ export const RIVAL = {
   ...NEW_IN_REPOSITORY,
   start: { ...NEW_IN_REPOSITORY.start, rival: { id: 'other', title: 'Fix the cart' } },
 };
+
+const failure = {
+  of: 'check',
+  script: 'npm test',
+  end: { type: 'exited', exitCode: 1 },
+  output: '<b>FAIL</b>',
+  blamesSandbox: false,
+} as const;
+
+export const LANDINGS = {
+  checking: { type: 'checking', target: 'main', others: 2, output: 'ok tax' },
+  waiting: { type: 'waiting', target: 'main', reason: 'A rebase is under way in your checkout.' },
+  failed: {
+    type: 'returned',
+    target: 'main',
+    reason: 'The check failed together with “Free shipping”.',
+    setback: { type: 'failure', failure, others: [], isTargetBroken: false, failedOn: null },
+  },
+  landed: { type: 'landed', target: 'main', commit: 'abc', isChecked: true },
+} satisfies Record<string, TaskView['landing']>;

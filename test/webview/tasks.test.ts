@@ -1,7 +1,7 @@
 import axe from 'axe-core';
 import { expect } from 'vitest';
 import { test } from './panelTest';
-import { ASKING, asTask, branch, exited, job, NEW_IN_REPOSITORY, RIVAL } from './taskSamples';
+import { ASKING, asTask, branch, exited, job, LANDINGS, NEW_IN_REPOSITORY, RIVAL } from './taskSamples';
 
 const promptOf = (panel, number: number) => panel.page.getByLabel(`Prompt of attempt ${number}`);
 
@@ -63,9 +63,9 @@ test('a task offers what its state calls for, and a result that is out of date o
   const failed = exited(1, { output: 'listen EPERM', blamesSandbox: true, wantsNetwork: true });
   await panel.show(asTask({ check: failed, actions: ['Start'] }));
   expect(await offered()).toEqual([
-    'Keep in Checkout…',
+    'Fork…',
     'Review',
-    'Commit…',
+    'Land',
     'Run Check',
     'Allow Network…',
     'Open Check in Terminal',
@@ -91,6 +91,7 @@ test('a task offers what its state calls for, and a result that is out of date o
     'Review',
     'Update from origin/main',
     'Open in Source Control',
+    'Land',
     'Run Check',
   ]);
   await panel.update(asTask({ branch: branch({ place: 'committed', underWay: 'rebase' }), marked: ['a.js'] }));
@@ -98,5 +99,11 @@ test('a task offers what its state calls for, and a result that is out of date o
   expect(await offered()).toEqual(['Fork…', 'Open in Source Control', 'Review', 'Run Check']);
   await panel.update(asTask({ branch: branch({ place: 'landed', behind: 1 }) }));
   expect(await panel.text('.task')).toContain('2 files · on main');
-  expect(await offered()).toEqual(['Archive and Remove', 'Review', 'Run Check']);
+  expect(await offered()).toEqual(['Archive and Remove', 'Review']);
+  await panel.update(asTask({ landing: LANDINGS.checking }));
+  expect(await offered()).toEqual(['Fork…', 'Cancel Landing', 'Review']);
+  await panel.update(asTask({ landing: LANDINGS.failed, check: exited(0) }));
+  expect(await offered()).toEqual(['Fork…', 'Send to Codex', 'Review', 'Land']);
+  await panel.update(asTask({ landing: LANDINGS.landed, branch: branch({ place: 'landed', awaitsPush: true }) }));
+  expect(await offered()).toEqual(['Archive and Remove', 'Review', 'Push', 'Undo Land']);
 });

@@ -30,9 +30,13 @@ async function threadsOf(
   return ids;
 }
 
-async function landedIn({ tasks }: Threads, cwd: string): Promise<string[]> {
-  const listed = await tasks.list([await checkPath(cwd, 'folder')]);
-  return listed.flatMap(({ threadId, state }) => (state === 'landed' ? threadId : []));
+/** The board names the rows that it shows, which can be of several repositories. */
+async function landedIn({ files, tasks }: Threads, cwd: string, among?: string[]): Promise<string[]> {
+  const folders = among?.map((id) => files.require(id).worktree.folder) ?? [await checkPath(cwd, 'folder')];
+  const listed = await tasks.list([...new Set(folders)]);
+  return listed.flatMap(({ threadId, state }) =>
+    state === 'landed' && (among?.includes(threadId) ?? true) ? threadId : [],
+  );
 }
 
 export const LANDING = {
@@ -141,7 +145,7 @@ export const LANDING = {
     input: { cwd: z.string(), threadIds: internal(paths) },
     output: z.object({ threadIds: paths }),
     async plan(threads, { cwd, threadIds }, caller) {
-      const ids = (await landedIn(threads, cwd)).filter((id) => threadIds?.includes(id) ?? true);
+      const ids = await landedIn(threads, cwd, threadIds);
       const question = `Archive ${listOf(ids.map(caller.describe))}, and remove ${ids.length === 1 ? 'its worktree' : 'their worktrees'}?`;
       return ids.length > 0 ? planRemoval(threads, ids, caller, { question, button: 'Archive and Remove' }) : null;
     },

@@ -15,8 +15,8 @@ export function boardHandlers(
   workspace: Workspace,
 ): Handler[] {
   return [
-    handler('board', async (args) => boards.open(args.threadId && (await catalog.require(args.threadId)))),
-    handler('forkGraph', async (args) => boards.open(await choice.resolve(args.threadId))),
+    handler('board', async (args) => void (await boards.open(args.threadId && (await catalog.require(args.threadId))))),
+    handler('forkGraph', async (args) => void (await boards.open(await choice.resolve(args.threadId)))),
 
     handler('overlaps', async (args, table) =>
       table.call('overlaps', { ...args, cwd: args.cwd ?? chosen(await workspace.folderForNewThread()) }),

@@ -139,7 +139,7 @@ export class Boards extends PageTabs<BoardPanel> {
   }
 
   /** With a thread, it also draws that thread's family. */
-  async open(graphOf?: string): Promise<void> {
+  async open(graphOf?: string): Promise<BoardPanel> {
     // VS Code restores a tab in the background only when it is shown.
     const dormant = vscode.window.tabGroups.all
       .flatMap(({ tabs }) => tabs)
@@ -148,6 +148,7 @@ export class Boards extends PageTabs<BoardPanel> {
     const page = this.pages[0] ?? this.add(new BoardPanel(this.createTab('Board'), this.host, this.viewer, choices));
     page.tab.reveal();
     await Promise.all([vscode.window.tabGroups.close(dormant, true), graphOf && page.choose({ graphOf })]);
+    return page;
   }
 
   /** Whether the thread's row is in view. */

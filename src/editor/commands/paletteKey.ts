@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { Throttle } from '../../base/throttle';
 import { hasFailed, isActive } from '../../model/forks/job';
+import { remedyOf } from '../../model/forks/landingWords';
 import { WAITING } from '../../model/messages/message';
 import { lacking, type Need } from '../../model/thread/applies';
 import type { ThreadSummary } from '../../model/thread/thread';
@@ -40,7 +41,9 @@ function inDetail({ catalog, files, messages, tasks }: Threads, { id, archived, 
     updated: task?.lastUpdate,
     marked: task?.marked.length,
     checking: task?.check && isActive(task.check),
-    checkFailed: files.taskOf(id)?.last === null && task?.check && hasFailed(task.check) && !task.check.blamesSandbox,
+    checkFailed:
+      files.taskOf(id)?.last === null &&
+      (remedyOf(task?.landing) === 'sendCheck' || (task?.check && hasFailed(task.check) && !task.check.blamesSandbox)),
   });
 }
 

@@ -14,6 +14,7 @@ import type { CodeEditor } from '../ui/codeEditor';
 import type { Documents } from '../ui/documents';
 import { insertInTerminal } from '../ui/insertInTerminal';
 import { notify } from '../ui/notifications';
+import { LandQuestion } from './landQuestion';
 
 const Images = z.array(z.string());
 
@@ -51,6 +52,7 @@ interface PageKind<In> {
 export abstract class Page<In, Out, Source extends Feed<Out>> {
   protected feed: Source | null = null;
   protected readonly owned = new Disposables();
+  readonly landQuestion: LandQuestion;
   private sends = new Lane();
   private readonly updates: Throttle;
   private generation = 0;
@@ -62,6 +64,7 @@ export abstract class Page<In, Out, Source extends Feed<Out>> {
     { bundle, updateMs, messages }: PageKind<In>,
   ) {
     this.updates = this.owned.add(new Throttle(updateMs, () => this.flush()));
+    this.landQuestion = this.owned.add(new LandQuestion(host.threads.messages.drafts, (message) => this.post(message)));
     const receive = (raw: unknown): void => {
       const [common, own] = [FromAnyPage.safeParse(raw).data, messages.safeParse(raw).data];
       // Only a page whose own messages include it may run a command.
@@ -125,6 +128,8 @@ export abstract class Page<In, Out, Source extends Feed<Out>> {
   }
 
   private async serve(message: FromAnyPage): Promise<unknown> {
+    if (message.type === 'ready') return this.landQuestion.show();
+    if (message.type === 'landAnswer' || message.type === 'landTyped') return this.landQuestion.hear(message);
     if (message.type === 'copy') return vscode.env.clipboard.writeText(message.text);
     if (message.type === 'openThread') return runByHand('open', { threadId: message.threadId });
     if (message.type === 'openLink') {

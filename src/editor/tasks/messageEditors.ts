@@ -6,14 +6,13 @@ import { Disposables } from '../../base/disposables';
 import { messageOf } from '../../base/log';
 import { Signal } from '../../base/signal';
 import { withNotes, withoutNotes } from '../../model/forks/commitMessage';
+import { messageKey } from '../../model/forks/landSheet';
 import type { Drafts } from '../../threads/threads';
 import { codeColumn } from '../ui/columns';
 import { notify } from '../ui/notifications';
 
 /** As `git-commit`, it would get the Git extension's own Commit button, which only saves and closes it. */
 const NAME = 'Commit Message.txt';
-
-const draftKey = (threadId: string): string => `commit-${threadId}`;
 
 /**
  * Opens a commit's message as a document, whose path names its thread and so outlasts a reload. What the user types is
@@ -69,7 +68,7 @@ export class MessageEditors {
     await fs.mkdir(path.dirname(file), { recursive: true, mode: 0o700 });
     await fs.appendFile(file, '', { mode: 0o600 });
     const document = await vscode.workspace.openTextDocument(file);
-    const typed = (await this.drafts.latest(draftKey(threadId))).text;
+    const typed = (await this.drafts.latest(messageKey(threadId))).text;
     const write = async (message: string): Promise<void> => {
       if (!typed) this.offered.set(threadId, message);
       const edit = new vscode.WorkspaceEdit();
@@ -90,7 +89,7 @@ export class MessageEditors {
   /** The user has chosen the message as it is, so a late draft must not replace it, nor a refusal lose it. */
   async settle(threadId: string, message: string): Promise<void> {
     this.offered.delete(threadId);
-    await this.drafts.set(draftKey(threadId), message);
+    await this.drafts.set(messageKey(threadId), message);
   }
 
   /** For when the commit has been made. */
@@ -98,7 +97,7 @@ export class MessageEditors {
     for (const document of vscode.workspace.textDocuments)
       if (this.threadOf(document.uri) === threadId && document.isDirty) await document.save();
     await vscode.window.tabGroups.close(this.tabsOf(threadId));
-    await this.drafts.set(draftKey(threadId), '');
+    await this.drafts.set(messageKey(threadId), '');
     await fs.rm(path.join(this.folder, threadId), { recursive: true, force: true });
   }
 
@@ -112,7 +111,7 @@ export class MessageEditors {
     if (!threadId) return;
     const message = withoutNotes(document.getText());
     this.drafts
-      .set(draftKey(threadId), message === this.offered.get(threadId) ? '' : message)
+      .set(messageKey(threadId), message === this.offered.get(threadId) ? '' : message)
       .catch((error: unknown) => notify('error', `The message could not be saved: ${messageOf(error)}`));
   }
 

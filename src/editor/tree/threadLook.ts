@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
 import { age } from '../../base/words/age';
-import { branchWords } from '../../model/forks/branch';
+import { branchWords, canLand } from '../../model/forks/branch';
 import { hasPassed, isActive, jobWords } from '../../model/forks/job';
+import { canCancel, isLanding } from '../../model/forks/landingWords';
 import { isCutOff } from '../../model/forks/rewind';
-import { checkRank, type TaskView } from '../../model/forks/task';
+import { checkRank, type TaskView, taskFixWords } from '../../model/forks/task';
 import { keepWords } from '../../model/forks/undoStep';
 import type { Client, Holder, ThreadSummary } from '../../model/thread/thread';
 import type { ThreadState } from '../../model/thread/threadState';
@@ -64,6 +65,12 @@ function stateOf(
       color: need === 'cutOff' ? 'list.warningForeground' : undefined,
       word: 'interrupted',
     };
+  if (isLanding(task?.landing))
+    return task.landing.type === 'waiting'
+      ? { icon: 'watch', word: 'waiting to land' }
+      : { icon: 'loading~spin', word: 'landing' };
+  if (task?.landing?.type === 'returned')
+    return { icon: 'warning', color: 'list.warningForeground', word: 'handed back' };
   if (lastTurn === 'interrupted') return { icon: 'stop-circle', word: 'stopped' };
   const job = task?.setup ?? task?.check;
   if (job && isActive(job)) return { icon: 'loading~spin' };
@@ -106,7 +113,8 @@ export function threadLook(
     keep ? keepWords(keep).toLowerCase() : undefined,
     isCutOff(rewind) ? 'rewind unfinished' : undefined,
     task?.marked.length ? 'has conflicts' : undefined,
-    job ? job.toLowerCase() : undefined,
+    job && !isLanding(task?.landing) && task?.landing?.type !== 'returned' ? job.toLowerCase() : undefined,
+    (task && taskFixWords(task)) ?? undefined,
     ...(now.working ? [] : branchWords(task?.branch)).map((each) => plain(each, 60)),
     counted('queued', 'queued'),
     task?.setup ? undefined : counted('held', 'held'),
@@ -128,6 +136,17 @@ export function threadLook(
     ...(now.need === 'cutOff' ? ['cutOff'] : []),
     ...(now.holder === 'thisWindow' || now.holder === 'otherWindow' ? ['loaded'] : []),
     ...(fork ? [fork.last ? 'removed' : 'worktree'] : []),
+    ...(isIdle &&
+    !fork?.last &&
+    task &&
+    !task.setup &&
+    !task.marked.length &&
+    canLand(task.branch) &&
+    !isLanding(task.landing)
+      ? ['ready']
+      : []),
+    ...(canCancel(task?.landing) ? ['landing'] : []),
+    ...(task?.landing?.type === 'landed' ? ['landed'] : []),
     ...(isIdle && isMovable ? ['movable'] : []),
     ...(isIdle && move && !fork?.last ? ['moved'] : []),
   ];

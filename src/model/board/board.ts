@@ -1,5 +1,7 @@
-import { type BranchView, isSecured } from '../forks/branch';
-import type { JobView } from '../forks/job';
+import { type BranchView, isCommitted } from '../forks/branch';
+import { hasFailed, hasPassed, type JobView } from '../forks/job';
+import type { LandingView } from '../forks/landing';
+import { isLanding } from '../forks/landingWords';
 import type { Overlap } from '../forks/overlap';
 import type { KeepState } from '../forks/undoStep';
 import type { NamedLimit } from '../thread/limit';
@@ -7,7 +9,14 @@ import type { UserRequest } from '../thread/request';
 import type { ThreadState } from '../thread/threadState';
 import type { TurnStatus } from '../transcript/transcript';
 
-export const GROUPS = { needsYou: 'Needs you', working: 'Working', review: 'To review', done: 'Done recently' };
+export const GROUPS = {
+  needsYou: 'Needs you',
+  working: 'Working',
+  ready: 'Ready',
+  review: 'To review',
+  landed: 'Landed',
+  done: 'Done recently',
+};
 export type Group = keyof typeof GROUPS;
 
 export interface Lines {
@@ -45,6 +54,11 @@ export interface BoardRow {
     check: Job | null;
     keep: KeepState | null;
     branch: BranchView | null;
+    landing: LandingView | null;
+    /** Such as "fixing, try 2 of 3". */
+    fixing: string | null;
+    /** It is one of several attempts, of which one is to be chosen. */
+    isAttempt: boolean;
     /** It has open conflicts, its update was cut off, or Git has stopped in a rebase. */
     blocked: boolean;
   } | null;
@@ -72,13 +86,27 @@ const isUnderWay = (job: Job | null | undefined): boolean =>
 
 export function groupOf({ need, working, goesOn, lastTurn, task, unread, rewindCutOff }: BoardRow): Group {
   if (need) return 'needsYou';
-  if (working || goesOn || isUnderWay(task?.setup) || isUnderWay(task?.check)) return 'working';
+  if (working || goesOn || isLanding(task?.landing) || isUnderWay(task?.setup) || isUnderWay(task?.check))
+    return 'working';
   const keep = task?.keep?.type;
   const isOpen = keep === 'conflicts' || keep === 'keepUnfinished' || keep === 'undoUnfinished';
   if (lastTurn === 'failed' || task?.setup || task?.blocked || isOpen || rewindCutOff) return 'needsYou';
-  if (isSecured(task?.branch, task?.keep)) return 'done';
-  return unread || (task && task.files !== 0) ? 'review' : 'done';
+  if (task?.branch?.place === 'landed') return 'landed';
+  if (task?.landing?.type === 'returned') return 'needsYou';
+  if (keep === 'kept') return 'done';
+  if (task && (task.files !== 0 || isCommitted(task.branch))) return hasFailedNow(task.check) ? 'needsYou' : 'ready';
+  return unread ? 'review' : 'done';
 }
+
+export const hasFailedNow = (check: Job | null): boolean => check !== null && hasFailed(check) && !check.outdated;
+
+/** Rival attempts are not all meant to land, and a branch that was pushed is probably meant for a pull request. */
+export function startsTicked({ task }: BoardRow): boolean {
+  if (!task?.check || task.isAttempt || task.branch?.place === 'pushed') return false;
+  return hasPassed(task.check) && !task.check.outdated;
+}
+
+export const byEnd = (a: BoardRow, b: BoardRow): number => (a.endedAt ?? 0) - (b.endedAt ?? 0);
 
 export type Places = Record<Group, BoardRow[]>;
 
@@ -99,6 +127,8 @@ export function placeRows(before: Places | null, rows: BoardRow[], held: Readonl
   const kept = {
     needsYou: staying('needsYou'),
     working: staying('working'),
+    ready: staying('ready'),
+    landed: staying('landed'),
     review: staying('review'),
     done: staying('done'),
   };
@@ -106,7 +136,9 @@ export function placeRows(before: Places | null, rows: BoardRow[], held: Readonl
   return {
     needsYou: [...kept.needsYou, ...joining('needsYou')],
     working: [...kept.working, ...joining('working')],
+    ready: [...kept.ready, ...joining('ready').sort(byEnd)],
     review: [...joining('review'), ...kept.review],
+    landed: [...joining('landed'), ...kept.landed],
     done: [...joining('done'), ...kept.done],
   };
 }

@@ -94,6 +94,11 @@ export function isCommitted(branch: BranchView | null | undefined): boolean {
   return !branch?.underWay && ['committed', 'pushed', 'landed'].includes(branch?.place ?? '');
 }
 
+/** It has work that its target lacks, and Git is not in the middle of something. */
+export function canLand(branch: BranchView | null | undefined): boolean {
+  return !isStopped(branch) && ['uncommitted', 'committed', 'pushed'].includes(branch?.place ?? '');
+}
+
 /** The work is committed or kept, so removing the worktree loses none of it. */
 export function isSecured(branch: BranchView | null | undefined, keep: KeepState | null | undefined): boolean {
   return isCommitted(branch) || keep?.type === 'kept';

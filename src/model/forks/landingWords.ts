@@ -1,6 +1,6 @@
 // A landing, as rows and cards say it.
-import { plural } from '../../base/words/plural';
-import type { LandingView } from './landing';
+import { listOf, plural } from '../../base/words/plural';
+import type { Landing, LandingView } from './landing';
 
 export type LandingProgress = Exclude<LandingView, { type: 'landed' | 'returned' }>;
 
@@ -45,4 +45,33 @@ export function remedyOf(view: LandingView | null | undefined): 'sendCheck' | 's
 export function outputOf(view: LandingView | null | undefined): string {
   if (view?.type === 'returned') return view.setback.type === 'failure' ? view.setback.failure.output : '';
   return view && 'output' in view ? view.output : '';
+}
+
+/** What tells one piece of news about a landing from another. Null while there is none. */
+export function newsKey({ id, stage, isSettled }: Landing): string | null {
+  if (stage.type === 'queued') return stage.waitsFor ? `${id} waits` : null;
+  const hasEnded = stage.type === 'landed' || (stage.type === 'returned' && stage.setback.type !== 'cancelled');
+  return hasEnded && isSettled ? id : null;
+}
+
+/** Such as `3 tasks landed on main. “Tax” was handed back. It conflicts with main in a.js.` */
+export function landingNews(all: { landing: Landing; title: string; reason: string }[]): string {
+  const sentence = (
+    type: Landing['stage']['type'],
+    words: (first: (typeof all)[0], isOne: boolean) => string,
+  ): string[] => {
+    const [first, ...others] = all.filter(({ landing }) => landing.stage.type === type);
+    const isOne = others.length === 0;
+    return first ? [`${isOne ? first.title : plural(others.length + 1, 'task')} ${words(first, isOne)}`] : [];
+  };
+  const targets = new Set(all.flatMap(({ landing }) => (landing.stage.type === 'landed' ? landing.target : [])));
+  return [
+    ...sentence('landed', () => `landed on ${listOf([...targets])}.`),
+    ...sentence('returned', ({ reason }, isOne) => (isOne ? `was handed back. ${reason}` : 'were handed back.')),
+    ...sentence(
+      'queued',
+      ({ landing: { stage } }, isOne) =>
+        `${isOne ? 'is' : 'are'} waiting to land. ${'waitsFor' in stage ? stage.waitsFor : ''}`,
+    ),
+  ].join(' ');
 }

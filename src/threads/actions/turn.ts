@@ -1,7 +1,9 @@
 import { messageOf } from '../../base/log';
 import { isActive } from '../../model/forks/job';
+import { isQueued } from '../../model/forks/landing';
 import type { Answer, UserRequest } from '../../model/thread/request';
 import type { FolderGuard } from '../changes/folderGuard';
+import type { Landings } from '../landing/landings';
 import type { Outbox } from '../messages/outbox';
 import type { Fixes } from '../tasks/fixing/fixes';
 import type { Jobs } from '../tasks/jobs/jobs';
@@ -15,6 +17,7 @@ type Parts = StopParts & {
   fixes: Fixes;
   guard: FolderGuard;
   jobs: Jobs;
+  landings: Landings;
   outbox: Outbox;
   processes: TaskProcesses;
   warn(text: string): void;
@@ -22,7 +25,7 @@ type Parts = StopParts & {
 
 /** What can be done to a running turn. None of it waits in the thread's lane. */
 export interface TurnActions {
-  /** Ends the turn, its commands, sub-agents, set-up, check and commit, and pauses its goal. It waits to see the turn end. */
+  /** Ends the turn, its commands, sub-agents, set-up, check, commit and landing, and pauses its goal. It waits to see the turn end. */
   stop(threadId: string): Promise<void>;
   /** The threads with a turn or a command that can be stopped from here, or with work that would begin unasked. */
   atWork(): Promise<string[]>;
@@ -41,6 +44,8 @@ export function turnActions(parts: Parts, headless: HeadlessRuns): TurnActions {
   const stopFixing = (threadId: string): Promise<void> => parts.fixes.stop(threadId).catch(() => {});
 
   async function stopCommit(threadId: string): Promise<void> {
+    // First, so that the end of the landing's own commit is not taken for a hook's refusal.
+    await parts.landings.cancel(threadId);
     const folder = registry.taskOf(threadId)?.worktree.folder;
     if (folder && guard.isChanging(folder)) await processes.end(folder, 'commit');
   }
@@ -53,7 +58,7 @@ export function turnActions(parts: Parts, headless: HeadlessRuns): TurnActions {
   }
 
   async function stopWhole(threadId: string): Promise<void> {
-    await Promise.all([jobs.cancel(threadId), stopFixing(threadId)]);
+    await Promise.all([jobs.cancel(threadId), stopFixing(threadId), parts.landings.cancel(threadId)]);
     const folder = registry.taskOf(threadId)?.worktree.folder;
     await Promise.all([stopInCodex(threadId), folder && processes.end(folder)]);
   }
@@ -76,6 +81,7 @@ export function turnActions(parts: Parts, headless: HeadlessRuns): TurnActions {
       const withJobs = [
         ...jobs.all().flatMap((job) => (isActive(job) ? job.threadId : [])),
         ...(await withProcesses()),
+        ...parts.landings.all().flatMap(({ threadId, landing }) => (isQueued(landing) ? threadId : [])),
       ];
       const ids = new Set([...connections.loaded.keys(), ...sessions.headless, ...outbox.threadIds(), ...withJobs]);
       return [...ids].filter((id) => {

@@ -4,6 +4,7 @@ import { type BoardRow, type BoardView, groupOf } from '../../model/board/board'
 import { isStopped } from '../../model/forks/branch';
 import type { JobView } from '../../model/forks/job';
 import { isCutOff } from '../../model/forks/rewind';
+import { taskFixWords } from '../../model/forks/task';
 import { byRecency, type ThreadSummary } from '../../model/thread/thread';
 import { NEEDS } from '../../model/thread/threadState';
 import type { Account } from '../live/servers/account';
@@ -145,6 +146,9 @@ export class Board {
         check: withoutOutput(task.check),
         keep: files.keepStates.of(id, true),
         branch: task.branch,
+        landing: task.landing,
+        fixing: taskFixWords(task),
+        isAttempt: Boolean(files.taskOf(id)?.group),
         blocked: task.marked.length > 0 || task.lastUpdate === 'cutOff' || isStopped(task.branch),
       },
       rewindCutOff: isCutOff(files.rewinds.stateOf(id)),

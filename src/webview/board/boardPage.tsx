@@ -8,6 +8,7 @@ import { Loading } from '../controls/loading';
 import { GraphPane } from './graphPane';
 import { RowList } from './rowList';
 import { act, board, choose } from './state';
+import { tickedIds } from './ticks';
 
 const newTask = (): unknown => act('', { name: 'newTask', args: {} });
 
@@ -35,6 +36,7 @@ function showFirstInNeed(): void {
 
 function Heading({ view: { name, everywhere, elsewhere, limits, rows } }: { view: BoardView }): VNode {
   const inNeed = rows.filter((row) => groupOf(row) === 'needsYou').length;
+  const threadIds = tickedIds(rows);
   const limit = mostUsed(limits);
   const all = limits.map((each) => limitWords(each, Date.now()));
   return (
@@ -61,7 +63,13 @@ function Heading({ view: { name, everywhere, elsewhere, limits, rows } }: { view
             Other projects{elsewhere > 0 && ` (${elsewhere} active)`}
           </label>
         )}
-        <Button look="primary" onClick={newTask}>
+        {threadIds.length > 0 && (
+          <Button look="primary" onClick={() => act('', { name: 'land', args: { threadIds } })}>
+            <Icon name="git-merge" />
+            Land {threadIds.length}
+          </Button>
+        )}
+        <Button look={threadIds.length > 0 ? 'secondary' : 'primary'} onClick={newTask}>
           <Icon name="add" />
           New Task
         </Button>

@@ -2,22 +2,26 @@ import type { VNode } from 'preact';
 import { memo } from 'preact/compat';
 import { useRef, useState } from 'preact/hooks';
 import { age } from '../../base/words/age';
-import { type BoardRow, GROUPS, type Group } from '../../model/board/board';
-import { hasPassed, isForCodex, jobWords } from '../../model/forks/job';
+import { type BoardRow, GROUPS, type Group, groupOf } from '../../model/board/board';
+import { isCommitted } from '../../model/forks/branch';
+import { hasPassed, jobWords } from '../../model/forks/job';
+import { isLanding } from '../../model/forks/landingWords';
 import { Button, IconButton } from '../controls/button';
 import { Icon } from '../controls/icon';
 import { ThreadLink } from '../controls/link';
 import { Literal } from '../controls/literal';
 import { BranchFacts } from '../controls/tasks/branchFacts';
 import { jobIcon } from '../controls/tasks/jobs';
+import { LandButton, LandingOutput } from '../controls/tasks/landing';
 import { LineCounts } from '../controls/tasks/lineCounts';
 import { Overlaps } from '../controls/tasks/overlaps';
 import type { PanelCommand } from '../protocol/messages';
 import { draftOf } from './drafts';
 import { MessageLine } from './messageLine';
-import { lookOf } from './rowLook';
+import { lookOf, primaryOf } from './rowLook';
 import { RowRequest } from './rowRequest';
 import { act, board, choose } from './state';
+import { isTicked, tick } from './ticks';
 
 interface RowProps {
   row: BoardRow;
@@ -28,6 +32,9 @@ interface RowProps {
 export const Row = memo(({ row, movesTo }: RowProps): VNode => {
   const { id, title, project, words, working, request, task } = row;
   const { icon, state, actions } = lookOf(row);
+  const primary = primaryOf(row, actions);
+  // Its state is a whole sentence, which matters more than Codex's last words and must not be cut short.
+  const isOnItsWay = !working && Boolean(task?.landing) && task?.landing?.type !== 'landed';
   const self = useRef<HTMLDivElement>(null);
   const [isTyping, setTyping] = useState<boolean | 'asked'>(draftOf(id, row.draft).peek() !== '');
   // The button may go, and the focus must neither be lost with it nor pass to the one that takes its place.
@@ -38,7 +45,18 @@ export const Row = memo(({ row, movesTo }: RowProps): VNode => {
   const hasLine = (working && !request) || isTyping !== false;
   return (
     <div class={movesTo === 'nowhere' ? 'row-body gone' : 'row-body'} ref={self}>
-      <Icon name={icon} />
+      {groupOf(row) === 'ready' ? (
+        <label class="option">
+          <input
+            type="checkbox"
+            aria-label={`Tick ${title}`}
+            checked={isTicked(row)}
+            onChange={() => tick([row], !isTicked(row))}
+          />
+        </label>
+      ) : (
+        <Icon name={icon} />
+      )}
       <h3>
         <span class="clipped" title={title}>
           <ThreadLink thread={row} />
@@ -46,12 +64,14 @@ export const Row = memo(({ row, movesTo }: RowProps): VNode => {
         {project && <span class="project muted clipped">{project}</span>}
       </h3>
       <Facts row={row} />
-      <p class="words clipped" title={words}>
-        <span class="state">{state}</span>
+      <p class={isOnItsWay ? 'words said' : 'words clipped'} title={isOnItsWay ? undefined : words}>
+        <span class="state" aria-live={isOnItsWay ? 'polite' : undefined}>
+          {state}
+        </span>
         {movesTo && (
           <span class="muted"> · {movesTo === 'nowhere' ? 'off the board' : `now in ${GROUPS[movesTo]}`}</span>
         )}
-        {words && !request && (
+        {words && !request && !isOnItsWay && (
           <span class="muted">
             {' · '}
             <Literal text={words} />
@@ -60,11 +80,26 @@ export const Row = memo(({ row, movesTo }: RowProps): VNode => {
       </p>
       <div class="row-actions">
         {hasLine && <MessageLine row={row} focuses={isTyping === 'asked'} onUse={setTyping} />}
-        {actions.map(({ label, name }) => (
-          <Button key={name} aria-label={`${label}: ${title}`} onClick={() => run({ name, args: {} })}>
-            {label}
-          </Button>
-        ))}
+        {actions.map(({ label, name }) =>
+          name === 'land' ? (
+            <LandButton
+              key={name}
+              title={title}
+              isPrimary={name === primary?.name}
+              canCommit={!isCommitted(task?.branch)}
+              act={(name) => run({ name, args: {} })}
+            />
+          ) : (
+            <Button
+              key={name}
+              look={name === primary?.name ? 'primary' : 'secondary'}
+              aria-label={`${label}: ${title}`}
+              onClick={() => run({ name, args: {} })}
+            >
+              {label}
+            </Button>
+          ),
+        )}
         {!hasLine && request?.type !== 'questions' && (
           <IconButton icon="reply" label={`Write to ${title}`} onClick={() => setTyping('asked')} />
         )}
@@ -77,32 +112,37 @@ export const Row = memo(({ row, movesTo }: RowProps): VNode => {
         )}
       </div>
       {request && <RowRequest key={`${request.from?.id} ${request.id}`} row={row} request={request} run={run} />}
-      <Overlaps overlaps={row.overlaps} branch={task?.branch} idle={!working && !task?.blocked} run={run} />
+      {isOnItsWay && <LandingOutput landing={task?.landing} />}
+      {!isLanding(task?.landing) && (
+        <Overlaps overlaps={row.overlaps} branch={task?.branch} idle={!working && !task?.blocked} run={run} />
+      )}
     </div>
   );
 });
 
-function Facts({ row: { id, messages, lines, task, working, startedAt, endedAt } }: { row: BoardRow }): VNode {
-  const check = !working && task?.check;
+function Facts({ row: { messages, lines, task, working, startedAt, endedAt } }: { row: BoardRow }): VNode {
+  // A landing's own check has the last word.
+  const check =
+    !working &&
+    !isLanding(task?.landing) &&
+    task?.landing?.type !== 'returned' &&
+    task?.branch?.place !== 'landed' &&
+    task?.check;
   const counts = [
+    task?.fixing,
     messages.queued > 0 && `${messages.queued} queued`,
     messages.held > 0 && !task?.setup && `${messages.held} held`,
     messages.undecided > 0 && `${messages.undecided} not delivered`,
   ];
   return (
     <div class="facts">
-      {!working && <BranchFacts branch={task?.branch} />}
+      {!working && !isLanding(task?.landing) && <BranchFacts branch={task?.branch} />}
       {counts.map((words) => words && <span key={words}>{words}</span>)}
       {check && (
         <span class={hasPassed(check) && !check.outdated ? 'fact passed' : 'fact'}>
           <Icon name={jobIcon(check)} />
           {jobWords('check', check)}
         </span>
-      )}
-      {check && isForCodex(check) && (
-        <Button look="link" onClick={() => act(id, { name: 'sendCheck', args: {} })}>
-          Send to Codex
-        </Button>
       )}
       {lines && <LineCounts {...lines} />}
       <Time since={working ? startedAt : endedAt} running={working} />

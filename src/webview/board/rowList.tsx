@@ -1,6 +1,7 @@
 import { Component, createRef, type VNode } from 'preact';
 import { type BoardRow, GROUPS, type Group, groupOf, type Places, placeRows } from '../../model/board/board';
 import { Fallback } from '../controls/fallback';
+import { GroupHeading } from './groupHeading';
 import { Row } from './row';
 
 interface Props {
@@ -73,7 +74,13 @@ export class RowList extends Component<Props> {
       id: this.pointed?.dataset.thread,
       minHeight: `${this.pointed?.getBoundingClientRect().height}px`,
     };
-    const isQuiet = places.needsYou.length + places.working.length + places.review.length === 0;
+    const isQuiet =
+      places.needsYou.length +
+        places.working.length +
+        places.ready.length +
+        places.review.length +
+        places.landed.length ===
+      0;
     const rowIn = (group: Group, row: BoardRow): VNode => (
       <li
         key={row.id}
@@ -102,9 +109,7 @@ export class RowList extends Component<Props> {
             (group) =>
               places[group].length > 0 && (
                 <section key={group} class={`group ${group}`} aria-label={GROUPS[group]}>
-                  <h2>
-                    {GROUPS[group]} <span class="count">{rows.filter((row) => groupOf(row) === group).length}</span>
-                  </h2>
+                  <GroupHeading group={group} rows={rows.filter((row) => groupOf(row) === group)} />
                   <ul>{places[group].map((row) => rowIn(group, row))}</ul>
                 </section>
               ),

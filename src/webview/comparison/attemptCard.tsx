@@ -1,9 +1,10 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { plural } from '../../base/words/plural';
-import { isCommitted, isSecured } from '../../model/forks/branch';
+import { canLand, isCommitted, isSecured } from '../../model/forks/branch';
 import type { Attempt, CommandRun } from '../../model/forks/comparison';
 import { isActive, jobWords } from '../../model/forks/job';
+import { isLanding } from '../../model/forks/landingWords';
 import { checkRank } from '../../model/forks/task';
 import { keepWords } from '../../model/forks/undoStep';
 import { isBusy } from '../../model/thread/thread';
@@ -17,6 +18,7 @@ import { STATUSES } from '../controls/statuses';
 import { BranchFacts } from '../controls/tasks/branchFacts';
 import { CheckResult, SetupCard } from '../controls/tasks/jobs';
 import { KEEP_ICONS } from '../controls/tasks/keepIcons';
+import { LandButton, LandingBanner } from '../controls/tasks/landing';
 import { Markdown } from '../markdown/markdown';
 import { host } from '../protocol/host';
 import { act } from './act';
@@ -25,6 +27,7 @@ import { ChangedFiles } from './changedFiles';
 function stateOf(attempt: Attempt): { icon: string; text: string } {
   const { status, lastTurn, archived, worktree, task } = attempt;
   if (isBusy(status)) return STATUSES[status];
+  if (isLanding(task?.landing)) return { icon: 'loading', text: 'Landing' };
   if (task?.branch?.place === 'landed') return { icon: 'git-merge', text: 'Landed' };
   if (worktree?.keep) return { icon: KEEP_ICONS[worktree.keep.type], text: keepWords(worktree.keep) };
   if (task?.setup) return { icon: isActive(task.setup) ? 'loading' : 'tools', text: jobWords('setup', task.setup) };
@@ -53,6 +56,10 @@ export function AttemptCard({ attempt, all, noun }: { attempt: Attempt; all: Att
       (!other.worktree?.keep && !isCommitted(other.task?.branch) && checkRank(other.task) >= checkRank(task)),
   );
   const unchanged = !keep && Array.isArray(attempt.files) && attempt.files.length === 0;
+  const isIdle = !busy && !isLanding(task?.landing);
+  const hasLanded = task?.branch?.place === 'landed';
+  const isOpen = isIdle && worktree && !unchanged && !hasLanded && keep !== 'kept' && keep !== 'conflicts';
+  const lands = isOpen && present && canLand(task?.branch);
   return (
     <section class={secured ? 'attempt kept' : 'attempt'} aria-label={`${noun} ${number}: ${title}`}>
       <header>
@@ -87,19 +94,26 @@ export function AttemptCard({ attempt, all, noun }: { attempt: Attempt; all: Att
             Resolve…
           </Button>
         )}
-        {!busy && worktree && unchanged && turns > 0 && <span class="muted">Nothing to keep</span>}
-        {!busy && worktree && !unchanged && keep !== 'kept' && keep !== 'conflicts' && (
+        {!busy && worktree && unchanged && !hasLanded && turns > 0 && <span class="muted">Nothing to keep</span>}
+        {lands && (
+          <LandButton
+            isPrimary={isBest && !secured && task?.landing?.type !== 'returned'}
+            canCommit={!secured}
+            act={(name) => act(name, id)}
+          />
+        )}
+        {isOpen && !lands && (
           <Button look={isBest && !secured ? 'primary' : 'secondary'} onClick={() => act('keep', id)}>
             Keep in Checkout…
           </Button>
         )}
-        {!busy && present && !unchanged && !secured && keep !== 'conflicts' && (
-          <Button onClick={() => act('commit', id)}>Commit…</Button>
-        )}
-        {secured && all.some((other) => other !== attempt && !other.archived) && (
+        {secured && isIdle && all.some((other) => other !== attempt && !other.archived) && (
           <Button look="primary" onClick={() => act('archiveOtherForks', id)}>
             Archive the Others…
           </Button>
+        )}
+        {hasLanded && task?.landing?.type === 'landed' && (
+          <Button onClick={() => act('undoLand', id)}>Undo Land</Button>
         )}
         {keep && <Button onClick={() => act('undoKeep', id)}>Undo Keep</Button>}
         {present && !unchanged && (
@@ -110,6 +124,7 @@ export function AttemptCard({ attempt, all, noun }: { attempt: Attempt; all: Att
         {!worktree && <span class="muted">No worktree of its own</span>}
       </div>
       <Row label="Check">
+        {task && !busy && <LandingBanner landing={task.landing} usable={!!present} act={(name) => act(name, id)} />}
         {task?.setup && task.setup.stage.type !== 'asking' ? (
           <SetupCard job={task.setup} choose={(choice) => act('setUp', id, choice)} />
         ) : task ? (

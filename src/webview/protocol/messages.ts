@@ -4,6 +4,7 @@ import type { BoardView } from '../../model/board/board';
 import type { Lane, TurnDetail } from '../../model/board/forkGraph';
 import type { ComparisonView } from '../../model/forks/comparison';
 import { FIX_COUNTS } from '../../model/forks/fixing';
+import type { LandSheet } from '../../model/forks/landSheet';
 import type { RewindPreview } from '../../model/forks/rewind';
 import type { Draft } from '../../model/messages/draft';
 import type { Intent } from '../../model/messages/message';
@@ -37,7 +38,11 @@ const command = z.object({ name: z.enum(PAGE_COMMANDS), args: z.record(text, z.u
 const Command = z.object({ type: z.literal('command'), callId: z.number(), threadId: text, command });
 
 export const FromAnyPage = z.discriminatedUnion('type', [
+  Ready,
   Command,
+  // `messages` are by the sheet's tasks, and null for a no.
+  z.object({ type: z.literal('landAnswer'), id: z.number(), messages: z.nullable(z.array(z.nullable(text))) }),
+  z.object({ type: z.literal('landTyped'), threadId: text, text }),
   z.object({ type: z.literal('copy'), text }),
   z.object({ type: z.literal('insert'), into: z.enum(['editor', 'terminal']), text, threadId: z.optional(text) }),
   z.object({ type: z.literal('openThread'), threadId: text }),
@@ -95,6 +100,10 @@ export const FromComparison = z.discriminatedUnion('type', [
       'blameCode',
       'allowCheckNetwork',
       'commit',
+      'land',
+      'cancelLanding',
+      'undoLand',
+      'sendConflicts',
       'tidy',
     ]),
     threadId: text,
@@ -124,6 +133,8 @@ export type ToHost = FromAnyPage | FromPanel | FromComparison | FromBoard;
 export type ToAnyPage =
   /** What the page shows could not be read. */
   | { type: 'problem'; text: string }
+  /** Asks whether to land, and again with the same `id` as the messages that Codex is `drafting` come. */
+  | { type: 'landSheet'; id: number; sheet: LandSheet; drafting: string[] }
   /** A failed command's text need not return to the composer if it is `inOutbox`, or the host has `restored` it. */
   | { type: 'result'; callId: number; error?: { text: string; inOutbox: boolean; restored?: boolean } };
 

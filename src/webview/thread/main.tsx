@@ -7,7 +7,9 @@ import '../styles/transcript.css';
 import '../styles/dock.css';
 import '../styles/composer.css';
 import '../styles/tasks.css';
+import '../styles/landing.css';
 import { render } from 'preact';
+import { mountLandSheet } from '../controls/tasks/landSheet';
 import { host } from '../protocol/host';
 import type { ToPanel } from '../protocol/messages';
 import { listenForKeys } from './keys';
@@ -24,4 +26,5 @@ listenForKeys();
 listenForImages();
 
 render(<ThreadPanel />, document.getElementById('root') as HTMLElement);
+mountLandSheet();
 host.postMessage({ type: 'ready' });

@@ -7,6 +7,9 @@ export const TASKS = {
   /** This and the next both add a last line to the README, so the second to land conflicts with the first. */
   wrapping: 'Add gift wrapping',
   limits: 'Allow at most ten of an item',
+  /** This and the next each pass their check, and fail it together, as `points` calls the function by its old name. */
+  rename: 'Rename subtotal to itemsTotal',
+  points: 'Give a loyalty point for each dollar',
   /** Of several attempts, only the second passes its check. */
   rounding: 'Round prices to whole cents',
 };
@@ -54,6 +57,27 @@ export function scriptTasks(model: ScriptedModel) {
     'Prices are rounded in `rounded`, and I added a test.',
   );
   edit(
+    TASKS.points,
+    () =>
+      feature(
+        'points',
+        "(cart) => Math.floor(require('./cart').subtotal(cart))",
+        'points({ items: [{ price: 2.5, quantity: 3 }] })',
+        7,
+      ),
+    'Each whole dollar of the subtotal earns a point.',
+  );
+  const renameIn = (prompt: string | RegExp, file: string, answer: string) =>
+    model.on(prompt, ({ toolOutputs }, reply) =>
+      toolOutputs.length > 0 ? reply.say(answer) : reply.run(`perl -pi -e 's/subtotal/itemsTotal/g' ${file}`),
+    );
+  renameIn(TASKS.rename, 'src/cart.js', 'It is `itemsTotal` everywhere now.');
+  renameIn(
+    /^This check fails.*subtotal is not a function/s,
+    'src/points.js',
+    '`points` still called `subtotal`, which is `itemsTotal` now. That is fixed.',
+  );
+  edit(
     /^This check fails.*FAIL {2}tax/s,
     () =>
       '*** Update File: src/tax.js\n@@\n-const tax = (amount) => amount * 0.02;\n+const tax = (amount) => amount * 0.2;',
@@ -70,7 +94,8 @@ export function scriptTasks(model: ScriptedModel) {
   model.on(/^Write the commit message/, ({ prompt }, reply) => {
     const files = [...prompt.matchAll(/^diff --git a\/(\S+)/gm)].map(([, file]) => file);
     const [, name] = /^diff --git a\/src\/(\w+)\.js.*\nnew file/m.exec(prompt) ?? [];
-    return reply.say(`${name ? `Add the ${name} module` : 'Change the shop'}\n\nIt touches ${files.join(' and ')}.`);
+    const other = /^\+function itemsTotal/m.test(prompt) ? TASKS.rename : 'Change the shop';
+    return reply.say(`${name ? `Add the ${name} module` : other}\n\nIt touches ${files.join(' and ')}.`);
   });
   model.on(/^Newer work from /, ({ prompt, toolOutputs }, reply) => {
     if (toolOutputs.length > 0) return reply.say('I kept both sides of each conflict.');

@@ -1,13 +1,15 @@
 import { type ComponentChildren, Fragment, h, type VNode } from 'preact';
 import { plural } from '../../../base/words/plural';
-import { behindWords, branchWords, isCommitted, isStopped, updateLabel } from '../../../model/forks/branch';
-import { type TaskView, taskFixWords } from '../../../model/forks/task';
+import { behindWords, branchWords, canLand, isCommitted, isStopped, updateLabel } from '../../../model/forks/branch';
+import { isLanding } from '../../../model/forks/landingWords';
+import { checkRank, type TaskView, taskFixWords } from '../../../model/forks/task';
 import type { ThreadView } from '../../../model/thread/threadView';
 import { Banner } from '../../controls/banner';
 import { Button } from '../../controls/button';
 import { Icon } from '../../controls/icon';
 import { Link } from '../../controls/link';
 import { CheckResult, SetupCard } from '../../controls/tasks/jobs';
+import { LandButton, LandingBanner } from '../../controls/tasks/landing';
 import { LineCounts } from '../../controls/tasks/lineCounts';
 import { Overlaps } from '../../controls/tasks/overlaps';
 import { releaseFocus } from '../focus';
@@ -18,7 +20,8 @@ const MOST_LINKED = 5;
 type Name =
   | 'reviewChanges'
   | 'sendComments'
-  | 'commit'
+  | 'pushTarget'
+  | 'undoLand'
   | 'openInSourceControl'
   | 'updateWorktree'
   | 'undoUpdate'
@@ -36,7 +39,7 @@ function Action({ name, label, primary }: { name: Name; label: string; primary?:
 
 /** Where the work in a thread's worktree stands, and what can be done with it next. */
 export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): VNode | null {
-  const { changes, check, checkCommand, branch, marked, setup } = task;
+  const { changes, check, checkCommand, branch, landing, marked, setup } = task;
   const committed = isCommitted(branch);
   if (view.worktree?.removed) {
     return (
@@ -58,11 +61,15 @@ export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): V
   }
   const nothing = branch?.place === 'landed' ? 'Landed' : 'No changes';
   const fixing = taskFixWords(task);
-  const idle = !view.busy && !view.archived;
+  const idle = !view.busy && !view.archived && !isLanding(landing);
+  const isReturned = landing?.type === 'returned';
   const blocked = marked.length > 0 || task.lastUpdate === 'cutOff' || isStopped(branch);
   return (
     <>
-      {blocked && !view.busy && <UpdateBanner task={task} root={view.worktree?.folder ?? ''} />}
+      {blocked && !view.busy && !isLanding(landing) && <UpdateBanner task={task} root={view.worktree?.folder ?? ''} />}
+      {(isLanding(landing) || (!blocked && !view.busy)) && (
+        <LandingBanner landing={landing} usable={idle} act={(name) => run({ name, args: {} })} />
+      )}
       {changes && (changes.files > 0 || check || branchWords(branch).length > 0) && (
         <section class="task" aria-label="Task">
           <div class="task-head">
@@ -78,15 +85,25 @@ export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): V
               {branch && behindWords(branch) && idle && !blocked && (
                 <Action name="updateWorktree" label={updateLabel(branch)} />
               )}
-              {(changes.files > 0 || branch?.underWay) && idle && !blocked && !committed && (
-                <Action name="commit" label="Commit…" />
-              )}
-              {committed && branch?.place !== 'landed' && (
+              {committed && idle && branch?.place !== 'landed' && (
                 <Action name="openInSourceControl" label="Open in Source Control" />
+              )}
+              {canLand(branch) && idle && !blocked && (
+                <LandButton
+                  isPrimary={!isReturned && checkRank(task) < 2 && view.worktree?.keep?.type !== 'kept'}
+                  canCommit={!committed}
+                  act={(name) => run({ name, args: {} })}
+                />
+              )}
+              {branch?.awaitsPush && <Action name="pushTarget" label="Push" />}
+              {branch?.place === 'landed' && landing?.type === 'landed' && idle && (
+                <Action name="undoLand" label="Undo Land" />
               )}
             </div>
           </div>
-          <CheckResult check={check} command={checkCommand} usable={idle} act={(name) => run({ name, args: {} })} />
+          {!isLanding(landing) && !isReturned && branch?.place !== 'landed' && (
+            <CheckResult check={check} command={checkCommand} usable={idle} act={(name) => run({ name, args: {} })} />
+          )}
           {fixing && (
             <p class="note" role="status">
               <Icon name="wrench" />
@@ -100,7 +117,13 @@ export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): V
   );
 }
 
-function UpdateBanner({ task: { branch, marked, lastUpdate }, root }: { task: TaskView; root: string }): VNode {
+function UpdateBanner({
+  task: { branch, landing, marked, lastUpdate },
+  root,
+}: {
+  task: TaskView;
+  root: string;
+}): VNode {
   const banner = (words: ComponentChildren, ...actions: (VNode | null)[]): VNode => (
     <Banner tone="warning" icon="git-merge" actions={h(Fragment, null, ...actions)}>
       {words}
@@ -132,8 +155,10 @@ function UpdateBanner({ task: { branch, marked, lastUpdate }, root }: { task: Ta
   ));
   return banner(
     <>
+      {landing?.type === 'returned' && `Not landed. ${landing.reason} `}
       There are conflicts in {links}
-      {marked.length > MOST_LINKED && ` and ${marked.length - MOST_LINKED} more`}. Resolve them, and then commit.
+      {marked.length > MOST_LINKED && ` and ${marked.length - MOST_LINKED} more`}. Resolve them, and then land or
+      commit.
     </>,
     <Action name="sendConflicts" label="Send Conflicts to Codex" primary />,
     <Action name="resolveConflicts" label="Resolve…" />,

@@ -1,4 +1,5 @@
-import { isSecured, updateLabel } from '../../../model/forks/branch';
+import { canLand, isSecured, updateLabel } from '../../../model/forks/branch';
+import { isLanding } from '../../../model/forks/landingWords';
 import { isNew } from '../../../model/thread/newThread';
 import type { ThreadView } from '../../../model/thread/threadView';
 import type { MenuGroups, MenuItem } from '../../controls/menu';
@@ -31,15 +32,22 @@ export function actionsOf(view: ThreadView, place: PanelOptions['place']): { pri
   const fork = archived ? undefined : item('Fork…', { name: 'fork', args });
   const keep = worktree && !busy ? item('Keep in Checkout…', { name: 'keep', args }) : undefined;
   const state = worktree?.keep?.type;
-  const present = task && !worktree?.removed ? task : undefined;
+  const present = task && !worktree?.removed && !isLanding(task.landing) ? task : undefined;
+  // Keep is then in the menu of the task's own button, Land.
+  const lands = !worktree?.removed && (canLand(task?.branch) || isLanding(task?.landing));
   const tidy = present && !busy ? item('Archive and Remove', { name: 'tidy', args }) : undefined;
-  const hasWork = task?.changes?.files !== 0 && !task?.setup && !task?.marked.length && !task?.branch?.underWay;
+  const hasWork =
+    task?.changes !== null &&
+    task?.changes.files !== 0 &&
+    !task?.setup &&
+    !task?.marked.length &&
+    !task?.branch?.underWay;
   const primary: Primary | undefined =
     state === 'conflicts'
       ? { ...item('Resolve…', { name: 'resolveConflicts', args }), about: 'Resolve the conflicts', pressing: true }
       : tidy && task?.branch?.place === 'landed'
         ? { ...tidy, about: 'Its work has landed. Archive the thread and remove its worktree', pressing: true }
-        : keep && hasWork && !isSecured(task?.branch, worktree?.keep) && state !== 'changing'
+        : keep && hasWork && !lands && !isSecured(task?.branch, worktree?.keep) && state !== 'changing'
           ? { ...keep, about: 'Bring its changes into your checkout, uncommitted', pressing: true }
           : fork && { ...fork, about: 'Fork this thread', icon: 'repo-forked' };
   const hasRelatives = view.source !== null || view.forks.length + siblings.length > 0 || Boolean(view.rewind?.wholeId);
@@ -47,6 +55,8 @@ export function actionsOf(view: ThreadView, place: PanelOptions['place']): { pri
     [
       (worktree || Object.keys(view.changedTurns).length > 0) &&
         item('Review Changes', { name: 'reviewChanges', args }),
+      present && !busy && lands && item('Land…', { name: 'land', args }),
+      task?.landing?.type === 'landed' && !busy && item('Undo Land', { name: 'undoLand', args }),
       present && !busy && item('Commit…', { name: 'commit', args }),
       keep,
       worktree?.keep && item('Undo Keep', { name: 'undoKeep', args }),

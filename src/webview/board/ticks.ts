@@ -1,0 +1,23 @@
+// Which ready tasks Land in the heading would take.
+import { signal } from '@preact/signals';
+import { type BoardRow, byEnd, groupOf, startsTicked } from '../../model/board/board';
+
+/** What the user has chosen, in the order in which they did. */
+const chosen = signal<ReadonlyMap<string, boolean>>(new Map());
+
+export const isTicked = (row: BoardRow): boolean => chosen.value.get(row.id) ?? startsTicked(row);
+
+export function tick(rows: BoardRow[], ticked: boolean): void {
+  const changed = rows.filter((row) => isTicked(row) !== ticked).map(({ id }) => id);
+  const others = [...chosen.value].filter(([id]) => !changed.includes(id));
+  chosen.value = new Map([...others, ...changed.map((id) => [id, ticked] as const)]);
+}
+
+/** Those that started ticked come first, as they finished, and then the rest as they were ticked. */
+export function tickedIds(rows: BoardRow[]): string[] {
+  const order = [...chosen.value.keys()];
+  return rows
+    .filter((row) => groupOf(row) === 'ready' && isTicked(row))
+    .sort((a, b) => order.indexOf(a.id) - order.indexOf(b.id) || byEnd(a, b))
+    .map(({ id }) => id);
+}
