@@ -141,16 +141,16 @@ test("Land's question takes a late draft only where the user has not been, and a
 }) => {
   const box = (id: string) => panel.page.getByLabel(`Commit message of ${id}`);
   await panel.send(sheetOf(['One', 'Two', null], ['t0', 't1']));
-  await box('t0').fill('');
+  await box('t1').fill('');
   expect(await panel.button('Land 3 Tasks').isDisabled()).toBe(true);
-  await box('t0').fill('Mine');
+  await box('t1').fill('Mine');
   await panel.send(sheetOf(['Drafted one', 'Drafted two', null]));
-  await box('t0').press('Control+Enter');
+  await box('t1').press('Control+Enter');
   await panel.send(sheetOf(['Again'], [], 2));
   await panel.page.keyboard.press('Escape');
-  expect((await panel.posted('landTyped')).at(-1)).toMatchObject({ threadId: 't0', text: 'Mine' });
+  expect((await panel.posted('landTyped')).at(-1)).toMatchObject({ threadId: 't1', text: 'Mine' });
   expect(await panel.posted('landAnswer')).toMatchObject([
-    { id: 1, messages: ['Mine', 'Drafted two', null] },
+    { id: 1, messages: ['Drafted one', 'Mine', null] },
     { id: 2, messages: null },
   ]);
 });

@@ -36,6 +36,8 @@ function Sheet({ id, sheet: { question, warnings, terms, tasks, refused }, draft
   useLayoutEffect(() => {
     dialog.current?.showModal();
     dialog.current?.querySelector<HTMLElement>('.primary')?.focus();
+    // The browser gave the first box the focus on the way.
+    setOwn({});
   }, []);
   const answer = (agrees: boolean): void => {
     if (agrees && !isComplete) return;
