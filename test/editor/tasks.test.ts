@@ -104,7 +104,7 @@ test('three tasks are set up, checked, commented on, fixed and landed together, 
   await message(TASKS.wrapping).waitFor();
   await shoot(editor, 'land in panel');
   await editor.page.keyboard.press('Enter');
-  await panel.shows('on main');
+  await panel.button('Undo Land').waitFor();
   expect(shop.git('log', '-3', '--format=%s')).toBe('Wrap gifts\nAdd the tax module\nAdd the capped module');
   expect(shop.files()).toMatchObject({
     'README.md': expect.stringMatching(/`\.\n(A cart takes ten of an item\.\n|Gift wrapping costs \$3\.\n){2}$/),

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { withNotes, withoutNotes } from '../../src/model/forks/commitMessage';
 import { failureMessage, type Job } from '../../src/model/forks/job';
+import { landingNews, newsKey } from '../../src/model/forks/landingWords';
 import { commentsMessage, type ReviewComment } from '../../src/model/forks/reviewComment';
 import { taskState } from '../../src/model/forks/taskState';
 import { conflictsMessage, withSide } from '../../src/model/forks/updateConflict';
@@ -46,5 +47,25 @@ test.for([
 ] as const)('an idle task is %s: %j', ([state, fields]) => {
   expect(taskState({ need: null, working: false, goesOn: false, lastTurn: 'completed' }, task(fields)).state).toBe(
     state,
+  );
+});
+
+test('a landing is news once it has ended or come to wait, and one notice tells of all', () => {
+  const of = (title: string, stage: object, isSettled = true) => ({
+    title,
+    reason: 'It conflicts.',
+    landing: { id: title, target: 'main', stage, isSettled },
+  });
+  const news = [
+    of('A', { type: 'landed' }),
+    of('B', { type: 'landed' }),
+    of('C', { type: 'returned', setback: { type: 'conflict' } }),
+    of('D', { type: 'queued', waitsFor: 'A rebase is under way.' }, false),
+    of('unsettled', { type: 'landed' }, false),
+    of('cancelled', { type: 'returned', setback: { type: 'cancelled' } }),
+    of('queued', { type: 'queued', waitsFor: null }, false),
+  ].filter(({ landing }) => newsKey(landing));
+  expect(landingNews(news)).toBe(
+    '2 tasks landed on main. C was handed back. It conflicts. D is waiting to land. A rebase is under way.',
   );
 });

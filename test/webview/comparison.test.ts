@@ -64,9 +64,10 @@ test("each fork shows what it came to, and its buttons and links are that fork's
   );
   expect(await card(panel, 2).innerText()).toContain(`<b>${LONG}</b>`);
   expect(await card(panel, 3).innerText()).toMatch(/11 files, 3 not listed\s+Diff against/);
-  expect(await panel.page.getByRole('button', { name: /^Keep/ }).count()).toBe(1);
-  for (const name of ['fork point', 'fork 3', 'src/cart.js', 'Keep in Checkout…'])
+  expect(await panel.page.getByRole('button', { name: 'Land' }).count()).toBe(1);
+  for (const name of ['fork point', 'fork 3', 'src/cart.js', 'Land'])
     await card(panel, 1).getByRole('button', { name }).click();
+  await panel.choose('Commit or Keep', 'Keep in Checkout…');
   await card(panel, 2).getByRole('button', { name: 'Stop' }).click();
   await card(panel, 4).getByRole('link', { name: 'the cart' }).click();
   const diff = { type: 'act', action: 'showForkChanges', threadId: 'a' };
@@ -75,6 +76,7 @@ test("each fork shows what it came to, and its buttons and links are that fork's
     diff,
     { ...diff, againstThreadId: 'c' },
     { ...diff, path: 'src/cart.js' },
+    { type: 'act', action: 'land', threadId: 'a' },
     { type: 'act', action: 'keep', threadId: 'a' },
     { type: 'act', action: 'stop', threadId: 'b' },
     { type: 'openLink', href: 'src/cart.js:9', threadId: 'd' },

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { age } from '../../base/words/age';
 import { branchWords, canLand } from '../../model/forks/branch';
 import { hasPassed, isActive, jobWords } from '../../model/forks/job';
-import { canCancel, isLanding } from '../../model/forks/landingWords';
+import { canCancel, isLanding, showsOwnCheck } from '../../model/forks/landingWords';
 import { isCutOff } from '../../model/forks/rewind';
 import { checkRank, type TaskView, taskFixWords } from '../../model/forks/task';
 import { keepWords } from '../../model/forks/undoStep';
@@ -72,6 +72,7 @@ function stateOf(
   if (task?.landing?.type === 'returned')
     return { icon: 'warning', color: 'list.warningForeground', word: 'handed back' };
   if (lastTurn === 'interrupted') return { icon: 'stop-circle', word: 'stopped' };
+  if (task?.branch?.place === 'landed' && !task.setup) return { icon: 'git-merge' };
   const job = task?.setup ?? task?.check;
   if (job && isActive(job)) return { icon: 'loading~spin' };
   if (task?.setup) return { icon: 'tools', color: 'list.warningForeground' };
@@ -113,7 +114,7 @@ export function threadLook(
     keep ? keepWords(keep).toLowerCase() : undefined,
     isCutOff(rewind) ? 'rewind unfinished' : undefined,
     task?.marked.length ? 'has conflicts' : undefined,
-    job && !isLanding(task?.landing) && task?.landing?.type !== 'returned' ? job.toLowerCase() : undefined,
+    job && (task?.setup || showsOwnCheck(task)) ? job.toLowerCase() : undefined,
     (task && taskFixWords(task)) ?? undefined,
     ...(now.working ? [] : branchWords(task?.branch)).map((each) => plain(each, 60)),
     counted('queued', 'queued'),

@@ -86,7 +86,7 @@ export function nextStep(verdicts: Verdict[]): QueueStep {
 
 /** A landing as a screen shows it. */
 export type LandingView =
-  | { type: 'queued' | 'committing' | 'moving' | 'undoing'; target: string }
+  | { type: 'queued' | 'committing' | 'moving' | 'returning' | 'undoing'; target: string }
   | { type: 'waiting'; target: string; reason: string }
   /** `others` counts the tasks that are checked together with it. */
   | { type: 'settingUp' | 'checking'; target: string; others: number; output: string }

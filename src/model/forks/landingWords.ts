@@ -1,5 +1,6 @@
 // A landing, as rows and cards say it.
 import { listOf, plural } from '../../base/words/plural';
+import type { BranchView } from './branch';
 import type { Landing, LandingView } from './landing';
 
 export type LandingProgress = Exclude<LandingView, { type: 'landed' | 'returned' }>;
@@ -10,7 +11,14 @@ export function isLanding(view: LandingView | null | undefined): view is Landing
 
 /** Once the target is moving, it is too late. */
 export function canCancel(view: LandingView | null | undefined): boolean {
-  return isLanding(view) && view.type !== 'moving' && view.type !== 'undoing';
+  return isLanding(view) && !['moving', 'returning', 'undoing'].includes(view.type);
+}
+
+/** A landing's check has the last word over the task's own. */
+export function showsOwnCheck(
+  task: { branch: BranchView | null; landing: LandingView | null } | null | undefined,
+): boolean {
+  return !isLanding(task?.landing) && task?.landing?.type !== 'returned' && task?.branch?.place !== 'landed';
 }
 
 export function landingWords(view: LandingProgress): string {
@@ -27,6 +35,8 @@ export function landingWords(view: LandingProgress): string {
       return `Checking ${view.others > 0 ? `with ${plural(view.others, 'other')} ` : ''}on top of ${view.target}`;
     case 'moving':
       return `Landing on ${view.target}`;
+    case 'returning':
+      return 'Leaving the queue';
     case 'undoing':
       return `Coming off ${view.target}`;
   }

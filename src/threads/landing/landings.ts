@@ -195,10 +195,10 @@ export class Landings {
   }
 
   /**
-   * `files` is the tree of the task's files now. Why it was handed back holds only until those change. `landed` says
+   * `files` is the tree of the task's files now, or undefined while that is being read again. Why it was handed back holds only until those change. `landed` says
    * only that Land put it there: whether the target still holds it is for Git to say.
    */
-  viewOf(task: Task, files: string | null): LandingView | null {
+  viewOf(task: Task, files: string | null | undefined): LandingView | null {
     const { landings, run } = this.parts.queues.read(task.worktree.repository);
     const landing = landings.find(({ taskId }) => taskId === task.id);
     if (!landing) return null;
@@ -207,7 +207,9 @@ export class Landings {
     if (stage.type === 'landed')
       return { type: 'landed', target, commit: stage.commit, isChecked: landing.check !== null };
     if (stage.type === 'returned') {
-      if (stage.setback.type === 'cancelled' || (isSettled && files !== landing.work)) return null;
+      // Until it has been updated, its clash is not in its files for anyone to mend.
+      if (!isSettled) return { type: 'returning', target };
+      if (stage.setback.type === 'cancelled' || (files !== undefined && files !== landing.work)) return null;
       return { type: 'returned', target, setback: stage.setback, reason: this.reasonOf(landing) };
     }
     if (stage.type !== 'queued') return { type: stage.type, target };

@@ -5,7 +5,7 @@ import { age } from '../../base/words/age';
 import { type BoardRow, GROUPS, type Group, groupOf } from '../../model/board/board';
 import { isCommitted } from '../../model/forks/branch';
 import { hasPassed, jobWords } from '../../model/forks/job';
-import { isLanding } from '../../model/forks/landingWords';
+import { isLanding, showsOwnCheck } from '../../model/forks/landingWords';
 import { Button, IconButton } from '../controls/button';
 import { Icon } from '../controls/icon';
 import { ThreadLink } from '../controls/link';
@@ -121,13 +121,7 @@ export const Row = memo(({ row, movesTo }: RowProps): VNode => {
 });
 
 function Facts({ row: { messages, lines, task, working, startedAt, endedAt } }: { row: BoardRow }): VNode {
-  // A landing's own check has the last word.
-  const check =
-    !working &&
-    !isLanding(task?.landing) &&
-    task?.landing?.type !== 'returned' &&
-    task?.branch?.place !== 'landed' &&
-    task?.check;
+  const check = !working && showsOwnCheck(task) && task?.check;
   const counts = [
     task?.fixing,
     messages.queued > 0 && `${messages.queued} queued`,

@@ -97,6 +97,11 @@ export class Inspections {
     return known?.found ?? null;
   }
 
+  /** Whether an operation has changed the files since they were found like this. */
+  isBehind(task: Task, found: Inspection): boolean {
+    return found.logged !== this.parts.operations.all(task);
+  }
+
   /** The files may have changed. They are looked at again if a screen has asked about them. */
   refresh(threadId: string): void {
     const known = this.looks.get(threadId);

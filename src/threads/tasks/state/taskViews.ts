@@ -11,8 +11,8 @@ import type { Jobs } from '../jobs/jobs';
 import type { ProjectScripts } from '../scripts/projectScripts';
 import { FRESH_MS, type Inspections } from './inspections';
 
-/** `files` is the tree of the task's files. */
-export type LandingOf = (task: Task, files: string | null) => LandingView | null;
+/** `files` is the tree of the task's files, and undefined while that is being read again. */
+export type LandingOf = (task: Task, files: string | null | undefined) => LandingView | null;
 
 type Offers = Pick<TaskView, 'checkCommand' | 'actions'>;
 const NO_OFFERS: Offers = { checkCommand: null, actions: [] };
@@ -53,6 +53,8 @@ export class TaskViews {
     const cutOff = update && update.state !== 'applied' && !guard.isChanging(task.worktree.folder);
     const { checkCommand, actions } = task.last ? NO_OFFERS : this.offersFor(task);
     const isReplaced = checkCommand !== null && checkCommand !== check?.script;
+    // A task that has just been handed back must not pass for ready until its updated files have been read.
+    const isStale = found !== null && inspections.isBehind(task, found);
     return {
       changes: found?.changes ?? null,
       branch: found?.branch ?? null,
@@ -62,7 +64,7 @@ export class TaskViews {
       // Until the files have been read, nobody knows whether a result still holds.
       check: check && found && viewOf(check, isReplaced ? null : (found.tree ?? check.ranOn?.tree ?? null)),
       fix: task.fixing && fixViewOf(task.fixing, check !== null && isActive(check)),
-      landing: this.parts.landingOf(task, found?.tree ?? null),
+      landing: this.parts.landingOf(task, isStale ? undefined : (found?.tree ?? null)),
       checkCommand,
       actions,
     };

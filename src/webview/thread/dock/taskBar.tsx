@@ -1,7 +1,7 @@
 import { type ComponentChildren, Fragment, h, type VNode } from 'preact';
 import { plural } from '../../../base/words/plural';
 import { behindWords, branchWords, canLand, isCommitted, isStopped, updateLabel } from '../../../model/forks/branch';
-import { isLanding } from '../../../model/forks/landingWords';
+import { isLanding, showsOwnCheck } from '../../../model/forks/landingWords';
 import { checkRank, type TaskView, taskFixWords } from '../../../model/forks/task';
 import type { ThreadView } from '../../../model/thread/threadView';
 import { Banner } from '../../controls/banner';
@@ -101,7 +101,7 @@ export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): V
               )}
             </div>
           </div>
-          {!isLanding(landing) && !isReturned && branch?.place !== 'landed' && (
+          {showsOwnCheck(task) && (
             <CheckResult check={check} command={checkCommand} usable={idle} act={(name) => run({ name, args: {} })} />
           )}
           {fixing && (
