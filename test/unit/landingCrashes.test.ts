@@ -15,7 +15,10 @@ type Window = ReturnType<Bench['window']>;
 const CHANGING = /^git (update-ref|commit|reset|checkout|worktree add|update-index -z)( |$)|^record|^write/;
 const text = (first: string, last: string) => `${first}\n1\n2\n3\n4\n5\n${last}\n`;
 
-/** Runs `work` in a window of its own, which ends at the first step whose name or number is `at`. False if it has none. */
+/**
+ * Runs `work` in a window of its own, which ends at the step whose number is `at`, or at the first for which that matches
+ * "NAME on SUBJECT", with the subject of the target's commit. False if it has no such step.
+ */
 async function strike(
   bench: Bench,
   at: RegExp | number,
@@ -29,7 +32,7 @@ async function strike(
   const fails = (name: string) => {
     if (isStruck) return how === 'kill';
     if (!CHANGING.test(name) || (how === 'gitKilled' && !name.startsWith('git'))) return false;
-    isStruck = typeof at === 'number' ? ++count === at : at.test(name);
+    isStruck = typeof at === 'number' ? ++count === at : at.test(`${name} on ${bench.subjects().at(-1)}`);
     if (isStruck) struck.open();
     if (isStruck) window.state.runs = false;
     return isStruck;
@@ -45,7 +48,7 @@ async function strike(
   for (const method of ['bytes', 'withHooks'])
     slowSteps(Git, method, (_git, args) => `git ${args.join(' ').replace(/^(-c \S+ )+/, '')}`);
   const stages = () => bench.queues.all().flatMap(({ landings }) => landings.map(({ stage }) => stage.type));
-  slowSteps(RecordStore, 'update', ({ format }) => `record ${format.folder} on ${bench.subjects().at(-1)} ${stages()}`);
+  slowSteps(RecordStore, 'update', ({ format }) => `record ${format.folder} ${stages()}`);
   for (const method of ['renameSync', 'unlinkSync'] as const) {
     const real = fs[method];
     vi.spyOn(fs, method).mockImplementation((...args) => {
@@ -108,8 +111,8 @@ async function cutOff(what: 'landing' | 'Undo', at: RegExp | number, how: How) {
 test.for([
   ['landing', 'gitKilled', /^git commit/],
   ['landing', 'kill', /^write two/],
-  ['landing', 'kill', /^record landings on two moving/],
-  ['Undo', 'kill', /^git update-index/],
+  ['landing', 'kill', /^record landings moving.* on two$/],
+  ['Undo', 'kill', /^git update-index .* on one$/],
 ] as const)('a %s that meets %s at %s is finished once, and spares the files of the user', async ([what, how, at]) => {
   expect(await cutOff(what, at, how)).toBe(true);
 });
