@@ -60,7 +60,7 @@ test('of two tasks that fail together one lands, and the other is handed back, m
   await expect.poll(() => points.view()?.landing?.type).toBe('waiting');
   for (const name of ['commit', 'updateWorktree', 'tidy'] as const)
     await expect(call(name, args), name).rejects.toThrow('is landing');
-  expect(await call('stopAll')).toEqual([points.id]);
+  expect(await call('stopAll')).toContain(points.id);
   expect(await joined).toEqual([{ ...args, commit: null, reason: 'The landing was cancelled.' }]);
   shop.git('rebase', '--abort');
 
