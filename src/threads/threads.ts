@@ -5,7 +5,7 @@ import { Signal } from '../base/signal';
 import type { Message } from '../model/messages/message';
 import type { NamedLimit } from '../model/thread/limit';
 import type { News } from '../model/thread/run';
-import type { ThreadStatus } from '../model/thread/thread';
+import { isBusy, type ThreadStatus } from '../model/thread/thread';
 import { type Actions, createActions } from './actions/actions';
 import { HeadlessRuns } from './actions/forks/headless';
 import { type Installation, installation } from './actions/installation';
@@ -209,7 +209,9 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
         const delayed = lanes.length(threadId) > 1;
         await (delayed ? Promise.race([looking, sleep(STATUS_PATIENCE_MS, null, { ref: false })]) : looking);
         if (!catalog.state(threadId).working) await parts.recorder.afterTurn(threadId);
-        return { status: catalog.state(threadId).status, messages: list.undelivered(threadId) };
+        const [{ status }, messages] = [catalog.state(threadId), list.undelivered(threadId)];
+        // A message leaves the list once the file has it, which can be before its turn is announced.
+        return { status: !isBusy(status) && (await transcripts.hasBegun(threadId)) ? 'running' : status, messages };
       },
     },
     views: {

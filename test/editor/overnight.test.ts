@@ -39,7 +39,7 @@ test('a queue meets a usage limit and a reload, and every message and the draft 
   await editor.row(/resumes at/).waitFor();
   await expect.poll(() => panel.box.inputValue()).toBe('Half a thought');
   await editor.clickRowAction(/^Task 4.*Held/, 'Cancel Message');
-  await editor.row(/^Task 4.*Not sent: cancelled/).waitFor();
+  await editor.row(/^Task 4.*Cancelled/).waitFor();
   limited = false;
   await panel.button('Retry').click();
   await panel.shows('Task done.');

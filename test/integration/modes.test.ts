@@ -31,6 +31,7 @@ test('Plan mode and the service tier come through a resume and a fork, and the m
   const later = world.open();
   const view = await later.panel(id);
   expect((await view()).mode).toBe('plan');
+  await expect(later.actions.goal(id, { objective: 'Ship it' })).rejects.toThrow(/Leave Plan mode first/);
   const { threadId: fork } = await later.actions.fork({ threadId: id, text: 'two' });
   await later.send(id, 'three');
   await Promise.all([later.settled(fork), later.settled(id)]);
@@ -62,6 +63,8 @@ test('Stop pauses a goal, so that the next action does not start it again', asyn
 
   await win.actions.goal(id, { paused: false });
   await expect.poll(() => model.requests.length).toBe(3);
+  await win.actions.configure(id, { mode: 'plan' });
+  expect((await win.actions.goal(id))?.status).toBe('paused');
   expect([await win.actions.goal(id, { clear: true }), await win.actions.goal(id)]).toEqual([null, null]);
   await expect(win.actions.goal(id, { paused: true })).rejects.toThrow(/no goal/);
 });

@@ -49,7 +49,7 @@ test('queued messages can be edited, moved and cancelled, and the model gets the
   expect(win.messages.shown(threadId).map(({ text, label }) => `${text} ${label}`)).toEqual([
     'c Queued · 1st',
     'a2 Queued · 2nd',
-    'b Not sent: cancelled',
+    'b Cancelled',
   ]);
   finish();
   await win.settled(threadId);

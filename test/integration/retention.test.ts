@@ -78,8 +78,11 @@ test.for([
     const id = await win.converse(['delegate'], { model: name });
     await staysLoaded(world, win, id);
     const child = String(model.requests.find(({ threadId }) => threadId !== id)?.threadId);
+    await win.catalog.refresh();
+    await expect.poll(() => win.catalog.state(id)).toMatchObject({ status: 'idle', goesOn: 'subagent' });
     finish.open();
     await win.item(child, { text: 'The answer is 42', status: 'completed' });
+    await expect.poll(() => win.catalog.state(id).goesOn).toBeNull();
     await staysLoaded(world, win, id);
     // With the second kind, Codex 0.177 hands the result over after the model's next answer.
     for (const text of ['and?', 'so?']) await win.send(id, text).then(() => win.settled(id));

@@ -31,6 +31,7 @@ test.for([
     const reloaded = world.open({ kept: true });
     await reloaded.actions.stop(id);
     await expect.poll(() => commands(reloaded)).toEqual(served);
+    if (name === 'mock') await reloaded.item(id, { id: served[0].itemId, status: 'running' });
   },
 );
 

@@ -25,12 +25,9 @@ export const TURN = {
     input: { threadId },
     output: z.object({ wasRunning: z.boolean() }),
     async run({ actions, catalog }, { threadId }) {
-      const { working, queue } = catalog.state(threadId);
-      const hasChildren = [...catalog.threads.values()].some(
-        (each) => each.parentThreadId === threadId && catalog.state(each.id).working,
-      );
+      const { working, goesOn } = catalog.state(threadId);
       await actions.stop(threadId);
-      return { wasRunning: working || queue.moving || hasChildren };
+      return { wasRunning: working || (goesOn !== null && goesOn !== 'reset' && goesOn !== 'exec') };
     },
   }),
   stopAll: row({

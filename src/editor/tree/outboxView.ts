@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { Disposables } from '../../base/disposables';
 import { Throttle } from '../../base/throttle';
 import { type MessageState, type ShownMessage, WAITING } from '../../model/messages/message';
+import { isCancelled } from '../../model/messages/outboxMessage';
 import { holdReason, type QueueVerdict } from '../../model/messages/queuePolicy';
 import { clockTime } from '../../model/thread/failure';
 import type { Threads } from '../../threads/threads';
@@ -95,7 +96,7 @@ export class OutboxView implements vscode.TreeDataProvider<Row>, vscode.TreeDrag
         tooltip: inert(
           [shown.label, shown.note, '', shown.text.slice(0, 1000)].filter((line) => line !== null).join('\n'),
         ),
-        iconPath: ICONS[shown.state],
+        iconPath: isCancelled(shown) ? new vscode.ThemeIcon('circle-slash') : ICONS[shown.state],
         contextValue: `message ${shown.state}${working && !execRun ? ' steerable' : ''}`,
         command,
       };

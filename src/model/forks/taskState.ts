@@ -31,6 +31,7 @@ const NEED_WORDS: Record<NonNullable<ThreadState['need']>, string> = {
   failure: 'Its last turn failed',
   cutOff: 'Its last turn was interrupted',
   message: 'It has messages that have not run',
+  plan: 'Its plan waits to be implemented',
 };
 
 /** The first line that fits decides. */

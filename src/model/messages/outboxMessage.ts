@@ -61,6 +61,11 @@ export interface OutboxMessage extends MessageContent {
 /** The reason of a message that the user took out of the queue. */
 export const CANCELLED = 'cancelled';
 
+/** It is kept in case the user wants it back, but they have decided, so it asks nothing of them. */
+export function isCancelled({ state, reason }: Message): boolean {
+  return state === 'notSent' && reason === CANCELLED;
+}
+
 type State = Stage['state'];
 
 /**
@@ -124,7 +129,7 @@ export function showMessages(messages: readonly OutboxMessage[], heldFor: string
       accepted: () => 'Waiting for Codex to read it',
       queued: () => `Queued · ${ordinal(++place)}`,
       held: () => `Held: ${shown.reason}`,
-      notSent: () => `Not sent: ${shown.reason}`,
+      notSent: () => (isCancelled(shown) ? 'Cancelled' : `Not sent: ${shown.reason}`),
       unconfirmed: () => 'May have been sent',
     };
     const note = message.stage.state === 'unconfirmed' ? message.stage.reason : message.note;

@@ -83,6 +83,14 @@ export function withNotices(turn: Turn, notices: Notice[]): Turn {
   return { ...turn, items };
 }
 
+/** A file cannot show that a command is still alive, and so has each of these as cut short. */
+export function withRunning(turn: Turn, commands: { itemId: string }[]): Turn {
+  const lives = ({ id, status }: Item): boolean =>
+    status === 'cutShort' && commands.some(({ itemId }) => itemId === id);
+  if (commands.length === 0 || turn.status !== 'completed' || !turn.items.some(lives)) return turn;
+  return { ...turn, items: turn.items.map((item) => (lives(item) ? { ...item, status: 'running' } : item)) };
+}
+
 export function awaitsContinue(run: Run | null): boolean {
   return run?.turn?.state === 'cutOff' || run?.turn?.state === 'reported';
 }

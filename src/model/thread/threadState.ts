@@ -3,7 +3,7 @@ import type { Turn, TurnStatus } from '../transcript/transcript';
 import type { Holder, ThreadStatus } from './thread';
 
 /** Most pressing first. `question` is one that the model asked without waiting for the answer. */
-export const NEEDS = ['request', 'question', 'failure', 'cutOff', 'message'] as const;
+export const NEEDS = ['request', 'question', 'failure', 'cutOff', 'message', 'plan'] as const;
 
 export interface ThreadFacts {
   /** The last turn as its file has it. The file cannot tell a running turn from one whose writer died. */
@@ -24,6 +24,12 @@ export interface ThreadFacts {
   requests: number;
   /** Those of its sub-agents, which can ask after its own turn has ended. */
   childRequests?: number;
+  /** One of its sub-agents is in a turn. */
+  childWorks?: boolean;
+  /** It is loaded with a goal that is active, or that we have paused for a moment. */
+  hasGoal?: boolean;
+  /** Its last turn proposed a plan, which has been neither taken up nor dismissed. */
+  planWaits?: boolean;
   archived: boolean;
   queue: Queue;
   /** What has happened while the thread was out of sight. */
@@ -34,6 +40,8 @@ export interface ThreadState {
   status: ThreadStatus;
   /** A turn is under way, here or in another client. */
   working: boolean;
+  /** Why its work is not over, although it is in no turn. `message`: one is on its way into a turn. */
+  goesOn: 'message' | 'queue' | 'reset' | 'exec' | 'goal' | 'subagent' | null;
   lastTurn: TurnStatus | null;
   /** The last turn was ended by a crash, a reboot or a closing window, and not by the user's Stop. */
   cutOff: boolean;
@@ -55,15 +63,30 @@ export function threadState(facts: ThreadFacts, now: number): ThreadState {
   const answered = live?.items.some(({ type }) => type !== 'user' && type !== 'retry' && type !== 'notice') ?? false;
   const cutOff = lastTurn === 'unfinished' || (lastTurn === 'interrupted' && Boolean(cut));
   const queue = judgeQueue({ ...facts.queue, lastTurn, lastTurnId, cutOff, answered, holder, archived }, now);
+  const working = requests > 0 || lastTurn === 'running';
+  const goesOn = working ? null : whyItGoesOn(facts, queue, lastTurn);
+  // A sub-agent's work mends nothing, but any other turn that is coming may.
+  const isOver = !working && (goesOn === null || goesOn === 'subagent');
   const applies = {
     request: asks,
     question: unseen?.question && !archived,
-    failure: unseen?.end && status === 'failed',
+    failure: unseen?.end && status === 'failed' && isOver,
     cutOff: cutOff && cut === 'open' && !archived,
     message: queue.stuck,
+    plan: facts.planWaits && lastTurn === 'completed' && isOver && !archived,
   };
   const need = NEEDS.find((each) => applies[each]) ?? null;
-  const working = requests > 0 || lastTurn === 'running';
   const run = facts.headless ? 'own' : holder === 'exec' ? 'foreign' : null;
-  return { status, working, lastTurn, cutOff, holder, execRun: working ? run : null, queue, need };
+  return { status, working, goesOn, lastTurn, cutOff, holder, execRun: working ? run : null, queue, need };
+}
+
+function whyItGoesOn(facts: ThreadFacts, queue: QueueVerdict, lastTurn: TurnStatus | null): ThreadState['goesOn'] {
+  if (facts.queue.messages.some(({ stage }) => stage.state === 'sending' || stage.state === 'accepted'))
+    return 'message';
+  if (queue.moving) return 'queue';
+  if (queue.resumeAt !== null) return 'reset';
+  if (queue.state.type === 'waitingForExec') return 'exec';
+  // Codex does not pursue a goal past a turn that was stopped or has failed.
+  if (facts.hasGoal && (lastTurn ?? 'completed') === 'completed') return 'goal';
+  return facts.childWorks ? 'subagent' : null;
 }

@@ -20,7 +20,7 @@ export interface ConfigureActions {
 }
 
 export function configureActions(parts: Parts): ConfigureActions {
-  const { catalog, lanes, queue, routes, servers, timings } = parts;
+  const { catalog, lanes, queue, routes, runs, servers, timings } = parts;
 
   return {
     models: async () => listModels((await servers.for(null)).request),
@@ -34,6 +34,8 @@ export function configureActions(parts: Parts): ConfigureActions {
         const settings = withChange(before, change);
         await server.updateSettings(threadId, settings, before);
         session.configure(settings);
+        // In Plan mode Codex leaves a goal active, and does nothing about it.
+        if (change.mode === 'plan') await runs.pauseGoal(threadId, server);
         return settings;
       });
     },

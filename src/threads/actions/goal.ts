@@ -19,6 +19,8 @@ export function goalActions(parts: Parts): GoalActions {
     const now = await (await servers.for(threadId)).goal(threadId);
     if (objective === undefined && paused === undefined && !clear) return now;
     if (objective === undefined && !clear && !now) throw new Error('The thread has no goal. Set one first.');
+    if (!clear && !paused && (await catalog.settings(threadId)).mode === 'plan')
+      throw new Error('Codex does not pursue a goal in Plan mode, so the goal is unchanged. Leave Plan mode first.');
     // Codex pursues a goal only in a thread that is loaded.
     const route = clear || paused ? await routes.find(threadId) : await loadQuietly(parts, threadId, 'settings');
     const { state } = catalog.state(threadId).queue;

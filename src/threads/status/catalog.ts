@@ -166,6 +166,7 @@ export class Catalog {
   state(threadId: string, known?: Partial<ThreadFacts>): ThreadState {
     const { connections, runs, sessions, writers } = this.live;
     const run = runs.of(threadId);
+    const session = sessions.live(threadId);
     const live = this.liveTurn(threadId);
     const summary = this.threads.get(threadId);
     // What becomes of a sub-agent is for its parent to decide.
@@ -178,8 +179,10 @@ export class Catalog {
       server: connections.loaded.get(threadId) ?? null,
       writer: writers.of(threadId),
       headless: sessions.headless.has(threadId),
-      requests: sessions.live(threadId)?.requests.length ?? 0,
+      requests: session?.requests.length ?? 0,
       childRequests: this.childRequests(threadId).length,
+      childWorks: this.hasWorkingChild(threadId),
+      hasGoal: session !== null && (session.goal?.status === 'active' || run?.goalWaits === true),
       archived: summary?.archived ?? false,
       queue: this.queueOf(threadId),
     };
@@ -218,6 +221,14 @@ export class Catalog {
     if (turn?.status === 'running') await writers.check([threadId]);
     const status = turn && this.state(threadId, { recorded: turn.status }).lastTurn;
     return this.liveTurn(threadId) ?? (turn && status && { ...turn, status });
+  }
+
+  /** Sub-agents run in their parent's server. */
+  private hasWorkingChild(threadId: string): boolean {
+    const { loaded } = this.live.connections;
+    const isChild = (id: string): boolean =>
+      id !== threadId && Boolean(this.threads.get(id)?.parentThreadId) && this.lineage(id).includes(threadId);
+    return [...loaded.keys()].some((id) => isChild(id) && this.state(id).working);
   }
 
   private childRequests(threadId: string): UserRequest[] {

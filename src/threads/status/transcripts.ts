@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { IMAGE_EXTENSIONS, MAX_ATTACHMENT_BYTES } from '../../model/messages/attachment';
-import { withNotices } from '../../model/thread/run';
+import { withNotices, withRunning } from '../../model/thread/run';
 import type { Item } from '../../model/transcript/item';
 import { overlay } from '../../model/transcript/overlay';
 import { endTurn, type Turn } from '../../model/transcript/transcript';
@@ -9,14 +9,24 @@ import type { History } from '../../rollouts/history/history';
 import type { InlineImage } from '../../rollouts/history/transcript';
 import type { RolloutHome } from '../../rollouts/rolloutHome';
 import type { Runs } from '../live/runs';
+import type { Connections } from '../live/servers/connections';
 import type { Sessions } from '../live/sessions';
 import type { Writers } from '../live/writers';
 import type { Catalog } from './catalog';
 
+/** How long the notice of a turn's start may lag behind its line in the file. */
+const NOTICE_MS = 1000;
+
 /** A thread's turns as they truly stand: the file, what was seen live, and whether the writer lives. */
 export class Transcripts {
   constructor(
-    private readonly live: { home: RolloutHome; runs: Runs; sessions: Sessions; writers: Writers },
+    private readonly live: {
+      connections: Connections;
+      home: RolloutHome;
+      runs: Runs;
+      sessions: Sessions;
+      writers: Writers;
+    },
     private readonly catalog: Catalog,
   ) {}
 
@@ -24,9 +34,22 @@ export class Transcripts {
     if (lastTurns === 0) return [];
     const ephemeral = this.live.sessions.ephemeral.get(threadId);
     if (ephemeral) return [...ephemeral.turns];
-    const recorded = (await this.live.home.lookup(threadId)) ? await this.live.home.readTurns(threadId, lastTurns) : [];
-    await this.live.writers.check([threadId]);
-    return this.complete(threadId, recorded, true).slice(-(lastTurns ?? 0));
+    // The file, the lock and the server cannot be looked at in one instant, so a turn that begins or ends meanwhile
+    // seems to have lost its writer. It has only if a second look finds the same.
+    for (let doubted: string | undefined; ; ) {
+      const turns = await this.look(threadId, lastTurns);
+      const open = turns.slice(-2).findLast(({ status }) => status === 'unfinished');
+      if (!open || open.id === doubted) return turns;
+      doubted = open.id;
+      if (open === turns.at(-1)) await this.awaitNotice(threadId, open.id);
+    }
+  }
+
+  /** Whether its file has a turn under way, which this window may not have been told of yet. */
+  async hasBegun(threadId: string): Promise<boolean> {
+    const { home } = this.live;
+    const last = (await home.lookup(threadId)) && (await home.state(threadId)).lastTurn;
+    return last?.status === 'running' && (await this.read(threadId, 1))[0]?.status === 'running';
   }
 
   /** The thread's last page of turns, which follows its file until it is disposed. */
@@ -43,13 +66,16 @@ export class Transcripts {
     if (this.live.sessions.ephemeral.has(threadId)) return [...recorded];
     const session = this.live.sessions.peek(threadId);
     const turns = session ? overlay(recorded, session, atEnd && session.server !== null) : [...recorded];
-    const { cuts = [], notices = [] } = this.live.runs.of(threadId) ?? {};
+    const { cuts = [], notices = [], leftovers = [], commands = 0 } = this.live.runs.of(threadId) ?? {};
+    const { holder, working, lastTurn } = this.catalog.state(threadId, { recorded: 'running', live: null });
+    const running = holder !== 'nobody' && (commands > 0 || working) ? leftovers : [];
+    // A turn after one that this subscription has seen is the same server's, whose notice of it is on its way.
+    const isAlive = lastTurn === 'running' || Boolean(session?.server && session.latest);
     return turns.map((each, index) => {
-      const turn = withNotices(each, notices);
+      const turn = withNotices(withRunning(each, running), notices);
       if (turn.status === 'interrupted' && cuts.includes(turn.id)) return { ...turn, cutOff: true };
       if (turn.status !== 'running' || turn.id === session?.running?.id) return turn;
-      const { lastTurn } = this.catalog.state(threadId, { recorded: 'running', live: null });
-      return atEnd && index === turns.length - 1 && lastTurn === 'running' ? turn : endTurn(turn, 'unfinished');
+      return atEnd && index === turns.length - 1 && isAlive ? turn : endTurn(turn, 'unfinished');
     });
   }
 
@@ -81,4 +107,18 @@ export class Transcripts {
   }
 
   readonly search: RolloutHome['search'] = (query, options) => this.live.home.search(query, options);
+
+  private async look(threadId: string, lastTurns?: number): Promise<Turn[]> {
+    const recorded = (await this.live.home.lookup(threadId)) ? await this.live.home.readTurns(threadId, lastTurns) : [];
+    await this.live.writers.check([threadId]);
+    return this.complete(threadId, recorded, true).slice(-(lastTurns ?? 0));
+  }
+
+  /** Codex writes a turn's start before it announces it. Nothing tells that from a dead turn in a thread loaded since. */
+  private async awaitNotice(threadId: string, turnId: string): Promise<void> {
+    const { connections, runs, sessions } = this.live;
+    if (!connections.loaded.has(threadId) || runs.of(threadId)?.cuts.includes(turnId)) return;
+    const session = sessions.of(threadId);
+    await session.until(() => session.latest !== null, NOTICE_MS);
+  }
 }

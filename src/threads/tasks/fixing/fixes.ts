@@ -170,14 +170,8 @@ export class Fixes {
     return undefined;
   }
 
-  /** A turn can read as unfinished just as it begins or ends. It is so only if its file still says that once nobody holds it. */
   private async lastTurn(threadId: string): Promise<Turn | null> {
-    const { catalog, transcripts } = this.parts;
-    const [turn = null] = await transcripts.read(threadId, 1);
-    if (turn?.status !== 'unfinished') return turn;
-    if (catalog.state(threadId).holder !== 'nobody') return { ...turn, status: 'running' };
-    const [again = null] = await transcripts.read(threadId, 1);
-    return again?.id === turn.id ? again : { ...turn, status: 'running' };
+    return (await this.parts.transcripts.read(threadId, 1))[0] ?? null;
   }
 
   private async send(threadId: string, id: string, text: string): Promise<void> {

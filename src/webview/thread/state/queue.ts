@@ -1,6 +1,5 @@
 import { signal } from '@preact/signals';
 import { type Message, WAITING } from '../../../model/messages/message';
-import { CANCELLED } from '../../../model/messages/outboxMessage';
 import { run } from './commands';
 import { shown } from './shown';
 
@@ -10,11 +9,6 @@ export function isInQueue({ state }: Message): boolean {
 
 export function isStranded({ state }: Message): boolean {
   return state === 'notSent' || state === 'unconfirmed';
-}
-
-/** It is kept in case the user wants it back, but they have decided, so it asks nothing of them. */
-export function isCancelled({ state, reason }: Message): boolean {
-  return state === 'notSent' && reason === CANCELLED;
 }
 
 /** The queue's ids in the order last asked for, until the host has answered. Then its order stands, whatever it is. */

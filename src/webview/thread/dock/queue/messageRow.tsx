@@ -2,13 +2,14 @@ import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { plural } from '../../../../base/words/plural';
 import type { MessageState, ShownMessage } from '../../../../model/messages/message';
+import { isCancelled } from '../../../../model/messages/outboxMessage';
 import { Button, IconButton } from '../../../controls/button';
 import { CopyButton } from '../../../controls/copyButton';
 import { Icon } from '../../../controls/icon';
 import { ALT } from '../../keys';
 import { run } from '../../state/commands';
 import { beginEdit } from '../../state/messageEdit';
-import { isCancelled, isInQueue, isStranded } from '../../state/queue';
+import { isInQueue, isStranded } from '../../state/queue';
 import { refusal } from '../../state/refusal';
 
 const ICONS: Record<MessageState, string> = {

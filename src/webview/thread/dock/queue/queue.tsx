@@ -1,10 +1,11 @@
 import type { VNode } from 'preact';
+import { isCancelled } from '../../../../model/messages/outboxMessage';
 import type { ThreadView } from '../../../../model/thread/threadView';
 import { Button } from '../../../controls/button';
 import { FoldButton, useFold } from '../../../controls/fold';
 import { Icon } from '../../../controls/icon';
 import { run } from '../../state/commands';
-import { isCancelled, isInQueue, isStranded } from '../../state/queue';
+import { isInQueue, isStranded } from '../../state/queue';
 import { refusal } from '../../state/refusal';
 import { MessageList } from './messageList';
 
