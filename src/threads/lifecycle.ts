@@ -33,9 +33,18 @@ export class Lifecycle {
   wake(): void {
     const { checks, home, isKeeper, jobRunner, jobs, outbox, reconciler, records, servers, timings, warn, writers } =
       this.parts;
+    const { account, sightings } = this.parts;
     if (this.polling) return;
     try {
-      for (const store of [records.tasks, records.operations, jobs, this.parts.landingQueues, this.drafts])
+      for (const store of [
+        records.tasks,
+        records.operations,
+        jobs,
+        this.parts.landingQueues,
+        this.drafts,
+        account,
+        sightings,
+      ])
         store?.watch();
     } catch (error) {
       warn(`The records of worktrees and drafts cannot be opened: ${messageOf(error)}`);
@@ -44,7 +53,8 @@ export class Lifecycle {
       void Promise.all([writers.check(), servers.discover()]);
       if (!isKeeper) this.parts.launches.clearUp();
       void this.parts.commits.clearUp();
-      for (const part of [reconciler, checks, jobRunner, this.parts.queueRunner, this.parts.fixes]) part.poll();
+      for (const part of [reconciler, checks, jobRunner, this.parts.queueRunner, this.parts.fixes, account])
+        part.poll();
     }, timings.pollMs).unref();
     this.parts.signIns.watch();
     // A keeper lists no threads.
@@ -68,7 +78,7 @@ export class Lifecycle {
     await this.parts.queueRunner.dispose();
     await Promise.all([this.parts.commits.close(), this.parts.closeTasks(), connections.dispose(), runner.dispose()]);
     await Promise.all([lanes.drained(), fixing]);
-    await closeFiles();
+    await Promise.all([closeFiles(), this.parts.account.dispose(), this.parts.sightings.dispose()]);
     await Promise.all(
       [outbox, runs, keepers, home, this.parts.launches, this.parts.landingQueues].map((part) => part.dispose()),
     );

@@ -217,7 +217,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
     views: {
       watch,
       watchNew: (key) => new UnstartedThread(newThreads, parts, key),
-      attention: (viewer) => new Attention(catalog, parts.sessions, withNews, viewer, returned),
+      attention: (viewer) => new Attention(catalog, parts, withNews, viewer, returned),
       board: (viewer) => new Board({ ...parts, drafts }, viewer),
       graph: (threadId) => new FamilyGraph(parts, threadId),
       onNews,

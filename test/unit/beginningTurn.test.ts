@@ -11,6 +11,7 @@ function reading(files: object[][], session?: Session) {
   const server = session ? { holder: 'thisWindow', active: false } : null;
   const facts = { server, writer: null, requests: 0, queue: { messages: [], resumeAt: null } };
   const live = {
+    sightings: { unrecorded: () => [] },
     connections: { loaded: new Map(server ? [['t', server]] : []) },
     home: { lookup: async () => true, readTurns: async () => (files.length > 1 ? files.shift() : files[0]) },
     runs: { of: () => null },

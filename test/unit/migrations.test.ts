@@ -10,6 +10,7 @@ import { CHOICES, DRAFT, KEEPER, LAUNCH, MESSAGE, QUEUE_OPTIONS, RUN } from '../
 import { OPERATIONS } from '../../src/threads/storage/operationFormat';
 import { RecordStore } from '../../src/threads/storage/recordStore';
 import { SETTINGS } from '../../src/threads/storage/settingsFormat';
+import { ACCOUNT, SIGHTING } from '../../src/threads/storage/sightingFormat';
 
 const test = base.extend<{ storage: string }>({
   // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
@@ -78,6 +79,8 @@ test.for([
   ['v1-sign-in', KEEPER],
   ['v1-sign-in', RUN],
   ['v1-launch', LAUNCH],
+  ['v1-sightings', SIGHTING],
+  ['v1-sightings', ACCOUNT],
   ['v1-settings', SETTINGS],
   ['v1-keeper', QUEUE_OPTIONS],
 ] as const)('a sample in %s opens whole', ([samples, format], { storage }) => {

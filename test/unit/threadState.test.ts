@@ -124,7 +124,8 @@ test('a turn that ends out of sight is unread until it is shown, and a failure c
     unread: [],
     saveUnread() {},
   };
-  const attention = new Attention(catalog, { onEvent }, { threadIds: () => [], onDidChange: new Signal() }, viewer);
+  const live = { sessions: { onEvent }, sightings: { asking: () => [], onQuestion: new Signal() } };
+  const attention = new Attention(catalog, live, { threadIds: () => [], onDidChange: new Signal() }, viewer);
   const alerts: string[] = [];
   attention.onAlert.on(({ threadId, about }) => alerts.push(`${threadId}: ${about}`));
   const change = (id: string, now: object) => facts.set(id, now) && catalog.onDidChange.fire([id]);

@@ -18,6 +18,7 @@ import { OwnServers } from './servers/ownServers';
 import { type ServerOptions, Servers } from './servers/servers';
 import { SignIns } from './servers/signIns';
 import { Sessions } from './sessions';
+import { Sightings } from './sightings';
 import { TIMINGS, type Timings } from './timings';
 import { Writers } from './writers';
 
@@ -41,6 +42,7 @@ export interface Live {
   runs: Runs;
   retention: Retention;
   sessions: Sessions;
+  sightings: Sightings;
   writers: Writers;
   routes: Routes;
   desktop: Desktop;
@@ -74,7 +76,8 @@ export function createLive(options: LiveOptions): Live {
   const parts = {
     ...below,
     endings: new Endings(storage, Boolean(options.role)),
-    account: new Account(connections, !options.role),
+    account: new Account(connections, options),
+    sightings: new Sightings(sessions, home, options),
     servers: new Servers(runner, connections, own, signIns, all),
     writers: new Writers(home, connections, runs),
     retention: new Retention(below),

@@ -52,6 +52,11 @@ export class Session {
   private reviewTurnId: string | undefined;
   /** They are shown until the thread is next loaded, when Codex repeats those that still hold. */
   private warningsAreOld = false;
+  /**
+   * The running items whose start we missed. A delta does not say where in the text it belongs, so once an item is
+   * `borrowed`, its deltas are passed over.
+   */
+  private readonly missed = new Map<string, 'partial' | 'borrowed'>();
 
   constructor(readonly threadId: string) {}
 
@@ -136,6 +141,7 @@ export class Session {
     this.turnSettings = null;
     this.usage = null;
     this.asked.clear();
+    this.missed.clear();
     this.resolved = undefined;
     this.onDidChange.fire();
   }
@@ -143,6 +149,22 @@ export class Session {
   /** Takes up a turn that was running before we subscribed. */
   join(turnId: string, at: number | null): void {
     if (!this.running && !this.knows(turnId)) this.write({ type: 'turnStarted', turnId, at });
+  }
+
+  /** Takes the running turn's open items from the process that saw them begin. True if any came or went. */
+  borrow(open: Item[]): boolean {
+    const { running } = this;
+    if (!running) return false;
+    const gone = (item: Item): boolean =>
+      item.status === 'running' && this.missed.get(item.id) === 'borrowed' && !open.some(({ id }) => id === item.id);
+    const added = open.filter(({ id }) => !this.item(running.id, id));
+    const lent = open.filter((item) => added.includes(item) || this.missed.has(item.id));
+    for (const { id } of lent) this.missed.set(id, 'borrowed');
+    const latest = (item: Item): Item => (item.status === 'running' && lent.find(({ id }) => id === item.id)) || item;
+    const items = [...added, ...running.items.filter((item) => !gone(item)).map(latest)];
+    this.turns = this.turns.with(-1, { ...running, items });
+    for (const asked of this.asked.values()) asked.request = this.withChanges(asked.request);
+    return added.length > 0 || running.items.some(gone);
   }
 
   private knows(turnId: string): boolean {
@@ -171,6 +193,8 @@ export class Session {
         for (const request of this.requests) if (request.turnId === event.turnId) this.withdraw(request);
         if (this.resolved && event.status === 'interrupted') this.withdraw(this.resolved);
         this.resolved = undefined;
+        // A borrowed command may have ended before we joined, and would then seem to outlive its turn for ever.
+        this.borrow(this.running?.items.filter(({ type }) => type !== 'command') ?? []);
         this.write(event);
         return;
       case 'item':
@@ -180,7 +204,9 @@ export class Session {
         // new turn.
         if (!this.knows(event.turnId)) return;
         if (event.type === 'item' && event.item.status === 'running') this.resolved = undefined;
-        if (event.type === 'delta') this.openUnseenItem(event);
+        if (event.type === 'item') this.missed.delete(event.item.id);
+        else if (this.missed.get(event.itemId) === 'borrowed') return;
+        else this.openUnseenItem(event);
         this.write(event.type === 'item' ? { ...event, item: this.corrected(event.turnId, event.item) } : event);
         return;
       case 'request':
@@ -234,6 +260,11 @@ export class Session {
       const content = questionItem(request.questions, answer.answers);
       const item: Item = { ...content, id: `answer-${requestId}`, status: 'completed' };
       this.write({ type: 'item', turnId: request.turnId, item });
+    }
+    // At Decline and Stop, Codex 0.177 never completes an edit.
+    if ('itemId' in request && 'choice' in answer && answer.choice === 'cancel') {
+      const item = this.item(request.turnId, request.itemId);
+      if (item) this.write({ type: 'item', turnId: request.turnId, item: { ...item, status: 'declined' } });
     }
     this.asked.delete(requestId);
     this.onDidChange.fire();
@@ -292,9 +323,10 @@ export class Session {
     return this.turns.findLast((turn) => turn.id === turnId)?.items.findLast((item) => item.id === itemId);
   }
 
-  /** Text that began before we joined is shown from here on, and whole once its item completes. */
+  /** Text that began before we joined is shown from here on, until it is borrowed or its item completes. */
   private openUnseenItem({ turnId, itemId: id, of }: Delta): void {
     if (this.item(turnId, id) || (of !== 'agent' && of !== 'reasoning')) return;
+    this.missed.set(id, 'partial');
     this.write({ type: 'item', turnId, item: { type: of, id, status: 'running', text: '… ', questions: [] } });
   }
 

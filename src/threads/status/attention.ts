@@ -5,6 +5,7 @@ import type { UserRequest } from '../../model/thread/request';
 import { NEEDS, type ThreadState } from '../../model/thread/threadState';
 import type { Session } from '../live/session';
 import type { Sessions } from '../live/sessions';
+import type { Sightings } from '../live/sightings';
 import type { Catalog } from './catalog';
 
 const MAX_UNREAD = 200;
@@ -26,7 +27,7 @@ export interface Alert {
 
 /** Remembers what happened out of sight, and counts the threads that are running or that need the user. */
 export class Attention {
-  /** Fires with the threads whose unread mark changed, or with none when only the counts may have. */
+  /** Fires with the threads whose unread mark or question changed, or with none when only the counts may have. */
   readonly onDidChange = new Signal<string[]>();
   readonly onAlert = new Signal<Alert>();
   readonly unread: Set<string>;
@@ -34,16 +35,20 @@ export class Attention {
   private readonly working = new Set<string>();
   /** Threads whose model has asked a question, out of sight, without waiting for the answer. */
   private readonly asking = new Set<string>();
+  private readonly sightings: Sightings;
 
   constructor(
     private readonly catalog: Pick<Catalog, 'lineage' | 'onDidChange' | 'state' | 'threads'>,
-    sessions: Pick<Sessions, 'onEvent'>,
+    { sessions, sightings }: { sessions: Pick<Sessions, 'onEvent'>; sightings: Sightings },
     private readonly messages: { threadIds(): string[]; onDidChange: Signal<string> },
     private readonly viewer: Viewer,
     /** The tasks that a landing has handed back. */
     private readonly returned?: { threadIds(): string[]; onDidChange: Signal<string> },
   ) {
     this.unread = new Set(viewer.unread);
+    this.sightings = sightings;
+    for (const id of sightings.asking()) this.noticeQuestion(id);
+    this.owned.add(sightings.onQuestion.on((id) => this.noticeQuestion(id)));
     this.owned.add(catalog.onDidChange.on((ids) => this.follow(ids)));
     this.owned.add(messages.onDidChange.on(() => this.onDidChange.fire([])));
     if (returned) this.owned.add(returned.onDidChange.on(() => this.onDidChange.fire([])));
@@ -75,7 +80,7 @@ export class Attention {
 
   /** Call it when other panels or comparisons have come into view. */
   noticeScreen(): void {
-    for (const id of this.asking) if (this.viewer.inPanel(id)) this.asking.delete(id);
+    for (const id of this.asking) if (this.viewer.inPanel(id)) this.noticeQuestion(id);
     for (const id of this.unread) if (this.viewer.inPanel(id) || this.viewer.inComparison(id)) this.mark(id, false);
     this.onDidChange.fire([]);
   }
@@ -94,7 +99,8 @@ export class Attention {
   }
 
   state(id: string): ThreadState {
-    return this.catalog.state(id, { unseen: { question: this.asking.has(id), end: this.unread.has(id) } });
+    const question = this.asking.has(id) && this.catalog.threads.has(id);
+    return this.catalog.state(id, { unseen: { question, end: this.unread.has(id) } });
   }
 
   private hear(session: Session, event: ServerEvent): void {
@@ -107,13 +113,17 @@ export class Attention {
     }
     if (event.type !== 'item' || this.viewer.inPanel(threadId)) return;
     const { item } = event;
-    if (item.type === 'user') this.asking.delete(threadId);
-    else if (item.type !== 'agent' || item.questions.length === 0) return;
-    else {
-      this.asking.add(threadId);
-      if (item.status === 'completed') this.onAlert.fireSoon({ threadId, about: 'questions', stillSo: () => true });
-    }
-    this.onDidChange.fireSoon([]);
+    if (item.type === 'agent' && item.questions.length > 0 && item.status === 'completed')
+      this.onAlert.fireSoon({ threadId, about: 'questions', stillSo: () => true });
+  }
+
+  private noticeQuestion(threadId: string): void {
+    const [isOpen, inView] = [this.sightings.asking().includes(threadId), this.viewer.inPanel(threadId)];
+    if (isOpen && inView) this.sightings.seeQuestion(threadId);
+    const asks = isOpen && !inView;
+    if (asks === this.asking.has(threadId)) return;
+    this.asking[asks ? 'add' : 'delete'](threadId);
+    this.onDidChange.fireSoon([threadId]);
   }
 
   private follow(threadIds: string[]): void {

@@ -5,12 +5,14 @@ import { withNotices, withRunning } from '../../model/thread/run';
 import type { Item } from '../../model/transcript/item';
 import { overlay } from '../../model/transcript/overlay';
 import { endTurn, type Turn } from '../../model/transcript/transcript';
+import { withUnrecorded } from '../../model/transcript/unrecorded';
 import type { History } from '../../rollouts/history/history';
 import type { InlineImage } from '../../rollouts/history/transcript';
 import type { RolloutHome } from '../../rollouts/rolloutHome';
 import type { Runs } from '../live/runs';
 import type { Connections } from '../live/servers/connections';
 import type { Sessions } from '../live/sessions';
+import type { Sightings } from '../live/sightings';
 import type { Writers } from '../live/writers';
 import type { Catalog } from './catalog';
 
@@ -25,6 +27,7 @@ export class Transcripts {
       home: RolloutHome;
       runs: Runs;
       sessions: Sessions;
+      sightings: Sightings;
       writers: Writers;
     },
     private readonly catalog: Catalog,
@@ -71,8 +74,9 @@ export class Transcripts {
     const running = holder !== 'nobody' && (commands > 0 || working) ? leftovers : [];
     // A turn after one that this subscription has seen is the same server's, whose notice of it is on its way.
     const isAlive = lastTurn === 'running' || Boolean(session?.server && session.latest);
+    const unrecorded = this.live.sightings.unrecorded(threadId);
     return turns.map((each, index) => {
-      const turn = withNotices(withRunning(each, running), notices);
+      const turn = withNotices(withRunning(withUnrecorded(each, unrecorded), running), notices);
       if (turn.status === 'interrupted' && cuts.includes(turn.id)) return { ...turn, cutOff: true };
       if (turn.status !== 'running' || turn.id === session?.running?.id) return turn;
       return atEnd && index === turns.length - 1 && isAlive ? turn : endTurn(turn, 'unfinished');

@@ -1,6 +1,9 @@
+import type { AppServer } from '../../../codex/appServer/appServer';
+import { blockedUntil } from '../../../model/thread/limit';
 import { ProviderMissingError } from '../../live/missingProvider';
 import { FolderMissingError, type Routes } from '../../live/routes';
 import type { Runs } from '../../live/runs';
+import type { Account } from '../../live/servers/account';
 import type { OwnServers } from '../../live/servers/ownServers';
 import type { Servers } from '../../live/servers/servers';
 import type { SignIns } from '../../live/servers/signIns';
@@ -17,6 +20,7 @@ import type { QueueStarter } from './queueStarter';
 const OTHERS_WAIT_MS = 30_000;
 
 interface Parts {
+  account: Account;
   catalog: Catalog;
   outbox: Outbox;
   own: OwnServers;
@@ -63,7 +67,8 @@ export class DueSteps {
       return this.starter.startIfWanted(threadId, found);
     }
     if (due === 'resume' && askedIn !== workspace && Date.now() < (resumeAt ?? 0) + OTHERS_WAIT_MS) return;
-    if (!(await servers.forLooking(threadId))) return;
+    const server = await servers.forLooking(threadId);
+    if (!server || (due === 'resume' && (await this.putOffIfBlocked(threadId, server, resumeAt)))) return;
     const route = await routes.load(threadId).catch(async (error: unknown) => {
       // Only the user can mend this, and Resume tells them how.
       if (!(error instanceof FolderMissingError || error instanceof ProviderMissingError)) throw error;
@@ -76,6 +81,14 @@ export class DueSteps {
     const clear = (): Promise<boolean> =>
       outbox.setOptions(threadId, { resumeAt: null }, (now) => now.resumeAt === resumeAt);
     if (route.type === 'live' && (await clear())) await this.queue.lift(threadId, found, true);
+  }
+
+  /** A reset time that has passed does not prove that usage is allowed. If Codex cannot say, the turn itself will. */
+  private async putOffIfBlocked(threadId: string, server: AppServer, resumeAt: number | null): Promise<boolean> {
+    const { account, outbox } = this.parts;
+    const later = blockedUntil(await account.read(server).catch(() => []), Date.now());
+    if (later) await outbox.setOptions(threadId, { resumeAt: later }, (now) => now.resumeAt === resumeAt);
+    return later !== null;
   }
 
   /** A keeper with an old sign-in begins no turn. If it can get no successor, what is due waits for the user. */

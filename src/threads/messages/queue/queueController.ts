@@ -14,6 +14,7 @@ import type { Queue } from '../../../model/messages/queuePolicy';
 import type { RolloutHome } from '../../../rollouts/rolloutHome';
 import type { Routes } from '../../live/routes';
 import type { Runs } from '../../live/runs';
+import type { Account } from '../../live/servers/account';
 import type { Connections } from '../../live/servers/connections';
 import type { OwnServers } from '../../live/servers/ownServers';
 import type { Servers } from '../../live/servers/servers';
@@ -33,6 +34,7 @@ import { QUEUE_FULL, QueueEntries } from './queueEntries';
 import { QueueStarter } from './queueStarter';
 
 interface Parts {
+  account: Account;
   catalog: Catalog;
   connections: Connections;
   gate: Gate;
