@@ -203,6 +203,28 @@ test('Undo Land takes the unpushed tip off, reverts any other commit, and gives 
   expect(bench.subjects().slice(3)).toEqual(['one', 'three', 'Revert "three"']);
 });
 
+test('Undo Land finds its commits after the user has rebased or squashed the target', async ({ bench }) => {
+  const { source, landings } = bench;
+  const made = await bench.tasks({ one: { one: '1' }, two: { a: lines({ 0: 'first' }) } });
+  made.two.git('commit', '--all', '-m', 'Its own');
+  made.two.write({ a: lines({ 0: 'two' }) });
+  source.git('switch', '--create', 'theirs');
+  source.commit({ theirs: '' });
+  source.git('switch', 'main');
+  await bench.land('one', 'two');
+  source.git('rebase', 'theirs');
+  const below = source.git('rev-parse', 'main~2');
+  expect(await landings.undo('two')).toBe(below);
+  expect([source.files().a, made.two.files().a]).toEqual([lines(), lines({ 0: 'two' })]);
+  expect(made.two.git('log', '--format=%s', 'main..')).toBe('Its own');
+
+  source.git('reset', '--soft', 'main~');
+  source.commit({ mine: '' });
+  await landings.undo('one');
+  expect([source.files().one, source.files().mine]).toEqual([undefined, '']);
+  expect([made.one.git('status', '--porcelain'), await bench.placeOf('one')]).toEqual(['?? one', 'uncommitted']);
+});
+
 test('kept work that the user has edited further lands around their edits, and an ignored file of theirs is spared', async ({
   bench,
 }) => {
@@ -253,7 +275,7 @@ test('signed commits land on a target in a second worktree or in none, and Undo 
   expect(made.two.git('status', '--porcelain')).toBe('?? newer\n?? two');
 });
 
-test('a refusing hook, a removed worktree and a renamed target each hand a task back, and the unused worktree of the queue goes', async ({
+test('a refusing hook, a removed worktree and a deleted target each hand a task back, and the unused worktree of the queue goes', async ({
   bench,
 }) => {
   const { project, source } = bench;
@@ -263,17 +285,39 @@ test('a refusing hook, a removed worktree and a renamed target each hand a task 
   fs.chmodSync(path.join(source.root, '.git/hooks/pre-commit'), 0o755);
   project.beforeCheck = async () => {
     if (project.checks === 0) await bench.files.removeWorktree('removed', true);
-    else source.git('branch', '--move', 'trunk');
+    else for (const args of ['switch --create trunk', 'branch --delete main']) source.git(...args.split(' '));
   };
   expect((await bench.land('hooked', 'removed', 'late')).map(({ reason }) => reason)).toEqual([
     expect.stringContaining('Not this'),
     'The landing was cancelled.',
-    'The branch main has been renamed or deleted.',
+    'The branch main has been deleted.',
   ]);
   expect(source.git('worktree', 'list')).toContain('/landing-');
   for (const id of ['hooked', 'removed', 'late']) await bench.records.tasks.update(id, () => null);
   await expect.poll(() => bench.queues.all()[0].worktree).toBeNull();
   expect(source.git('worktree', 'list')).not.toContain('/landing-');
+});
+
+test('a target that is renamed is followed, by the tasks that are queued and by Undo Land', async ({ bench }) => {
+  const { landings, project, source } = bench;
+  project.check = 'true';
+  const made = await bench.tasks({ one: { a: 'one' }, two: { a: 'two' } });
+  const start = source.git('rev-parse', 'HEAD');
+  await bench.land('one');
+  source.git('branch', '--move', 'trunk');
+  expect(await landings.undo('one')).toBe(start);
+  expect([source.git('rev-parse', 'trunk'), await bench.placeOf('one')]).toEqual([start, 'uncommitted']);
+
+  bench.state.runs = false;
+  await bench.request('two', 'one');
+  source.git('branch', '--move', 'stem');
+  bench.state.runs = true;
+  expect(await bench.ended('two', 'one')).toMatchObject([
+    { commit: source.git('rev-parse', 'stem') },
+    { commit: null },
+  ]);
+  expect([bench.view('two')?.target, source.files().a]).toEqual(['stem', 'two']);
+  expect(made.one.files().a).toContain('<<<<<<<');
 });
 
 test('a task that is handed back while a turn runs in it gets its commit taken back after that turn', async ({

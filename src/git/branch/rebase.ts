@@ -69,7 +69,8 @@ export async function rebased(
     return { ...done, how: 'merge', head: merge, work: await carried({ head: merge, tree }) };
   }
 
-  const { picks, tree, pending } = await pick(git, call, [...again, ...own], tip);
+  // The branch still has the commits in `again` if the target was rewritten after they landed.
+  const { picks, tree, pending } = await pick(git, call, [...new Set([...again, ...own])], tip);
   // After a squash, the commits conflict one by one although the target has them all.
   if (pending.length > 0 && (await holds(git, call, tip, head))) {
     const landed = { head: tip, tree: await git.text(['rev-parse', `${tip}^{tree}`], call) };

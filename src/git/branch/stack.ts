@@ -1,8 +1,8 @@
 // Puts a task's commits on top of a commit, and takes them off again. No ref and no file is changed.
+import type { Span } from '../../model/forks/landing';
 import type { Git, GitCall } from '../git';
 import { holds } from './landed';
 import { replay, usersCommit } from './replay';
-import { isAncestor } from './target';
 import { mergeCommits, mergeSince } from './treeMerge';
 
 export type Stacked = { commit: string; tree: string } | { conflicts: string[] };
@@ -47,15 +47,23 @@ export async function stackOn(
   };
 }
 
-/** The target without what it gained from `from` to `commit`: `from` itself if nobody can have built on that, or else a revert. */
-export async function withoutSpan(
-  git: Git,
-  call: GitCall,
-  tip: string,
-  from: string,
-  commit: string,
-): Promise<Stacked> {
-  if (!(await isAncestor(git, call.cwd, commit, tip))) return { commit: tip, tree: await treeOf(git, call, tip) };
+/** The copies that a rebase of the target, as by `git pull --rebase`, has made of a span. Null unless they are all there, in a row. */
+async function copyOf(git: Git, call: GitCall, tip: string, { from, commit }: Span): Promise<Span | null> {
+  const marked = await listed(git, call, '--cherry-mark', '--right-only', `${commit}...${tip}`, `^${from}`);
+  const copies = marked.flatMap((line) => (line.startsWith('=') ? line.slice(1) : []));
+  const [last] = copies;
+  if (!last || copies.length !== (await listed(git, call, commit, `^${from}`)).length) return null;
+  const row = await listed(git, call, '--first-parent', `-${copies.length + 1}`, last);
+  const below = row.pop();
+  return below && row.join() === copies.join() ? { from: below, commit: last } : null;
+}
+
+/**
+ * The target without what it gained in a span: the commit below if nobody can have built on that, or else a revert.
+ * Work that the user has squashed or amended is reverted by its changes, and `tip` itself is given if it has none of them.
+ */
+export async function withoutSpan(git: Git, call: GitCall, tip: string, landed: Span): Promise<Stacked> {
+  const { from, commit } = (await copyOf(git, call, tip, landed)) ?? landed;
   const [all, unpushed] = await Promise.all([
     listed(git, call, '--first-parent', commit, `^${from}`),
     listed(git, call, '--first-parent', commit, '--not', from, '--remotes'),

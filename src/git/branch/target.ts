@@ -1,6 +1,7 @@
 // The branch that a task's work is meant for.
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { findCommit } from '../checkout';
 import { unlessMissing } from '../disk';
 import type { Git } from '../git';
 
@@ -55,6 +56,15 @@ async function renamed(git: Git, cwd: string, name: string): Promise<string | nu
   const search = ['--fixed-strings', `--grep-reflog=renamed refs/heads/${name} to`, '--no-show-signature', '-1'];
   const found = await git.text(['log', '--walk-reflogs', '--branches', ...search, '--format=%gD'], { cwd });
   return found.replace(/^refs\/heads\/|@\{.*/g, '') || null;
+}
+
+/** The local branch that has this name, or had it before a rename. Null if it has been deleted. */
+export async function findBranch(git: Git, cwd: string, name: string): Promise<Tip | null> {
+  const tipOf = async (name: string | null): Promise<Tip | null> => {
+    const commit = name && (await findCommit(git, cwd, `refs/heads/${name}`));
+    return name && commit ? { name, commit } : null;
+  };
+  return (await tipOf(name)) ?? tipOf(await renamed(git, cwd, name));
 }
 
 /** It follows a rename. For a branch that has been deleted, the one that the checkout `cwd` is on takes its place. */

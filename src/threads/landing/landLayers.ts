@@ -1,7 +1,7 @@
 // Moves a target to checked commits, and keeps the record such that a move which is cut off lands no task twice.
 import { messageOf } from '../../base/log';
 import { plural } from '../../base/words/plural';
-import { isAncestor } from '../../git/branch/target';
+import { findBranch, isAncestor } from '../../git/branch/target';
 import { findCommit } from '../../git/checkout';
 import { isQueued, type Landing } from '../../model/forks/landing';
 import type { Layer } from './stacks';
@@ -20,10 +20,11 @@ export async function recover(parts: Parts, repository: string): Promise<void> {
       // A task that cannot get its work back just now holds up no other.
       await finishUndo(parts, repository, landing).catch((error: unknown) => log.warn(messageOf(error)));
       if (stage.type !== 'moving') continue;
-      const [tip, commit] = await Promise.all(
-        [`refs/heads/${target}`, stage.commit].map((name) => findCommit(git, repository, name)),
-      );
-      const hasLanded = tip && commit && (await isAncestor(git, repository, commit, tip));
+      const [tip, commit] = await Promise.all([
+        findBranch(git, repository, target),
+        findCommit(git, repository, stage.commit),
+      ]);
+      const hasLanded = tip && commit && (await isAncestor(git, repository, commit, tip.commit));
       await queues.amend(repository, [landing], () => ({
         stage: hasLanded ? { ...stage, type: 'landed' } : { type: 'queued', waitsFor: null },
       }));

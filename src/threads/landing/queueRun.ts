@@ -1,7 +1,7 @@
 // One run of a repository's queue. Each pass looks at the records and at Git afresh and does one thing, so it does not
 // matter where an earlier run was cut off.
 import { messageOf } from '../../base/log';
-import { findCommit } from '../../git/checkout';
+import { findBranch } from '../../git/branch/target';
 import type { GitCall } from '../../git/git';
 import { isQueued, isUnexplained, type Landing, nextStep, type Setback } from '../../model/forks/landing';
 import type { Jobs } from '../tasks/jobs/jobs';
@@ -142,9 +142,11 @@ export class QueueRun {
     const { git, queues, standings } = this.parts;
     const { checkout: cwd, target } = await standings.targetOf(task);
     const call = { cwd, isOnline: true };
-    const tip = await findCommit(git, cwd, `refs/heads/${branch}`);
-    if (!tip)
-      return this.handBack(members, { type: 'refusal', reason: `The branch ${branch} has been renamed or deleted.` });
+    const found = await findBranch(git, cwd, branch);
+    if (!found) return this.handBack(members, { type: 'refusal', reason: `The branch ${branch} has been deleted.` });
+    if (found.name !== branch)
+      return void (await queues.amend(this.repository, landingsOf(members), () => ({ target: found.name })));
+    const tip = found.commit;
     this.rest = tip;
     const upstream = target?.name === branch ? (target.upstream?.commit ?? null) : null;
     const layers = await this.stacks.all(call, tip, upstream, members);

@@ -7,7 +7,7 @@ import { messageOf } from '../../base/log';
 import { moveHead, refreshIndex } from '../../git/branch/headMove';
 import { holdingIndex } from '../../git/branch/realIndex';
 import { headOf, statusLines } from '../../git/branch/status';
-import { checkoutWith, hasMoved } from '../../git/branch/target';
+import { checkoutWith, findBranch, hasMoved } from '../../git/branch/target';
 import { findCommit } from '../../git/checkout';
 import type { Git } from '../../git/git';
 import { nameFor } from '../../git/store/store';
@@ -78,8 +78,8 @@ function historyOf(
  */
 async function conclude(parts: MoveParts, repository: string, step: LandStep): Promise<void> {
   const { git, operations, snapshots } = parts;
-  const { root, move, branch } = step;
-  const tip = await findCommit(git, root, `refs/heads/${branch}`);
+  const { root, move } = step;
+  const { name: branch, commit: tip } = (await findBranch(git, root, step.branch)) ?? {};
   if (tip && (await hasMoved(git, root, tip, move.from.head, move.to.head))) {
     if ((await headOf(git, root)).branch === branch)
       await moveHead(git, root, tip === move.to.head ? move : await restOfMove(git, root, move, tip), 'forward');

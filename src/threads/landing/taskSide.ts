@@ -2,7 +2,7 @@
 import { type Log, messageOf } from '../../base/log';
 import { uncommit } from '../../git/branch/stack';
 import { headOf } from '../../git/branch/status';
-import { findCommit } from '../../git/checkout';
+import { findBranch } from '../../git/branch/target';
 import type { Git } from '../../git/git';
 import type { Landing } from '../../model/forks/landing';
 import { FolderBusyError, type FolderGuard } from '../changes/folderGuard';
@@ -62,9 +62,7 @@ export async function settle(parts: TaskParts, task: Task, landing: Landing): Pr
     if (stage.type === 'returned' && head && parent) await takeCommitBack(parts, task, head, parent);
     const isClash = stage.type === 'returned' && ['conflict', 'failure'].includes(stage.setback.type);
     const upTo =
-      stage.type === 'landed'
-        ? stage.commit
-        : isClash && (await findCommit(git, worktree.folder, `refs/heads/${target}`));
+      stage.type === 'landed' ? stage.commit : isClash && (await findBranch(git, worktree.folder, target))?.commit;
     if (upTo) await files.update(threadId, files.saves.unsaved(), { currentFiles: false, upTo });
   }
   try {

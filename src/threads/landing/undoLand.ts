@@ -2,8 +2,7 @@
 import { messageOf } from '../../base/log';
 import { commitsOfSpan, withoutSpan } from '../../git/branch/stack';
 import { headOf } from '../../git/branch/status';
-import { hasMoved } from '../../git/branch/target';
-import { findCommit } from '../../git/checkout';
+import { findBranch, hasMoved } from '../../git/branch/target';
 import type { Landing } from '../../model/forks/landing';
 import { someOf } from '../../model/forks/snapshot';
 import type { Task } from '../storage/fileFormats';
@@ -19,8 +18,8 @@ export async function finishUndo(parts: Parts, repository: string, landing: Land
   const [{ stage }, task] = [landing, registry.byId(landing.taskId)];
   if (stage.type !== 'undoing') return;
   const { from, commit, tip, to } = stage;
-  const now = await findCommit(git, repository, `refs/heads/${landing.target}`);
-  if (!now || !(await hasMoved(git, repository, now, tip, to)))
+  const now = await findBranch(git, repository, landing.target);
+  if (!now || !(await hasMoved(git, repository, now.commit, tip, to)))
     return void (await queues.amend(repository, [landing], () => ({ stage: { type: 'landed', from, commit } })));
   // A task that has been removed meanwhile has no worktree to get its work back in.
   if (!task || task.last) return void (await queues.amend(repository, [landing], () => null));
@@ -45,7 +44,7 @@ export async function finishUndo(parts: Parts, repository: string, landing: Land
   } catch (error) {
     // It stays on record, and is tried again.
     throw new WaitError(
-      `The work is off ${landing.target}, and the task gets it back as soon as it can. ${messageOf(error)}`,
+      `The work is off ${now.name}, and the task gets it back as soon as it can. ${messageOf(error)}`,
     );
   }
   await queues.amend(repository, [landing], () => null);
@@ -70,17 +69,22 @@ export async function undoLand(parts: Parts, task: Task, title: string): Promise
       throw new Error(`“${title}” was not put on its target by Land, so there is nothing to undo.`);
     await guard.requireIdle(folder, 'undoing its landing');
     await parts.registry.requireSettled(task);
-    const [{ from, commit }, branch] = [landing.stage, landing.target];
+    const { from, commit } = landing.stage;
     const call = { cwd: (await standings.targetOf(task)).checkout, isOnline: true };
-    const tip = await findCommit(git, call.cwd, `refs/heads/${branch}`);
-    if (!tip) throw new Error(`The branch ${branch} has been renamed or deleted, so nothing was undone.`);
-    const without = await withoutSpan(git, call, tip, from, commit);
+    const found = await findBranch(git, call.cwd, landing.target);
+    if (!found) throw new Error(`The branch ${landing.target} has been deleted, so nothing was undone.`);
+    const { name: branch, commit: tip } = found;
+    const without = await withoutSpan(git, call, tip, landing.stage);
     if ('conflicts' in without)
       throw new Error(
         `Later commits on ${branch} changed the same lines of ${someOf(without.conflicts, 3)}, so nothing was undone.`,
       );
     const to = without.commit;
-    const undoing = (): Partial<Landing> => ({ at: Date.now(), stage: { type: 'undoing', from, commit, tip, to } });
+    const undoing = (): Partial<Landing> => ({
+      at: Date.now(),
+      target: branch,
+      stage: { type: 'undoing', from, commit, tip, to },
+    });
     const move = { repository, cwd: call.cwd, branch, from: tip, to, reason: 'land: undone' };
     const isMoved = await moveTarget(parts, move, () => queues.amend(repository, [landing], undoing)).catch(
       async (error: unknown) => {
