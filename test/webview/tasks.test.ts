@@ -94,6 +94,16 @@ test('a task offers what its state calls for, and a result that is out of date o
     'Land',
     'Run Check',
   ]);
+  const overlaps = ['main', undefined].map((target) => ({ other: null, target, files: ['a.js'], conflicts: [] }));
+  for (const behind of [3, 0]) {
+    await panel.update({ ...asTask({ branch: branch({ behind }) }), overlaps });
+    expect((await offered()).filter((name) => /^(Update|Show)/.test(name)).sort()).toEqual([
+      'Show Overlap',
+      'Show Overlap',
+      'Update from origin/main',
+    ]);
+  }
+  await panel.update({ overlaps: [] });
   await panel.update(asTask({ branch: branch({ place: 'committed', underWay: 'rebase' }), marked: ['a.js'] }));
   expect(await panel.text('.banner.warning')).toContain('Git has stopped in a rebase');
   expect(await offered()).toEqual(['Fork…', 'Open in Source Control', 'Review', 'Run Check']);

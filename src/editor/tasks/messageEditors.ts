@@ -77,13 +77,19 @@ export class MessageEditors {
       await document.save();
     };
     await write(typed || proposed);
-    const selection = new vscode.Range(document.lineAt(0).range.end, document.lineAt(0).range.end);
-    await vscode.window.showTextDocument(document, { preview: false, viewColumn: codeColumn(), selection });
+    // At the end of a long subject, the cursor would scroll the editor sideways.
+    const selection = new vscode.Range(0, 0, 0, 0);
+    const editor = await vscode.window.showTextDocument(document, {
+      preview: false,
+      viewColumn: codeColumn(),
+      selection,
+    });
     if (typed || !draft) return;
     const { version } = document;
     const drafted = await draft();
-    if (document.version === version && this.offered.has(threadId) && this.tabsOf(threadId).length > 0)
-      await write(drafted);
+    if (document.version !== version || !this.offered.has(threadId) || this.tabsOf(threadId).length === 0) return;
+    await write(drafted);
+    editor.selection = new vscode.Selection(selection.start, selection.end);
   }
 
   /** The user has chosen the message as it is, so a late draft must not replace it, nor a refusal lose it. */

@@ -12,7 +12,7 @@ const MOST_SHOWN = 3;
 interface OverlapsProps {
   overlaps: Overlap[];
   branch: BranchView | null | undefined;
-  /** Its files can be changed now. */
+  /** Its files can be changed now, and the page has no other button for that. */
   idle: boolean;
   run(command: PanelCommand): unknown;
 }
@@ -20,6 +20,8 @@ interface OverlapsProps {
 /** The forecast for one task. */
 export function Overlaps({ overlaps, branch, idle, run }: OverlapsProps): VNode | null {
   if (overlaps.length === 0) return null;
+  // One update brings both the target and the checkout's changes.
+  const updatable = overlaps.find(({ other }) => !other);
   return (
     <ul class="overlaps" aria-label="Forecast">
       {overlaps.slice(0, MOST_SHOWN).map((overlap) => {
@@ -34,7 +36,7 @@ export function Overlaps({ overlaps, branch, idle, run }: OverlapsProps): VNode 
               <Button look="link" onClick={() => run({ name: 'showOverlap', args: { againstThreadId: other?.id } })}>
                 Show Overlap
               </Button>
-              {!other && idle && (
+              {overlap === updatable && idle && (
                 <Button look="link" onClick={() => run({ name: 'updateWorktree', args: {} })}>
                   {updateLabel(branch)}
                 </Button>

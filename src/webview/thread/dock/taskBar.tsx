@@ -64,6 +64,7 @@ export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): V
   const idle = !view.busy && !view.archived && !isLanding(landing);
   const isReturned = landing?.type === 'returned';
   const blocked = marked.length > 0 || task.lastUpdate === 'cutOff' || isStopped(branch);
+  const isBehind = branch !== null && behindWords(branch) !== null;
   return (
     <>
       {blocked && !view.busy && !isLanding(landing) && <UpdateBanner task={task} root={view.worktree?.folder ?? ''} />}
@@ -82,9 +83,7 @@ export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): V
             {changes.files > 0 && <LineCounts {...changes} />}
             <div class="buttons">
               {changes.files > 0 && <Action name="reviewChanges" label="Review" />}
-              {branch && behindWords(branch) && idle && !blocked && (
-                <Action name="updateWorktree" label={updateLabel(branch)} />
-              )}
+              {isBehind && idle && !blocked && <Action name="updateWorktree" label={updateLabel(branch)} />}
               {committed && idle && branch?.place !== 'landed' && (
                 <Action name="openInSourceControl" label="Open in Source Control" />
               )}
@@ -110,7 +109,7 @@ export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): V
               {fixing.charAt(0).toUpperCase() + fixing.slice(1)}
             </p>
           )}
-          <Overlaps overlaps={view.overlaps} branch={branch} idle={idle && !blocked} run={run} />
+          <Overlaps overlaps={view.overlaps} branch={branch} idle={idle && !blocked && !isBehind} run={run} />
         </section>
       )}
     </>
