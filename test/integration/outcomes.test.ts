@@ -58,14 +58,14 @@ test('a command that the user declined reads as declined', async ({ world, model
   await expect.poll(async () => outcomes(await recorded(world, id))).toEqual(['completed', 'declined', null]);
 });
 
-test('a reply that is half streamed when the window closes leaves a note', async ({ world, model, relayed: win }) => {
+test('a reply that is half streamed when the window closes keeps its text', async ({ world, model, relayed: win }) => {
   model.slow('go');
   const id = await win.start('go');
   await win.item(id, { type: 'agent', text: 'Working on go.' });
   await win.dispose();
-  expect((await world.open({ kept: false }).turns(id)).map(turnNote)).toEqual([
-    expect.stringContaining('reply was cut short'),
-  ]);
+  const [{ items }] = await world.open({ kept: false }).turns(id);
+  expect(items.slice(1)).toMatchObject([{ text: 'Working on go.', status: 'cutShort' }]);
+  expect((await recorded(world, id)).map(turnNote)).toEqual([expect.stringContaining('reply was cut short')]);
 });
 
 test.for(['Stop', 'closing the window'])(

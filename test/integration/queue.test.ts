@@ -1,5 +1,6 @@
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { Signal } from '../../src/base/signal';
+import { Rpc } from '../../src/codex/appServer/rpc';
 import { gate } from '../support/scriptedModel';
 import { onOldest, type TestWindow, test, type World } from '../support/world';
 
@@ -218,6 +219,22 @@ test('resuming into a limit that has not lifted holds the rest again', async ({ 
   expect([...model.seen(threadId), ...held.map(({ text }) => text)]).toEqual(['first', ...FIVE, 'f', 'g']);
   expect(model.seen(threadId).length - before).toBeLessThanOrEqual(2);
   expect(new Set(held.map(({ state }) => state))).toEqual(new Set(['held']));
+});
+
+test('Resume at reset waits on while Codex says that usage is not allowed', async ({ world, model, relayed: win }) => {
+  const { threadId } = await failing(world, win, ['a'], (reply) => reply.usageLimit(Date.now() + 3_600_000));
+  const report = { ordinaryUsageAllowed: false, rateLimits: { primary: { usedPercent: 0 } } };
+  // Only a real account gets this answer from Codex.
+  const { request } = Rpc.prototype;
+  const spy = vi.spyOn(Rpc.prototype, 'request').mockImplementation(function (this: Rpc, method, ...rest) {
+    return method === 'account/rateLimits/read' ? Promise.resolve(report) : request.call(this, method, ...rest);
+  });
+  world.onClose(() => spy.mockRestore());
+  const [asked, { outbox }] = [model.requests.length, win.parts];
+  await win.queues.resumeAtReset(threadId, true);
+  await outbox.setOptions(threadId, { resumeAt: 1 });
+  await expect.poll(() => outbox.options(threadId).resumeAt).toBeGreaterThan(Date.now());
+  expect([model.requests.length, win.account.limits]).toMatchObject([asked, [{ blocked: true }]]);
 });
 
 test('Resume at reset survives a reload, and one of two windows acts on it', async ({ world, model, relayed: win }) => {

@@ -3,6 +3,7 @@ import { Lanes } from '../../base/lanes';
 import { type Log, messageOf } from '../../base/log';
 import { Signal } from '../../base/signal';
 import type { ServerEvent } from '../../codex/appServer/appServer';
+import type { Turn } from '../../model/transcript/transcript';
 import { mergeUnrecorded, type Unrecorded, unrecordedIn } from '../../model/transcript/unrecorded';
 import type { RolloutHome } from '../../rollouts/rolloutHome';
 import { RecordStore } from '../storage/recordStore';
@@ -31,7 +32,12 @@ export class Sightings {
     this.records = new RecordStore(options.storage, SIGHTING, options.warn);
     this.records.onDidChange.on(({ threadId }) => queueMicrotask(() => this.notice(threadId)));
     sessions.onEvent.on(({ session, event }) => this.hear(session, event));
-    sessions.onDidChange.on((threadId) => this.catchUp(sessions.peek(threadId)));
+    sessions.onDidChange.on((threadId) => {
+      const session = sessions.peek(threadId);
+      // A turn that dies with its server has no event for its end.
+      if (session && !session.server) this.keep(threadId, session.turns.at(-1));
+      this.catchUp(session);
+    });
   }
 
   /** Also removes the records that have not changed for a month. */
@@ -68,9 +74,10 @@ export class Sightings {
   private hear(session: Session, event: ServerEvent): void {
     const { threadId } = session;
     if (event.type !== 'item' && event.type !== 'turnEnded') return;
-    const turn = session.turns.findLast(({ id }) => id === event.turnId);
-    const seen = turn ? unrecordedIn(turn) : [];
-    if (seen.length > 0) this.change(threadId, (now) => ({ unrecorded: mergeUnrecorded(now.unrecorded, seen) }));
+    this.keep(
+      threadId,
+      session.turns.findLast(({ id }) => id === event.turnId),
+    );
     if (event.type === 'turnEnded') {
       this.change(threadId, ({ joined }) => (joined?.turnId === event.turnId ? { joined: null } : {}));
       return;
@@ -78,6 +85,11 @@ export class Sightings {
     const { item } = event;
     if (item.type === 'user') this.change(threadId, () => ({ question: null }));
     if (item.type === 'agent' && item.questions.length > 0) this.change(threadId, () => ({ question: item.id }));
+  }
+
+  private keep(threadId: string, turn: Turn | undefined): void {
+    const seen = turn ? unrecordedIn(turn) : [];
+    if (seen.length > 0) this.change(threadId, (now) => ({ unrecorded: mergeUnrecorded(now.unrecorded, seen) }));
   }
 
   private notice(threadId: string): void {
