@@ -277,6 +277,13 @@ test("the graph's card follows the keys while the pointer rests on another turn"
   expect(await calls(panel)).toEqual([['early', 'rewind', { turnId: 'early.2' }]]);
 });
 
+test('the graph marks a task as landed only once its target has the work', async ({ panel }) => {
+  const lanes = [lane('mine', 1, { state: 'committed' }), lane('there', 1, { state: 'committed', hasLanded: true })];
+  await panel.send(boardOf([], lanes));
+  const mark = (id: string) => panel.page.locator(`[data-lane=${id}] [data-index="0"]`).getAttribute('aria-label');
+  expect([await mark('mine'), await mark('there')]).toEqual(['Turn 1', 'Turn 1, landed']);
+});
+
 test('the graph is a tree that the keyboard can walk, unfold, act on and compare from', async ({ panel }) => {
   await panel.send(boardOf([], FAMILY));
   const tree = panel.page.getByRole('tree');

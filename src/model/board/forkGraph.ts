@@ -11,6 +11,8 @@ export interface Lane {
   state: 'running' | 'needsYou' | 'failed' | 'kept' | 'committed' | 'rewound' | 'archived' | null;
   /** Where a task's work is, in words. */
   where?: string;
+  /** A task's target has its work. */
+  hasLanded?: boolean;
   /** The lane that it leaves, and how many of that lane's own turns it has. Null if it leaves none. */
   from: { id: string; after: number } | null;
   /** How many turns come before its own. */

@@ -131,9 +131,10 @@ export class FamilyGraph {
         if (!isInventedTurnId(turn.id)) places.set(turn.id, { id, after: at + 1 });
       const depth = from ? (lanes.get(from.id)?.depth ?? 0) + from.after : 0;
       const state = backups.has(id) ? 'rewound' : this.stateOf(thread);
-      const where =
-        (!state || state === 'committed') && branchWords(this.parts.taskViews.brief(id)?.branch).join(' · ');
-      lanes.set(id, { id, title, state, from, depth, turns, ...(where ? { where } : {}) });
+      const branch = !state || state === 'committed' ? this.parts.taskViews.brief(id)?.branch : null;
+      const where = branchWords(branch).join(' · ');
+      const hasLanded = state === 'committed' && branch?.place === 'landed';
+      lanes.set(id, { id, title, state, from, depth, turns, ...(where ? { where, hasLanded } : {}) });
     }
     return [...lanes.values()];
   }

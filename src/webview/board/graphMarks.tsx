@@ -17,12 +17,12 @@ type Kind = keyof typeof WORDS;
 
 export const xOf = (column: number): number => 6 + column * COLUMN;
 
-export function shapeOf({ state, turns }: Lane, { index, count }: Pick<Mark, 'index' | 'count'>): Kind {
+export function shapeOf({ state, turns, hasLanded }: Lane, { index, count }: Pick<Mark, 'index' | 'count'>): Kind {
   const status = turns[index]?.status;
   if (count > 1) return 'folded';
   if (state === 'rewound') return state;
   if (status === 'running' || status === 'failed') return status;
-  if (index === turns.length - 1 && (state === 'kept' || state === 'committed')) return 'landed';
+  if (index === turns.length - 1 && (state === 'kept' || hasLanded)) return 'landed';
   return status === 'completed' ? 'done' : 'stopped';
 }
 
@@ -30,7 +30,7 @@ export function markWords(lane: Lane, mark: Pick<Mark, 'index' | 'count'>): stri
   const number = lane.depth + mark.index + 1;
   const shape = shapeOf(lane, mark);
   const turns = mark.count > 1 ? `${mark.count} turns from turn ${number}` : `Turn ${number}`;
-  return [turns, shape === 'landed' ? lane.state : WORDS[shape]].filter(Boolean).join(', ');
+  return [turns, shape === 'landed' && !lane.hasLanded ? lane.state : WORDS[shape]].filter(Boolean).join(', ');
 }
 
 export function Shape({ shape, count = 1 }: { shape: Kind; count?: number }): VNode {
