@@ -25,12 +25,13 @@ function checkDoubt({ tasks }: Threads, { threadId, check, hasPassed: vouches }:
 
 async function describe(threads: Threads, preview: LandPreview, caller: Caller, given?: string): Promise<SheetTask> {
   const { actions, catalog, files } = threads;
-  const { threadId, commit, commits, leftOut, hasPassed, target } = preview;
+  const { threadId, clashes, commit, commits, leftOut, hasPassed, target } = preview;
   const dirty = await files.saves.unsavedIn(files.require(threadId).worktree.folder, caller.unsaved());
-  const { mixed = [], hidden = [], paths = [], pending = 0 } = commit ?? {};
+  const { mixed = [], hidden = [], pending = 0 } = commit ?? {};
   const own = commits + pending;
-  const facts = [own > 0 && `${plural(own, 'commit')} of its own`, commit?.isNew && plural(paths.length, 'file')];
+  const facts = [own > 0 && `${plural(own, 'commit')} of its own`, commit?.isNew && plural(commit.files, 'file')];
   const doubts = [
+    clashes.length > 0 && `It conflicts with ${target} in ${someOf(clashes)}, so expect it to be handed back.`,
     checkDoubt(threads, preview),
     mixed.length > 0 &&
       `It changed the same lines of ${someOf(mixed)} as uncommitted changes that it was given. Those land with it.`,

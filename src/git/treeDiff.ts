@@ -3,6 +3,11 @@ import { fieldList, fields, type Git, type GitCall } from './git';
 
 export const entryOf = (mode = '', id = ''): Entry | null => (Number(mode) ? { mode, id } : null);
 
+function linesOf(numstat = '-'): CountedChange['lines'] {
+  const [added, removed] = numstat.split('\t');
+  return added === '-' ? null : { added: Number(added), removed: Number(removed) };
+}
+
 /** A renamed file is reported as a deletion and an addition. Without `counted` no file is read, and `lines` is null. */
 export async function treeDiff(
   git: Git,
@@ -18,14 +23,32 @@ export async function treeDiff(
   const count = output.length / (counted ? 3 : 2);
   return Array.from({ length: count }, (_, at) => {
     const [oldMode, newMode, oldId, newId] = output[2 * at]?.slice(1).split(' ') ?? [];
-    const [added = '-', removed] = output[2 * count + at]?.split('\t') ?? [];
     return {
       path: output[2 * at + 1] ?? '',
       before: entryOf(oldMode, oldId),
       after: entryOf(newMode, newId),
-      lines: added === '-' ? null : { added: Number(added), removed: Number(removed) },
+      lines: linesOf(output[2 * count + at]),
     };
   });
+}
+
+/** The counted `changes` between two trees as Git shows them to people: a renamed file is one, with the lines that differ. */
+export async function withRenames(
+  git: Git,
+  call: GitCall,
+  [before, after]: [string, string],
+  changes: CountedChange[],
+): Promise<CountedChange[]> {
+  if (changes.every((each) => each.before) || changes.every((each) => each.after)) return changes;
+  const options = ['-r', '-z', '--find-renames', '--diff-filter=R', '--numstat'];
+  const output = fields(await git.bytes(['diff-tree', ...options, before, after], call));
+  const shown = new Map(changes.map((change) => [change.path, change]));
+  for (let at = 0; at < output.length; at += 3) {
+    const [counts, from = '', to = ''] = output.slice(at, at + 3);
+    const added = shown.get(to);
+    if (added && shown.delete(from)) shown.set(to, { ...added, lines: linesOf(counts) });
+  }
+  return [...shown.values()];
 }
 
 /** One file of an index. Null removes it, with all its stages. */

@@ -305,6 +305,7 @@ test('a target that is renamed is followed, by the tasks that are queued and by 
   const start = source.git('rev-parse', 'HEAD');
   await bench.land('one');
   source.git('branch', '--move', 'trunk');
+  expect(await landings.preview('two')).toMatchObject({ target: 'trunk', clashes: ['a'] });
   expect(await landings.undo('one')).toBe(start);
   expect([source.git('rev-parse', 'trunk'), await bench.placeOf('one')]).toEqual([start, 'uncommitted']);
 

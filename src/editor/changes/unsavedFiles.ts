@@ -20,7 +20,7 @@ export function unsavedFiles(): string[] {
         : [],
     ),
   ];
-  return uris.filter((uri) => uri.scheme === 'file').map((uri) => uri.fsPath);
+  return [...new Set(uris.filter((uri) => uri.scheme === 'file').map((uri) => uri.fsPath))];
 }
 
 /** Offers to save this window's unsaved files in a folder, and cancels the command if the user will not. */

@@ -24,6 +24,8 @@ export interface LandPreview {
   /** The commit that would be made of its uncommitted work. Null if it has none. */
   commit: CommitPreview | null;
   leftOut: Standing['leftOut'];
+  /** The files in which it conflicts with the target as that is now. */
+  clashes: string[];
   head: string;
   work: string;
   check: CheckCommand | null;
@@ -108,7 +110,9 @@ export class Landings {
     const [work, check, job] = [commit?.tree ?? head.tree, scripts.checkCommand(site), jobs.read('check', threadId)];
     const vouches = job !== null && job.script === check?.script && job.ranOn?.tree === work && hasPassed(job);
     const names = { threadId, target: target.name, upstream: target.upstream?.name ?? null };
-    return { ...names, commits, commit, leftOut, head: head.commit, work, check, hasPassed: vouches };
+    // Land does not put the task on top of an upstream that is ahead.
+    const clashes = target.onto.commit === target.commit ? standing.clashes : [];
+    return { ...names, clashes, commits, commit, leftOut, head: head.commit, work, check, hasPassed: vouches };
   }
 
   /**

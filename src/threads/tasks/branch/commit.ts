@@ -7,7 +7,7 @@ import { commitStaged, onAdvancedBranch } from '../../../git/commit';
 import { type Git, type GitCall, GitError } from '../../../git/git';
 import { checkedOut, type Files } from '../../../git/store/checkedOut';
 import { mergeEach } from '../../../git/store/mergeEach';
-import { treeDiff } from '../../../git/treeDiff';
+import { treeDiff, withRenames } from '../../../git/treeDiff';
 import { statusOf } from '../../../git/uncommitted';
 import { lastWords } from '../../../model/forks/job';
 import { sameEntry, someOf } from '../../../model/forks/snapshot';
@@ -35,6 +35,8 @@ export interface CommitPreview extends Pick<Staged, 'leftOut' | 'mixed'> {
   branch: string;
   /** What would be committed. */
   paths: string[];
+  /** How many files that is, where a renamed one counts once. */
+  files: number;
   /** The tree that the commit would have, to be compared with the one that a check ran on. */
   tree: string;
   /** Files that the task has changed, and that are left out because Git has been told to overlook them. */
@@ -161,7 +163,9 @@ export function commit(parts: Parts): Commit {
     };
     const where = { cwd: task.worktree.folder, env };
     return withStaged(git, snapshots.store(task.base.store), where, unstaged, async (staged, call) => {
-      const paths = (await treeDiff(git, where, unstaged.parent, staged.work)).map(({ path }) => path);
+      const changes = await treeDiff(git, where, unstaged.parent, staged.work);
+      const paths = changes.map(({ path }) => path);
+      const files = (await withRenames(git, where, [unstaged.parent, staged.work], changes)).length;
       const pending = paths.length > 0 ? (updateInForce(updates, head)?.pending ?? []) : [];
       const { parent } = unstaged;
       const picked = pending.length > 0 ? await pick(git, { cwd: checkout, env }, pending, parent, staged.work) : null;
@@ -169,7 +173,7 @@ export function commit(parts: Parts): Commit {
       const isNew = isMerge || (picked ? picked.tree !== staged.work : paths.length > 0);
       const leftOut = staged.leftOut.filter(({ path }) => !since.paths.includes(path));
       const mixed = staged.mixed.filter((name) => !since.paths.includes(name));
-      const facts = { branch, checkout, head, parent, picked, paths, isNew, isMerge };
+      const facts = { branch, checkout, head, parent, picked, paths, files, isNew, isMerge };
       return use({ ...facts, tree: staged.work, pending: pending.length, leftOut, mixed }, call);
     });
   }
