@@ -4,15 +4,15 @@ import { expect, test } from 'vitest';
 import { threadMarkdown } from '../../src/model/transcript/markdownExport';
 
 const viewer = new MarkdownIt({ html: true });
-const user = (text: string) => ({ type: 'user', text });
+const user = (text: string) => ({ type: 'user', text, images: [] });
 const agent = (text: string, status = 'completed') => ({ type: 'agent', text, status });
 const command = (status: string) => ({ type: 'command', command: 'make', output: '', exitCode: null, status });
 const edit = (status: string) => ({ type: 'edit', changes: [{ path: 'a', kind: 'add', diff: 'a\n' }], status });
 
 /** The export of a turn with these items, and of one more turn. */
 function exported(items: object[], status = 'completed') {
-  const first = { status, items: items.map((item) => ({ status: 'completed', ...item })) };
-  return threadMarkdown({ id: 'id', title: 'Title', cwd: null }, [first, { status: 'completed', items: [] }]);
+  const first = { id: 'a', status, items: items.map((item) => ({ status: 'completed', ...item })) };
+  return threadMarkdown({ id: 'id', title: 'Title', cwd: null }, [first, { id: 'b', status: 'completed', items: [] }]);
 }
 const rendered = (...items: object[]) => viewer.render(exported(items));
 const tokensOf = (markdown: string) => viewer.parse(markdown, {}).flatMap((token) => token.children ?? token);
@@ -29,6 +29,12 @@ test('a prompt with tags, generics or Markdown’s own marks is shown as it was 
     expect(squeezed(shown.map(({ content }) => content).join(''))).toBe(`TitleSessionidTurn1You${squeezed(text)}Turn2`);
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test('a prompt’s images are named', () => {
+  expect(rendered({ ...user('Like this'), images: ['/shots/<b>_1.png', null] })).toContain(
+    '<em>Attached, and not exported:</em> &lt;b&gt;_1.png, Image 2',
+  );
 });
 
 test('an answer keeps its Markdown and its code, while its tags stay text', () => {

@@ -30,10 +30,10 @@ test('an edit is counted and split by its hunks, even where a line looks like a 
 
 test("an export keeps a command's output inside its fence", () => {
   const items = [
-    { type: 'user', text: 'Hi\nthere' },
+    { type: 'user', text: 'Hi\nthere', images: [] },
     { type: 'command', command: 'cat a.md', output: '```\n# Inside\n', exitCode: 0 },
   ];
-  expect(threadMarkdown({ id: 'id', title: '<b>', cwd: null }, [{ status: 'interrupted', items }])).toBe(
+  expect(threadMarkdown({ id: 'id', title: '<b>', cwd: null }, [{ id: 't', status: 'interrupted', items }])).toBe(
     '# \\<b\\>\n\nSession id\n\n## Turn 1 (interrupted)\n\n**You**\n\n> Hi\n> there\n\n````console\n$ cat a.md\n```\n# Inside\n````\n\nExit code 0\n',
   );
 });

@@ -1,8 +1,10 @@
 /**
  * `unanswered`: its turn ended while it waited for the user. `stopped`: it was ended from outside, as by Stop.
  * `cutShort`: Codex never completed it, as after a steer, a retry, Stop or a crash.
+ * `unknown`: it ran, but nothing records how it ended, as when a script prints only a command's output.
  */
-export type ItemStatus = 'running' | 'completed' | 'failed' | 'declined' | 'unanswered' | 'stopped' | 'cutShort';
+export type ItemStatus =
+  'running' | 'completed' | 'failed' | 'declined' | 'unanswered' | 'stopped' | 'cutShort' | 'unknown';
 
 export interface FileChange {
   path: string;

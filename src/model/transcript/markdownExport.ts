@@ -1,12 +1,13 @@
 import stripAnsi from 'strip-ansi';
+import { baseName } from '../../base/disk/pathKey';
 import { plural } from '../../base/words/plural';
-import { ownWords } from '../thread/prompt';
+import { addedContext, ownWords } from '../thread/prompt';
 import type { ThreadSummary } from '../thread/thread';
 import { diffLines } from './fileChange';
 import type { Item } from './item';
 import { contained, escaped, fenced, literal, quoted } from './markdownText';
 import { itemNote, outcomeOf, turnNote } from './outcome';
-import type { Turn } from './transcript';
+import { isInventedTurnId, type Turn } from './transcript';
 
 /** The blocks of a part of the document. One that is null, false or empty is left out. */
 type Blocks = (string | null | false | undefined)[];
@@ -23,11 +24,12 @@ function named(name: string, item: Item): string {
 function itemBlocks(item: Item, steered: boolean): Blocks {
   switch (item.type) {
     case 'user': {
-      const words = ownWords(item.text);
+      const images = item.images.map((path, index) => (path === null ? `Image ${index + 1}` : baseName(path)));
       return [
         steered ? '**You** (steered)' : '**You**',
-        quoted(literal(words)),
-        aside(words !== item.text && 'The context that the editor or the app added is left out.'),
+        quoted(literal(ownWords(item.text))),
+        images.length > 0 && `*Attached, and not exported:* ${escaped(images.join(', '))}`,
+        aside(addedContext(item.text) && 'The context that the editor or the app added is left out.'),
       ];
     }
     case 'agent':
@@ -69,12 +71,12 @@ function itemBlocks(item: Item, steered: boolean): Blocks {
 }
 
 function turnBlocks(turn: Turn, index: number): Blocks {
-  // Any prompt but the first entered a turn that was already running.
+  // Any prompt but the first entered a turn that was already running, unless the file does not mark the turn.
   const opening = turn.items.find(({ type }) => type === 'user');
   return [
     `## Turn ${index + 1}${turn.status === 'completed' ? '' : ` (${turn.status})`}`,
     ...turn.items.flatMap((item) => [
-      ...itemBlocks(item, item !== opening),
+      ...itemBlocks(item, item !== opening && !isInventedTurnId(turn.id)),
       aside(item.truncated && 'Cut for size; the rollout has the whole.'),
     ]),
     aside(turnNote(turn)),

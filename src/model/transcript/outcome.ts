@@ -10,6 +10,7 @@ const WORDS: Record<ItemStatus, string | null> = {
   unanswered: 'not answered',
   stopped: 'stopped',
   cutShort: 'cut short',
+  unknown: 'outcome unknown',
 };
 
 /** The exit codes of a command that was ended by SIGINT, SIGKILL or SIGTERM, or in a way that Codex does not know. */
@@ -57,6 +58,8 @@ export function itemNote(item: Item): string | null {
  */
 export function turnNote({ status, items }: Turn): string | null {
   const last = items.at(-1)?.status;
-  const waited = (status === 'interrupted' || status === 'unfinished') && (last === 'completed' || last === 'failed');
+  const waited =
+    (status === 'interrupted' || status === 'unfinished') &&
+    (last === 'completed' || last === 'failed' || last === 'unknown');
   return waited ? 'The reply was cut short. Codex does not record an unfinished reply.' : null;
 }

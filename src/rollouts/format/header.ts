@@ -5,6 +5,7 @@ import { records } from './record';
 
 const text = z.nullish(z.string());
 const spawn = z.object({ thread_spawn: z.object({ parent_thread_id: z.string(), agent_nickname: text }) });
+const guardian = z.object({ other: z.literal('guardian') });
 const source = z.union([z.string(), z.object({ subagent: z.optional(z.unknown()) })]);
 const meta = z.compile(
   z.object({
@@ -14,7 +15,6 @@ const meta = z.compile(
     originator: text,
     cli_version: text,
     source: z.nullish(source),
-    thread_source: z.optional(z.unknown()),
     model_provider: text,
     forked_from_id: text,
     parent_thread_id: text,
@@ -42,6 +42,8 @@ export interface Header {
   forkedFromId: string | null;
   parentThreadId: string | null;
   nickname: string | null;
+  /** It is the sub-agent that answers approvals in the user's place. */
+  reviewsApprovals: boolean;
   /** In a sub-agent, lines with a lower ordinal are its parent's context. */
   firstOwnOrdinal: number | null;
   /** Codex can revert only such a thread. */
@@ -66,7 +68,8 @@ function toHeader(fields: z.infer<typeof meta>, end: number): Header {
   const spawned = subagent ? spawn.safeParse(subagent).data?.thread_spawn : undefined;
   const parentThreadId = spawned?.parent_thread_id ?? fields.parent_thread_id ?? null;
   const client = clientOf(fields);
-  const isSubagent = subagent || parentThreadId || fields.thread_source === 'subagent';
+  // `thread_source` also says "subagent" of a thread that the desktop app started for another, which the user then owns.
+  const isSubagent = subagent || parentThreadId;
   const base = fields.history_base;
   return {
     end,
@@ -80,6 +83,7 @@ function toHeader(fields: z.infer<typeof meta>, end: number): Header {
     forkedFromId: fields.forked_from_id ?? null,
     parentThreadId,
     nickname: fields.agent_nickname ?? spawned?.agent_nickname ?? fields.agent_path ?? null,
+    reviewsApprovals: subagent !== undefined && guardian.safeParse(subagent).success,
     firstOwnOrdinal: fields.subagent_history_start_ordinal ?? null,
     paginated: fields.history_mode === 'paginated',
     base: base ? { rolloutId: base.thread_id, size: base.end_byte_offset } : null,

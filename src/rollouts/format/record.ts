@@ -20,6 +20,8 @@ export type RecordKind =
   | 'settings'
   | 'tokens'
   | 'goal'
+  | 'name'
+  | 'compacted'
   | 'user'
   | 'item'
   | 'commandEnd'
@@ -32,6 +34,7 @@ export type RecordKind =
 const LINE_KINDS = new Map<string, RecordKind>([
   ['session_meta', 'header'],
   ['turn_context', 'context'],
+  ['compacted', 'compacted'],
 ]);
 const EVENT_KINDS = new Map<string, RecordKind>([
   ['task_started', 'started'],
@@ -45,6 +48,7 @@ const EVENT_KINDS = new Map<string, RecordKind>([
   ['thread_settings_applied', 'settings'],
   ['token_count', 'tokens'],
   ['thread_goal_updated', 'goal'],
+  ['thread_name_updated', 'name'],
   ['user_message', 'user'],
   ['item_completed', 'item'],
   ['agent_message', 'item'],
@@ -62,7 +66,7 @@ const ITEM_KINDS = new Map<string, RecordKind>([
 ]);
 
 function callKind(subtype: string): RecordKind {
-  if (subtype.endsWith('_call_output')) return 'result';
+  if (subtype.endsWith('_call_output') || subtype === 'tool_search_output') return 'result';
   return subtype.endsWith('_call') || subtype === 'agent_message' ? 'call' : 'other';
 }
 

@@ -3,7 +3,7 @@ import { messageOf } from '../../base/log';
 import { type Header, NoHeaderError, readHeader } from '../format/header';
 import { type Bookmark, type Bytes, bookmarkAt, joinBytes, type Range, stillHolds } from '../io/bytes';
 import type { Folders } from '../io/folders';
-import { lineStart } from '../io/lines';
+import { lineStart, withLineEnd } from '../io/lines';
 import { isMissing, type Problems } from '../io/problems';
 import type { RolloutFile } from '../io/rolloutFile';
 import { Unpacker } from '../io/unpacker';
@@ -98,7 +98,9 @@ export class Chains {
     const bytes = await this.unpacker.open(file);
     try {
       const header = await readHeader(bytes);
-      return { file, header, bytes, size: await lineStart(bytes, Math.min(limit, bytes.size)) };
+      const size = await lineStart(bytes, Math.min(limit, bytes.size));
+      const ended = limit > bytes.size ? withLineEnd(bytes, size) : null;
+      return { file, header, bytes: ended ?? bytes, size: ended?.size ?? size };
     } catch (error) {
       bytes.close();
       throw error;

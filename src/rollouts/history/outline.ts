@@ -27,6 +27,7 @@ export const OUTLINE_KINDS: readonly RecordKind[] = [
   'rollback',
   'context',
   'tokens',
+  'compacted',
   'user',
   'item',
   'commandEnd',
@@ -43,6 +44,7 @@ export const HEAD_KINDS: readonly RecordKind[] = [
   'reviewed',
   'rollback',
   'context',
+  'compacted',
   'user',
 ];
 
@@ -73,6 +75,8 @@ export class Outline {
   private prompts: { start: number; end: number; at: number | null }[] = [];
   /** A start that may be a review's, which the line before it tells. */
   private opening: { start: number; at: number | null; turnId: string; rootId?: string | null } | null = null;
+  /** A compaction before which no line of a turn has been found. */
+  private compaction: { start: number; at: number | null } | null = null;
   private passedUnmarkedContext = false;
   private turnsToDrop = 0;
   private isLast = true;
@@ -95,7 +99,11 @@ export class Outline {
   }
 
   private async read(record: RolloutRecord): Promise<TurnSpan[]> {
+    if (record.kind !== 'context' && record.kind !== 'tokens') this.compaction = null;
     switch (record.kind) {
+      case 'compacted':
+        this.compaction = { start: record.start, at: record.at };
+        return [];
       case 'started':
         return this.takeStart(record);
       case 'ended':
@@ -139,7 +147,14 @@ export class Outline {
     }
   }
 
-  /** Makes a turn of each waiting prompt. Call it once the file's first line has been given to `take`. */
+  /** Call it once the first line has been given to `take`. A compaction at the very start stands for the turns that it replaced. */
+  finishFile(): TurnSpan[] {
+    const { compaction } = this;
+    this.compaction = null;
+    return [...this.finish(), ...(compaction ? [this.close(compaction.start, compaction.at, null)] : [])];
+  }
+
+  /** Makes a turn of each waiting prompt. */
   finish(): TurnSpan[] {
     return [...this.closeOpening(), ...this.prompts.splice(0).map(({ start, at }) => this.close(start, at, null))];
   }
@@ -223,7 +238,7 @@ export async function* writtenTurns(
   for await (const record of records(chain.bytes, range, 'backward', kinds)) {
     for (const span of await outline.take(record)) yield span;
   }
-  yield* outline.finish();
+  yield* outline.finishFile();
 }
 
 /** Yields the turns that were not rolled back, latest first. */

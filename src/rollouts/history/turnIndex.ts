@@ -7,6 +7,7 @@ import { OUTLINE_KINDS, Outline, type TurnSpan } from './outline';
 /** Says whether a line adds or removes turns, ends one, or changes any turn other than the last. */
 export function isStructural(record: RolloutRecord, lastTurnId: string | undefined): boolean {
   if (record.kind === 'started' || record.kind === 'ended' || record.kind === 'rollback') return true;
+  if (record.kind === 'compacted') return lastTurnId === undefined;
   if (record.turnId === null) return record.kind === 'user';
   return record.kind !== 'context' && record.turnId !== lastTurnId;
 }
@@ -49,7 +50,7 @@ export class TurnIndex {
       if (found.length > 0 && enough(found)) return;
     }
     this.position = this.start;
-    this.keep(this.outline.finish());
+    this.keep(this.outline.finishFile());
   }
 
   /** Takes in appended lines. Returns false if the chain changed in any other way, and so needs a new index. */

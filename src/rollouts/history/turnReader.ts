@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Item } from '../../model/transcript/item';
 import { reduce, type TranscriptEvent, type Turn } from '../../model/transcript/transcript';
+import { parseCompaction } from '../format/compaction';
 import { parseItem } from '../format/items';
 import { HARD_LIMIT, STRING_LIMIT } from '../format/longLine';
 import { type RecordKind, type RolloutRecord, records } from '../format/record';
@@ -9,7 +10,7 @@ import { Calls } from '../legacy/calls';
 import { opensReview } from '../legacy/review';
 import type { TurnHead, TurnSpan } from './outline';
 
-const ITEM_KINDS: readonly RecordKind[] = ['user', 'item', 'commandEnd', 'call', 'poll', 'result'];
+const ITEM_KINDS: readonly RecordKind[] = ['user', 'item', 'commandEnd', 'call', 'poll', 'result', 'compacted'];
 
 /** The lines of a turn's items that lie at or after an offset. */
 export async function* itemRecords(bytes: Bytes, span: TurnSpan, from = 0): AsyncGenerator<RolloutRecord> {
@@ -17,6 +18,8 @@ export async function* itemRecords(bytes: Bytes, span: TurnSpan, from = 0): Asyn
   for (const { start, end } of ranges) {
     const range = { start: Math.max(start, from), end };
     for await (const record of records(bytes, range, 'forward', ITEM_KINDS)) {
+      // Any other compaction only repeats prompts that have lines of their own.
+      if (record.kind === 'compacted' && record.start !== span.start) continue;
       if (record.turnId === null || record.turnId === span.linesId) yield record;
     }
   }
@@ -30,6 +33,7 @@ async function readItems(record: RolloutRecord, calls: Calls, limit: number): Pr
 
 function itemsOf({ kind, start }: RolloutRecord, payload: unknown, calls: Calls): Item[] {
   if (kind === 'call' || kind === 'poll' || kind === 'result') return calls.take(payload, start);
+  if (kind === 'compacted') return parseCompaction(payload, start);
   const item = parseItem(payload, start);
   if (!item) return [];
   return kind === 'commandEnd' ? calls.takeEnd(item) : calls.takeItem(item);
@@ -66,6 +70,9 @@ export class TurnReader {
     for await (const record of itemRecords(bytes, span, this.position)) {
       for (const item of await readItems(record, this.calls, STRING_LIMIT)) {
         if (!(await this.repeatsReview(item, bytes))) this.apply({ type: 'item', turnId, item });
+      }
+      for (const id of this.calls.withdrawn.splice(0)) {
+        this.turn = { ...this.turn, items: this.turn.items.filter((item) => item.id !== id) };
       }
       if (record.kind === 'user') this.firstPromptAt ??= record.start;
       this.position = record.end;

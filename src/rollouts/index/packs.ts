@@ -8,7 +8,7 @@ import type { PhraseGrams } from './grams';
 import { Pack, type Part } from './pack';
 
 /** Raise its number whenever a pack's layout, the grams, or the text that is read from a rollout changes. */
-export const PACK_ENDING = '.1.pack';
+export const PACK_ENDING = '.2.pack';
 
 /** A part, and where it is. `isBlank`: it has no signature. */
 export interface Placed {

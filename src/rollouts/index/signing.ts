@@ -22,7 +22,7 @@ export async function sign(chain: Chain, from: number, bytesOnDisk: number): Pro
   const goals: string[] = [];
   const unplaced = new Set<string>();
   for await (const record of records(bytes, { start: Math.max(start, from), end }, 'forward')) {
-    const isText = record.kind !== 'other' && record.kind !== 'user';
+    const isText = record.kind !== 'other' && record.kind !== 'user' && record.kind !== 'compacted';
     if (isText && record.end - record.start > STRING_LIMIT) return null;
     if (record.turnId && (record.kind === 'item' || record.kind === 'commandEnd')) unplaced.add(record.turnId);
     if (record.kind === 'goal') goals.push(parseObjective(await record.payload()));

@@ -1,8 +1,12 @@
+import { parseJson } from '../../base/json';
 import { type Line, LineSplitter } from '../../base/process/lineSplitter';
 import { breathe } from '../../base/timeSlice';
-import { type Bytes, type Range, readRange } from './bytes';
+import { type Bytes, joinBytes, type Range, readRange } from './bytes';
 
 const NEWLINE = 0x0a;
+const CLOSING_BRACE = 0x7d;
+const LINE_END: Bytes = { size: 1, fill: (target) => void target.fill(NEWLINE), close() {} };
+const LONGEST_UNENDED = 8 * 1024 * 1024;
 /** Most reads want only a few lines, so chunks start small and double. */
 const FIRST_CHUNK = 24 * 1024;
 const FIRST_STEP_BACK = 16 * 1024;
@@ -87,6 +91,18 @@ export async function lineStart(bytes: Bytes, position: number, floor = 0): Prom
   } finally {
     spareBuffers.push(buffer);
   }
+}
+
+/**
+ * The file with a line end added, if what follows its last one, at `start`, is a whole line. No part of a JSON object
+ * parses, so this holds whether or not somebody is still writing, and the real line end moves no offset.
+ */
+export function withLineEnd(bytes: Bytes, start: number): Bytes | null {
+  const end = bytes.size;
+  if (start === end || end - start > LONGEST_UNENDED) return null;
+  if (readRange(bytes, { start: end - 1, end })[0] !== CLOSING_BRACE) return null;
+  if (!parseJson(readRange(bytes, { start, end }).toString())) return null;
+  return joinBytes([bytes, LINE_END].map((part) => ({ bytes: part, size: part.size })));
 }
 
 export function asBuffer(view: Uint8Array): Buffer {

@@ -20,6 +20,7 @@ const line = z.compile(
     input: text,
     action: z.nullish(z.object({ command: z.optional(argv), query: text, url: text })),
     output: storedResult,
+    tools: z.nullish(z.array(z.object({ name: text, tools: z.nullish(z.array(z.object({ name: text }))) }))),
     author: text,
     content: z.nullish(z.array(z.object({ text }))),
   }),
@@ -34,6 +35,7 @@ const shellArguments = z.object({
 });
 const patchArguments = z.object({ input: z.string() });
 const stdinArguments = z.object({ session_id: z.number() });
+const waitArguments = z.object({ cell_id: z.union([z.string(), z.number()]) });
 const planArguments = z.object({
   explanation: text,
   plan: z.array(z.object({ step: z.string(), status: z.string() })),
@@ -44,12 +46,19 @@ const SHELL_TOOLS = ['shell', 'container.exec', 'shell_command', 'exec_command']
 export function parseCall(payload: unknown): CallLine | undefined {
   const call = line.safeParse(payload).data;
   const given = call?.input ?? (typeof call?.arguments === 'string' ? parseJson(call.arguments) : call?.arguments);
-  return call && { ...call, given };
+  // The result of a tool search is the tools that it found, some of them in namespaces.
+  const found = call?.tools?.flatMap((each) => each.tools ?? each).map(({ name }) => name);
+  return call && { ...call, given, output: call.output ?? found?.join('\n') };
 }
 
 /** The session that these arguments of `write_stdin` name. */
 export function polledSession(given: unknown): number | null {
   return stdinArguments.safeParse(given).data?.session_id ?? null;
+}
+
+/** The cell of the script that a call of `wait` waits for. */
+export function awaitedCell({ name, given }: CallLine): string | undefined {
+  return name === 'wait' ? waitArguments.safeParse(given).data?.cell_id.toString() : undefined;
 }
 
 /** What a call shows before it has a result. */

@@ -1,12 +1,12 @@
 // Legacy and migrated files record a command only as a tool call and its result. Newer ones add an item when it ends.
 import { questionItem } from '../../model/thread/request';
-import type { Item } from '../../model/transcript/item';
+import type { Item, ItemStatus } from '../../model/transcript/item';
 import { endedByStop } from '../../model/transcript/outcome';
 import { itemIdAt } from '../format/items';
-import { type CallLine, callContent, parseCall, polledSession } from './callLine';
+import { awaitedCell, type CallLine, callContent, parseCall, polledSession } from './callLine';
 import { type AskedQuestion, parseAnswers, parseQuestions } from './questions';
 import { type Result, resultOf, type StoredResult } from './results';
-import { scriptCalls } from './script';
+import { reportOf, type ScriptEnd, scriptCalls } from './script';
 
 type Command = Extract<Item, { type: 'command' }>;
 
@@ -14,10 +14,16 @@ interface Script {
   item: Extract<Item, { type: 'tool' }>;
   /** The items that Codex wrote while it ran. Their ids differ from its own. */
   left: Pick<Item, 'id' | 'type'>[];
+  /** What it has printed so far. */
+  parts: string[];
+  /** It has yielded, and `wait` will fetch the rest of what it prints under this id. */
+  cell?: string;
 }
 
 /** Joins the calls of one turn with their results. Each method returns the items that its line adds or changes. */
 export class Calls {
+  /** The rows of scripts that had yielded, for which other items now stand. The caller takes them out. */
+  readonly withdrawn: string[] = [];
   /** The calls that still wait for a result, or for the end of their command. */
   private readonly open = new Map<string, Item>();
   /** The calls about which no later line can say more. */
@@ -26,6 +32,8 @@ export class Calls {
   /** The id of the command that each `write_stdin` call polls. */
   private readonly polls = new Map<string, string>();
   private readonly scripts = new Map<string, Script>();
+  /** The id of the script that each `wait` call waits for, or null if that is not of this turn. */
+  private readonly waits = new Map<string, string | null>();
   /** The text of the commands from scripts that gave no exit code, by id. Codex may yet write items for them. */
   private readonly unended = new Map<string, string>();
   private readonly ends = new Map<string, Command>();
@@ -64,8 +72,8 @@ export class Calls {
     const id = line.call_id ?? line.id ?? itemIdAt(offset);
     if (!line.type.endsWith('_output')) return this.takeCall(id, line);
     const result = resultOf(line.output);
-    const script = this.scripts.get(id);
-    const items = script ? this.takeScript(script, line.output, result) : this.takeResult(id, result);
+    const script = this.scripts.get(this.waits.get(id) ?? id);
+    const items = script ? this.takeReport(script, line.output) : this.takeResult(id, result);
     if (result.instead !== 'stopped') return items;
     this.stopping = true;
     // Codex declines a command that is waiting for approval just before it notes that the call was stopped.
@@ -84,39 +92,48 @@ export class Calls {
       if (command) this.polls.set(id, command);
       return [];
     }
+    const cell = awaitedCell(line);
+    if (cell !== undefined) {
+      const script = [...this.scripts.values()].find((each) => each.cell === cell);
+      this.waits.set(id, script?.item.id ?? null);
+      if (script) return [];
+    }
     const questions = line.name === 'request_user_input' ? parseQuestions(line.given) : undefined;
     if (questions) this.questions.set(id, questions);
     const content = questions ? questionItem(questions, null) : callContent(line);
     // Only a call with a call id has a result to wait for.
     const item: Item = { ...content, id, status: line.call_id ? 'running' : 'completed' };
     if (line.type === 'custom_tool_call' && line.name === 'exec' && item.type === 'tool') {
-      this.scripts.set(id, { item, left: [] });
+      this.scripts.set(id, { item, left: [], parts: [] });
       return [];
     }
     this.open.set(id, item);
     return [item];
   }
 
+  /** Takes what a script has printed, from its own result or from that of a `wait`. */
+  private takeReport(script: Script, stored: StoredResult): Item[] {
+    const { state, cell, parts } = reportOf(stored);
+    const yielded = script.cell !== undefined;
+    // A `wait` that Codex refused says nothing about its script.
+    if (yielded && state === null) return [];
+    script.parts.push(...parts);
+    script.cell = cell;
+    const items = state === 'running' ? asScript(script, state) : this.endScript(script, state ?? 'failed');
+    if (yielded && !items.some(({ id }) => id === script.item.id)) this.withdrawn.push(script.item.id);
+    return items;
+  }
+
   /** A script is shown as the calls that it made, less those that have items. Failing that, it is shown as a script. */
-  private takeScript({ item, left }: Script, stored: StoredResult, whole: Result): Item[] {
+  private endScript(script: Script, state: ScriptEnd): Item[] {
+    const { item, left, parts } = script;
     this.scripts.delete(item.id);
-    const calls = scriptCalls(item.input, stored);
+    const calls = scriptCalls(item.input, state, parts);
     const lost = calls?.some(
       ({ name, given }) => name === 'write_stdin' && !this.sessions.has(polledSession(given) ?? -1),
     );
-    if (!calls || lost) {
-      // A legacy rollout has items for a script's edits, but none for its commands.
-      const runs = /\b(exec|shell)_command\b/.test(item.input);
-      if (left.some(({ type }) => type !== 'edit' || !runs)) return [];
-      const threw = Array.isArray(stored) && stored[0]?.text?.startsWith('Script failed');
-      return [
-        {
-          ...item,
-          output: whole.output,
-          status: whole.instead === 'stopped' ? 'stopped' : threw ? 'failed' : 'completed',
-        },
-      ];
-    }
+    // A script completes even if its commands fail.
+    if (!calls || lost) return asScript(script, state === 'completed' ? 'unknown' : state);
     return calls.flatMap(({ name, given, result }, index) => {
       const id = index === 0 ? item.id : `${item.id}-${index}`;
       const line = { type: 'function_call', call_id: id, name, given };
@@ -144,7 +161,7 @@ export class Calls {
     const status = exitCode ? 'failed' : 'completed';
     const answers = questions && parseAnswers(output);
     if (answers) return [{ ...questionItem(questions, answers), id, status }];
-    if (call.type === 'tool') return [{ ...call, output, status }];
+    if (call.type === 'tool') return [{ ...call, output, status: this.waits.has(id) ? 'unknown' : status }];
     const applied = call.type !== 'edit' || output.startsWith('Success') || exitCode === 0;
     return [{ ...call, status: applied ? status : 'failed' }];
   }
@@ -155,7 +172,8 @@ export class Calls {
     polled: boolean,
   ): Item {
     const goesOn = session !== null || (polled && exitCode === null);
-    const status = goesOn ? 'running' : (instead ?? (exitCode ? 'failed' : 'completed'));
+    const ended = exitCode === null ? 'unknown' : exitCode ? 'failed' : 'completed';
+    const status = session !== null ? 'running' : (instead ?? ended);
     const total = durationMs === null ? call.durationMs : (call.durationMs ?? 0) + durationMs;
     const item: Command = { ...call, output: call.output + output, exitCode, durationMs: total, status };
     if (goesOn) this.open.set(item.id, item);
@@ -170,4 +188,10 @@ export class Calls {
     const item = { ...end, output: end.output.length < call.output.length ? call.output : end.output };
     return this.stopping || call.status === 'stopped' ? endedByStop(item) : item;
   }
+}
+
+/** The script's own row, unless Codex's items stand for it. A legacy rollout has items for its edits, but none for its commands. */
+function asScript({ item, left, parts }: Script, status: ItemStatus): Item[] {
+  const runs = /\b(exec_command|shell_command|write_stdin)\b/.test(item.input);
+  return left.some(({ type }) => type !== 'edit' || !runs) ? [] : [{ ...item, output: parts.join('\n'), status }];
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { timeOfId } from '../../model/thread/id';
 import { oneLine, titleOf } from '../../model/thread/prompt';
+import { parseCompaction } from '../format/compaction';
 import { parseItem, parseObjective } from '../format/items';
 import { records } from '../format/record';
 import { parseFolder } from '../format/settings';
@@ -10,6 +11,7 @@ import { Outline, type TurnSpan } from '../history/outline';
 import { isStructural } from '../history/turnIndex';
 import { bookmarkAt, stillHolds } from '../io/bytes';
 import type { TerminalHistory } from '../legacy/terminalHistory';
+import { nameIn, readEarlyName } from '../legacy/threadName';
 
 /** How much of each end of a file a listing may read. Beyond it, the title or folder falls back on the header. */
 const BUDGET_BYTES = 32 * 1024 * 1024;
@@ -31,6 +33,8 @@ export const digestSchema = z.object({
   forkedFromId: text,
   parentThreadId: text,
   nickname: text,
+  /** The name that the rollout itself gives the thread. */
+  name: text,
   prompt: text,
   cwd: text,
   createdAt: z.number(),
@@ -68,6 +72,7 @@ export async function readDigest(
     forkedFromId: header.kind === 'subagent' ? null : header.forkedFromId,
     parentThreadId: header.parentThreadId,
     nickname: header.nickname,
+    name: tail.name ?? (await readEarlyName(chain, known?.offset ?? 0)) ?? known?.name ?? null,
     prompt,
     cwd: tail.cwd,
     // The header of a reverted thread has the time of the revert.
@@ -79,11 +84,17 @@ export async function readDigest(
 }
 
 async function readPrompt(chain: Chain, from: number): Promise<string | null> {
+  const { kind, forkedFromId, reviewsApprovals } = chain.header;
+  // Codex writes the reviewer's prompt, which begins alike in every such thread.
+  if (reviewsApprovals) return 'Automatic review of approvals';
   const range = { start: Math.max(from, chain.ownStart), end: Math.min(chain.end, chain.ownStart + BUDGET_BYTES) };
-  for await (const record of records(chain.bytes, range, 'forward', ['user', 'item', 'goal'])) {
+  for await (const record of records(chain.bytes, range, 'forward', ['user', 'item', 'goal', 'compacted'])) {
     // A sub-agent that answers before any prompt got its task from its parent, and will never have one.
-    if (record.kind === 'item' && chain.header.kind === 'subagent') break;
-    const item = record.kind === 'user' ? parseItem(await record.payload(), record.start) : null;
+    if (record.kind === 'item' && kind === 'subagent') break;
+    // The compaction of a fork or a sub-agent begins with the prompts of its source.
+    const isOwn = record.kind === 'compacted' && !forkedFromId && kind !== 'subagent';
+    const [kept] = isOwn ? parseCompaction(await record.payload(), record.start) : [];
+    const item = record.kind === 'user' ? parseItem(await record.payload(), record.start) : kept;
     const objective = record.kind === 'goal' ? parseObjective(await record.payload()) : '';
     const prompt = item?.type === 'user' ? titleOf(item.text) : oneLine(objective);
     if (prompt) return prompt;
@@ -94,7 +105,7 @@ async function readPrompt(chain: Chain, from: number): Promise<string | null> {
 async function readTail(
   chain: Chain,
   known: Digest | undefined,
-): Promise<Pick<Digest, 'cwd' | 'lastTurnStatus'> & { lastLineAt: number | null }> {
+): Promise<Pick<Digest, 'cwd' | 'lastTurnStatus'> & { lastLineAt: number | null; name: string | undefined }> {
   const outline = new Outline(chain.end, chain.ownStart);
   const statusOf = (spans: TurnSpan[]): Digest['lastTurnStatus'] | undefined => {
     const head = spans.find((span) => !span.rolledBack)?.head;
@@ -103,9 +114,11 @@ async function readTail(
   let status: Digest['lastTurnStatus'] | undefined;
   let cwd: string | null | undefined;
   let lastLineAt: number | null = null;
+  let name: string | undefined;
   let restructured = false;
   for await (const record of records(chain.bytes, chain, 'backward')) {
     lastLineAt ??= record.at;
+    if (record.kind === 'name') name ??= await nameIn(record, chain.file.threadId);
     if (known && record.start < known.offset) {
       cwd ??= known.cwd;
       if (!restructured) status = known.lastTurnStatus;
@@ -123,5 +136,5 @@ async function readTail(
     break;
   }
   if (status === undefined) status = statusOf(outline.finish());
-  return { cwd: cwd ?? chain.header.cwd, lastTurnStatus: status ?? null, lastLineAt };
+  return { cwd: cwd ?? chain.header.cwd, lastTurnStatus: status ?? null, lastLineAt, name };
 }

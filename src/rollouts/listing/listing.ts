@@ -60,7 +60,7 @@ export class Listing {
   }
 
   ownName({ id, forkedFromId, parentThreadId }: Pick<Digest, 'id' | 'forkedFromId' | 'parentThreadId'>): string | null {
-    return this.names.own(id, forkedFromId ?? parentThreadId);
+    return this.names.has(id) ? this.names.own(id, forkedFromId ?? parentThreadId) : this.digests.get(id)?.name || null;
   }
 
   /** How a thread's current file stood when it was last read. */
@@ -149,7 +149,7 @@ export class Listing {
     const placeholder = forkedFromId ? 'New fork' : 'Untitled thread';
     const summary: ThreadSummary = {
       id,
-      name: this.names.of(id),
+      name: this.names.of(id) ?? name,
       title: (name && oneLine(name)) || digest.prompt || oneLine(digest.nickname ?? '') || placeholder,
       cwd,
       kind,

@@ -23,6 +23,10 @@ export class Names {
     this.file = path.join(home, NAMES_FILE);
   }
 
+  has(threadId: string): boolean {
+    return this.byThread.has(threadId);
+  }
+
   of(threadId: string): string | null {
     return this.byThread.get(threadId)?.at(-1) || null;
   }

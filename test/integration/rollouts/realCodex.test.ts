@@ -191,9 +191,50 @@ const quiet = await tools.exec_command({cmd: "echo yes", login: false}); text(qu
     .toMatchObject([
       [
         { command: 'echo no; exit 2', status: 'failed', exitCode: 2, output: 'no\n' },
-        { command: 'echo yes', exitCode: null, output: 'yes\n' },
+        { command: 'echo yes', status: 'unknown', exitCode: null, output: 'yes\n' },
         { status: 'completed', exitCode: 0, output: 'late\n' },
       ],
       [],
     ]);
 });
+
+test.each([
+  ['0.177.3', PINNED_CODEX],
+  ['0.149.0', oldestCodex()],
+])(
+  'a tool search, and a script that yields, read from the rollout of %s as they ended live',
+  async (_version, codex) => {
+    const settings = { sandbox: 'danger-full-access', approvalPolicy: 'never', config: { 'features.code_mode': true } };
+    const { home, client, id, model, scratch } = await startCodex(codex, '', settings);
+    const live: Record<string, string> = {};
+    client.on('item/completed', ({ item }) => {
+      if (item.type === 'commandExecution') live[item.aggregatedOutput] = item.status;
+    });
+    const input = `// @exec: {"yield_time_ms": 1}
+const cmds = ["echo yes", "echo no; exit 2"].map((end) => "until [ -e go ]; do sleep 0.05; done; " + end);
+const results = await Promise.all(cmds.map((cmd) => tools.exec_command({cmd, login: false, yield_time_ms: 30000})));
+for (const result of results) text(result);`;
+    model.steps(
+      'Start',
+      (reply) =>
+        reply.item({ type: 'tool_search_call', call_id: 'find', execution: 'client', arguments: { query: 'pulls' } }),
+      (reply) => reply.item({ type: 'custom_tool_call', call_id: 'script', name: 'exec', input }),
+      (reply) => {
+        fs.writeFileSync(path.join(scratch.project, 'go'), '');
+        const cell = /running with cell ID (\w+)/.exec(model.requests.at(-1)?.toolOutputs.join() ?? '')?.[1];
+        reply.call('wait', { cell_id: cell, yield_time_ms: 30_000 });
+      },
+    );
+    await client.turn(id, 'Start');
+    await expect.poll(() => live).toEqual({ 'yes\n': 'completed', 'no\n': 'failed' });
+    const recorded = async () => {
+      const items = (await home.readTurns(id)).flatMap((turn) => turn.items);
+      return items.flatMap((item) =>
+        'output' in item ? [[item.type === 'tool' ? item.name : item.output, item.status]] : [],
+      );
+    };
+    await expect
+      .poll(async () => (await recorded()).sort())
+      .toEqual([...Object.entries(live), ['tool search', 'completed']].sort());
+  },
+);

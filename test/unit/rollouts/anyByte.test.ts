@@ -39,7 +39,10 @@ test.each(expectedThreads.filter((thread) => !thread.files[0]?.endsWith('.zst'))
         fs.appendFileSync(at(file), data.subarray(written, end));
         written = end;
         await history.catchUp();
-        fs.writeFileSync(wholeLines.at(file), data.subarray(0, data.subarray(0, end).lastIndexOf(0x0a) + 1));
+        fs.writeFileSync(
+          wholeLines.at(file),
+          data.subarray(0, data.subarray(0, end < starts[1] ? 0 : end + 1).lastIndexOf(0x0a) + 1),
+        );
         const fresh = openHome(wholeLines.at('')).home;
         const { settings, usage } = await fresh.state(id);
         expect([history.turns, history.settings, history.usage]).toEqual([await fresh.readTurns(id), settings, usage]);

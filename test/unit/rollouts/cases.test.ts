@@ -14,6 +14,7 @@ import {
   item,
   legacyTurn,
   line,
+  naming,
   result,
   started,
   turn,
@@ -26,14 +27,14 @@ const CASES = path.join(PROJECT_ROOT, 'test/fixtures/cases');
 const ID = uuid(1);
 
 async function readCase(serial: number) {
-  const id = `019f0000-0000-7000-8000-00000000000${serial}`;
+  const id = `${serial < 10 ? '019f0000' : '019fc000'}-0000-7000-8000-${String(serial).padStart(12, '0')}`;
   const { home } = openHome(CASES);
   await home.refresh();
   const [thread, turns] = [home.threads.get(id), await home.readTurns(id)];
   if (!thread) throw new Error(`Case ${serial} is not listed.`);
   const hits = async (query: string) =>
     (await find(home, query)).filter(({ threadId }) => threadId === id).map(({ turnId }) => turnId);
-  return { id, home, title: thread.title, turns, hits, exported: threadMarkdown(thread, turns) };
+  return { id, home, thread, title: thread.title, turns, hits, exported: threadMarkdown(thread, turns) };
 }
 
 /** What Codex did in each turn, between its prompts and answers. */
@@ -172,7 +173,7 @@ describe('a script', () => {
 
   test('that prints only the output gives no exit code, whatever that output looks like', async () => {
     expect(await workOf(script('s', `text((${MAKE}).output)`, FAILED))).toMatchObject([
-      { command: 'make', status: 'completed', exitCode: null, output: JSON.stringify(FAILED) },
+      { command: 'make', status: 'unknown', exitCode: null, output: JSON.stringify(FAILED) },
     ]);
   });
 
@@ -191,7 +192,13 @@ describe('a script', () => {
 
   test.each([
     `if (load("x")) text(${MAKE})`,
-    `for (const n of [1, 2]) text(${MAKE})`,
+    `for (const n of load("x")) text(${MAKE})`,
+    `const r = ${MAKE}; if (r.exit_code) text(${MAKE}); else text(r)`,
+    `const r = ${MAKE}; if (r.exit_code) text(r); else text(r.output)`,
+    `const rs = await Promise.all([${MAKE}, ${MAKE}]); text(rs.map((r) => r.output).join(","))`,
+    `text(await Promise.race([tools.exec_command({cmd: "make"})]))`,
+    `tools.exec_command({cmd: "serve"}); text(${MAKE})`,
+    `const n = [${'1,'.repeat(99)}]; ${'for (const _ of n) '.repeat(9)}; text(${MAKE})`,
     'text(await tools.exec_command({cmd: "make " + load("x")}))',
     'text(await tools.exec_command({cmd: "make", ...load("x")}))',
     `const r = ${MAKE}; r.exit_code = 2; text(r)`,
@@ -202,8 +209,71 @@ describe('a script', () => {
     `text(${MAKE}`,
   ])('that cannot be read with certainty stays a script: %j', async (input) => {
     expect(await workOf(script('s', input, FAILED))).toMatchObject([
-      { type: 'tool', name: 'exec', input, output: JSON.stringify(FAILED) },
+      { type: 'tool', name: 'exec', input, output: JSON.stringify(FAILED), status: 'unknown' },
     ]);
+  });
+
+  test('that runs commands at once gives each its own outcome', async () => {
+    const { turns, exported } = await readCase(13);
+    expect(work(turns)).toMatchObject([
+      [
+        { command: 'make lint', status: 'completed' },
+        { command: 'make test', status: 'failed' },
+      ],
+    ]);
+    expect(exported).toContain('$ make test\n1 test failed\n```\n\nExit code 2');
+  });
+
+  const PASSED = { exit_code: 0, output: 'yes' };
+  const BOTH = '["lint", "test"].map((goal) => tools.exec_command({cmd: "make " + goal}))';
+  const ALL = `const rs = await Promise.all(${BOTH});`;
+  test.each([
+    [`${ALL} text(rs)`, [[PASSED, FAILED]]],
+    [`${ALL} for (const {output, exit_code} of rs) text({output, exit_code})`, [PASSED, FAILED]],
+    [
+      `${ALL} rs.forEach((r, i) => text({i, ...r}))`,
+      [
+        { i: 0, ...PASSED },
+        { i: 1, ...FAILED },
+      ],
+    ],
+    [`${ALL} rs.forEach((r, i) => text(\`#\${i + 1} \${r.output} (\${r.exit_code})\`))`, ['#1 yes (0)', '#2 no (2)']],
+    [`text(await Promise.allSettled(${BOTH}))`, [[PASSED, FAILED].map((value) => ({ status: 'fulfilled', value }))]],
+  ])('is read however it gathers and prints its results: %j', async (input, printed) => {
+    expect(await workOf(script('s', input, ...printed))).toMatchObject([
+      { command: 'make lint', status: 'completed', output: 'yes' },
+      { command: 'make test', status: 'failed', output: 'no' },
+    ]);
+  });
+
+  test('that prints a session id only if there is one is joined with its poll', async () => {
+    const input = `const r = ${MAKE}; text(r.output); if (r.session_id) text("SESSION=" + r.session_id)`;
+    expect(
+      await workOf(
+        script('a', input, 'quick'),
+        script('b', input, 'slow ', 'SESSION=4'),
+        poll('p', 4, exited(2, 'no')),
+      ),
+    ).toMatchObject([
+      { output: 'quick', status: 'unknown' },
+      { output: 'slow no', status: 'failed' },
+    ]);
+  });
+
+  test('that yields is finished by its wait, in the transcript, the search and the export', async () => {
+    const { turns, hits, exported } = await readCase(12);
+    expect(work(turns)).toMatchObject([[{ command: 'make test', status: 'failed', exitCode: 2 }]]);
+    expect([await hits('1 test failed'), exported.includes('Exit code 2')]).toEqual([['t1'], true]);
+  });
+
+  const YIELDED = 'running with cell ID 3';
+  const wait = call('w', 'wait', { cell_id: '3' });
+  test('that yields keeps what it printed first, and is not completed until a wait says so', async () => {
+    const first = begin('s', `text(${MAKE}); text(${MAKE})`) + end('s', [PASSED], YIELDED);
+    expect(await workOf(first, wait, end('w', [FAILED]))).toMatchObject([{ exitCode: 0 }, { exitCode: 2 }]);
+    expect(await workOf(first, wait, end('w', [], YIELDED))).toMatchObject([{ name: 'exec', status: 'cutShort' }]);
+    expect(await workOf(first, wait, end('w', [], 'terminated'))).toMatchObject([{ name: 'exec', status: 'stopped' }]);
+    expect(await workOf(wait, end('w', [FAILED]))).toMatchObject([{ name: 'wait', status: 'unknown' }]);
   });
 
   test('that threw is a failed script', async () => {
@@ -275,4 +345,71 @@ test('a legacy command that was declined or stopped is not said to have failed',
     completed('t'),
   );
   expect(turns[0].items.map(({ status }) => status)).toEqual(['declined', 'declined', 'failed', 'stopped']);
+});
+
+test('a tool search is completed by its output, which names the tools', async () => {
+  const { turns, hits } = await readCase(11);
+  expect(work(turns)).toMatchObject([[{ name: 'tool search', status: 'completed', output: 'list_pulls' }]]);
+  expect(await hits('list_pulls')).toEqual(['t1']);
+});
+
+test.each([
+  [14, 'Add a basket page', 'source_thread_id'],
+  [18, 'Make the button green', 'Current URL'],
+])(
+  'what the desktop app wraps a prompt in is not the title, the export or a hit (%i)',
+  async (serial, words, added) => {
+    const { thread, hits, exported } = await readCase(serial);
+    expect(thread).toMatchObject({ title: words, kind: 'interactive' });
+    expect([await hits(words), await hits(added), exported.includes(added)]).toEqual([['t1'], [], false]);
+  },
+);
+
+test('the automatic reviewer of approvals is titled as that', async () => {
+  expect((await readCase(15)).thread).toMatchObject({ title: 'Automatic review of approvals', kind: 'subagent' });
+});
+
+test('a name that only the rollout holds is the title, and is found', async () => {
+  const { title, hits } = await readCase(16);
+  expect([title, await hits('basket totals')]).toEqual(['Fix basket totals', [null]]);
+});
+
+test('a name in the rollout outlasts later turns, and gives way to a later name', async () => {
+  const { home, append } = scratchHome();
+  const named = (thread_name: string, thread_id = ID) => event('thread_name_updated', { thread_id, thread_name });
+  const later = (id: string) => legacyTurn(id, 'More', line('turn_context', { turn_id: id, cwd: '/shop' }));
+  const titleAfter = async (text: string, file = fileOf(ID)) => {
+    append(file, text);
+    await home.refresh();
+    return home.threads.get(ID)?.title;
+  };
+  expect(await titleAfter(header(ID, { cli_version: '0.126.0' }) + named('First') + later('a'))).toBe('First');
+  expect(await titleAfter(later('b') + named('Another thread’s', uuid(2)))).toBe('First');
+  expect(await titleAfter(named('Second'))).toBe('Second');
+  expect(await titleAfter(naming(ID, 'Third'), 'session_index.jsonl')).toBe('Third');
+});
+
+test('a whole last line counts although it has no line end', async () => {
+  const { thread, turns } = await readCase(17);
+  expect([thread.lastTurnStatus, turns[0].status]).toEqual(['completed', 'completed']);
+});
+
+test('the reply to a question that did not wait is in words', async () => {
+  const { hits, exported } = await readCase(19);
+  expect(exported).toMatch(/> Question: One coupon per order or per item\?\W+Answer: Per order\n\n\*\*Codex/);
+  expect([await hits('per order'), await hits('questionItemId')]).toEqual([['t2'], []]);
+});
+
+test('a file that begins at a compaction has the prompts that the compaction kept', async () => {
+  const { title, turns, hits, exported } = await readCase(20);
+  expect(said(turns)).toEqual(['Design the coupon table', 'Add an index to it', 'go on', 'Done.']);
+  expect([title, await hits('an index')]).toEqual(['Design the coupon table', [turns[0].id]]);
+  expect(exported).toContain('**You**\n\n> Add an index to it');
+});
+
+test('a later compaction repeats no prompt, and Codex’s own context is none', async () => {
+  const kept = (...texts: string[]) =>
+    line('compacted', { replacement_history: texts.map((text) => ({ role: 'user', content: [{ text }] })) });
+  const turns = await read(kept('<environment_context>', 'A'), legacyTurn('b', 'B', kept('A', 'B')), kept('A', 'B'));
+  expect(turns.map((each) => said([each]))).toEqual([['A'], ['B']]);
 });

@@ -6,6 +6,7 @@ test.each([
   ['\n# Files mentioned by the user:\n\n## a.ts: /a.ts\n\n## My request:\r\nFix\nit', 'Fix\nit'],
   ['# Files pasted by the user:\n\n## a.txt\n\n## My request:\nRead it', 'Read it'],
   ['# Some new preamble:\nx\n## My request for Codex:\nFix it', 'Fix it'],
+  ['<codex_delegation><input>a &lt;b&gt; &amp;lt;</input></codex_delegation>', 'a <b> &lt;'],
   ['# My notes:\nx\n## My request:\ny', '# My notes:\nx\n## My request:\ny'],
   ['What does this mean?\n## My request for Codex:\nx', 'What does this mean?\n## My request for Codex:\nx'],
 ])('the typed part of %j is %j', (text, typed) => expect(ownWords(text)).toBe(typed));

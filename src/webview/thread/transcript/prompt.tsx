@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { baseName } from '../../../base/disk/pathKey';
 import { isFixMessage } from '../../../model/forks/fixing';
 import type { DeliveryMark } from '../../../model/messages/message';
-import { ownWords } from '../../../model/thread/prompt';
+import { addedContext, ownWords } from '../../../model/thread/prompt';
 import type { Item } from '../../../model/transcript/item';
 import { Fold } from '../../controls/fold';
 import { Icon } from '../../controls/icon';
@@ -19,8 +19,7 @@ interface PromptProps {
 
 export function Prompt({ item, turnId, open }: PromptProps): VNode {
   const words = ownWords(item.text);
-  const at = item.text.lastIndexOf(words);
-  const context = (at < 0 ? item.text : item.text.slice(0, at) + item.text.slice(at + words.length)).trim();
+  const context = addedContext(item.text);
   return (
     <div class="prompt">
       <h2 class="unseen-label">You</h2>
