@@ -38,7 +38,7 @@ const returned = z.object({
 export function reportOf(stored: StoredResult): Report {
   const [first = '', ...rest] = Array.isArray(stored)
     ? stored.flatMap(({ text }) => text ?? [])
-    : [typeof stored === 'string' ? stored : stored?.content];
+    : [typeof stored === 'string' ? stored : (stored?.content ?? '')];
   const [heading = '', word, cell] = HEADING.exec(first) ?? [];
   if (!word && resultOf(stored).instead === 'stopped') return { state: 'stopped', parts: [] };
   const parts = first === heading ? rest : [first.slice(heading.length), ...rest];

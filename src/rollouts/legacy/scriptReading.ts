@@ -1,5 +1,5 @@
 // Nothing here runs a script. It is read only if its text alone fixes which calls it makes, and with what arguments.
-import { type AnyNode, type CallExpression, parse } from 'acorn';
+import { type AnyNode, type CallExpression, type ForStatement, parse } from 'acorn';
 import {
   type Call,
   FIELDS,
@@ -47,6 +47,8 @@ export class Reading {
     } else if (node.type === 'ForOfStatement' && node.left.type === 'VariableDeclaration' && !node.await) {
       const names = node.left.declarations.map(({ id }) => id);
       for (const each of this.listOf(node.right)) this.within(names, [each], () => this.read(node.body));
+    } else if (node.type === 'ForStatement') {
+      this.readCountingLoop(node);
     } else if (node.type === 'IfStatement') {
       this.conditions++;
       this.readCondition(node.test);
@@ -54,6 +56,19 @@ export class Reading {
       this.read(node.alternate);
       this.conditions--;
     } else uncertain();
+  }
+
+  /** Reads `for (let i = 0; i < n; i++)`. Its body cannot change `i` or `n`, as no assignment is understood. */
+  private readCountingLoop({ init, test, update, body }: ForStatement): void {
+    const [counter, other] = init?.type === 'VariableDeclaration' && init.kind === 'let' ? init.declarations : [];
+    if (!counter || other || test?.type !== 'BinaryExpression' || update?.type !== 'UpdateExpression') uncertain();
+    const name = nameOf(counter.id);
+    if (`${nameOf(test.left)}${test.operator}${nameOf(update.argument)}${update.operator}` !== `${name}<${name}++`)
+      uncertain();
+    if (test.right.type !== 'Literal' && !nameOf(test.right).endsWith('.length')) uncertain();
+    const [from, to] = [this.valueOf(counter.init), this.valueOf(test.right)];
+    if (typeof from !== 'number' || typeof to !== 'number') uncertain();
+    for (let at = from; at < to; at++) this.within([counter.id], [at], () => this.read(body));
   }
 
   /** A condition is not decided, but only checked for effects. What was printed shows which way it went. */
@@ -124,8 +139,10 @@ export class Reading {
       case 'text':
         this.prints.push({ value: this.valueOf(first), optional: this.conditions > 0 });
         return undefined;
-      case 'JSON.stringify':
-        return new Json(this.valueOf(first));
+      case 'JSON.stringify': {
+        const value = this.valueOf(first);
+        return typeof value === 'string' ? joined([JSON.stringify(value)]) : new Json(value);
+      }
       case 'Promise.all':
         return this.promise(this.listOf(first).map((each) => this.awaited(each)));
       case 'Promise.allSettled':

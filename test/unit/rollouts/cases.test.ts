@@ -228,6 +228,7 @@ describe('a script', () => {
   const BOTH = '["lint", "test"].map((goal) => tools.exec_command({cmd: "make " + goal}))';
   const ALL = `const rs = await Promise.all(${BOTH});`;
   test.each([
+    [`${ALL} for (let i = 0; i < rs.length; i++) text(rs[i])`, [PASSED, FAILED]],
     [`${ALL} text(rs)`, [[PASSED, FAILED]]],
     [`${ALL} for (const {output, exit_code} of rs) text({output, exit_code})`, [PASSED, FAILED]],
     [
