@@ -25,6 +25,7 @@ import type { Sender } from './messages/sender';
 import { type Alert, Attention, type Viewer } from './status/attention';
 import type { Catalog } from './status/catalog';
 import { hasNews, takeNews } from './status/news';
+import { Plans } from './status/plans';
 import type { Transcripts } from './status/transcripts';
 import { Attachments } from './storage/attachments';
 import { Drafts } from './storage/drafts';
@@ -32,9 +33,10 @@ import type { Files } from './tasks/files';
 import { Reviews } from './tasks/reviews';
 import { type Tasks, taskControls } from './tasks/taskControls';
 import type { TaskOptions } from './tasks/tasks';
-import { Board, type BoardViewer } from './views/board';
+import { Board } from './views/board';
 import { Comparison } from './views/comparison';
 import { FamilyGraph } from './views/familyGraph';
+import { type BoardViewer, type Facts, factsOf, Overview } from './views/overview';
 import { UnstartedThread } from './views/unstartedThread';
 import { WatchedThread } from './views/watchedThread';
 import { wire } from './wiring';
@@ -80,9 +82,11 @@ export type {
   Catalog,
   Comparison,
   Drafts,
+  Facts,
   FamilyGraph,
   Files,
   Installation,
+  Overview,
   TaskOptions as ThreadsOptions,
   Tasks,
   UnstartedThread,
@@ -106,6 +110,9 @@ export interface Views {
   watchNew(key: string): UnstartedThread;
   compare(threadIds: string[]): Promise<Comparison>;
   board(viewer: BoardViewer): Board;
+  overview(viewer: BoardViewer): Overview;
+  factsOf(threadId: string, attention?: Attention): Facts;
+  plans: Pick<Plans, 'of' | 'onDidChange'>;
   graph(threadId: string): FamilyGraph;
   attention(viewer: Viewer): Attention;
   /** What has happened to this workspace's threads unseen, and has not been told yet. */
@@ -176,6 +183,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
         ),
     onDidChange: parts.taskViews.onDidChange,
   };
+  const shown = { ...parts, drafts, plans: new Plans(parts) };
 
   return {
     catalog,
@@ -218,7 +226,10 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
       watch,
       watchNew: (key) => new UnstartedThread(newThreads, parts, key),
       attention: (viewer) => new Attention(catalog, parts, withNews, viewer, returned),
-      board: (viewer) => new Board({ ...parts, drafts }, viewer),
+      board: (viewer) => new Board(shown, viewer),
+      overview: (viewer) => new Overview(shown, viewer),
+      factsOf: (threadId, attention) => factsOf(shown, threadId, attention),
+      plans: shown.plans,
       graph: (threadId) => new FamilyGraph(parts, threadId),
       onNews,
       news: () => reconciler.lookAtAll().then(() => takeNews(parts)),

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { groupOf } from '../../src/model/board/board';
+import { groupOf } from '../../src/model/board/stand';
 import { Projects } from '../../src/threads/threads';
 import { startTask, taskProject } from '../support/tasks';
 import { onOldest, test } from '../support/world';
@@ -18,8 +18,11 @@ test("the board groups this project's threads by their true state, and keeps the
     unread: [],
     saveUnread() {},
   };
-  const board = win.views.board({ attention: win.views.attention(viewer), projects });
-  world.onClose(() => board.dispose());
+  const attention = win.views.attention(viewer);
+  const [board, overview] = [win.views.board({ attention, projects }), win.views.overview({ attention, projects })];
+  for (const each of [board, overview]) world.onClose(() => each.dispose());
+  model.steps('plans', (reply) => reply.say('<proposed_plan>\nDo it.\n</proposed_plan>'));
+  const planned = await win.converse(['plans'], { mode: 'plan' });
   model.steps('asks', (reply) => reply.runEscalated('git tag v1', 'It writes to .git.'));
   model.steps('answers', (reply) => reply.say('## Done\n\nSee [`a.js`](a.js), **twice**.'));
   for (const prompt of ['slow', 'far']) world.onClose(model.slow(prompt));
@@ -32,6 +35,7 @@ test("the board groups this project's threads by their true state, and keeps the
     Object.fromEntries(board.view(everywhere).rows.map((row) => [row.title, { ...row, group: groupOf(row) }]));
   await expect.poll(rows).toMatchObject({
     asks: { group: 'needsYou', request: { command: 'git tag v1' } },
+    plans: { group: 'needsYou', need: 'plan' },
     slow: { group: 'working', messages: { queued: 1 } },
     answers: { group: 'done', words: 'Done See a.js, twice.' },
     '$ echo 1 > file': {
@@ -40,6 +44,10 @@ test("the board groups this project's threads by their true state, and keeps the
       overlaps: [{ other: { id: tasks[1].id }, conflicts: ['file'] }],
     },
   });
+  await expect.poll(() => overview.counts()).toEqual({ needsYou: 2, working: 1, elsewhere: 1 });
+  expect(overview.next(overview.next(undefined))).toBe(planned);
+  attention.markRead(planned, win.views.plans.of(planned));
+  expect([rows().plans.group, overview.counts().needsYou]).toEqual(['done', 1]);
   expect([rows().far, board.view(false).elsewhere, rows(true).far.group]).toEqual([undefined, 1, 'working']);
   expect((await (await win.panel(tasks[1].id))()).overlaps).toMatchObject([{ other: { id: tasks[0].id } }]);
 });

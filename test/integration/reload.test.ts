@@ -1,6 +1,6 @@
 // A window that takes another's place has only the rollouts, the records and the keeper to go by.
 import { expect, vi } from 'vitest';
-import { groupOf } from '../../src/model/board/board';
+import { groupOf } from '../../src/model/board/stand';
 import { type Item, itemText } from '../../src/model/transcript/item';
 import { outcomeOf } from '../../src/model/transcript/outcome';
 import { Projects } from '../../src/threads/threads';

@@ -1,19 +1,27 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { groupOf, placeRows } from '../../src/model/board/board';
+import { placeRows } from '../../src/model/board/board';
 import { foldKey, type Lane, layOutGraph } from '../../src/model/board/forkGraph';
+import { groupOf } from '../../src/model/board/stand';
 import { boardRow, boardTask } from '../webview/boardSamples';
 
 const exited = { stage: { type: 'exited', exitCode: 1 }, outdated: false };
 
 test.for([
   ['needsYou', { need: 'request', working: true }],
-  ['needsYou', { lastTurn: 'failed' }],
+  ['needsYou', { lastTurn: 'failed', need: 'failure', unread: true }],
+  ['done', { lastTurn: 'failed' }],
+  ['needsYou', { need: 'plan' }],
+  ['working', { goesOn: 'subagent', unread: true }],
+  ['unknown', { reading: 'first', task: boardTask({ files: null }) }],
+  ['working', { reading: 'again', unread: true, task: boardTask({ files: 0 }) }],
+  ['needsYou', { task: boardTask({ files: null }) }],
+  ['needsYou', { unread: true, task: boardTask({ check: exited }) }],
   ['needsYou', { task: boardTask({ blocked: true }) }],
   ['needsYou', { task: boardTask({ keep: { type: 'conflicts', count: 1 } }) }],
   ['needsYou', { task: boardTask({ setup: exited }) }],
   ['working', { working: true, task: boardTask({ blocked: true }) }],
-  ['working', { lastTurn: 'failed', goesOn: true }],
+  ['working', { lastTurn: 'failed', goesOn: 'reset' }],
   ['working', { task: boardTask({ check: { stage: { type: 'waiting' } } }) }],
   ['needsYou', { task: boardTask({ check: exited }) }],
   ['needsYou', { task: boardTask({ landing: { type: 'returned' } }) }],

@@ -45,7 +45,7 @@ test.for([
   ['empty', { branch: branch({ place: 'empty' }) }],
   ['landed', { branch: branch({ place: 'landed' }), check: exited(1) }],
 ] as const)('an idle task is %s: %j', ([state, fields]) => {
-  expect(taskState({ need: null, working: false, goesOn: false, lastTurn: 'completed' }, task(fields)).state).toBe(
+  expect(taskState({ need: null, working: false, goesOn: null, lastTurn: 'completed' }, task(fields)).state).toBe(
     state,
   );
 });

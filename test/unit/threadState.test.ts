@@ -40,6 +40,19 @@ test.for([
   expect([status, working, lastTurn, holder, need]).toEqual(expected);
 });
 
+// biome-ignore format: one row for each case
+test.for([
+  ['a sub-agent works', { recorded: 'completed', childWorks: true }, ['subagent', null]],
+  ['its goal is between turns', { recorded: 'completed', hasGoal: true }, ['goal', null]],
+  ['its goal has met a failure', { recorded: 'failed', hasGoal: true, ...unseen({ end: true }) }, [null, 'failure']],
+  ['it resumes at a reset', { recorded: 'failed', queue: { ...QUEUE, resumeAt: 1 }, ...unseen({ end: true }) }, ['reset', null]],
+  ['its plan waits', { recorded: 'completed', planWaits: true }, [null, 'plan']],
+  ['its plan is being answered', { recorded: 'completed', planWaits: true, queue: { ...QUEUE, messages: [{ stage: { state: 'sending' } }] } }, ['message', null]],
+] as const)('between turns, when %s', ([, facts, expected]) => {
+  const { goesOn, need } = stateOf(facts);
+  expect([goesOn, need]).toEqual(expected);
+});
+
 test("a codex exec run is told apart from other turns, and this window's own from a script's", () => {
   const underExec = { recorded: 'running', writer: 'exec' };
   const all = [
@@ -141,12 +154,6 @@ test('a turn that ends out of sight is unread until it is shown, and a failure c
     ['done', 'failed'],
   ]);
   await expect.poll(() => alerts).toEqual(['failed: failure']);
-  expect([undefined, 'asks', 'failed', 'done'].map((after) => attention.next(after))).toEqual([
-    'asks',
-    'failed',
-    'done',
-    'asks',
-  ]);
 
   shown.add('failed');
   attention.noticeScreen();

@@ -2,6 +2,7 @@
 import * as z from 'zod/mini';
 import { messageOf } from '../../base/log';
 import { plural } from '../../base/words/plural';
+import { canStop } from '../../model/board/stand';
 import type { UserRequest } from '../../model/thread/request';
 import type { Threads } from '../../threads/threads';
 import { flag, text, threadId } from '../fields';
@@ -25,9 +26,9 @@ export const TURN = {
     input: { threadId },
     output: z.object({ wasRunning: z.boolean() }),
     async run({ actions, catalog }, { threadId }) {
-      const { working, goesOn } = catalog.state(threadId);
+      const wasRunning = canStop(catalog.state(threadId));
       await actions.stop(threadId);
-      return { wasRunning: working || (goesOn !== null && goesOn !== 'reset' && goesOn !== 'exec') };
+      return { wasRunning };
     },
   }),
   stopAll: row({

@@ -31,10 +31,14 @@ function onRecord({ files, messages }: Threads, id: string): Need[] {
 }
 
 /** What the thread in view has beyond the flags of its menus. */
-function inDetail({ catalog, files, messages, tasks }: Threads, { id, archived, forkedFromId }: ThreadSummary): Need[] {
+function inDetail(
+  { catalog, files, messages, tasks, views }: Threads,
+  { id, archived, forkedFromId }: ThreadSummary,
+): Need[] {
   const task = tasks.views.of(id, true);
   return needsIn({
     unarchived: !archived,
+    plan: !archived && views.plans.of(id),
     forked: forkedFromId || task,
     held: catalog.state(id).queue.hold || messages.undelivered(id).length,
     conflicts: files.rewinds.stateOf(id)?.left.length,
@@ -68,7 +72,16 @@ export function trackPalette(threads: Threads, choice: ThreadChoice, pins: Pins)
   // A window that is still asleep has not read the records of worktrees.
   files.all();
   updates.request();
-  const signals = [catalog, queues, tasks.views, tasks.reviews, files.keepStates, files.rewinds, pins];
+  const signals = [
+    catalog,
+    queues,
+    tasks.views,
+    tasks.reviews,
+    files.keepStates,
+    files.rewinds,
+    threads.views.plans,
+    pins,
+  ];
   return vscode.Disposable.from(
     updates,
     choice.onScreenChange(updates.request),

@@ -1,14 +1,14 @@
 import * as vscode from 'vscode';
 import { age } from '../../base/words/age';
+import { canStop, GOES_ON_WORDS, groupOf, standOf } from '../../model/board/stand';
 import { branchWords, canLand } from '../../model/forks/branch';
 import { hasPassed, isActive, jobWords } from '../../model/forks/job';
 import { canCancel, isLanding, showsOwnCheck } from '../../model/forks/landingWords';
-import { isCutOff } from '../../model/forks/rewind';
 import { checkRank, type TaskView, taskFixWords } from '../../model/forks/task';
 import { keepWords } from '../../model/forks/undoStep';
+import { isCancelled } from '../../model/messages/outboxMessage';
 import type { Client, Holder, ThreadSummary } from '../../model/thread/thread';
-import type { ThreadState } from '../../model/thread/threadState';
-import type { Threads } from '../../threads/threads';
+import type { Attention, Facts, Threads } from '../../threads/threads';
 import { withTilde } from '../settings';
 import { plain } from '../ui/plainText';
 
@@ -18,6 +18,8 @@ export interface ThreadLook {
   color?: string;
   /** Its state, who holds it and its age. */
   words: string[];
+  /** Its first words say more than the end of a long title does. */
+  isPressing: boolean;
   /** What the context menus go by. */
   flags: string[];
 }
@@ -45,33 +47,29 @@ const CLIENTS: Record<Client, string> = {
 /** `task` is undefined for a thread with no worktree. */
 function stateOf(
   thread: ThreadSummary,
-  { status, lastTurn, cutOff, need }: ThreadState,
+  facts: Facts,
   pinned: boolean,
   task: TaskView | null | undefined,
 ): { icon: string; color?: string; word?: string } {
-  switch (status) {
-    case 'needsYou':
-      return { icon: 'bell-dot', color: 'list.warningForeground', word: 'needs you' };
-    case 'running':
-      return { icon: 'loading~spin', word: 'running' };
-    case 'failed':
-      return { icon: 'error', color: 'list.errorForeground', word: 'failed' };
-    case 'idle':
-      break;
-  }
-  if (cutOff)
-    return {
-      icon: 'debug-disconnect',
-      color: need === 'cutOff' ? 'list.warningForeground' : undefined,
-      word: 'interrupted',
-    };
-  if (isLanding(task?.landing))
-    return task.landing.type === 'waiting'
+  const { lastTurn, cutOff, goesOn, working } = facts;
+  const stand = standOf(facts);
+  const color = groupOf(facts) === 'needsYou' ? 'list.warningForeground' : undefined;
+  if (stand === 'request' || stand === 'question') return { icon: 'bell-dot', color, word: 'needs you' };
+  if (stand === 'plan') return { icon: 'checklist', color, word: 'plan waits' };
+  if (working) return { icon: 'loading~spin', color, word: 'running' };
+  if (stand === 'goesOn' && goesOn)
+    return { icon: canStop(facts) ? 'loading~spin' : 'watch', word: GOES_ON_WORDS[goesOn].toLowerCase() };
+  if (stand === 'landing')
+    return task?.landing?.type === 'waiting'
       ? { icon: 'watch', word: 'waiting to land' }
       : { icon: 'loading~spin', word: 'landing' };
-  if (task?.landing?.type === 'returned')
-    return { icon: 'warning', color: 'list.warningForeground', word: 'handed back' };
-  if (lastTurn === 'interrupted') return { icon: 'stop-circle', word: 'stopped' };
+  if (task?.landing?.type === 'returned' && color) return { icon: 'warning', color, word: 'handed back' };
+  if (lastTurn === 'failed') return { icon: 'error', color: 'list.errorForeground', word: 'failed' };
+  if (cutOff) return { icon: 'debug-disconnect', color, word: 'interrupted' };
+  if (lastTurn === 'interrupted') return { icon: 'stop-circle', color, word: 'stopped' };
+  if (facts.unread && !color && groupOf(facts) !== 'working')
+    return { icon: 'circle-filled', color: 'textLink.foreground', word: 'unread' };
+  if (color && stand !== 'setupHeld' && stand !== 'checkFailed') return { icon: 'warning', color };
   if (task?.branch?.place === 'landed' && !task.setup) return { icon: 'git-merge' };
   const job = task?.setup ?? task?.check;
   if (job && isActive(job)) return { icon: 'loading~spin' };
@@ -88,31 +86,27 @@ function stateOf(
 export function threadLook(
   threads: Threads,
   thread: ThreadSummary,
-  { unread = false, pinned = false } = {},
+  { attention, pinned = false }: { attention?: Attention; pinned?: boolean } = {},
 ): ThreadLook {
-  const now = threads.catalog.state(thread.id);
+  const now = threads.views.factsOf(thread.id, attention);
   const fork = threads.files.known().find(({ threadId }) => threadId === thread.id);
   const task = fork && threads.tasks.views.brief(thread.id);
-  const state = stateOf(thread, now, pinned, task);
-  const { icon, color, word } =
-    unread && !state.word ? { icon: 'circle-filled', color: 'textLink.foreground', word: 'unread' } : state;
-  const states = threads.messages.undelivered(thread.id).map((message) => message.state);
+  const { icon, color, word } = stateOf(thread, now, pinned, task);
+  const states = threads.messages.undelivered(thread.id).flatMap((each) => (isCancelled(each) ? [] : each.state));
   const counted = (label: string, ...of: string[]): string | undefined => {
     const count = states.filter((state) => of.includes(state)).length;
     return count > 0 ? `${count} ${label}` : undefined;
   };
   const client = thread.client === 'terminal' || thread.client === 'desktop' ? thread.client : undefined;
   const keep = fork && threads.files.keepStates.of(thread.id);
-  const rewind = threads.files.rewinds.stateOf(thread.id);
   const job = task?.setup
     ? jobWords('setup', task.setup)
     : task?.check && !now.working && jobWords('check', task.check);
   const words = [
-    pinned ? 'pinned' : undefined,
     word,
     now.status === 'running' ? plain(threads.catalog.activity(thread.id) ?? '', 40) || undefined : undefined,
     keep ? keepWords(keep).toLowerCase() : undefined,
-    isCutOff(rewind) ? 'rewind unfinished' : undefined,
+    now.rewindCutOff ? 'rewind unfinished' : undefined,
     task?.marked.length ? 'has conflicts' : undefined,
     job && (task?.setup || showsOwnCheck(task)) ? job.toLowerCase() : undefined,
     (task && taskFixWords(task)) ?? undefined,
@@ -121,6 +115,7 @@ export function threadLook(
     task?.setup ? undefined : counted('held', 'held'),
     counted('not sent', 'notSent'),
     counted('unconfirmed', 'unconfirmed'),
+    pinned ? 'pinned' : undefined,
     HOLDERS[now.holder].short ?? client,
     now.working ? undefined : age(thread.updatedAt, Date.now()),
   ];
@@ -128,8 +123,8 @@ export function threadLook(
   const isIdle = !thread.archived && !now.working;
   const isMovable = fork ? move?.state === 'applying' : !thread.parentThreadId;
   const flags = [
-    thread.archived ? 'archived' : now.working ? 'busy' : 'idle',
-    ...(word === 'failed' ? ['failed'] : []),
+    thread.archived ? 'archived' : now.working || now.goesOn === 'subagent' || now.goesOn === 'goal' ? 'busy' : 'idle',
+    ...(now.lastTurn === 'failed' ? ['failed'] : []),
     ...(now.execRun ? [`${now.execRun}Run`] : []),
     pinned ? 'pinned' : 'loose',
     ...(thread.forkedFromId || fork?.group ? ['kin'] : []),
@@ -151,7 +146,8 @@ export function threadLook(
     ...(isIdle && isMovable ? ['movable'] : []),
     ...(isIdle && move && !fork?.last ? ['moved'] : []),
   ];
-  return { icon, color, words: words.filter((each) => each !== undefined), flags };
+  const isPressing = word !== undefined || groupOf(now) !== 'done';
+  return { icon, color, isPressing, words: words.filter((each) => each !== undefined), flags };
 }
 
 export function threadIcon({ icon, color }: ThreadLook): vscode.ThemeIcon {

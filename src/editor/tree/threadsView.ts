@@ -73,6 +73,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     );
     this.owned.add(threads.catalog.onActivity.on((id) => active.add(id) && activities.request()));
     this.owned.add(threads.queues.onDidChange.on((id) => this.redraw([id])));
+    this.owned.add(threads.views.plans.onDidChange.on((id) => this.redraw([id])));
     this.owned.add(threads.tasks.views.onDidChange.on((id) => this.redraw([id])));
     this.owned.add(threads.files.rewinds.onDidChange.on((id) => this.redraw([id], true)));
     this.owned.add(workspace.onDidChange.on(() => this.redraw([], true)));
@@ -239,7 +240,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     if (branch.type === 'attempts') return attemptsItem(branch);
     if (branch.type === 'project') return projectItem(branch);
     const thread = this.threads.catalog.threads.get(branch.thread.id) ?? branch.thread;
-    const marks = { unread: this.attention.unread.has(thread.id), pinned: this.pinned.has(thread.id) };
+    const marks = { attention: this.attention, pinned: this.pinned.has(thread.id) };
     return threadItem({ ...branch, thread }, threadLook(this.threads, thread, marks), this.forkTurn(thread));
   }
 

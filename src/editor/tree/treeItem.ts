@@ -6,6 +6,8 @@ import { type ThreadLook, threadIcon } from './threadLook';
 
 /** A row is cut at its end, so a longer title would push the state out of sight. */
 const TITLE_CHARACTERS = 40;
+/** In a sidebar of the default width, this leaves room for a state of two words. */
+const TITLE_BESIDE_STATE = 22;
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
 
@@ -34,10 +36,13 @@ export function threadItem(
   look: ThreadLook,
   forkTurn: number | null,
 ): vscode.TreeItem {
+  const description = [...look.words, forkTurn && `after turn ${forkTurn}`].filter(Boolean).join(' · ');
+  const title = plain(thread.title, TITLE_CHARACTERS);
   return {
     id,
-    label: plain(thread.title, TITLE_CHARACTERS),
-    description: [...look.words, forkTurn && `after turn ${forkTurn}`].filter(Boolean).join(' · '),
+    label: look.isPressing ? plain(thread.title, TITLE_BESIDE_STATE) : title,
+    description,
+    accessibilityInformation: { label: [title, description].filter(Boolean).join(', ') },
     iconPath: threadIcon(look),
     contextValue: ['thread', ...look.flags, ...(hasForks ? ['kin'] : [])].join(' '),
     command: openCommand(thread.id),
@@ -51,7 +56,7 @@ export function openCommand(threadId: string): vscode.Command {
 
 /** Has a screen reader say a row's label and description. Left alone, it says the tooltip. */
 export function spoken(item: vscode.TreeItem): vscode.TreeItem {
-  return { ...item, accessibilityInformation: { label: [item.label, item.description].filter(Boolean).join(', ') } };
+  return { accessibilityInformation: { label: [item.label, item.description].filter(Boolean).join(', ') }, ...item };
 }
 
 export function attemptsItem({ id, threadIds }: Of<'attempts'>): vscode.TreeItem {

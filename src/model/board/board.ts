@@ -1,42 +1,24 @@
-import { type BranchView, isCommitted } from '../forks/branch';
-import { hasFailed, hasPassed, type JobView } from '../forks/job';
-import type { LandingView } from '../forks/landing';
-import { isLanding } from '../forks/landingWords';
+import { hasPassed } from '../forks/job';
 import type { Overlap } from '../forks/overlap';
-import type { KeepState } from '../forks/undoStep';
 import type { NamedLimit } from '../thread/limit';
 import type { UserRequest } from '../thread/request';
 import type { ThreadState } from '../thread/threadState';
 import type { TurnStatus } from '../transcript/transcript';
-
-export const GROUPS = {
-  needsYou: 'Needs you',
-  working: 'Working',
-  ready: 'Ready',
-  review: 'To review',
-  landed: 'Landed',
-  done: 'Done recently',
-};
-export type Group = keyof typeof GROUPS;
+import { type Group, groupOf, type StandFacts, type TaskFacts } from './stand';
 
 export interface Lines {
   added: number;
   removed: number;
 }
 
-type Job = Pick<JobView, 'stage' | 'outdated' | 'blamesSandbox'>;
-
-export interface BoardRow {
+export interface BoardRow extends StandFacts {
   id: string;
   title: string;
   /** Set for a thread outside this workspace. */
   project: string | null;
   cwd: string | null;
-  working: boolean;
   execRun: ThreadState['execRun'];
-  need: ThreadState['need'];
   lastTurn: TurnStatus | null;
-  unread: boolean;
   /** What it is doing now, else why it failed, else the start of its last answer. */
   words: string;
   /** Of its last turn. */
@@ -44,25 +26,14 @@ export interface BoardRow {
   endedAt: number | null;
   /** Its messages that are queued, held, and not sent or not confirmed. */
   messages: { queued: number; held: number; undecided: number };
-  /** Its queue will move by itself, now or later. */
-  goesOn: boolean;
+  /** Its messages wait only because nothing is running the thread. */
+  unattended: boolean;
+  /** When the usage limit that stopped it resets. */
+  resetsAt: number | null;
   /** A task's own changes, and otherwise those of the last turn. */
   lines: Lines | null;
-  task: {
-    files: number | null;
-    setup: Job | null;
-    check: Job | null;
-    keep: KeepState | null;
-    branch: BranchView | null;
-    landing: LandingView | null;
-    /** Such as "fixing, try 2 of 3". */
-    fixing: string | null;
-    /** It is one of several attempts, of which one is to be chosen. */
-    isAttempt: boolean;
-    /** It has open conflicts, its update was cut off, or Git has stopped in a rebase. */
-    blocked: boolean;
-  } | null;
-  rewindCutOff: boolean;
+  /** `fixing` is such as "fixing, try 2 of 3". `isAttempt`: it is one of several, of which one is to be chosen. */
+  task: (TaskFacts & { fixing: string | null; isAttempt: boolean }) | null;
   request: UserRequest | null;
   overlaps: Overlap[];
   hasRelatives: boolean;
@@ -74,31 +45,12 @@ export interface BoardView {
   /** The workspace's name. */
   name: string;
   everywhere: boolean;
-  /** How many threads of other projects are working or need the user. */
+  /** How many threads of other projects are working. */
   elsewhere: number;
   limits: NamedLimit[];
   /** The most pressing first, and then the newest. */
   rows: BoardRow[];
 }
-
-const isUnderWay = (job: Job | null | undefined): boolean =>
-  job?.stage.type === 'running' || job?.stage.type === 'waiting';
-
-export function groupOf({ need, working, goesOn, lastTurn, task, unread, rewindCutOff }: BoardRow): Group {
-  if (need) return 'needsYou';
-  if (working || goesOn || isLanding(task?.landing) || isUnderWay(task?.setup) || isUnderWay(task?.check))
-    return 'working';
-  const keep = task?.keep?.type;
-  const isOpen = keep === 'conflicts' || keep === 'keepUnfinished' || keep === 'undoUnfinished';
-  if (lastTurn === 'failed' || task?.setup || task?.blocked || isOpen || rewindCutOff) return 'needsYou';
-  if (task?.branch?.place === 'landed') return 'landed';
-  if (task?.landing?.type === 'returned') return 'needsYou';
-  if (keep === 'kept') return 'done';
-  if (task && (task.files !== 0 || isCommitted(task.branch))) return hasFailedNow(task.check) ? 'needsYou' : 'ready';
-  return unread ? 'review' : 'done';
-}
-
-export const hasFailedNow = (check: Job | null): boolean => check !== null && hasFailed(check) && !check.outdated;
 
 /** Rival attempts are not all meant to land, and a branch that was pushed is probably meant for a pull request. */
 export function startsTicked({ task }: BoardRow): boolean {
@@ -127,6 +79,7 @@ export function placeRows(before: Places | null, rows: BoardRow[], held: Readonl
   const kept = {
     needsYou: staying('needsYou'),
     working: staying('working'),
+    unknown: staying('unknown'),
     ready: staying('ready'),
     landed: staying('landed'),
     review: staying('review'),
@@ -136,6 +89,7 @@ export function placeRows(before: Places | null, rows: BoardRow[], held: Readonl
   return {
     needsYou: [...kept.needsYou, ...joining('needsYou')],
     working: [...kept.working, ...joining('working')],
+    unknown: [...kept.unknown, ...joining('unknown')],
     ready: [...kept.ready, ...joining('ready').sort(byEnd)],
     review: [...joining('review'), ...kept.review],
     landed: [...joining('landed'), ...kept.landed],

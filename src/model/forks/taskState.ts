@@ -1,6 +1,7 @@
+import { standOf, taskFactsOf } from '../board/stand';
 import type { ThreadState } from '../thread/threadState';
 import { isStopped } from './branch';
-import { hasFailed, isActive, jobWords } from './job';
+import { jobWords } from './job';
 import { isLanding, landingWords } from './landingWords';
 import { someOf } from './snapshot';
 import type { TaskView } from './task';
@@ -23,7 +24,7 @@ export interface TaskState {
   reason: string | null;
 }
 
-type Thread = Pick<ThreadState, 'need' | 'working' | 'lastTurn'> & { goesOn: boolean };
+type Thread = Pick<ThreadState, 'need' | 'working' | 'goesOn' | 'lastTurn'>;
 
 const NEED_WORDS: Record<NonNullable<ThreadState['need']>, string> = {
   request: 'Codex is waiting for an answer',
@@ -34,23 +35,32 @@ const NEED_WORDS: Record<NonNullable<ThreadState['need']>, string> = {
   plan: 'Its plan waits to be implemented',
 };
 
-/** The first line that fits decides. */
-export function taskState({ need, working, lastTurn, goesOn }: Thread, task: TaskView): TaskState {
+/** Where a task stands, in a program's terms. Nothing is read by a program, so a failed turn goes on needing it. */
+export function taskState(thread: Thread, task: TaskView): TaskState {
   const { branch, check, landing, lastUpdate, marked, setup } = task;
   const needsYou = (reason: string): TaskState => ({ state: 'needsYou', reason });
-  if (setup) return isActive(setup) ? { state: 'settingUp', reason: null } : needsYou(jobWords('setup', setup));
-  if (need) return needsYou(NEED_WORDS[need]);
-  if (isLanding(landing)) return { state: 'landing', reason: landingWords(landing) };
-  if (working || goesOn) return { state: 'working', reason: null };
+  const stand = standOf({
+    ...thread,
+    unread: false,
+    rewindCutOff: false,
+    reading: null,
+    task: taskFactsOf(task, null),
+  });
+  if (stand === 'settingUp') return { state: 'settingUp', reason: null };
+  if (stand === 'setupHeld' && setup) return needsYou(jobWords('setup', setup));
+  if (thread.need) return needsYou(NEED_WORDS[thread.need]);
+  if (stand === 'landing' && isLanding(landing)) return { state: 'landing', reason: landingWords(landing) };
+  if (stand === 'running' || stand === 'goesOn') return { state: 'working', reason: null };
+  if (stand === 'checking' && check) return { state: 'working', reason: jobWords('check', check) };
   if (!branch) return needsYou('Its worktree cannot be read');
-  if (isStopped(branch)) return needsYou(`Git has stopped in a ${branch.underWay}`);
-  if (lastUpdate === 'cutOff') return needsYou('Its update was cut off');
-  if (landing?.type === 'returned' && branch.place !== 'landed') return needsYou(landing.reason);
-  if (marked.length > 0) return needsYou(`It has conflicts in ${someOf(marked, 3)}`);
-  if (branch.place === 'landed') return { state: 'landed', reason: null };
-  if (check && isActive(check)) return { state: 'working', reason: jobWords('check', check) };
-  if (lastTurn === 'failed') return needsYou(NEED_WORDS.failure);
-  if (branch.place === 'empty') return { state: 'empty', reason: null };
-  if (check && hasFailed(check) && !check.outdated) return needsYou(jobWords('check', check));
-  return { state: 'ready', reason: null };
+  if (stand === 'blocked') {
+    if (isStopped(branch)) return needsYou(`Git has stopped in a ${branch.underWay}`);
+    if (lastUpdate === 'cutOff') return needsYou('Its update was cut off');
+    return needsYou(landing?.type === 'returned' ? landing.reason : `It has conflicts in ${someOf(marked, 3)}`);
+  }
+  if (stand === 'returned' && landing?.type === 'returned') return needsYou(landing.reason);
+  if (stand === 'landed') return { state: 'landed', reason: null };
+  if (thread.lastTurn === 'failed') return needsYou(NEED_WORDS.failure);
+  if (stand === 'checkFailed' && check) return needsYou(jobWords('check', check));
+  return { state: branch.place === 'empty' ? 'empty' : 'ready', reason: null };
 }

@@ -3,6 +3,7 @@ const NEEDS = [
   'idle',
   'failed',
   'cutOff',
+  'plan',
   'archived',
   'unarchived',
   'loaded',

@@ -2,7 +2,7 @@ import { Disposables } from '../../base/disposables';
 import { Signal } from '../../base/signal';
 import type { ServerEvent } from '../../codex/appServer/appServer';
 import type { UserRequest } from '../../model/thread/request';
-import { NEEDS, type ThreadState } from '../../model/thread/threadState';
+import { NEEDS, type ThreadFacts, type ThreadState } from '../../model/thread/threadState';
 import type { Session } from '../live/session';
 import type { Sessions } from '../live/sessions';
 import type { Sightings } from '../live/sightings';
@@ -17,6 +17,9 @@ export interface Viewer {
   inWorkspace(cwd: string | null): boolean;
   unread: string[];
   saveUnread(threadIds: string[]): unknown;
+  /** The turns whose plans the user has dismissed. */
+  dismissed?: string[];
+  saveDismissed?(turnIds: string[]): unknown;
 }
 
 export interface Alert {
@@ -25,12 +28,13 @@ export interface Alert {
   stillSo(): boolean;
 }
 
-/** Remembers what happened out of sight, and counts the threads that are running or that need the user. */
+/** Remembers what happened out of sight, and which threads are in a turn or wait on one. */
 export class Attention {
   /** Fires with the threads whose unread mark or question changed, or with none when only the counts may have. */
   readonly onDidChange = new Signal<string[]>();
   readonly onAlert = new Signal<Alert>();
   readonly unread: Set<string>;
+  readonly dismissed: Set<string>;
   private readonly owned = new Disposables();
   private readonly working = new Set<string>();
   /** Threads whose model has asked a question, out of sight, without waiting for the answer. */
@@ -46,6 +50,7 @@ export class Attention {
     private readonly returned?: { threadIds(): string[]; onDidChange: Signal<string> },
   ) {
     this.unread = new Set(viewer.unread);
+    this.dismissed = new Set(viewer.dismissed);
     this.sightings = sightings;
     for (const id of sightings.asking()) this.noticeQuestion(id);
     this.owned.add(sightings.onQuestion.on((id) => this.noticeQuestion(id)));
@@ -90,6 +95,13 @@ export class Attention {
     for (const id of threadIds) if (!this.viewer.inPanel(id)) this.mark(id, true);
   }
 
+  /** A failure that has been read no longer needs the user. Nor does the plan of the turn that is given. */
+  markRead(threadId: string, planTurnId?: string | null): void {
+    if (planTurnId) this.dismissed.add(planTurnId);
+    this.viewer.saveDismissed?.([...this.dismissed].slice(-MAX_UNREAD));
+    this.mark(threadId, false);
+  }
+
   dispose(): void {
     this.owned.dispose();
   }
@@ -98,9 +110,9 @@ export class Attention {
     return this.catalog.lineage(id).at(-1) ?? id;
   }
 
-  state(id: string): ThreadState {
+  state(id: string, known?: Partial<ThreadFacts>): ThreadState {
     const question = this.asking.has(id) && this.catalog.threads.has(id);
-    return this.catalog.state(id, { unseen: { question, end: this.unread.has(id) } });
+    return this.catalog.state(id, { ...known, unseen: { question, end: this.unread.has(id) } });
   }
 
   private hear(session: Session, event: ServerEvent): void {

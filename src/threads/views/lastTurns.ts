@@ -14,9 +14,10 @@ import type { Files } from '../tasks/files';
 const ANSWER_CHARACTERS = 2000;
 
 /** As much of a thread's last turn as a row shows. */
-export interface LastTurn extends Pick<Turn, 'startedAt' | 'endedAt'> {
+export interface LastTurn extends Pick<Turn, 'id' | 'startedAt' | 'endedAt'> {
   words: string;
   lines: Lines | null;
+  resetsAt: number | null;
 }
 
 interface Parts {
@@ -48,28 +49,43 @@ function wordsOf(turn: Turn): string {
   return oneLine(turn.failure?.message ?? '') || gistOf(answer?.text ?? '');
 }
 
+function lastTurnOf(turn: Turn): LastTurn {
+  const { id, startedAt, endedAt, failure } = turn;
+  return {
+    id,
+    startedAt,
+    endedAt,
+    words: wordsOf(turn),
+    lines: editedLines(turn),
+    resetsAt: failure?.resetsAt ?? null,
+  };
+}
+
 /** Reads a thread's last turn when a row first asks for it, and again when the thread has changed. */
 export class LastTurns {
   readonly onDidChange = new Signal();
-  private readonly known = new Map<string, { of: unknown[]; turn: LastTurn | null }>();
+  private readonly known = new Map<string, { of: unknown[]; state: string; turn: LastTurn | null }>();
   private readonly reading = new Lanes();
 
   constructor(private readonly parts: Parts) {}
 
   of(thread: ThreadSummary): LastTurn | null {
     const { catalog, sessions } = this.parts;
-    const live = sessions.live(thread.id)?.running;
-    if (live) return { startedAt: live.startedAt, endedAt: null, words: wordsOf(live), lines: editedLines(live) };
-    const known = this.known.get(thread.id) ?? { of: [], turn: null };
-    const of = [thread, catalog.state(thread.id).lastTurn];
+    const live = sessions.live(thread.id)?.latest;
+    if (live?.status === 'running') return lastTurnOf(live);
+    const known = this.known.get(thread.id) ?? { of: [], state: '', turn: null };
+    const state = `${catalog.state(thread.id).lastTurn}`;
+    const of = [thread, state, live?.id];
     if (of.some((fact, at) => fact !== known.of[at]) && this.reading.length(thread.id) === 0) {
       this.known.set(thread.id, Object.assign(known, { of }));
       void this.reading.run(thread.id, async () => {
-        known.turn = await this.read(thread.id).catch(() => null);
+        Object.assign(known, { turn: await this.read(thread.id).catch(() => null), state });
         this.onDidChange.fireSoon();
       });
     }
-    return known.turn;
+    // What was read of another turn must not stand beside this one's state.
+    const isCurrent = known.state === state && (!live || live.id === known.turn?.id);
+    return isCurrent ? known.turn : live ? lastTurnOf(live) : null;
   }
 
   drained(): Promise<unknown> {
@@ -85,6 +101,6 @@ export class LastTurns {
     const lines = changed ? sumOf(changed.changes.map((change) => change.lines)) : editedLines(turn);
     // A rollout has only finished items, so it cannot tell what a turn is doing.
     const words = turn.status === 'running' ? '' : wordsOf(turn);
-    return { startedAt: turn.startedAt, endedAt: turn.endedAt, words, lines };
+    return { ...lastTurnOf(turn), words, lines };
   }
 }

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
-import { type BoardView, groupOf } from '../../model/board/board';
+import type { BoardView } from '../../model/board/board';
+import { groupOf } from '../../model/board/stand';
 import { isNearlySpent, limitWords, mostUsed } from '../../model/thread/limit';
 import { Banner } from '../controls/banner';
 import { Button, IconButton } from '../controls/button';

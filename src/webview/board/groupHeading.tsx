@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
-import { type BoardRow, byEnd, GROUPS, type Group } from '../../model/board/board';
+import { type BoardRow, byEnd } from '../../model/board/board';
+import { GROUPS, type Group } from '../../model/board/stand';
 import { Button } from '../controls/button';
 import { act } from './state';
 import { isTicked, tick } from './ticks';

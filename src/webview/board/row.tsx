@@ -2,7 +2,8 @@ import type { VNode } from 'preact';
 import { memo } from 'preact/compat';
 import { useRef, useState } from 'preact/hooks';
 import { age } from '../../base/words/age';
-import { type BoardRow, GROUPS, type Group, groupOf } from '../../model/board/board';
+import type { BoardRow } from '../../model/board/board';
+import { GROUPS, type Group, groupOf } from '../../model/board/stand';
 import { isCommitted } from '../../model/forks/branch';
 import { hasPassed, jobWords } from '../../model/forks/job';
 import { isLanding, showsOwnCheck } from '../../model/forks/landingWords';
@@ -31,7 +32,7 @@ interface RowProps {
 
 export const Row = memo(({ row, movesTo }: RowProps): VNode => {
   const { id, title, project, words, working, request, task } = row;
-  const { icon, state, actions } = lookOf(row);
+  const { icon, state, actions } = lookOf(row, board.now.peek());
   const primary = primaryOf(row, actions);
   // Its state is a whole sentence, which matters more than Codex's last words and must not be cut short.
   const isOnItsWay = !working && Boolean(task?.landing) && task?.landing?.type !== 'landed';
@@ -80,7 +81,7 @@ export const Row = memo(({ row, movesTo }: RowProps): VNode => {
       </p>
       <div class="row-actions">
         {hasLine && <MessageLine row={row} focuses={isTyping === 'asked'} onUse={setTyping} />}
-        {actions.map(({ label, name }) =>
+        {actions.map(({ label, name, command }) =>
           name === 'land' ? (
             <LandButton
               key={name}
@@ -94,7 +95,7 @@ export const Row = memo(({ row, movesTo }: RowProps): VNode => {
               key={name}
               look={name === primary?.name ? 'primary' : 'secondary'}
               aria-label={`${label}: ${title}`}
-              onClick={() => run({ name, args: {} })}
+              onClick={() => run(command ?? { name, args: {} })}
             >
               {label}
             </Button>

@@ -1,5 +1,6 @@
 import { Component, createRef, type VNode } from 'preact';
-import { type BoardRow, GROUPS, type Group, groupOf, type Places, placeRows } from '../../model/board/board';
+import { type BoardRow, type Places, placeRows } from '../../model/board/board';
+import { GROUPS, type Group, groupOf } from '../../model/board/stand';
 import { Fallback } from '../controls/fallback';
 import { GroupHeading } from './groupHeading';
 import { Row } from './row';
@@ -77,6 +78,7 @@ export class RowList extends Component<Props> {
     const isQuiet =
       places.needsYou.length +
         places.working.length +
+        places.unknown.length +
         places.ready.length +
         places.review.length +
         places.landed.length ===

@@ -1,6 +1,7 @@
 // Which ready tasks Land in the heading would take.
 import { signal } from '@preact/signals';
-import { type BoardRow, byEnd, groupOf, startsTicked } from '../../model/board/board';
+import { type BoardRow, byEnd, startsTicked } from '../../model/board/board';
+import { groupOf } from '../../model/board/stand';
 
 /** What the user has chosen, in the order in which they did. */
 const chosen = signal<ReadonlyMap<string, boolean>>(new Map());

@@ -60,6 +60,8 @@ export class Inspections {
   /** Fires when an idle task's last conflict has been resolved, by whatever means. */
   readonly onDidResolve = new Signal<string>();
   private readonly looks = new Map<string, Look>();
+  /** By thread, whether its files have been read since its last turn began. */
+  private readonly areCurrent = new Map<string, boolean>();
   private readonly looking = new Lane();
   private following: NodeJS.Timeout | undefined;
 
@@ -75,6 +77,10 @@ export class Inspections {
       snapshots: Snapshots;
     },
   ) {
+    parts.catalog.onDidChange.on((ids) => {
+      for (const id of ids)
+        if (this.areCurrent.has(id) && parts.catalog.state(id).working) this.areCurrent.set(id, false);
+    });
     parts.records.tasks.onDidChange.on(({ threadId }) => this.onDidChange.fireSoon(threadId));
     parts.records.operations.onDidChange.on(({ owner }) => {
       const task = parts.registry.known().find(({ id }) => id === owner);
@@ -87,12 +93,13 @@ export class Inspections {
     const { catalog } = this.parts;
     const { threadId } = task;
     const known = this.looks.get(threadId);
-    const progress = catalog.state(threadId).working ? undefined : catalog.threads.get(threadId)?.updatedAt;
+    const progress = catalog.state(threadId).working ? undefined : (catalog.threads.get(threadId)?.updatedAt ?? 0);
     // A removed worktree's files change no more, and there can be many of those.
     const lasts = atAGlance && progress !== undefined ? GLANCE_MS : FRESH_MS;
     const fresh = known && (task.last || Date.now() - known.at < lasts) && known.progress === progress;
     const logged = this.parts.operations.all(task);
-    if (known?.task !== task || known.logged !== logged || !fresh)
+    const isOutdated = progress !== undefined && known?.at !== Number.POSITIVE_INFINITY && this.awaited(threadId);
+    if (known?.task !== task || known.logged !== logged || !fresh || isOutdated)
       this.look({ task, logged, progress, at: Number.POSITIVE_INFINITY, found: known?.found ?? null });
     return known?.found ?? null;
   }
@@ -100,6 +107,12 @@ export class Inspections {
   /** Whether an operation has changed the files since they were found like this. */
   isBehind(task: Task, found: Inspection): boolean {
     return found.logged !== this.parts.operations.all(task);
+  }
+
+  /** Whether what `of` answers is not yet to be believed: the files have never been read, or not since a turn. */
+  awaited(threadId: string): 'first' | 'again' | null {
+    const isCurrent = this.areCurrent.get(threadId);
+    return isCurrent === undefined ? 'first' : isCurrent ? null : 'again';
   }
 
   /** The files may have changed. They are looked at again if a screen has asked about them. */
@@ -147,7 +160,10 @@ export class Inspections {
       const isResolved = latest.found?.marked.length && found?.marked.length === 0 && !isStopped(found.branch);
       latest.found = found;
       if (isResolved && !this.parts.catalog.state(threadId).working) this.onDidResolve.fire(threadId);
-      if (!same) this.onDidChange.fire(threadId);
+      const wasCurrent = this.areCurrent.get(threadId);
+      const isCurrent = look.progress !== undefined && !this.parts.catalog.state(threadId).working;
+      this.areCurrent.set(threadId, isCurrent);
+      if (!same || wasCurrent !== isCurrent) this.onDidChange.fire(threadId);
     });
   }
 

@@ -40,12 +40,11 @@ export async function listTasks(parts: ListParts, folders: string[]): Promise<Li
     const found = await inspections.read(task);
     const view = taskViews.of(threadId, true);
     if (!view) continue;
-    const thread = catalog.state(threadId);
     listed.push({
       taskId,
       threadId,
       title: catalog.title(threadId),
-      ...taskState({ ...thread, goesOn: thread.queue.moving || thread.queue.resumeAt !== null }, view),
+      ...taskState(catalog.state(threadId), view),
       cwd: catalog.threads.get(threadId)?.cwd ?? worktree.folder,
       branch: view.branch?.name ?? null,
       target: view.branch?.target ?? task.target,

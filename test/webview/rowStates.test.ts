@@ -1,0 +1,34 @@
+import { expect } from 'vitest';
+import { boardOf, boardRow, NOW } from './boardSamples';
+import { bundlePanel } from './panelPage';
+import { test as base } from './panelTest';
+
+const test = base.extend({
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern
+  files: [async ({}, use) => use(await bundlePanel('board')), { scope: 'file' }],
+});
+
+test('a row says why its thread waits, and offers the way on or out', async ({ panel }) => {
+  const limited = { lastTurn: 'failed', resetsAt: NOW + 60_000 } as const;
+  await panel.send(
+    boardOf([
+      boardRow('limit', { ...limited, need: 'failure' }),
+      boardRow('armed', { ...limited, goesOn: 'reset' }),
+      boardRow('plan', { need: 'plan' }),
+      boardRow('queued', { need: 'message', unattended: true }),
+      boardRow('parent', { goesOn: 'subagent' }),
+      boardRow('stopped', { lastTurn: 'interrupted', unread: true }),
+    ]),
+  );
+  const names = ['Resume at Reset: limit', 'Cancel: armed', 'Implement: plan', 'Run Now: queued'];
+  for (const name of [...names, 'Stop: parent']) await panel.button(name).click();
+  const calls = (await panel.posted('command')).map(({ threadId, command: { name, args } }) => [threadId, name, args]);
+  expect(calls).toEqual([
+    ['limit', 'resumeAtReset', {}],
+    ['armed', 'resumeAtReset', { enabled: false }],
+    ['plan', 'implementPlan', {}],
+    ['queued', 'resumeQueue', {}],
+    ['parent', 'stop', {}],
+  ]);
+  expect(await panel.text('[data-thread=stopped] .state')).toBe('Stopped');
+});
