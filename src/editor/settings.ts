@@ -78,6 +78,8 @@ export function withTilde(folder: string): string {
 /** Opens the tab whose value counts, as one that is typed under User would be overridden by the workspace's. */
 export function openSetting(name: string): Thenable<unknown> {
   const isOverridden = vscode.workspace.getConfiguration('codexThreads').inspect(name)?.workspaceValue !== undefined;
-  const command = isOverridden ? 'workbench.action.openWorkspaceSettings' : 'workbench.action.openSettings';
-  return vscode.commands.executeCommand(command, { query: `codexThreads.${name}` });
+  // On a remote, the User tab does not list the settings that belong to a machine.
+  const isRemote = vscode.env.remoteName !== undefined && ['home', 'executable'].includes(name);
+  const tab = isRemote ? 'Remote' : isOverridden ? 'Workspace' : '';
+  return vscode.commands.executeCommand(`workbench.action.open${tab}Settings`, { query: `codexThreads.${name}` });
 }

@@ -85,7 +85,7 @@ export class Workbench {
     const pins = new Pins(context.globalState);
     const documents = owned.add(new Documents());
     const codeEditor = owned.add(new CodeEditor());
-    const pageHost = { threads, documents, codeEditor, extensionUri: context.extensionUri };
+    const pageHost = { threads, documents, codeEditor, pins, extensionUri: context.extensionUri };
     const panels = owned.add(new Panels(pageHost, side));
     const comparisons = owned.add(new Comparisons(pageHost));
     const attention = threads.views.attention({
@@ -124,7 +124,7 @@ export class Workbench {
       return ((others.length === 0 ? (own ?? inUse) : undefined) ?? (await boards.open())).landQuestion;
     };
     const commands = [
-      ...browsingHandlers(choice, panels, tree, attention, showLog),
+      ...browsingHandlers(choice, panels, tree, attention, threads.messages.drafts, showLog),
       ...boardHandlers(threads, choice, boards, diffs, workspace),
       ...searchHandlers(threads, choice, panels, workspace, codeEditor),
       ...newThreadHandlers(threads, panels, workspace),
@@ -147,9 +147,9 @@ export class Workbench {
       ...rewindHandlers(threads, choice, panels, diffs),
       ...conflictHandlers(threads, choice, diffs, path.join(context.globalStorageUri.fsPath, 'merges'), owned),
       ...worktreeHandlers(threads, choice, comparisons),
-      ...otherClientHandlers(threads, choice, submission),
+      ...otherClientHandlers(threads, choice, submission, codeEditor),
       ...headlessHandlers(threads, choice, panels),
-      ...contextHandlers(threads, submission),
+      ...contextHandlers(threads, submission, codeEditor),
       ...configureHandlers(threads, choice, panels),
       ...installationHandlers(threads.installation, readiness, documents),
       ...archiveHandlers(threads, choice, pins),

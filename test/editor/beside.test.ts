@@ -83,12 +83,15 @@ test('the side view shows the current thread at 1366 by 768, shares its draft wi
   await page.setViewportSize({ width: 1366, height: 768 });
   await editor.openView();
   await editor.row(/^Fix the checkout/).click();
-  const tab = panelOf(editor);
-  await tab.box.fill('Half a');
-  await tab.choose('Thread actions', 'Show in Side Bar');
+  const moving = panelOf(editor);
+  await moving.box.fill('Half a');
+  await moving.choose('Thread actions', 'Show in Side Bar');
   await editor.pick(/New Secondary Side Bar Entry/);
-  const side = panelOf(editor, 1);
+  await expect.poll(() => inFront(editor)).toEqual([]);
+  const [side, tab] = [panelOf(editor), panelOf(editor, 1)];
   await expect.poll(() => side.box.inputValue()).toBe('Half a');
+  await side.choose('Thread actions', 'Show in a Tab');
+  await expect.poll(() => tab.box.inputValue()).toBe('Half a');
   await side.box.fill('Half a thought');
   await expect.poll(() => tab.box.inputValue()).toBe('Half a thought');
 
@@ -117,7 +120,7 @@ test('the side view shows the current thread at 1366 by 768, shares its draft wi
   expect(await side.box.inputValue()).toBe('Half a thought');
   await editor.runCommand('Notifications: Clear All Notifications');
 
-  await editor.runCommand('View: Close All Editors');
+  expect(await inFront(editor)).toEqual([]);
   await editor.openView('Explorer');
   const panel = panelOf(editor);
   await panel.getByRole('link', { name: 'src/cart.js:13' }).click();

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
+import { mentionOf } from '../../src/model/thread/skill';
 import { repositoryAt } from '../support/repository';
 import { test } from '../support/world';
 import { createRepository } from '../tools/demo/projects';
@@ -75,16 +76,25 @@ test('the defaults that a new thread shows are those that Codex gives it, truste
   expect(accesses).toEqual(['workspace-write', 'workspace-write', 'read-only', 'read-only', 'workspace-write']);
 });
 
-test('a skill that was written a moment ago is listed', async ({ world, win }) => {
+test('a skill that was written a moment ago is listed, and reaches the model whatever its name', async ({
+  world,
+  win,
+}) => {
   const cwd = world.scratch.project;
-  const skill = { name: 'tag', description: 'Tags a release' };
-  expect(await win.actions.skills(cwd)).not.toContainEqual(skill);
-  fs.mkdirSync(path.join(cwd, '.agents/skills/tag'), { recursive: true });
-  fs.writeFileSync(
-    path.join(cwd, '.agents/skills/tag/SKILL.md'),
-    '---\nname: tag\ndescription: Tags a release\n---\nTag.',
-  );
-  expect(await win.actions.skills(cwd)).toContainEqual(skill);
+  const names = { plain: 'tag', first: 'twin', second: 'twin', dot: 'v1.2', space: 'ship it' };
+  const fileOf = (key: string) => path.join(cwd, `.agents/skills/the ${key}/SKILL.md`);
+  const ours = async () => (await win.actions.skills(cwd)).filter(({ description }) => description in names);
+  expect(await ours()).toEqual([]);
+  for (const [key, name] of Object.entries(names)) {
+    fs.mkdirSync(path.dirname(fileOf(key)), { recursive: true });
+    fs.writeFileSync(fileOf(key), `---\nname: ${name}\ndescription: ${key}\n---\nBODY-${key}`);
+  }
+  const skills = await ours();
+  const mentions = skills.flatMap((skill) => (skill.description === 'first' ? [] : mentionOf(skill, skills)));
+  expect(mentions).toContain('$tag');
+  await win.settled((await win.actions.start({ cwd, text: mentions.join(' ') })).threadId);
+  const injected = world.model.requests.at(-1)?.raw.match(/(?<=BODY-)\w+/g);
+  expect(injected?.sort()).toEqual(['dot', 'plain', 'second', 'space']);
 });
 
 test('an image is kept for as long as a draft has it', async ({ win }) => {

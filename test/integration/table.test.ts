@@ -73,6 +73,7 @@ test('Implement Plan needs a proposed plan, and carries it out in the default mo
 
   const fork = await call('implementPlan', { threadId, inFork: true });
   await win.settled(fork.threadId);
+  await expect.poll(() => win.catalog.title(fork.threadId)).toBe(`Implement: ${win.catalog.title(threadId)}`);
   expect(await win.catalog.settings(threadId)).toMatchObject({ mode: 'plan' });
   expect(await call('implementPlan', { threadId })).toEqual({ threadId });
   await win.settled(threadId);

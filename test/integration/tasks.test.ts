@@ -326,10 +326,13 @@ test('an ignored file that a patch made holds up Tidy, and Restore brings the ar
   await world.open().files.saves.setUnsaved([path.join(task.root, 'file')]);
   expect(await win.tidy.plan(task.id, [])).toMatchObject({ unkept: { paths: ['.env'] }, looseEnds: ['unsaved files'] });
   await expect(win.tidy.apply(task.id, { archive: true, force: false, cleanup: 'require' })).rejects.toThrow('.env');
+  await win.tasks.reviews.add(task.id, { path: '.env', line: 1, text: 'Why?' });
   await win.tidy.apply(task.id, { archive: true, force: true, cleanup: 'require' });
+  expect(win.tasks.reviews.all()).toEqual([]);
   expect([fs.existsSync(task.root), win.tidy.restorable()]).toEqual([false, [task.id]]);
 
   expect(await win.tidy.restore(task.id)).toEqual({ cwd: task.root });
+  expect(win.tasks.reviews.all()).toHaveLength(1);
   await win.send(task.id, '$ cp .env file');
   await expect.poll(() => task.files().file).toBe('KEY=1\n');
 });

@@ -76,6 +76,8 @@ test('attempts at one prompt get names that differ at their start, and others ke
   const tries = [{ text: 'Fix it', model: 'big' }, { text: 'Fix it' }, { text: 'Other' }, { text: ' Fix it\n' }];
   expect(attemptNames(tries)).toEqual(['big: Fix it', 'Try 2: Fix it', undefined, 'Try 4: Fix it']);
   expect(attemptNames([tries[0], tries[0]])).toEqual(['Try 1: Fix it', 'Try 2: Fix it']);
+  const late = ['a map', 'a list'].map((end) => ({ text: `Rewrite the totals of the basket page with ${end}` }));
+  expect(attemptNames(late)).toEqual(['Try 1: …map', 'Try 2: …list']);
 });
 
 test("a branch's name and a commit's subject come from the prompt", () => {

@@ -35,7 +35,10 @@ test('a slash lists the commands, and each runs what the palette would', async (
 
 test('text that only looks like a command or a skill is sent as typed', async ({ panel }) => {
   await panel.show();
-  await panel.send({ type: 'skills', skills: [{ name: 'release', description: 'Tags a release' }] });
+  await panel.send({
+    type: 'skills',
+    skills: [{ name: 'release', description: 'Tags a release', path: '/s/SKILL.md' }],
+  });
   const typed = ['/usr/bin', '/status is down', 'Look in $HOME', 'It costs 5 $'];
   for (const text of typed) await enter(panel, text);
   await panel.box.pressSequentially('/review page');

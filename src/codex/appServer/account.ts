@@ -88,7 +88,9 @@ export async function configuredChoices(request: Request, cwd: string): Promise<
 
 const Skills = z.object({
   data: z.array(
-    z.object({ skills: z.array(z.object({ name: z.string(), description: z.string(), enabled: z.boolean() })) }),
+    z.object({
+      skills: z.array(z.object({ name: z.string(), description: z.string(), path: z.string(), enabled: z.boolean() })),
+    }),
   ),
 });
 

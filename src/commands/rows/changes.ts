@@ -1,6 +1,7 @@
 // Showing what turns and forks changed, and keeping that in the user's checkout.
 import * as z from 'zod/mini';
 import { plural } from '../../base/words/plural';
+import { hasFailed } from '../../model/forks/job';
 import { conflictsIn, someOf } from '../../model/forks/snapshot';
 import type { Reversal, Threads } from '../../threads/threads';
 import { Changed, changedBy, flag, leaveOut, paths, text, texts, threadId } from '../fields';
@@ -55,8 +56,10 @@ export const CHANGES = {
       const merge = await threads.files.preview(args.threadId, caller.unsaved(), reversal);
       const names = merge.writes.map(({ path }) => path);
       const changes = `It changes ${plural(names.length, 'file')} in ${caller.describePath(merge.root)}${names.length > 0 ? `: ${someOf(names)}` : ''}.`;
-      const detail = merge.conflicts.length > 0 ? `${changes} ${conflictsIn(merge)}` : changes;
-      return { question: `Keep ${caller.describe(args.threadId)}?`, detail, button: 'Keep', merge, reversal };
+      const check = threads.tasks.views.of(args.threadId, true)?.check;
+      const warning = check && hasFailed(check) ? `Its ${check.outdated ? 'last ' : ''}check failed.` : '';
+      const detail = [warning, changes, merge.conflicts.length > 0 && conflictsIn(merge)].filter(Boolean).join(' ');
+      return { question: `Keep ${caller.describe(args.threadId)}?`, detail, button: 'Keep', merge, reversal, warning };
     },
     async run(threads, args, caller, plan) {
       // What was agreed to is kept, and nothing that has been written since.

@@ -3,7 +3,7 @@ import * as z from 'zod/mini';
 import { checkPath } from '../../base/disk/userPath';
 import { RECENT_TURNS } from '../../model/forks/forkPlace';
 import { IMPLEMENT } from '../../model/messages/ourPrompts';
-import { ownWords } from '../../model/thread/prompt';
+import { oneLine, ownWords } from '../../model/thread/prompt';
 import { isProposedPlan } from '../../model/transcript/item';
 import { isInEditor, type Plan } from '../consent';
 import {
@@ -138,14 +138,16 @@ export const FORK = {
     effect: 'acts',
     input: { threadId, inFork: flag, provider: internal(z.string()), model: internal(z.string()) },
     output: z.extend(OfThread, { notice: text }),
-    async run({ actions, messages, transcripts }, { threadId, inFork, ...provider }) {
+    async run({ actions, catalog, messages, transcripts }, { threadId, inFork, ...provider }) {
       const [last] = await transcripts.read(threadId, 1);
       if (last?.status !== 'completed' || !last.items.some(isProposedPlan))
         throw new Error('The last turn did not end with a proposed plan.');
       if (inFork) {
+        const earlier = [...catalog.threads.values()].filter(({ forkedFromId }) => forkedFromId === threadId).length;
         const { threadId: forkId, notice } = await actions.fork({
           threadId,
           mode: 'default',
+          name: oneLine(`Implement${earlier > 0 ? ` ${earlier + 1}` : ''}: ${catalog.title(threadId)}`),
           text: IMPLEMENT,
           ...provider,
         });

@@ -53,7 +53,7 @@ export const READING = {
       const phrase = query.trim() === '' ? '' : query;
       if (!phrase && !options.changedFile) throw new Error('The query is empty.');
       const hits = [];
-      for await (const hit of transcripts.search(phrase, { signal, ...options })) hits.push(hit);
+      for await (const { at: _, ...hit } of transcripts.search(phrase, { signal, ...options })) hits.push(hit);
       return hits;
     },
   }),

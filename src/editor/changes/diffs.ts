@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { exists } from '../../base/disk/userPath';
@@ -52,6 +53,28 @@ function snapshotFiles(files: Files): vscode.FileSystemProvider {
   };
 }
 
+/** Goes by the label, to which VS Code adds a count. A tab is good only until the next `await`, as VS Code may make it anew. */
+export function diffTabs(title: string): vscode.Tab[] {
+  const shown = plain(title, 120);
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  return tabs.filter(({ label }) => label === shown || label.startsWith(`${shown} (`));
+}
+
+/** `vscode.changes` makes a new tab each time. This command, which the Git extension uses, goes to the tab that has the same source. */
+async function openDiffs(
+  title: string,
+  resources: { originalUri?: vscode.Uri; modifiedUri?: vscode.Uri }[],
+): Promise<void> {
+  const sides = resources.map(({ originalUri, modifiedUri }) => `${originalUri} ${modifiedUri}`);
+  const id = createHash('sha256')
+    .update(JSON.stringify([title, sides]))
+    .digest('hex');
+  const multiDiffSourceUri = vscode.Uri.from({ scheme: 'multi-diff-editor', path: id });
+  await focusCodeColumn(diffTabs(title)[0]?.group.viewColumn);
+  const options = { title: plain(title, 120), multiDiffSourceUri, resources };
+  await vscode.commands.executeCommand('_workbench.openMultiDiffEditor', options);
+}
+
 /** Shows snapshots in VS Code's diff and merge editors. */
 export class Diffs {
   private readonly registration: vscode.Disposable;
@@ -85,30 +108,25 @@ export class Diffs {
       const uri = uriOf(store, name, entry);
       return uri && withOrigin(uri, { threadId });
     };
-    const rows = changes.map(({ path: name, before, after }) => [
-      uriOf(store, name, after ?? before),
-      side(name, before, sides.before),
-      side(name, after, sides.after),
-    ]);
-    await focusCodeColumn();
-    await vscode.commands.executeCommand('vscode.changes', plain(title, 120), rows);
+    const rows = changes.map(({ path: name, before, after }) => ({
+      originalUri: side(name, before, sides.before),
+      modifiedUri: side(name, after, sides.after),
+    }));
+    await openDiffs(title, rows);
   }
 
   /** The right side is the files themselves, which can be edited there and follow what is written to them. */
   async showLive(title: string, store: string, root: string, changes: Change[], threadId: string): Promise<void> {
     const rows = changes.map(({ path: name, before, after }) => {
       const [file, old] = [vscode.Uri.file(path.join(root, name)), uriOf(store, name, before)];
-      return [file, old && withOrigin(old, { threadId, isOld: true }), after ? file : undefined];
+      return { originalUri: old && withOrigin(old, { threadId, isOld: true }), modifiedUri: after ? file : undefined };
     });
-    await focusCodeColumn();
-    await vscode.commands.executeCommand('vscode.changes', plain(title, 120), rows);
+    await openDiffs(title, rows);
     await vscode.commands.executeCommand('workbench.action.keepEditor');
   }
 
-  /** Goes by the label, since the API has no type for a tab of this kind. VS Code adds a count to the title. */
   async close(title: string): Promise<void> {
-    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-    await vscode.window.tabGroups.close(tabs.filter(({ label }) => label.startsWith(plain(title, 120))));
+    await vscode.window.tabGroups.close(diffTabs(title));
   }
 
   /** A side that has no file is shown as an empty text. */

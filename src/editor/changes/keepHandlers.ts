@@ -69,7 +69,7 @@ export function keepHandlers(threads: Threads, choice: ThreadChoice, diffs: Diff
   }
 
   /** The question is a pick and not a dialog, which would keep the user from scrolling the diff behind it. */
-  async function preview(id: string, { merge: plan, reversal }: PlanOf<'keep'>): Promise<boolean> {
+  async function preview(id: string, { merge: plan, reversal, warning }: PlanOf<'keep'>): Promise<boolean> {
     if (plan.writes.length === 0) return true;
     const title = `Keep ${choice.title(id)}: preview`;
     await diffs.showChanges(title, plan.store, plan.writes, { before: id, after: id });
@@ -84,7 +84,7 @@ export function keepHandlers(threads: Threads, choice: ThreadChoice, diffs: Diff
             : 'What has been changed there meanwhile stays.',
     };
     const options = {
-      title: `Keep ${choice.title(id)}?`,
+      title: `Keep ${choice.title(id)}? ${warning}`.trim(),
       placeHolder: 'Nothing has changed yet',
     };
     const answer = await pickOne([keep, { label: '$(close) Cancel' }], options);

@@ -4,7 +4,7 @@ import { NotSentError, type Threads } from '../../threads/threads';
 import type { Panels } from '../panel/panels';
 import { mention } from '../ui/notifications';
 import { plain } from '../ui/plainText';
-import { askForMessage } from '../ui/prompts';
+import { askInBox, type BoxDraft, draftIn } from '../ui/prompts';
 import type { Table } from './handler';
 import type { ThreadChoice } from './threadChoice';
 
@@ -46,20 +46,26 @@ export class Submission {
       return table.call(intent, { ...request, threadId, text: withContext(threadId, text) });
     }
     let id = await choice.resolve(request.threadId);
-    const ask = (value: string | undefined): Promise<string> => {
+    const draftOf = (threadId: string): BoxDraft =>
+      draftIn(this.threads.messages.drafts, `message-${threadId}`, request.suggestion);
+    const ask = (draft: BoxDraft): Promise<string> => {
       const { verb, prompt } = PROMPTS[intent];
       const cited = context(id)?.split(/:?\n/)[0];
-      return askForMessage(
-        `${verb} ${choice.describe(id)}`,
-        cited ? `With ${plain(cited, 80)}` : prompt,
-        value,
-        async (typed) => {
-          id = await choice.change(id);
-          return ask(typed);
-        },
-      );
+      const changeThread = async (value: string): Promise<string> => {
+        id = await choice.change(id);
+        await draft.save('');
+        const next = draftOf(id);
+        return ask({ ...next, value: value || next.value });
+      };
+      const title = `${verb} ${choice.describe(id)}`;
+      return askInBox({ title, prompt: cited ? `With ${plain(cited, 80)}` : prompt, changeThread }, draft);
     };
-    const typed = request.text ?? (await ask(request.suggestion));
+    const typed = request.text ?? (await ask(draftOf(id)));
+    // From here the text goes to the outbox or the composer, and a disk that cannot clear the box must not stop that.
+    if (request.text === undefined)
+      draftOf(id)
+        .save('')
+        .catch(() => {});
     const text = withContext(id, typed);
     const message = await table.call(intent, { ...request, threadId: id, text }).catch((error: unknown) => {
       if (error instanceof NotSentError || request.text !== undefined) throw error;

@@ -20,7 +20,7 @@ export function fanOutHandler(threads: Threads, choice: ThreadChoice, panels: Pa
       place,
       variants: [...draft.variants, ...blank.slice(draft.variants.length)],
     }));
-    (await panels.openNew(id)).compose('');
+    await panels.compose(id);
     return undefined;
   }
 

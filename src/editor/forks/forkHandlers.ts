@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import type { EditorArgs } from '../../commands/table';
 import type { ProviderModel } from '../../model/thread/modelChoice';
 import type { Access } from '../../model/thread/thread';
@@ -6,11 +5,10 @@ import type { Threads } from '../../threads/threads';
 import { type Handler, handler, type Table } from '../commands/handler';
 import type { ThreadChoice } from '../commands/threadChoice';
 import type { Panels } from '../panel/panels';
-import { chosen } from '../ui/chosen';
-import { prompting } from '../ui/focusReturn';
 import { notify } from '../ui/notifications';
+import { askForWords, draftIn } from '../ui/prompts';
 import { offeringTodaysProvider } from './providerOffer';
-import { askForAccess, askForWorktree, pickForkPoint, pickTurn, withOffers } from './questions';
+import { afterTurn, askForAccess, askForWorktree, pickForkPoint, pickTurn, withOffers } from './questions';
 
 interface Wish {
   threadId: string;
@@ -35,7 +33,7 @@ export function forkHandlers(threads: Threads, choice: ThreadChoice, panels: Pan
   }
 
   function show(fork: { threadId: string; notice?: string }, draft = ''): void {
-    panels.open(fork.threadId).compose(draft);
+    void panels.compose(fork.threadId, draft);
     if (fork.notice) notify('info', fork.notice);
   }
 
@@ -47,10 +45,10 @@ export function forkHandlers(threads: Threads, choice: ThreadChoice, panels: Pan
         request.afterTurnId = await pickForkPoint(threads, request.threadId, title);
       const files = args.worktree ? 'It gets its own branch and folder.' : 'It shares its files with the source.';
       const prompt = `Name the fork, or leave this empty. ${files}`;
-      request.name = chosen(
-        await prompting(
-          vscode.window.showInputBox({ title, prompt, placeHolder: 'Name (optional)', ignoreFocusOut: true }),
-        ),
+      const point = request.afterTurnId ? await afterTurn(threads, request.threadId, request.afterTurnId) : '';
+      request.name = await askForWords(
+        { title: `${title}${point}`, prompt, placeholder: 'Name (optional)', mayBeEmpty: true },
+        draftIn(threads.messages.drafts, `fork-${request.threadId}`),
       );
     }
     const made = await make(table, request, (changes) => table.call('fork', { ...request, ...changes }));

@@ -1,13 +1,11 @@
 import * as vscode from 'vscode';
 import type { Args } from '../../commands/table';
-import { lengthProblem } from '../../model/messages/message';
 import { ExecError, type ExecResult, type Threads } from '../../threads/threads';
 import { CONFIRMED, type Handler, handler, type Table } from '../commands/handler';
 import type { ThreadChoice } from '../commands/threadChoice';
 import type { Panels } from '../panel/panels';
-import { chosen } from '../ui/chosen';
-import { prompting } from '../ui/focusReturn';
 import { confirm, mention, notify } from '../ui/notifications';
+import { askInBox, draftIn } from '../ui/prompts';
 import { offeringTodaysProvider } from './providerOffer';
 
 type Request = Args<'forkHeadless'>;
@@ -47,14 +45,11 @@ export function headlessHandlers(threads: Threads, choice: ThreadChoice, panels:
     const box = {
       title: `Headless fork of ${choice.describe(request.threadId)}`,
       prompt: 'What should the fork do? It shares its files with the source. Leave this empty to only fork.',
-      value: threads.messages.drafts.get(draft),
+      mayBeEmpty: true,
     };
-    const typed = chosen(
-      await prompting(vscode.window.showInputBox({ ...box, validateInput: lengthProblem, ignoreFocusOut: true })),
-    );
-    if (typed.trim() === '') return offeringToSkipGit(table, request);
     // Kept until the run succeeds, so that the box offers it again.
-    await threads.messages.drafts.set(draft, typed);
+    const typed = await askInBox(box, draftIn(threads.messages.drafts, draft));
+    if (typed.trim() === '') return offeringToSkipGit(table, request);
     const result = await offeringToSkipGit(table, { ...request, text: typed }).catch((error: unknown) => {
       if (error instanceof Error) error.message = `Your prompt is kept for the next try. ${error.message}`;
       throw error;

@@ -7,6 +7,7 @@ import type { Turn } from '../../model/transcript/transcript';
 import { NoRepositoryError, NoSnapshotError, type Threads } from '../../threads/threads';
 import { chosen } from '../ui/chosen';
 import { confirm } from '../ui/notifications';
+import { plain } from '../ui/plainText';
 import { quietly } from '../ui/progress';
 import { turnLabel } from '../ui/prompts';
 import { pickOne } from '../ui/quickPick';
@@ -35,6 +36,12 @@ export async function pickForkPoint(threads: Threads, id: string, title: string)
   ];
   const placeHolder = 'The last turn that the fork keeps';
   return chosen(await pickOne(items, { title, placeHolder })).turn?.id;
+}
+
+/** Names a fork's point, for the end of a title. */
+export async function afterTurn(threads: Threads, id: string, turnId: string): Promise<string> {
+  const item = (await turnItems(threads, id)).find(({ turn }) => turn.id === turnId);
+  return item ? ` after “${plain(item.label, 40)}” (${item.description})` : ' after an earlier turn';
 }
 
 export async function askForWorktree(title: string): Promise<boolean> {

@@ -10,6 +10,7 @@ import { isNew } from '../../model/thread/newThread';
 import { NotSentError, type Threads } from '../../threads/threads';
 import { FromAnyPage, type ToAnyPage } from '../../webview/protocol/messages';
 import { runByHand } from '../commands/runByHand';
+import type { Pins } from '../tree/pins';
 import type { CodeEditor } from '../ui/codeEditor';
 import type { Documents } from '../ui/documents';
 import { insertInTerminal } from '../ui/insertInTerminal';
@@ -22,6 +23,7 @@ export interface PageHost {
   threads: Threads;
   documents: Documents;
   codeEditor: CodeEditor;
+  pins: Pins;
   extensionUri: vscode.Uri;
 }
 

@@ -1,6 +1,7 @@
 import { Signal } from '../../base/signal';
 import { isNew } from '../../model/thread/newThread';
 import type { PageHost } from '../pages/page';
+import { withEarlyKeys } from './earlyKeys';
 import type { SideSlot } from './sideSlot';
 import { SideView } from './sideView';
 import type { ThreadPanel } from './threadPanel';
@@ -21,11 +22,16 @@ export class Panels {
   private readonly side: SideView;
   private readonly usedAt = new WeakMap<ThreadPanel, number>();
   private uses = 0;
+  /** The thread whose tab closes once the side view shows it. The first time, the user has to place that view. */
+  private moving: string | undefined;
+  /** The tab that comes forward as another moves to the side view is not one that the user has turned to. */
+  private isClosingTab = false;
 
   constructor(host: PageHost, slot: SideSlot) {
     this.tabs = new ThreadTabs(host);
     this.side = new SideView(host, slot);
     for (const { onDidChange } of [this.tabs, this.side]) onDidChange.on(() => this.onDidChange.fire());
+    this.side.onDidChange.on(() => void this.closeMovedTab());
     this.side.onDidActivate.on((panel) => this.activate(panel));
     this.tabs.onDidActivate.on((panel) => this.activateTab(panel));
     // A tab also gets the focus when the palette closes, which is no reason to change what the side view shows.
@@ -65,27 +71,41 @@ export class Panels {
   }
 
   /** While the side view is open it takes the thread, unless that is in view in a tab. A preview leaves the focus. */
-  open(threadId: string, preview = false): ThreadPanel {
+  open(threadId: string, preview = false, preserveFocus = preview): ThreadPanel {
     const panel = this.side.visible;
-    if (!panel || (this.inView(threadId) ?? panel) !== panel) return this.openTab(threadId, preview);
+    if (!panel || (this.inView(threadId) ?? panel) !== panel) return this.tabs.open(threadId, preview, preserveFocus);
     this.side.follow(threadId);
-    if (!preview) void this.side.focus();
+    if (!preserveFocus) void this.side.focus();
     this.activate(panel);
     return panel;
   }
 
-  /** A page that is starting its thread is about to become that thread's, so it cannot take the next. */
-  async openNew(id: string): Promise<ThreadPanel> {
-    await Promise.all([...this.tabs.all, this.side.panel].map((panel) => panel?.threadId === id && panel.started));
-    return this.open(id);
+  /** Opens a thread to be typed in, with `text` added to its draft, once `prepared` has resolved. */
+  async compose(threadId: string, text = '', prepared?: Promise<void>): Promise<void> {
+    const own = [...this.tabs.all, this.side.visible].filter((panel) => panel?.threadId === threadId);
+    const open = async (preserveFocus: boolean): Promise<ThreadPanel> => {
+      // A page that is starting its thread is about to become that thread's, so it cannot take the next.
+      await Promise.all([prepared, ...own.map((panel) => panel?.started)]);
+      const panel = this.open(threadId, false, preserveFocus);
+      panel.compose(text);
+      return panel;
+    };
+    if (own.some((panel) => !panel?.started)) await open(false);
+    else await withEarlyKeys(() => open(true));
   }
 
-  openTab(threadId: string, preview = false): ThreadPanel {
-    return this.tabs.open(threadId, preview);
+  openTab(threadId: string): ThreadPanel {
+    return this.tabs.open(threadId, false);
   }
 
   /** With no thread, it shows the one that it follows. */
-  openSideView(threadId = this.focused?.threadId): Promise<void> {
+  async moveToSideView(threadId = this.focused?.threadId): Promise<void> {
+    await this.openSideView(threadId);
+    this.moving = threadId;
+    await this.closeMovedTab();
+  }
+
+  openSideView(threadId: string | undefined): Promise<void> {
     if (threadId !== undefined) this.side.follow(threadId);
     return this.side.focus();
   }
@@ -109,7 +129,20 @@ export class Panels {
     return panels.filter((panel) => panel !== undefined).sort((a, b) => usedAt(b) - usedAt(a));
   }
 
+  private async closeMovedTab(): Promise<void> {
+    const { moving } = this;
+    if (moving === undefined || this.side.visible?.threadId !== moving) return;
+    this.moving = undefined;
+    const moved = this.tabs.of(moving);
+    if (!moved) return;
+    this.isClosingTab = true;
+    moved.tab.dispose();
+    await this.side.focus().finally(() => (this.isClosingTab = false));
+  }
+
   private activateTab(panel: ThreadPanel): void {
+    if (this.isClosingTab) return;
+    if (panel.threadId !== this.moving) this.moving = undefined;
     this.leaveSideView();
     if (!isNew(panel.threadId)) this.side.follow(panel.threadId);
     this.activate(panel);

@@ -31,10 +31,10 @@ export class ThreadPanel extends Page<FromPanel, ToPanel, ThreadFeed> {
   preview = false;
   hasFocus = false;
   /** Resolves when the first message that is on its way, if there is one, has its thread or has failed. */
-  started: Promise<unknown> = Promise.resolve();
+  started: Promise<unknown> | undefined;
   private pageLoaded: () => void = () => {};
   /** Resolves when the page has the current thread. */
-  private shown = new Promise<void>((resolve) => {
+  shown = new Promise<void>((resolve) => {
     this.pageLoaded = resolve;
   });
   private readonly files = new FileFinder();
@@ -47,7 +47,9 @@ export class ThreadPanel extends Page<FromPanel, ToPanel, ThreadFeed> {
   ) {
     super(webview, host, { bundle: 'panel', updateMs: 40, messages: FromPanel });
     this.owned.add({ dispose: this.pageLoaded });
-    this.owned.add(onSettingChange('enterWhileBusy', () => this.post({ type: 'options', options: this.options() })));
+    const postOptions = (): void => this.post({ type: 'options', options: this.options() });
+    this.owned.add(onSettingChange('enterWhileBusy', postOptions));
+    this.owned.add(host.pins.onDidChange.on(postOptions));
     this.owned.add(
       host.threads.messages.drafts.onDidChange.on(({ key, changes, by }) => {
         if (key === this.threadId && by !== this) this.post({ type: 'draft', threadId: key, changes });
@@ -77,6 +79,25 @@ export class ThreadPanel extends Page<FromPanel, ToPanel, ThreadFeed> {
   compose(text: string): void {
     this.preview = false;
     this.tell({ type: 'compose', text });
+  }
+
+  /** Resolves when the page has the focus. */
+  takeFocus(): Promise<void> {
+    this.tell({ type: 'takeFocus' });
+    return new Promise((resolve) => {
+      const listening = this.onDidFocus.on(() => {
+        listening.dispose();
+        resolve();
+      });
+    });
+  }
+
+  /** Puts what was typed before the page had the focus ahead of what has been typed in it since. */
+  async addEarlyKeys(threadId: string, text: string): Promise<void> {
+    if (text === '') return;
+    await this.shown;
+    if (this.shows(threadId)) this.post({ type: 'earlyKeys', text });
+    else await this.host.threads.messages.drafts.append(threadId, text);
   }
 
   /** Focuses the approval or question that is waiting, else the composer. */
@@ -119,7 +140,7 @@ export class ThreadPanel extends Page<FromPanel, ToPanel, ThreadFeed> {
   protected override execute(threadId: string, name: string, args: Record<string, unknown>): Promise<unknown> {
     if (!isNew(threadId) || name !== 'send') return super.execute(threadId, name, args);
     const starting = this.start(threadId, FirstMessage.parse(args));
-    this.started = starting.catch(() => {});
+    this.started = starting.catch(() => {}).then(() => (this.started = undefined));
     return starting;
   }
 
@@ -191,7 +212,7 @@ export class ThreadPanel extends Page<FromPanel, ToPanel, ThreadFeed> {
 
   private options(): PanelOptions {
     const enterWhileBusy = setting('enterWhileBusy') === 'queue' ? 'queue' : 'steer';
-    return { enterWhileBusy, userHome: homedir(), place: this.place };
+    return { enterWhileBusy, userHome: homedir(), place: this.place, pinned: this.host.pins.ids.has(this.threadId) };
   }
 
   private async show(threadId: string, carried?: Carried): Promise<void> {

@@ -46,15 +46,15 @@ export class ThreadTabs extends PageTabs<ThreadTab> {
   }
 
   /** A preview leaves the focus where it is, as a click in the Explorer does. */
-  open(threadId: string, preview: boolean): ThreadTab {
+  open(threadId: string, preview: boolean, preserveFocus = preview): ThreadTab {
     const known = this.of(threadId);
     const dormant = known ? undefined : this.dormantTab(threadId);
     const browsing = preview && !dormant;
     const reused = known ?? (browsing ? this.pages.find((panel) => panel.preview) : undefined);
     if (reused && !known) void reused.switchTo(threadId);
-    reused?.tab.reveal(reused.tab.visible ? undefined : threadColumn(reused.tab.viewColumn), preview);
+    reused?.tab.reveal(reused.tab.visible ? undefined : threadColumn(reused.tab.viewColumn), preserveFocus);
     const panel =
-      reused ?? this.adopt(this.createTab('Codex', threadColumn(dormant?.group.viewColumn), preview), threadId);
+      reused ?? this.adopt(this.createTab('Codex', threadColumn(dormant?.group.viewColumn), preserveFocus), threadId);
     if (dormant) void vscode.window.tabGroups.close(dormant, true);
     panel.preview = browsing && (known?.preview ?? true);
     this.onDidActivate.fire(panel);

@@ -6,7 +6,7 @@ import { Disposables } from '../../base/disposables';
 import { Signal } from '../../base/signal';
 import { type Difference, MAX_FILE_MEGABYTES, someOf } from '../../model/forks/snapshot';
 import type { Threads } from '../../threads/threads';
-import { type Diffs, mentionAuthors } from '../changes/diffs';
+import { type Diffs, diffTabs, mentionAuthors } from '../changes/diffs';
 import { notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 
@@ -74,12 +74,14 @@ export class OpenReviews {
     const others = this.all.filter((review) => review.threadId !== threadId && this.tabOf(review));
     // A tab is known by its title alone.
     const title = others.some((other) => other.title === name) ? `${name} ${threadId.slice(-4)}` : name;
-    const old = this.all.flatMap((review) => (review.threadId === threadId ? (this.tabOf(review) ?? []) : []));
+    const oldTitle = this.all.find((review) => review.threadId === threadId)?.title ?? title;
     const review = { threadId, title, root, paths: changes.map((change) => change.path), stamp: stampOf(difference) };
     await this.memento.update(OPEN, [...others, review]);
     await this.diffs.showLive(title, store, root, changes, threadId);
     // Closing it first would ask about unsaved edits, which the new tab now holds too.
-    await vscode.window.tabGroups.close(old, true);
+    const tabs = [...new Set([oldTitle, title])].flatMap(diffTabs);
+    const old = tabs.filter((tab) => !(tab.isActive && tab.group.isActive));
+    if (old.length < tabs.length) await vscode.window.tabGroups.close(old, true);
     if (!files.taskOf(threadId)) this.onDidChange.fire();
     return difference;
   }
@@ -93,10 +95,7 @@ export class OpenReviews {
   }
 
   private tabOf({ title }: Review): vscode.Tab | undefined {
-    // VS Code adds a count of the files.
-    return vscode.window.tabGroups.all
-      .flatMap(({ tabs }) => tabs)
-      .find(({ label }) => label === title || label.startsWith(`${title} (`));
+    return diffTabs(title)[0];
   }
 
   /** A tab is opened afresh as the user turns to it. One that is in view is left alone, as a comment may be half typed. */

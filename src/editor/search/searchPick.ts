@@ -4,6 +4,7 @@ import { Throttle } from '../../base/throttle';
 import { age } from '../../base/words/age';
 import { plural } from '../../base/words/plural';
 import type { Threads } from '../../threads/threads';
+import { cite } from '../ui/excerpt';
 import { prompting } from '../ui/focusReturn';
 import { plain } from '../ui/plainText';
 import type { SearchFilters } from './searchFilters';
@@ -44,10 +45,13 @@ export function pickHit(
         const thread = threads.catalog.threads.get(hit.threadId);
         const detail =
           thread && !within
-            ? plain(`${thread.title} · ${thread.archived ? 'archived · ' : ''}${age(thread.updatedAt, Date.now())}`)
+            ? plain(
+                `${thread.title} · ${thread.archived ? 'archived · ' : ''}${age(hit.at ?? thread.updatedAt, Date.now())}`,
+              )
             : undefined;
-        if (hits.push({ ...hit, query, label: plain(hit.snippet, 200), detail, alwaysShow: true }) === HITS_SHOWN)
-          break;
+        // With no query, the snippet is the changed file's path.
+        const words = query ? hit.snippet : cite(hit.snippet, thread?.cwd ?? null);
+        if (hits.push({ ...hit, query, label: plain(words, 200), detail, alwaysShow: true }) === HITS_SHOWN) break;
         redraw.request();
       }
     } finally {

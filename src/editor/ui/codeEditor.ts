@@ -12,9 +12,16 @@ export class CodeEditor {
     const { activeTextEditor, visibleTextEditors } = vscode.window;
     const editors = [activeTextEditor ?? [], ...visibleTextEditors].flat();
     const files = editors.filter(({ document }) => document.uri.scheme !== 'output');
-    const editor = files.find(({ document }) => document === this.last) ?? files[0];
+    // A review's editors have no column, and can show the same document with another selection.
+    const used = files.filter(({ document }) => document === this.last);
+    const editor = used.find(({ viewColumn }) => viewColumn) ?? used[0] ?? files[0];
     if (!editor) throw new Error('No file is in view. Open one beside the thread first.');
     return editor;
+  }
+
+  /** As `current`, but the Output view counts while it has the focus. */
+  get source(): vscode.TextEditor {
+    return vscode.window.activeTextEditor ?? this.current;
   }
 
   /** The path of the file that was used last, even if it is out of view now. */

@@ -41,6 +41,6 @@ export function codeColumn(): vscode.ViewColumn {
 }
 
 /** For the editors that take no column, and open where the focus is. */
-export async function focusCodeColumn(): Promise<void> {
-  await vscode.commands.executeCommand(`workbench.action.focus${ORDINALS[codeColumn() - 1] ?? 'Last'}EditorGroup`);
+export async function focusCodeColumn(column = codeColumn()): Promise<void> {
+  await vscode.commands.executeCommand(`workbench.action.focus${ORDINALS[column - 1] ?? 'Last'}EditorGroup`);
 }

@@ -28,16 +28,16 @@ export class Documents {
   });
 
   /** `name` gives the tab its title and the text its language. */
-  uriOf(name: string, text: string): vscode.Uri {
-    // VS Code remembers a URI's text for longer than this object lives, so no URI may ever be used twice.
-    const query = randomUUID();
+  uriOf(name: string, text: string, query: string = randomUUID()): vscode.Uri {
+    // VS Code remembers a URI's text for longer than this object lives, so no URI may ever be used for another text.
+    this.texts.delete(query);
     this.texts.set(query, text);
     for (const old of [...this.texts.keys()].slice(0, -MAX_DOCUMENTS)) this.texts.delete(old);
     return vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, query });
   }
 
   async showText(name: string, text: string, threadId?: string): Promise<void> {
-    const uri = withOrigin(this.uriOf(name, text), threadId ? { threadId } : undefined);
+    const uri = withOrigin(this.sameUri(name, text), threadId ? { threadId } : undefined);
     await vscode.window.showTextDocument(uri, { preview: true, viewColumn: codeColumn() });
   }
 
@@ -47,8 +47,8 @@ export class Documents {
     const name = baseName(file);
     await vscode.commands.executeCommand(
       'vscode.diff',
-      withOrigin(this.uriOf(name, before), { threadId, file }),
-      withOrigin(this.uriOf(name, after), { threadId, file }),
+      withOrigin(this.sameUri(name, before), { threadId, file }),
+      withOrigin(this.sameUri(name, after), { threadId, file }),
       `${plain(name)} (Codex's edit)`,
       { viewColumn: codeColumn() },
     );
@@ -75,6 +75,11 @@ export class Documents {
   dispose(): void {
     this.closings.dispose();
     this.registration.dispose();
+  }
+
+  /** A text that is opened again gets the URI that it had, and so its tab. */
+  private sameUri(name: string, text: string): vscode.Uri {
+    return this.uriOf(name, text, [...this.texts].find(([, known]) => known === text)?.[0]);
   }
 }
 

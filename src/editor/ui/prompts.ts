@@ -23,31 +23,47 @@ export function draftIn(drafts: Drafts, key: string, fallback = ''): BoxDraft {
   return { value: drafts.get(key) || fallback, save: (typed) => drafts.set(key, typed === fallback ? '' : typed) };
 }
 
-/**
- * Asks for a message. Text that Codex would refuse stays in the box, with the reason. With `changeThread` the box has a
- * button, which hands it the text so far and lets it finish the asking.
- */
-export async function askForMessage(
-  title: string,
-  prompt: string,
-  text: string | BoxDraft = '',
-  changeThread?: (typed: string) => Promise<string>,
-): Promise<string> {
-  const { value, save } = typeof text === 'string' ? { value: text, save: undefined } : text;
+interface BoxOptions {
+  title: string;
+  prompt: string;
+  placeholder?: string;
+  /** What is wrong with the text, which then stays in the box. */
+  problemOf?(typed: string): Promise<string | undefined> | string | undefined;
+  mayBeEmpty?: boolean;
+  /** Gives the box a button, which hands this the text so far and lets it finish the asking. */
+  changeThread?(typed: string): Promise<string>;
+}
+
+/** Asks for a message. Text that Codex would refuse stays in the box, with the reason. */
+export function askForMessage(title: string, prompt: string, draft: BoxDraft): Promise<string> {
+  return askInBox({ title, prompt }, draft);
+}
+
+/** Asks for a few words, which are kept only until they are accepted. */
+export async function askForWords(options: BoxOptions, draft: BoxDraft): Promise<string> {
+  const typed = await askInBox(options, draft);
+  await draft.save('');
+  return typed;
+}
+
+/** Every input box is this one, so that none loses its text. */
+export async function askInBox(options: BoxOptions, { value, save }: BoxDraft): Promise<string> {
+  const { problemOf = lengthProblem, mayBeEmpty, changeThread, ...words } = options;
   const box = vscode.window.createInputBox();
   // A disk that fails is reported, and must not also cost the user the text that is in the box.
   const store = async (): Promise<void> =>
-    save?.(box.value).catch((error: unknown) => notify('error', `The text could not be saved: ${messageOf(error)}`));
+    save(box.value).catch((error: unknown) => notify('error', `The text could not be saved: ${messageOf(error)}`));
   const saving = new Throttle(SAVE_DELAY_MS, store);
   const buttons = changeThread ? [{ iconPath: new vscode.ThemeIcon('arrow-swap'), tooltip: 'Change Thread…' }] : [];
-  Object.assign(box, { title, prompt, value, buttons, ignoreFocusOut: true });
+  Object.assign(box, { ...words, value, buttons, ignoreFocusOut: true });
   const ended = new Promise<'accepted' | 'button' | undefined>((resolve) => {
-    box.onDidChangeValue((typed) => {
-      box.validationMessage = lengthProblem(typed);
+    box.onDidChangeValue(async (typed) => {
       saving.request();
+      const problem = await problemOf(typed);
+      if (typed === box.value) box.validationMessage = problem;
     });
-    box.onDidAccept(() => {
-      const problem = box.value.trim() === '' ? 'Type something first.' : lengthProblem(box.value);
+    box.onDidAccept(async () => {
+      const problem = box.value.trim() === '' && !mayBeEmpty ? 'Type something first.' : await problemOf(box.value);
       if (problem) box.validationMessage = problem;
       else resolve('accepted');
     });

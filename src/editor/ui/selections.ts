@@ -12,8 +12,3 @@ export async function terminalSelection(): Promise<string> {
     await clipboard.writeText(before);
   }
 }
-
-export function editorSelection(): string {
-  const editor = vscode.window.activeTextEditor;
-  return editor?.document.getText(editor.selection) ?? '';
-}

@@ -38,15 +38,28 @@ export function checkRank(task: TaskView | null): number {
   return hasPassed(check) ? 0 : hasFailed(check) ? 2 : 1;
 }
 
+/** About as much of a title as a row or a tab shows. */
+const SEEN_CHARACTERS = 30;
+
+/** A prompt from the first word that not all of these have. */
+function ownEnding(text: string, twins: { text: string }[]): string | null {
+  const wordsOf = (prompt: string): string[] => prompt.trim().split(/\s+/);
+  const [words, all] = [wordsOf(text), twins.map((twin) => wordsOf(twin.text))];
+  const first = words.findIndex((word, at) => all.some((other) => other[at] !== word));
+  return first > 0 ? `…${words.slice(first).join(' ')}` : null;
+}
+
 /** Names for the attempts that would otherwise share a title. What differs comes first, as rows and tabs are cut short. */
 export function attemptNames(attempts: { text: string; model?: string }[]): (string | undefined)[] {
   return attempts.map((attempt, at) => {
     const title = titleOf(attempt.text);
-    const twins = attempts.filter(({ text }) => titleOf(text) === title);
+    const twins = attempts.filter(
+      ({ text }) => titleOf(text).slice(0, SEEN_CHARACTERS) === title.slice(0, SEEN_CHARACTERS),
+    );
     if (twins.length < 2) return undefined;
     const model = attempt.model?.trim();
     const isTelling = model && twins.filter((twin) => twin.model?.trim() === model).length === 1;
-    return oneLine(`${isTelling ? model : `Try ${at + 1}`}: ${title}`);
+    return oneLine(`${isTelling ? model : `Try ${at + 1}`}: ${ownEnding(attempt.text, twins) ?? title}`);
   });
 }
 

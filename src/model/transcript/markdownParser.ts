@@ -71,7 +71,7 @@ function markTasks({ tokens, Token }: StateCore): void {
     if (!item || !mark || first?.type !== 'text' || !first.content.startsWith(mark)) continue;
     first.content = first.content.slice(mark.length);
     children?.unshift(new Token(tick === ' ' ? 'task_to_do' : 'task_done', '', 0));
-    item.attrSet('class', 'task');
+    item.attrSet('class', 'checklist-item');
   }
 }
 parser.core.ruler.push('tasks', markTasks);

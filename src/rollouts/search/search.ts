@@ -24,6 +24,8 @@ export interface SearchHit {
   /** Null for a hit in the thread's name. */
   turnId: string | null;
   snippet: string;
+  /** When its turn began, if that is known. */
+  at?: number;
 }
 
 export interface SearchSources {
@@ -173,7 +175,7 @@ export class Search {
         const snippet = await this.inTurn(chain, span);
         if (this.signal.aborted) return;
         first = { start: span.start, turnId: span.head.id, hit: snippet !== null };
-        if (snippet !== null) yield { threadId, turnId: span.head.id, snippet };
+        if (snippet !== null) yield { threadId, turnId: span.head.id, snippet, at: span.head.startedAt ?? undefined };
       }
       // The goal with which a thread began is written before its first turn, and stands for that turn's prompt.
       const snippet = first.hit ? null : await this.inGoals(chain.bytes, { start: range.start, end: first.start });

@@ -10,6 +10,7 @@ import { type Git, NoRepositoryError } from '../../git/git';
 import { commentsMessage, linesOf, type ReviewComment } from '../../model/forks/reviewComment';
 import { checkText, type Message } from '../../model/messages/message';
 import type { Sender } from '../messages/sender';
+import type { FileRecords } from '../snapshots/fileRecords';
 import type { Catalog } from '../status/catalog';
 import { REVIEW, type Review } from '../storage/fileFormats';
 import { RecordStore } from '../storage/recordStore';
@@ -27,22 +28,27 @@ export class Reviews {
   private readonly store: RecordStore<Review>;
 
   constructor(
-    private readonly parts: { catalog: Catalog; registry: Registry; git: Git },
+    private readonly parts: { catalog: Catalog; registry: Registry; records: FileRecords; git: Git },
     private readonly submit: Sender['submit'],
     { storage, warn }: TaskOptions,
   ) {
     this.store = new RecordStore(storage, REVIEW, warn);
     this.store.onDidChange.on(({ threadId }) => this.onDidChange.fireSoon(threadId));
+    parts.records.tasks.onDidChange.on(
+      ({ threadId }) => this.store.get(threadId) && this.onDidChange.fireSoon(threadId),
+    );
   }
 
+  /** The comments on a removed worktree are put aside, and come back if it is restored. */
   of(threadId: string): Review | null {
-    return this.store.get(threadId);
+    const review = this.store.get(threadId);
+    return review && !this.parts.registry.taskOf(threadId)?.last ? review : null;
   }
 
   /** From now on, other windows' comments are followed too. */
   all(): Review[] {
     this.store.watch();
-    return this.store.values();
+    return this.store.values().filter(({ threadId }) => this.of(threadId));
   }
 
   async add(threadId: string, { line, endLine = line, text, old = null, shown, ...given }: NewComment): Promise<void> {

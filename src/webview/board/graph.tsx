@@ -6,6 +6,8 @@ import { Icon } from '../controls/icon';
 import { COLUMN, markWords, ROW, Shape, shapeOf, xOf } from './graphMarks';
 
 const CORNER = 8;
+/** The pointer crosses other turns on its way to the card's buttons, so only one that it rests on counts. */
+const REST_MS = 120;
 const STATES: Record<NonNullable<Lane['state']>, { icon: string; text: string }> = {
   running: { icon: 'loading', text: 'running' },
   needsYou: { icon: 'bell-dot', text: 'needs you' },
@@ -27,7 +29,7 @@ interface GraphProps {
   current: Spot;
   picked: string[];
   onMove(spot: Spot): void;
-  onPoint(spot: Spot | null): void;
+  onPoint(spot: Spot): void;
   onActivate(spot: Spot): void;
   onPick(laneId: string): void;
 }
@@ -77,8 +79,15 @@ export function Graph({ tracks, current, picked, onMove, onPoint, onActivate, on
     if (document.activeElement?.closest('.row')) tree.current?.focus();
   }, []);
 
+  const resting = useRef<ReturnType<typeof setTimeout>>(undefined);
+  const pointAt = (target: EventTarget | null): void => {
+    clearTimeout(resting.current);
+    const spot = target instanceof Element && target.closest('[data-index], .lane-label') && spotAt(target);
+    if (spot) resting.current = setTimeout(() => onPoint(spot), REST_MS);
+  };
   const onKeyDown = (event: KeyboardEvent): void => {
     if (!track || event.ctrlKey || event.metaKey || event.altKey) return;
+    pointAt(null);
     const next = moved(tracks, track, mark, event.key);
     if (next) onMove(next);
     else if (event.key === 'Enter') onActivate({ laneId: track.lane.id, index: mark?.index ?? null });
@@ -107,8 +116,8 @@ export function Graph({ tracks, current, picked, onMove, onPoint, onActivate, on
       aria-activedescendant={activeId}
       onKeyDown={onKeyDown}
       onClick={onClick}
-      onPointerOver={({ target }) => onPoint(spotAt(target))}
-      onPointerLeave={() => onPoint(null)}
+      onPointerOver={({ target }) => pointAt(target)}
+      onPointerLeave={() => pointAt(null)}
     >
       <div class="lanes" style={{ '--width': `${width}px` }}>
         <Lines tracks={tracks} width={width} />

@@ -10,7 +10,7 @@ import type { PanelCommand } from '../protocol/messages';
 import { markWords } from './graphMarks';
 import { act, board } from './state';
 
-/** The pointer crosses many turns on its way to one. */
+/** An arrow key crosses many turns on its way to one. */
 const REST_MS = 60;
 
 /** The turn that is pointed at or chosen, and what can be done from it. For a thread's label, that is its last turn. */
@@ -60,6 +60,7 @@ export function TurnCard({ lane, index: given }: { lane: Lane | undefined; index
         {button('Open', { name: 'open', args: { turnId } })}
         {detail?.files?.length ? button('Show Changes', { name: 'showChanges', args: { turnId } }) : null}
         {canFork && button('Fork…', { name: 'fork', args: { afterTurnId } })}
+        {canFork && button('Fork into Worktree…', { name: 'fork', args: { afterTurnId, worktree: true } })}
         {canFork && button('Fan Out…', { name: 'fanOut', args: { afterTurnId } })}
         {lane.state !== 'archived' &&
           lane.state !== 'rewound' &&

@@ -144,6 +144,7 @@ export interface PanelOptions {
   /** Shown as `~` in paths. */
   userHome: string;
   place: 'tab' | 'sideBar';
+  pinned?: boolean;
 }
 
 /** What was sent from the draft that moves on with the page, as a new thread's does when it starts. */
@@ -161,6 +162,9 @@ export type ToPanel =
   | { type: 'notAttached'; threadId: string; error: string }
   | { type: 'files'; query: string; paths: string[] }
   | { type: 'skills'; skills: Skill[] }
+  /** The page takes the focus from the box that held the keys while it loaded, and then gets those keys. */
+  | { type: 'takeFocus' }
+  | { type: 'earlyKeys'; text: string }
   /** The draft has been changed in another page, or by a command. */
   | { type: 'draft'; threadId: string; changes: Partial<Draft> }
   | { type: 'details' }

@@ -35,7 +35,7 @@ describe.each([
     const lines = turns(90).replace('"Prompt 40"', '"Where is the wombat kept?"');
     append(fileOf(ID, 'archived_sessions'), header(ID) + lines);
     expect(await find(home, 'WOMBAT')).toEqual([
-      { threadId: ID, turnId: 'turn-40', snippet: 'Where is the wombat kept?' },
+      { threadId: ID, turnId: 'turn-40', snippet: 'Where is the wombat kept?', at: expect.any(Number) },
     ]);
     expect(await (await home.openHistory(ID)).reveal('turn-40')).toBe(true);
     expect(warnings).toEqual([]);

@@ -1,9 +1,7 @@
-import * as vscode from 'vscode';
 import type { Threads } from '../../../threads/threads';
 import type { Pins } from '../../tree/pins';
-import { chosen } from '../../ui/chosen';
-import { prompting } from '../../ui/focusReturn';
 import { notify } from '../../ui/notifications';
+import { askForWords, draftIn } from '../../ui/prompts';
 import { type Handler, handler } from '../handler';
 import { runByHand } from '../runByHand';
 import type { ThreadChoice } from '../threadChoice';
@@ -23,10 +21,9 @@ export function archiveHandlers(threads: Threads, choice: ThreadChoice, pins: Pi
       const box = {
         title: `Rename ${choice.describe(threadId)}`,
         prompt: 'Other Codex clients show this name too.',
-        value: threads.catalog.title(threadId),
-        ignoreFocusOut: true,
       };
-      const name = args.name ?? chosen(await prompting(vscode.window.showInputBox(box)));
+      const draft = draftIn(threads.messages.drafts, `name-${threadId}`, threads.catalog.title(threadId));
+      const name = args.name ?? (await askForWords(box, draft));
       await table.call('rename', { threadId, name });
     }),
     handler('archive', async ({ threadId: given }, table) => {

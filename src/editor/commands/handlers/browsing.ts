@@ -1,13 +1,12 @@
 import * as vscode from 'vscode';
 import { isNew } from '../../../model/thread/newThread';
-import type { Attention } from '../../../threads/threads';
+import type { Attention, Drafts } from '../../../threads/threads';
 import type { Panels } from '../../panel/panels';
 import type { ThreadsView } from '../../tree/threadsView';
-import { chosen } from '../../ui/chosen';
 import { codeColumn } from '../../ui/columns';
-import { prompting } from '../../ui/focusReturn';
 import { mention } from '../../ui/notifications';
 import { cancellable } from '../../ui/progress';
+import { askForWords, draftIn } from '../../ui/prompts';
 import { type Handler, handler } from '../handler';
 import type { ThreadChoice } from '../threadChoice';
 
@@ -17,6 +16,7 @@ export function browsingHandlers(
   panels: Panels,
   tree: ThreadsView,
   attention: Attention,
+  drafts: Drafts,
   showLog: () => void,
 ): Handler[] {
   const anyThread = async (given = panels.focused?.threadId): Promise<string> =>
@@ -26,12 +26,10 @@ export function browsingHandlers(
       const panel = panels.open(await choice.resolve(args.threadId), args.preview);
       if (args.turnId !== undefined) await panel.reveal(args.turnId.trim());
     }),
-    handler('goTo', async () =>
-      panels.open(await choice.pick('Go to a thread by its title, project or id')).compose(''),
-    ),
+    handler('goTo', async () => panels.compose(await choice.pick('Go to a thread by its title, project or id'))),
     handler('openInTab', async (args) => panels.openTab(await anyThread(args.threadId)).compose('')),
     handler('openInSideBar', async (args) =>
-      panels.openSideView(args.threadId === undefined ? undefined : await anyThread(args.threadId)),
+      panels.moveToSideView(args.threadId === undefined ? undefined : await anyThread(args.threadId)),
     ),
     handler('switchThread', async () => panels.openSideView(await choice.pick('Choose the thread to show'))),
     handler('showDetails', async (args) => panels.open(await anyThread(args.threadId)).details()),
@@ -42,8 +40,8 @@ export function browsingHandlers(
       return id ? { threadId: id } : null;
     }),
     handler('openById', async (args) => {
-      const box = { title: 'Open a thread', prompt: 'Its session id or its name', ignoreFocusOut: true };
-      const typed = args.query ?? chosen(await prompting(vscode.window.showInputBox(box)));
+      const box = { title: 'Open a thread', prompt: 'Its session id or its name' };
+      const typed = args.query ?? (await askForWords(box, draftIn(drafts, 'openById')));
       const id = await choice.byIdOrName(typed, args.query === undefined);
       panels.open(id);
       return { threadId: id };

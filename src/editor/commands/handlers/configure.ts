@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import { checkPath } from '../../../base/disk/userPath';
 import { messageOf } from '../../../base/log';
 import { fullAccessPlan } from '../../../commands/fields';
@@ -21,9 +20,9 @@ import type { Threads } from '../../../threads/threads';
 import type { Panels } from '../../panel/panels';
 import { withTilde } from '../../settings';
 import { chosen } from '../../ui/chosen';
-import { prompting } from '../../ui/focusReturn';
 import { confirmPlan } from '../../ui/notifications';
 import { plain } from '../../ui/plainText';
+import { askForWords, draftIn } from '../../ui/prompts';
 import { pickOne } from '../../ui/quickPick';
 import { pickModel, pickValue } from '../../ui/settingPicks';
 import { type Handler, handler, type Table } from '../handler';
@@ -147,7 +146,7 @@ export function configureHandlers(threads: Threads, choice: ThreadChoice, panels
       case 'mode':
         return { mode: await pickFrom(`Mode of ${name}`, MODE_WORDS, now.mode ?? 'default') };
       case 'cwd': {
-        const validateInput = (typed: string): Promise<string | undefined> =>
+        const problemOf = (typed: string): Promise<string | undefined> =>
           checkPath(typed, 'folder').then(
             () => undefined,
             (error: unknown) => plain(messageOf(error)),
@@ -155,10 +154,11 @@ export function configureHandlers(threads: Threads, choice: ThreadChoice, panels
         const box = {
           title: `Working directory of ${name}`,
           prompt: 'Later turns run and write there.',
-          value: withTilde(now.cwd ?? ''),
-          validateInput,
+          problemOf,
         };
-        return { cwd: chosen(await prompting(vscode.window.showInputBox({ ...box, ignoreFocusOut: true }))) };
+        return {
+          cwd: await askForWords(box, draftIn(threads.messages.drafts, `cwd-${name}`, withTilde(now.cwd ?? ''))),
+        };
       }
     }
   }

@@ -2,25 +2,20 @@ import * as vscode from 'vscode';
 import type { CitedArgs } from '../../../commands/rows/message';
 import { fenced } from '../../../model/transcript/markdownText';
 import type { Threads } from '../../../threads/threads';
+import type { CodeEditor } from '../../ui/codeEditor';
 import { type Cited, cite, excerpt, fileOf, selectedIn } from '../../ui/excerpt';
 import { terminalSelection } from '../../ui/selections';
 import { type Handler, handler } from '../handler';
 import type { Submission } from '../submission';
 
-function activeEditor(): vscode.TextEditor {
-  const editor = vscode.window.activeTextEditor;
-  if (!editor) throw new Error('No file is open in an editor.');
-  return editor;
-}
-
 const NAMES = ['Selection', 'File', 'Terminal', 'Problem'] as const;
 
-const SOURCES: Record<(typeof NAMES)[number], (args: CitedArgs) => Promise<Cited>> = {
-  Selection: async () => selectedIn(activeEditor()),
-  File:
-    async ({ files = [fileOf(activeEditor().document)] }) =>
-    (cwd) =>
-      files.map((file) => `File: ${cite(file, cwd)}`).join('\n'),
+const SOURCES: Record<(typeof NAMES)[number], (args: CitedArgs, editor: CodeEditor) => Promise<Cited>> = {
+  Selection: async (_args, editor) => selectedIn(editor.source),
+  File: async (args, editor) => {
+    const files = args.files ?? [fileOf(editor.source.document)];
+    return (cwd) => files.map((file) => `File: ${cite(file, cwd)}`).join('\n');
+  },
   Terminal: async () => {
     const selected = await terminalSelection();
     if (selected.trim() === '') throw new Error('Nothing is selected in the terminal.');
@@ -35,11 +30,11 @@ const SOURCES: Record<(typeof NAMES)[number], (args: CitedArgs) => Promise<Cited
 };
 
 /** Steer and queue with what the user is looking at: `steerWithSelection`, `queueWithFile` and so on. */
-export function contextHandlers({ catalog }: Threads, submission: Submission): Handler[] {
+export function contextHandlers({ catalog }: Threads, submission: Submission, editor: CodeEditor): Handler[] {
   return (['steer', 'queue'] as const).flatMap((intent) =>
     NAMES.map((name) =>
       handler(`${intent}With${name}`, async (args, table) => {
-        const cited = await SOURCES[name](args);
+        const cited = await SOURCES[name](args, editor);
         const threadId = args.threadId === undefined ? undefined : await catalog.require(args.threadId);
         const suggestion = name === 'Problem' ? 'Fix this problem.' : undefined;
         return submission.submit(table, intent, { threadId, text: args.text, suggestion }, (id) =>

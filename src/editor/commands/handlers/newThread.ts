@@ -16,12 +16,15 @@ const BOX = 'new';
 export function newThreadHandlers({ files, messages }: Threads, panels: Panels, workspace: Workspace): Handler[] {
   const { drafts } = messages;
 
-  async function openEmpty(cwd: string, draft = '', place?: Place): Promise<void> {
-    const id = newThreadId(cwd);
+  async function prepare(id: string, place?: Place): Promise<void> {
     if (place) await drafts.update(id, () => ({ place }));
     const left = drafts.get(BOX);
     if (left) await drafts.append(id, left).then(() => drafts.set(BOX, ''));
-    (await panels.openNew(id)).compose(draft);
+  }
+
+  function openEmpty(cwd: string, draft = '', place?: Place): Promise<void> {
+    const id = newThreadId(cwd);
+    return panels.compose(id, draft, prepare(id, place));
   }
 
   const starting = handler('new', async (args, table) => {
@@ -46,7 +49,7 @@ export function newThreadHandlers({ files, messages }: Threads, panels: Panels, 
     const typed = await askForMessage(title, 'What should Codex do?', draftIn(drafts, BOX));
     const started = await start(typed);
     await drafts.set(BOX, '');
-    panels.open(started.threadId).compose('');
+    void panels.compose(started.threadId);
     return started;
   });
   const task = handler('newTask', async ({ cwd }) =>

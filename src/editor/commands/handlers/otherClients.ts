@@ -5,11 +5,12 @@ import type { Intent } from '../../../model/messages/message';
 import type { Threads } from '../../../threads/threads';
 import { OPENAI_EXTENSION } from '../../environment';
 import { chosen } from '../../ui/chosen';
+import type { CodeEditor } from '../../ui/codeEditor';
 import { notify } from '../../ui/notifications';
 import { plain } from '../../ui/plainText';
 import { quietly } from '../../ui/progress';
 import { pickOne } from '../../ui/quickPick';
-import { editorSelection, terminalSelection } from '../../ui/selections';
+import { terminalSelection } from '../../ui/selections';
 import { type Handler, handler, type Table } from '../handler';
 import type { Submission } from '../submission';
 import type { ThreadChoice } from '../threadChoice';
@@ -28,14 +29,22 @@ const HOLDERS = {
 
 const SOURCES = {
   clipboard: { label: '$(clippy) Clipboard', read: () => vscode.env.clipboard.readText() },
-  selection: { label: '$(selection) Selection in the editor', read: editorSelection },
+  selection: {
+    label: '$(selection) Selection in the editor',
+    read: ({ source }: CodeEditor) => source.document.getText(source.selection),
+  },
   terminal: { label: '$(terminal) Selection in the terminal', read: terminalSelection },
 };
 
 type Source = (typeof SOURCES)[keyof typeof SOURCES];
 
 /** Handing a thread to another Codex client, and taking input from other programs. */
-export function otherClientHandlers(threads: Threads, choice: ThreadChoice, submission: Submission): Handler[] {
+export function otherClientHandlers(
+  threads: Threads,
+  choice: ThreadChoice,
+  submission: Submission,
+  codeEditor: CodeEditor,
+): Handler[] {
   /** The list names the thread, and its last row changes it. */
   async function askForSource(id: string): Promise<{ id: string; source: Source }> {
     const rows: (vscode.QuickPickItem & { source?: Source })[] = [
@@ -115,7 +124,7 @@ export function otherClientHandlers(threads: Threads, choice: ThreadChoice, subm
       const meant = await choice.resolve(args.threadId);
       const asks = args.content === undefined && args.from === undefined;
       const { id, source } = asks ? await askForSource(meant) : { id: meant, source: args.from && SOURCES[args.from] };
-      const content = args.content ?? (await source?.read());
+      const content = args.content ?? (await source?.read(codeEditor));
       const how = args.how ?? (table.byHand ? await askHow(id) : 'send');
       const message = await table.call('sendAsData', { ...args, threadId: id, content, how });
       if (table.byHand || args.threadId === undefined) submission.tell(id, message);

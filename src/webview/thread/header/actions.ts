@@ -19,7 +19,10 @@ function item(label: string, command: PanelCommand): MenuItem {
 }
 
 /** The one action that the header shows, and the menu of the rest. */
-export function actionsOf(view: ThreadView, place: PanelOptions['place']): { primary?: Primary; groups: MenuGroups } {
+export function actionsOf(
+  view: ThreadView,
+  { place, pinned }: PanelOptions,
+): { primary?: Primary; groups: MenuGroups } {
   const { worktree, task, busy, archived, siblings } = view;
   const args = {};
   const move =
@@ -91,6 +94,7 @@ export function actionsOf(view: ThreadView, place: PanelOptions['place']): { pri
     [
       !archived && item('Settings…', { name: 'configure', args }),
       !archived && item('Rename…', { name: 'rename', args }),
+      !archived && (pinned ? item('Unpin', { name: 'unpin', args }) : item('Pin', { name: 'pin', args })),
       item('Export as Markdown', { name: 'export', args }),
       !archived && item('Open in Terminal', { name: 'openInTerminal', args }),
       !archived && !busy && item('Archive', { name: 'archive', args }),

@@ -13,7 +13,7 @@ import { Facts } from './facts';
 /** Two lines: which thread it is, with its state and its actions, and where it stands. */
 export function Header({ view }: { view: ThreadView }): VNode {
   const { place } = shown.options.value;
-  const { primary, groups } = actionsOf(view, place);
+  const { primary, groups } = actionsOf(view, shown.options.value);
   const status = STATUSES[view.status];
   return (
     <header class="header">

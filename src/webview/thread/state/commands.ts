@@ -1,5 +1,6 @@
 import { call } from '../../protocol/calls';
 import type { PanelCommand } from '../../protocol/messages';
+import { flushDraft } from './draft';
 import { dropRepeatedError, refusal } from './refusal';
 import { shown } from './shown';
 
@@ -10,6 +11,8 @@ import { shown } from './shown';
 export async function run(command: PanelCommand, recover?: (failure: { inOutbox: boolean }) => void): Promise<boolean> {
   const threadId = shown.threadId.value;
   shown.error.value = null;
+  // The command may close this page, as moving it to the side bar does.
+  flushDraft();
   const error = await call(threadId, command);
   if (error && shown.threadId.value === threadId) {
     shown.error.value = error.text;

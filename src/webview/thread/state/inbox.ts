@@ -6,7 +6,7 @@ import { host } from '../../protocol/host';
 import type { ToPanel } from '../../protocol/messages';
 import { rescueAnswers, restoreAnswers } from './answers';
 import { chosenPlace, variants } from './attempts';
-import { appendToDraft, draft, flushDraft, focusWanted, saveSoon } from './draft';
+import { addEarlyKeys, appendToDraft, draft, flushDraft, focusWanted, saveSoon, takeFocus } from './draft';
 import { endAttach, images, setImages } from './images';
 import { rescueEdit, restoreEdit } from './messageEdit';
 import { dropRepeatedError, refusal } from './refusal';
@@ -76,6 +76,12 @@ export function receive(message: ToPanel): void {
     case 'compose':
       add(message);
       focusWanted.fire('composer');
+      break;
+    case 'takeFocus':
+      takeFocus();
+      break;
+    case 'earlyKeys':
+      addEarlyKeys(message.text);
       break;
     case 'attend':
       focusWanted.fire('request');

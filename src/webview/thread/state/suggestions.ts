@@ -2,7 +2,7 @@
 import { computed, effect, signal } from '@preact/signals';
 import { type SlashCommand, slashCommands } from '../../../model/messages/slashCommand';
 import { isNew } from '../../../model/thread/newThread';
-import type { Skill } from '../../../model/thread/skill';
+import { mentionOf, type Skill } from '../../../model/thread/skill';
 import { host } from '../../protocol/host';
 import { draft, typeDraft } from './draft';
 import { shown } from './shown';
@@ -39,12 +39,13 @@ export const suggestions = computed((): { title: string; rows: Suggestion[] } =>
   }
   const named = typed?.startsWith('$') ? skills.value.filter(({ name }) => name.startsWith(typed.slice(1))) : [];
   if (named.length > 0) {
-    const rows = named.map(({ name, description }) => ({
-      label: `$${name}`,
-      detail: description,
-      completion: `$${name}`,
-    }));
-    return { title: 'Skills', rows: [...new Map(rows.map((row) => [row.label, row])).values()] };
+    const rows = named.map((skill) => {
+      const { name, description, path } = skill;
+      const hasTwin = named.some((other) => other !== skill && other.name === name);
+      const detail = hasTwin ? `${path}: ${description}` : description;
+      return { label: `$${name}`, detail, completion: mentionOf(skill, skills.value) };
+    });
+    return { title: 'Skills', rows };
   }
   return commands.value.length > 0 ? { title: 'Commands', rows: commands.value.map(rowOf) } : NOTHING;
 });

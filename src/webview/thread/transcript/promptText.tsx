@@ -25,7 +25,7 @@ function drawn(part: PromptPart): VNode {
       return (
         <ul>
           {part.tasks.map(({ done, text }, index) => (
-            <li key={index} class="task">
+            <li key={index} class="checklist-item">
               <TaskBox done={done} />
               {withCode(text)}
             </li>

@@ -21,7 +21,7 @@ export function SuggestionList({ onChoose }: { onChoose(row: Suggestion): void }
     <div id={SUGGESTION_LIST} ref={list} class="suggestions" role="listbox" aria-label={title}>
       {rows.map((row, index) => (
         <div
-          key={row.label}
+          key={row.completion}
           id={`${SUGGESTION_LIST}-${index}`}
           role="option"
           tabIndex={-1}
