@@ -67,8 +67,17 @@ test('forkHeadless runs a dangerous flag only after a modal confirmation, even f
 test('forkHeadless by hand opens the panel during the run, and offers a failed prompt again', async (context) => {
   const threadId = await finishedThread(context, 'headless by hand');
   const offered: unknown[] = [];
-  const showInputBox = async ({ value }: vscode.InputBoxOptions) => offered.push(value) && 'headless typed';
-  await answering({ showInputBox }, async () => {
+  const create = vscode.window.createInputBox;
+  const createInputBox = () => {
+    const [box, accepted] = [create(), new vscode.EventEmitter<void>()];
+    const show = () => {
+      offered.push(box.value);
+      box.value = 'headless typed';
+      accepted.fire();
+    };
+    return Object.assign(box, { show, onDidAccept: accepted.event });
+  };
+  await answering({ createInputBox }, async () => {
     const request = { threadId, interactive: true };
     await assert.rejects(fork({ ...request, enable: ['no_such_feature'] }), /prompt is kept.*no_such_feature/);
     const finish = context.model.slow('headless typed');

@@ -32,8 +32,9 @@ export function forkHandlers(threads: Threads, choice: ThreadChoice, panels: Pan
     );
   }
 
-  function show(fork: { threadId: string; notice?: string }, draft = ''): void {
-    void panels.compose(fork.threadId, draft);
+  function show(table: Table, fork: { threadId: string; notice?: string }, draft = ''): void {
+    if (table.byHand) void panels.compose(fork.threadId, draft);
+    else panels.open(fork.threadId).compose(draft);
     if (fork.notice) notify('info', fork.notice);
   }
 
@@ -52,7 +53,7 @@ export function forkHandlers(threads: Threads, choice: ThreadChoice, panels: Pan
       );
     }
     const made = await make(table, request, (changes) => table.call('fork', { ...request, ...changes }));
-    if (table.byHand || args.threadId === undefined) show(made);
+    if (table.byHand || args.threadId === undefined) show(table, made);
     return made;
   }
 
@@ -64,7 +65,7 @@ export function forkHandlers(threads: Threads, choice: ThreadChoice, panels: Pan
       const request = { ...args, threadId: await choice.resolve(args.threadId) };
       if (!args.inFork) return table.call('implementPlan', request);
       const made = await make(table, request, (changes) => table.call('implementPlan', { ...request, ...changes }));
-      if (table.byHand) show(made);
+      if (table.byHand) show(table, made);
       return made;
     }),
 
@@ -80,7 +81,7 @@ export function forkHandlers(threads: Threads, choice: ThreadChoice, panels: Pan
         worktree: args.worktree ?? (hasChoice && (await askForWorktree(title))),
       };
       const made = await make(table, request, (changes) => table.call('editAndFork', { ...request, ...changes }));
-      show(made, made.prompt);
+      show(table, made, made.prompt);
       return made;
     }),
   ];
