@@ -122,7 +122,9 @@ test('a thread that is present both plain and compressed has one row and one hit
   const { id, file } = corpusThread('compressed');
   expect(await find(home, 'zeppelins')).toMatchObject([{ threadId: id }]);
   append(file.replace('.zst', ''), header(id) + turn('t', 'Resumed notes on zeppelins'));
-  expect(await find(home, 'zeppelins')).toMatchObject([{ threadId: id, turnId: 't', snippet: 'Resumed notes on zeppelins' }]);
+  expect(await find(home, 'zeppelins')).toMatchObject([
+    { threadId: id, turnId: 't', snippet: 'Resumed notes on zeppelins' },
+  ]);
   expect(home.threads.size).toBe(expectedThreads.length);
   expect(said(await home.readTurns(id))).toEqual(['Resumed notes on zeppelins']);
 });
