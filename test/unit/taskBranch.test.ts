@@ -680,6 +680,20 @@ test('inherited lines are left out of a file whose line ends the task has change
   expect(`${task.git('show', 'HEAD:a')}\n`).toBe(lines({ 11: 'own' }));
 });
 
+test('a renamed file counts once, with only the lines that differ, also once the worktree is removed', async ({
+  bench,
+}) => {
+  const { files } = bench;
+  const task = await bench.task('t');
+  task.write({ a: null, moved: lines({ 5: 'changed' }), added: 'new\n' });
+  const counts = { files: 2, added: 2, removed: 1 };
+  const read = () => bench.inspections.read(files.require('t'));
+  expect(await read()).toMatchObject({ changes: counts, paths: ['a', 'added', 'moved'] });
+  expect((await files.previewCommit('t')).files).toBe(2);
+  await files.removeWorktree('t', true);
+  expect((await read())?.changes).toEqual(counts);
+});
+
 test("a removed task's place follows what is done to its branch by hand", async ({ bench }) => {
   const { source, files } = bench;
   const task = await bench.task('t');

@@ -4,6 +4,7 @@ import { type Log, messageOf } from '../../../base/log';
 import { Signal } from '../../../base/signal';
 import { signsOf, stampOfSigns } from '../../../git/branch/signs';
 import type { Git } from '../../../git/git';
+import { withRenames } from '../../../git/treeDiff';
 import { type BranchView, isStopped } from '../../../model/forks/branch';
 import type { CountedChange } from '../../../model/forks/snapshot';
 import type { TaskView } from '../../../model/forks/task';
@@ -172,17 +173,19 @@ export class Inspections {
     const keep = await this.judgeKeep(task);
     if (task.last) {
       const files = await registry.filesOf(task);
-      const { changes } = await snapshots.difference({ ...task.base, tree: await registry.baseOf(task, files) }, files);
+      const [store, tree] = [snapshots.store(task.base.store), await registry.baseOf(task, files)];
+      const { changes } = await snapshots.difference({ ...task.base, tree }, files);
+      const shown = await withRenames(store.git, store.call, [tree, files.tree], changes);
       const aim = await standings.targetOf(task);
-      const branch = await removedBranch(snapshots.store(task.base.store), task, aim, changes);
+      const branch = await removedBranch(store, task, aim, changes);
       const signs = signsOf(task.worktree.repository, aim.target, { branch: branch.name });
-      return { task, logged, keep, tree: null, ...workOf(changes), branch, marked: [], signs };
+      return { task, logged, keep, tree: null, ...workOf(changes, shown), branch, marked: [], signs };
     }
     const standing = await standings.of(task);
-    const { files: tree, changes, conflicts: marked } = standing;
+    const { files: tree, changes, shown, conflicts: marked } = standing;
     const signs = signsOf(task.worktree.repository, standing.target, standing.head);
     const branch = { ...branchViewOf(standing), ...((await this.awaitsPush(standing)) && { awaitsPush: true }) };
-    return { task, logged, keep, tree, ...workOf(changes), branch, marked, signs };
+    return { task, logged, keep, tree, ...workOf(changes, shown), branch, marked, signs };
   }
 
   /** A branch that has landed and has no changes is at its commit on the target. Any other's commit there is not known. */
@@ -210,11 +213,11 @@ export class Inspections {
   }
 }
 
-function workOf(changes: CountedChange[]): Pick<Inspection, 'changes' | 'paths'> {
+function workOf(changes: CountedChange[], shown: CountedChange[]): Pick<Inspection, 'changes' | 'paths'> {
   const sum = (side: 'added' | 'removed'): number =>
-    changes.reduce((total, { lines }) => total + (lines?.[side] ?? 0), 0);
+    shown.reduce((total, { lines }) => total + (lines?.[side] ?? 0), 0);
   const paths = changes.map(({ path }) => path);
-  return { paths, changes: { files: paths.length, added: sum('added'), removed: sum('removed') } };
+  return { paths, changes: { files: shown.length, added: sum('added'), removed: sum('removed') } };
 }
 
 export function branchViewOf({ head, target, place, behind, clashes }: Standing): BranchView {

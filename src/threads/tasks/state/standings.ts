@@ -11,7 +11,7 @@ import { draftCommit, mergeCommits } from '../../../git/branch/treeMerge';
 import { statOf } from '../../../git/disk';
 import type { Git, GitCall } from '../../../git/git';
 import { changedLargeFiles } from '../../../git/store/largeFiles';
-import { treeDiff } from '../../../git/treeDiff';
+import { treeDiff, withRenames } from '../../../git/treeDiff';
 import { BRANCHES } from '../../../git/worktree';
 import type { Place } from '../../../model/forks/branch';
 import type { CountedChange } from '../../../model/forks/snapshot';
@@ -50,6 +50,8 @@ export interface Standing extends Reading, Relation, Staged {
   trial: GitCall;
   /** Its work: all that it has beyond `base`, committed or not. */
   changes: CountedChange[];
+  /** The same, with a renamed file as one. */
+  shown: CountedChange[];
   /** A commit that has all of that. */
   draft: string;
   place: Place;
@@ -161,7 +163,8 @@ export class Standings {
       isClean ? head.commit : draftCommit(git, trial, staged.work, parents),
       this.conflictsOf(task, lines),
     ]);
-    const facts = { ...reading, ...relation, ...staged, trial, changes, draft, conflicts, clashes: [] };
+    const shown = await withRenames(git, trial, [relation.base, staged.work], changes);
+    const facts = { ...reading, ...relation, ...staged, trial, changes, shown, draft, conflicts, clashes: [] };
     if (changes.length === 0)
       return { ...facts, place: (await this.hasGiven(task, head, target, trial)) ? 'landed' : 'empty' };
     const here = !isClean ? 'uncommitted' : relation.unpushed === 0 ? 'pushed' : 'committed';
