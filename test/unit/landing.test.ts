@@ -332,3 +332,16 @@ test('a task that is handed back while a turn runs in it gets its commit taken b
   await bench.land('t');
   expect(t.git('status', '--porcelain')).toBe('?? t');
 });
+
+test("a landing is not over while the task's own update is half made", async ({ bench }) => {
+  const { t } = await bench.tasks({ t: { t: '' } });
+  bench.source.commit({ a: 'newer' });
+  const rename = fs.renameSync;
+  let failures = 0;
+  const full = vi.spyOn(fs, 'renameSync').mockImplementation((from, to) => {
+    if (to === path.join(t.root, 'a') && failures++ === 0) throw Object.assign(new Error('Full'), { code: 'ENOSPC' });
+    rename(from, to);
+  });
+  await bench.land('t').finally(() => full.mockRestore());
+  expect([failures, t.files(), t.git('status', '--porcelain')]).toEqual([2, bench.source.files(), '']);
+});

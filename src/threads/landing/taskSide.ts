@@ -1,4 +1,5 @@
 // What a landing does in the task's own worktree: it commits the work first, and brings the branch up to date afterwards.
+import { confirmLocks } from '../../base/disk/lock';
 import { type Log, messageOf } from '../../base/log';
 import { uncommit } from '../../git/branch/stack';
 import { headOf } from '../../git/branch/status';
@@ -6,17 +7,22 @@ import { findBranch } from '../../git/branch/target';
 import type { Git } from '../../git/git';
 import type { Landing } from '../../model/forks/landing';
 import { FolderBusyError, type FolderGuard } from '../changes/folderGuard';
+import type { Operations } from '../changes/operations';
 import type { Task } from '../storage/fileFormats';
 import type { Files } from '../tasks/files';
 import type { Registry } from '../tasks/registry';
 import type { Standings } from '../tasks/state/standings';
 import type { LandingQueues } from './landingQueues';
 
+/** For this long the queue tries to finish an update that was cut off. After that it is left to the user. */
+const PATIENCE_MS = 300_000;
+
 export interface TaskParts {
   files: Pick<Files, 'commit' | 'saves' | 'update'>;
   git: Git;
   guard: FolderGuard;
   log: Log;
+  operations: Operations;
   queues: LandingQueues;
   registry: Registry;
   standings: Standings;
@@ -51,7 +57,7 @@ export async function takeCommitBack(
 
 /**
  * A task that has landed goes on from its commit on the target. One that is handed back for a clash is updated, so that
- * the clash is there to be mended. False if a turn runs in a task that is handed back, which is settled after that.
+ * the clash is there to be mended. False if that has to be tried again, as when a turn runs in a task that is handed back.
  */
 export async function settle(parts: TaskParts, task: Task, landing: Landing): Promise<boolean> {
   const { files, git, log, queues, standings } = parts;
@@ -72,6 +78,11 @@ export async function settle(parts: TaskParts, task: Task, landing: Landing): Pr
     // The task then shows as behind its target, and Update says what is in the way.
     log.warn(`[${threadId}] It was not updated after its landing: ${messageOf(error)}`);
   }
+  // A process that has lost the queue to another, or a full disk, can leave the update half made.
+  confirmLocks();
+  const last = parts.operations.of(task, 'update').at(-1);
+  const isCutOff = !task.last && last && last.state !== 'applied' && Date.now() - last.at < PATIENCE_MS;
+  if (isCutOff || parts.guard.isChanging(worktree.folder)) return false;
   const left = stage.type === 'returned' ? await standings.of(task).catch(() => null) : null;
   await queues.amend(worktree.repository, [landing], ({ work }) => ({ isSettled: true, work: left?.files ?? work }));
   return true;
