@@ -66,6 +66,7 @@ import { Workspace } from './workspace';
 
 /** The key carries the format's version. */
 const UNREAD = 'unread.v1';
+const DISMISSED = 'dismissedPlans.v1';
 
 /** Everything that the extension adds to a window for one Codex home. */
 export class Workbench {
@@ -94,6 +95,8 @@ export class Workbench {
       inWorkspace: (cwd) => workspace.projects.of(cwd).inWorkspace,
       unread: context.workspaceState.get(UNREAD, []),
       saveUnread: (ids) => context.workspaceState.update(UNREAD, ids),
+      dismissed: context.workspaceState.get(DISMISSED, []),
+      saveDismissed: (ids) => context.workspaceState.update(DISMISSED, ids),
     });
     owned.add(attention);
     const viewer = {
@@ -102,6 +105,7 @@ export class Workbench {
         return workspace.projects;
       },
     };
+    const overview = owned.add(threads.views.overview(viewer));
     const boards = owned.add(new Boards(pageHost, viewer));
     const readiness = owned.add(new Readiness(threads.installation));
     const tree = owned.add(new ThreadsView(threads, workspace, pins, attention));
@@ -124,8 +128,8 @@ export class Workbench {
       return ((others.length === 0 ? (own ?? inUse) : undefined) ?? (await boards.open())).landQuestion;
     };
     const commands = [
-      ...browsingHandlers(choice, panels, tree, attention, threads.messages.drafts, showLog),
-      ...boardHandlers(threads, choice, boards, diffs, workspace),
+      ...browsingHandlers(choice, panels, tree, overview, threads.messages.drafts, showLog),
+      ...boardHandlers(threads, choice, boards, diffs, workspace, attention),
       ...searchHandlers(threads, choice, panels, workspace, codeEditor),
       ...newThreadHandlers(threads, panels, workspace),
       ...turnHandlers(choice, submission),
@@ -137,7 +141,7 @@ export class Workbench {
       ...forkHandlers(threads, choice, panels),
       fanOutHandler(threads, choice, panels, workspace),
       ...jobHandlers(threads, choice),
-      ...reviewHandlers(threads, choice, submission, reviews, comments),
+      ...reviewHandlers(threads, choice, submission, reviews, comments, attention),
       ...commitHandlers(threads, choice, documents, messageEditors),
       ...landHandlers(threads, choice, workspace, landQuestionFor),
       ...updateHandlers(threads, choice, workspace),
@@ -181,7 +185,7 @@ export class Workbench {
     owned.add(
       showAlerts(threads.catalog, attention, panels, (id) => boards.isVisible(id), context.globalState, news.named),
     );
-    owned.add(showCounters(attention, threads.account, tree.view));
+    owned.add(showCounters(overview, threads.account, tree.view));
     owned.add(reportBrokenFiles(threads));
     owned.add(panels.onDidActivate.on((threadId) => tree.select(threadId)));
     owned.add(tree.onDidList.on(() => void readiness.check(threads.catalog.threads.size === 0)));

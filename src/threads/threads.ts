@@ -170,19 +170,6 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
   const onNews = new Signal();
   runs.onDidChange.on(() => hasNews(runs.open()) && onNews.fire());
   const withNews = { threadIds: () => [...list.threadIds(), ...continuing.cutOff()], onDidChange: queue.onDidChange };
-  const isReturned = (id: string): boolean =>
-    files.taskOf(id)?.last === null &&
-    !catalog.threads.get(id)?.archived &&
-    parts.taskViews.of(id, true)?.landing?.type === 'returned';
-  const returned = {
-    threadIds: () =>
-      parts.landings
-        .all()
-        .flatMap(({ threadId, landing }) =>
-          landing.stage.type === 'returned' && isReturned(threadId) ? threadId : [],
-        ),
-    onDidChange: parts.taskViews.onDidChange,
-  };
   const shown = { ...parts, drafts, plans: new Plans(parts) };
 
   return {
@@ -225,7 +212,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
     views: {
       watch,
       watchNew: (key) => new UnstartedThread(newThreads, parts, key),
-      attention: (viewer) => new Attention(catalog, parts, withNews, viewer, returned),
+      attention: (viewer) => new Attention(catalog, parts, withNews, viewer),
       board: (viewer) => new Board(shown, viewer),
       overview: (viewer) => new Overview(shown, viewer),
       factsOf: (threadId, attention) => factsOf(shown, threadId, attention),

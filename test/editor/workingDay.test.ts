@@ -24,7 +24,7 @@ test('three threads run at once; the counters, the unread mark and one key lead 
   await start(TRY.approval);
   await start('Write the docs');
   await start('Refactor the cart');
-  await counter('2 running, 1 needs you').waitFor();
+  await counter('2 working, 1 needs you').waitFor();
   const badge = editor.page
     .locator('.activitybar')
     .getByRole('tab', { name: /Codex Threads/ })
@@ -43,7 +43,7 @@ test('three threads run at once; the counters, the unread mark and one key lead 
   await chord(editor, 'n');
   await panel.shows('Working on Write the docs. Done.');
   await editor.row(/^Write the docs, (now|\d)/).waitFor();
-  await counter('1 running').waitFor();
+  await counter('1 working').waitFor();
   await badge.waitFor({ state: 'hidden' });
 
   await panel.getByRole('button', { name: /^Change model/ }).click();
@@ -201,5 +201,5 @@ test('from the code, a steer goes to the thread in view, and Stop asks when it w
   await editor.pick(/Older/);
   await editor.page.getByRole('tab', { name: 'Older' }).click();
   await panel.shows('Stopped');
-  await editor.page.locator('.statusbar').getByRole('button', { name: 'Codex Threads: 1 running' }).waitFor();
+  await editor.page.locator('.statusbar').getByRole('button', { name: 'Codex Threads: 1 working' }).waitFor();
 });

@@ -20,11 +20,12 @@ test('a row says why its thread waits, and offers the way on or out', async ({ p
       boardRow('stopped', { lastTurn: 'interrupted', unread: true }),
     ]),
   );
-  const names = ['Resume at Reset: limit', 'Cancel: armed', 'Implement: plan', 'Run Now: queued'];
+  const names = ['Resume at Reset: limit', 'Dismiss: limit', 'Cancel: armed', 'Implement: plan', 'Run Now: queued'];
   for (const name of [...names, 'Stop: parent']) await panel.button(name).click();
   const calls = (await panel.posted('command')).map(({ threadId, command: { name, args } }) => [threadId, name, args]);
   expect(calls).toEqual([
     ['limit', 'resumeAtReset', {}],
+    ['limit', 'markRead', {}],
     ['armed', 'resumeAtReset', { enabled: false }],
     ['plan', 'implementPlan', {}],
     ['queued', 'resumeQueue', {}],

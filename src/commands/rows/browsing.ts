@@ -51,6 +51,13 @@ export const BROWSING = {
     summary: 'Opens the next thread that needs you, if there is one.',
     output: z.nullable(OfThread),
   }),
+  markRead: row({
+    ...SHOWS_THREAD,
+    title: 'Mark as Read',
+    palette: 'unarchived',
+    inPages: true,
+    summary: "Clears the thread's unread mark, and dismisses its failure or its waiting plan.",
+  }),
   search: row({
     ...SHOWS,
     title: 'Search Threads…',

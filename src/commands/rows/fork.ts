@@ -131,7 +131,7 @@ export const FORK = {
   }),
   implementPlan: row({
     title: 'Implement Plan',
-    palette: 'idle',
+    palette: 'plan',
     inPages: true,
     summary:
       'Leaves Plan mode and carries out the proposed plan, here or in a fork. It returns the thread that does so.',

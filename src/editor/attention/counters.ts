@@ -1,15 +1,15 @@
 import * as vscode from 'vscode';
 import { Throttle } from '../../base/throttle';
 import { isNearlySpent, limitWords, mostUsed } from '../../model/thread/limit';
-import type { Attention, Threads } from '../../threads/threads';
+import type { Overview, Threads } from '../../threads/threads';
 import { plain } from '../ui/plainText';
 
 const REDRAW_MS = 100;
 const RESET_CHECK_MS = 60_000;
 
-/** The status bar's item counts what runs and what waits. A badge is one number, so it counts only what needs the user. */
+/** The status bar's item counts the board's first two groups. A badge is one number, so it counts only what needs the user. */
 export function showCounters(
-  attention: Attention,
+  overview: Overview,
   account: Threads['account'],
   view: { badge?: vscode.ViewBadge },
 ): vscode.Disposable {
@@ -18,9 +18,10 @@ export function showCounters(
   let drawn = '';
 
   function draw(): void {
-    const [running, waiting] = [attention.running.length, attention.waiting.length];
+    const { working, needsYou: waiting, elsewhere } = overview.counts();
     const parts = [
-      ...(running > 0 ? [['$(loading~spin)', `${running} running`]] : []),
+      ...(working > 0 ? [['$(loading~spin)', `${working} working`]] : []),
+      ...(elsewhere > 0 ? [['$(folder-library)', `${elsewhere} working elsewhere`]] : []),
       ...(waiting > 0 ? [['$(bell-dot)', `${waiting} ${waiting === 1 ? 'needs' : 'need'} you`]] : []),
     ];
     const limit = mostUsed(account.limits);
@@ -49,7 +50,7 @@ export function showCounters(
   return vscode.Disposable.from(
     item,
     redraw,
-    ...[attention, account].map(({ onDidChange }) => onDidChange.on(redraw.request)),
+    ...[overview, account].map(({ onDidChange }) => onDidChange.on(redraw.request)),
     clear,
   );
 }

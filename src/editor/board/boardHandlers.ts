@@ -1,4 +1,4 @@
-import type { Threads } from '../../threads/threads';
+import type { Attention, Threads } from '../../threads/threads';
 import type { Diffs } from '../changes/diffs';
 import { type Handler, handler } from '../commands/handler';
 import type { ThreadChoice } from '../commands/threadChoice';
@@ -8,15 +8,20 @@ import type { Boards } from './boards';
 
 /** The board, its graph and its forecast. */
 export function boardHandlers(
-  { catalog, files }: Threads,
+  { catalog, files, views }: Threads,
   choice: ThreadChoice,
   boards: Boards,
   diffs: Diffs,
   workspace: Workspace,
+  attention: Attention,
 ): Handler[] {
   return [
     handler('board', async (args) => void (await boards.open(args.threadId && (await catalog.require(args.threadId))))),
     handler('forkGraph', async (args) => void (await boards.open(await choice.resolve(args.threadId)))),
+    handler('markRead', async (args) => {
+      const id = await choice.resolve(args.threadId);
+      attention.markRead(id, views.plans.of(id));
+    }),
 
     handler('overlaps', async (args, table) =>
       table.call('overlaps', { ...args, cwd: args.cwd ?? chosen(await workspace.folderForNewThread()) }),

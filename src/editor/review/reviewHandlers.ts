@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Threads } from '../../threads/threads';
+import type { Attention, Threads } from '../../threads/threads';
 import { button, type Handler, handler } from '../commands/handler';
 import { runByHand } from '../commands/runByHand';
 import type { Submission } from '../commands/submission';
@@ -15,6 +15,7 @@ export function reviewHandlers(
   submission: Submission,
   open: OpenReviews,
   comments: CommentThreads,
+  attention: Attention,
 ): Handler[] {
   const { catalog, tasks } = threads;
   const { reviews } = tasks;
@@ -55,7 +56,9 @@ export function reviewHandlers(
 
   return [
     handler('reviewChanges', async (args) => {
-      const { changes } = await open.open(await choice.resolve(args.threadId));
+      const id = await choice.resolve(args.threadId);
+      const { changes } = await open.open(id);
+      attention.markRead(id);
       return { files: changes.map(({ path }) => path) };
     }),
 

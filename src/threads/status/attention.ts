@@ -46,8 +46,6 @@ export class Attention {
     { sessions, sightings }: { sessions: Pick<Sessions, 'onEvent'>; sightings: Sightings },
     private readonly messages: { threadIds(): string[]; onDidChange: Signal<string> },
     private readonly viewer: Viewer,
-    /** The tasks that a landing has handed back. */
-    private readonly returned?: { threadIds(): string[]; onDidChange: Signal<string> },
   ) {
     this.unread = new Set(viewer.unread);
     this.dismissed = new Set(viewer.dismissed);
@@ -56,7 +54,6 @@ export class Attention {
     this.owned.add(sightings.onQuestion.on((id) => this.noticeQuestion(id)));
     this.owned.add(catalog.onDidChange.on((ids) => this.follow(ids)));
     this.owned.add(messages.onDidChange.on(() => this.onDidChange.fire([])));
-    if (returned) this.owned.add(returned.onDidChange.on(() => this.onDidChange.fire([])));
     this.owned.add(sessions.onEvent.on(({ session, event }) => this.hear(session, event)));
   }
 
@@ -70,17 +67,7 @@ export class Attention {
     const working = [...this.working].map((id) => this.rootOf(id));
     const ids = new Set([...working, ...this.asking, ...this.unread, ...this.messages.threadIds()]);
     const needs = [...ids].map((id) => ({ id, need: this.state(id).need }));
-    const pressing = NEEDS.flatMap((kind) => needs.filter(({ need }) => need === kind).map(({ id }) => id));
-    const returned = (this.returned?.threadIds() ?? []).filter(
-      (id) => !this.working.has(id) && this.viewer.inWorkspace(this.catalog.threads.get(id)?.cwd ?? null),
-    );
-    return [...new Set([...pressing, ...returned])];
-  }
-
-  /** The thread after this one among those that wait, and then those that are unread. */
-  next(after: string | undefined): string | undefined {
-    const all = [...new Set([...this.waiting, ...[...this.unread].filter((id) => this.catalog.threads.has(id))])];
-    return all[(all.indexOf(after ?? '') + 1) % all.length];
+    return NEEDS.flatMap((kind) => needs.filter(({ need }) => need === kind).map(({ id }) => id));
   }
 
   /** Call it when other panels or comparisons have come into view. */

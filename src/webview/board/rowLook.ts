@@ -14,6 +14,7 @@ type Name =
   | 'dismissInterruption'
   | 'implementPlan'
   | 'land'
+  | 'markRead'
   | 'open'
   | 'pushTarget'
   | 'resolveConflicts'
@@ -50,6 +51,7 @@ interface Look {
 
 const OPEN: Offer = ['Open', 'open'];
 const STOP: Offer = ['Stop', 'stop'];
+const DISMISS: Offer = ['Dismiss', 'markRead'];
 const TIDY: Offer = ['Archive and Remove', 'tidy'];
 const REVIEW: Offer = ['Review', 'reviewChanges'];
 const LAND: Offer = ['Land', 'land'];
@@ -90,7 +92,7 @@ export function lookOf(row: BoardRow, now: number): Look {
         stop,
       );
     case 'plan':
-      return look('checklist', 'Its plan waits', ['Implement', 'implementPlan'], OPEN);
+      return look('checklist', 'Its plan waits', ['Implement', 'implementPlan'], OPEN, DISMISS);
     case 'running':
       return look('loading', 'Running', stop);
     case 'goesOn':
@@ -169,7 +171,7 @@ const ENDINGS: Record<NonNullable<BoardRow['lastTurn']>, string> = {
 };
 
 function failedLook(row: BoardRow, now: number): Look {
-  const { task, resetsAt } = row;
+  const { task, resetsAt, need } = row;
   return look(
     'error',
     'Failed',
@@ -177,5 +179,6 @@ function failedLook(row: BoardRow, now: number): Look {
     ['Retry', 'retry'],
     resumeOf(row),
     isSecured(task?.branch, task?.keep) ? TIDY : task !== null && task.files !== 0 && REVIEW,
+    need === 'failure' && DISMISS,
   );
 }

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { isNew } from '../../../model/thread/newThread';
-import type { Attention, Drafts } from '../../../threads/threads';
+import type { Drafts, Overview } from '../../../threads/threads';
 import type { Panels } from '../../panel/panels';
 import type { ThreadsView } from '../../tree/threadsView';
 import { codeColumn } from '../../ui/columns';
@@ -15,7 +15,7 @@ export function browsingHandlers(
   choice: ThreadChoice,
   panels: Panels,
   tree: ThreadsView,
-  attention: Attention,
+  overview: Overview,
   drafts: Drafts,
   showLog: () => void,
 ): Handler[] {
@@ -34,7 +34,7 @@ export function browsingHandlers(
     handler('switchThread', async () => panels.openSideView(await choice.pick('Choose the thread to show'))),
     handler('showDetails', async (args) => panels.open(await anyThread(args.threadId)).details()),
     handler('next', () => {
-      const id = attention.next(panels.activeThreadId);
+      const id = overview.next(panels.activeThreadId);
       if (id) void panels.open(id).attend();
       else mention('No thread needs you');
       return id ? { threadId: id } : null;
