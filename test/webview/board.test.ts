@@ -106,6 +106,20 @@ test.for(Object.keys(themes) as Theme[])(
   },
 );
 
+test('a task that the user has unticked stays so after a reload', async ({ panel }) => {
+  const board = boardOf([ready('yes'), ready('no')]);
+  await panel.send(board);
+  await panel.page.getByLabel('Tick no').press('Space');
+  await panel.send(board);
+  const memory = await panel.page.evaluate('JSON.stringify(window.memory)');
+  // VS Code gives a page its state before the page's script runs. The script is removed so that no other test gets it.
+  const script = await panel.page.addInitScript(`window.memory = ${memory}`);
+  await panel.reload().finally(() => script.dispose());
+  await panel.send(board);
+  await panel.button('Land 1').click();
+  expect(await calls(panel)).toEqual([['', 'land', { threadIds: ['yes'] }]]);
+});
+
 test('tasks that have passed start ticked, and land as they finished and then as they were ticked', async ({
   panel,
 }) => {

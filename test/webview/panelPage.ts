@@ -23,6 +23,7 @@ const HTML = `<!DOCTYPE html><html lang="en"><head><meta charset="utf-8"><title>
 const STAND_IN = `window.posted = [];
 window.acquireVsCodeApi = () => ({
   postMessage: (message) => posted.push(structuredClone(message)),
+  getState: () => window.memory,
   setState: (memory) => { window.memory = memory; },
 });`;
 

@@ -30,7 +30,7 @@ function reusing<T extends { id: string }>(before: T[] | null | undefined, after
 }
 
 function update({ now, choices, options, view, lanes }: Extract<ToBoard, { type: 'board' }>): void {
-  if (view || lanes !== undefined) host.setState(choices);
+  if (view || lanes !== undefined) host.setState({ ...host.getState(), ...choices });
   board.now.value = now;
   board.problem.value = null;
   board.graphOf.value = choices.graphOf;

@@ -2,6 +2,7 @@ import type { PageMemory, ToHost } from './messages';
 
 declare function acquireVsCodeApi(): {
   postMessage(message: ToHost): void;
+  getState(): PageMemory | undefined;
   setState(memory: PageMemory): void;
 };
 

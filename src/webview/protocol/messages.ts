@@ -200,4 +200,6 @@ export type ToBoard =
   | { type: 'detail'; detail: TurnDetail };
 
 /** What a page keeps with `setState`, so that the host can restore it after a reload. */
-export type PageMemory = { threadId: string } | { threadIds: string[] } | BoardChoices;
+export type PageMemory = { threadId: string } | { threadIds: string[] } | BoardMemory;
+/** The ticks are the page's own, and it reads them back itself. */
+export type BoardMemory = Partial<BoardChoices> & { ticks?: [threadId: string, isTicked: boolean][] };
