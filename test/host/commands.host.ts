@@ -200,9 +200,11 @@ test("no key of ours is taken in the editor's default keymap, or uses Ctrl+Alt",
   const text = await eventually(
     () => vscode.window.activeTextEditor?.document.getText().match(/^\[.*^\]/ms)?.[0] ?? assert.fail('Not open'),
   );
-  const defaults = JSON.parse(text).filter(({ command }) => !command.startsWith('codexThreads.'));
+  const defaults = JSON.parse(text).filter(
+    ({ command, args }) => !`${command} ${args?.commands}`.includes('codexThreads.'),
+  );
   assert(defaults.length > 500);
-  assert.equal(contributes.keybindings.length, 8);
+  assert.equal(contributes.keybindings.length, 9);
   for (const { key } of contributes.keybindings) {
     assert.doesNotMatch(key, /ctrl\+alt/);
     assert.deepEqual(

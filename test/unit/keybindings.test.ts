@@ -35,5 +35,6 @@ test('a chord yields exactly where a default keymap uses its first key alone', (
     expect(
       CONTEXTS.filter((context) => holds(when, context)),
       command,
-    ).toEqual(free);
+      // New Thread has a second binding, which takes the focus out of a file without waiting for the extension.
+    ).toEqual(command === 'runCommands' ? free.filter((context) => 'editorFocus' in context) : free);
 });

@@ -69,7 +69,7 @@ test("the README has each of the extension's keys", () => {
   const listed = [...read('README.md').matchAll(/^\| ([A-Z]) \|/gm)].map(
     ([, letter]) => `ctrl+k ${letter.toLowerCase()}`,
   );
-  expect(listed.sort()).toEqual(contributes.keybindings.map(({ key }) => key).sort());
+  expect(listed.sort()).toEqual([...new Set(contributes.keybindings.map(({ key }) => key))].sort());
 });
 
 function anchorsOf(page: string) {
