@@ -4,6 +4,7 @@ import type { Snapshot } from '../model/forks/snapshot';
 import { findCommit } from './checkout';
 import { obstacleTo } from './disk';
 import { fieldList, fields, type Git } from './git';
+import { treeOf } from './revisions';
 import { bringLargeFiles, indexLfsFiles } from './store/largeFiles';
 import type { Store } from './store/store';
 import { nameIn, SUBMODULE } from './submodules';
@@ -66,7 +67,7 @@ export async function fillWorktree(
   snapshot: Snapshot,
 ): Promise<void> {
   const call = { cwd: folder };
-  const [tree, index] = await Promise.all([git.text(['rev-parse', `${commit}^{tree}`], call), indexOf(git, folder)]);
+  const [tree, index] = await Promise.all([treeOf(git, call, commit), indexOf(git, folder)]);
   const writing = store.withIndex(folder, async (run) => {
     await run(['-c', 'checkout.workers=0', 'read-tree', '--reset', '-u', snapshot.tree]);
     await store.privateFiles.restoreIn(folder);

@@ -1,5 +1,6 @@
 // Whether a branch holds some work, however that got there: by a merge, a rebase, a squash or a commit by hand.
 import type { Git, GitCall } from '../git';
+import { treeOf } from '../revisions';
 import { isAncestor } from './target';
 import { type Merged, mergeCommits } from './treeMerge';
 
@@ -10,7 +11,7 @@ const MADE_HERE = /^(commit\b|cherry-pick\b|revert\b|am\b)/;
 /** `merged` is the merge of the commit `work` into `tip`, for a caller that has it already. */
 export async function holds(git: Git, call: GitCall, tip: string, work: string, merged?: Merged): Promise<boolean> {
   const addsNothing = async (commit: string, { tree, conflicts }: Merged): Promise<boolean> =>
-    conflicts.length === 0 && tree === (await git.text(['rev-parse', `${commit}^{tree}`], call));
+    conflicts.length === 0 && tree === (await treeOf(git, call, commit));
   const now = merged ?? (await mergeCommits(git, call, tip, work));
   const [conflict] = now.conflicts;
   if (!conflict) return addsNothing(tip, now);

@@ -1,5 +1,6 @@
 // Works out a branch on top of a newer commit, with its uncommitted work. No ref and no file is changed.
 import type { Git, GitCall } from '../git';
+import { revList, treeOf } from '../revisions';
 import { holds } from './landed';
 import { commitPicks, pick, type Replayed, usersCommit } from './replay';
 import type { Tip } from './target';
@@ -8,13 +9,13 @@ import { draftCommit, type Merged, mergeCommits, mergeSince } from './treeMerge'
 export interface Branch {
   name: string;
   head: string;
-  /** The tree of `head`, and that of all its work. */
+  /** `tree` is the tree of `head`. `work` also has the uncommitted work. */
   tree: string;
   work: string;
   /** Its merge base with the newer commit, and how many commits it has beyond that. */
   base: string;
   commits: number;
-  /** Somebody else may have some of them. */
+  /** Some of those commits have been pushed. */
   isPublished: boolean;
 }
 
@@ -47,7 +48,7 @@ export async function rebased(
   const { head, base, work } = branch;
   const tip = onto.commit;
   const listed = async (...args: string[]): Promise<string[]> =>
-    branch.commits === 0 ? [] : (await git.text(['rev-list', ...args, '--'], call)).split('\n').filter(Boolean);
+    branch.commits === 0 ? [] : revList(git, call, ...args);
   const carried = async (to: Pick<Replayed, 'head' | 'tree'>, since = head): Promise<Merged> =>
     work === branch.tree && since === head
       ? { tree: to.tree, conflicts: [], labels: [] }
@@ -73,7 +74,7 @@ export async function rebased(
   const { picks, tree, pending } = await pick(git, call, [...new Set([...again, ...own])], tip);
   // After a squash, the commits conflict one by one although the target has them all.
   if (pending.length > 0 && (await holds(git, call, tip, head))) {
-    const landed = { head: tip, tree: await git.text(['rev-parse', `${tip}^{tree}`], call) };
+    const landed = { head: tip, tree: await treeOf(git, call, tip) };
     return { ...done, how: 'rebase', head: tip, work: await carried(landed) };
   }
   const last = await commitPicks(git, call, picks, tip);

@@ -1,5 +1,7 @@
 // Makes commits again on top of another, as a rebase does, with no checkout and no ref.
+
 import type { Git, GitCall } from '../git';
+import { treeOf } from '../revisions';
 import { treeTaking } from '../scratchIndex';
 import { treeDiff } from '../treeDiff';
 import { draftCommit, mergeCommits } from './treeMerge';
@@ -79,7 +81,7 @@ export async function pick(
 ): Promise<Picked> {
   const picks: PickedCommit[] = [];
   let [tree, originals] = await Promise.all([
-    git.text(['rev-parse', `${onto}^{tree}`], call),
+    treeOf(git, call, onto),
     commits.length > 0 ? readCommits(git, call, commits) : [],
   ]);
   for (const [at, { id, parents, ...original }] of originals.entries()) {

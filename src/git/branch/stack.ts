@@ -1,17 +1,12 @@
 // Puts a task's commits on top of a commit, and takes them off again. No ref and no file is changed.
 import type { Span } from '../../model/forks/landing';
 import type { Git, GitCall } from '../git';
+import { revList, treeOf } from '../revisions';
 import { holds } from './landed';
 import { replay, usersCommit } from './replay';
 import { mergeCommits, mergeSince } from './treeMerge';
 
 export type Stacked = { commit: string; tree: string } | { conflicts: string[] };
-
-const listed = async (git: Git, call: GitCall, ...args: string[]): Promise<string[]> =>
-  (await git.text(['rev-list', ...args, '--'], call)).split('\n').filter(Boolean);
-
-export const treeOf = (git: Git, call: GitCall, commit: string): Promise<string> =>
-  git.text(['rev-parse', `${commit}^{tree}`], call);
 
 /**
  * Gives `tip` itself if that has the work already. The commits are made again there, unless somebody else may have
@@ -30,8 +25,8 @@ export async function stackOn(
   if (base === tip) return at(head);
   const range = [head, `^${base ?? start}`];
   const [own, plain] = await Promise.all([
-    listed(git, call, '--reverse', ...range),
-    listed(git, call, '--no-merges', ...range, '--not', '--remotes'),
+    revList(git, call, '--reverse', ...range),
+    revList(git, call, '--no-merges', ...range, '--not', '--remotes'),
   ]);
   if (own.length === plain.length) {
     const replayed = await replay(git, call, own, tip);
@@ -49,11 +44,11 @@ export async function stackOn(
 
 /** The copies that a rebase of the target, as by `git pull --rebase`, has made of a span. Null unless they are all there, in a row. */
 async function copyOf(git: Git, call: GitCall, tip: string, { from, commit }: Span): Promise<Span | null> {
-  const marked = await listed(git, call, '--cherry-mark', '--right-only', `${commit}...${tip}`, `^${from}`);
+  const marked = await revList(git, call, '--cherry-mark', '--right-only', `${commit}...${tip}`, `^${from}`);
   const copies = marked.flatMap((line) => (line.startsWith('=') ? line.slice(1) : []));
   const [last] = copies;
-  if (!last || copies.length !== (await listed(git, call, commit, `^${from}`)).length) return null;
-  const row = await listed(git, call, '--first-parent', `-${copies.length + 1}`, last);
+  if (!last || copies.length !== (await revList(git, call, commit, `^${from}`)).length) return null;
+  const row = await revList(git, call, '--first-parent', `-${copies.length + 1}`, last);
   const below = row.pop();
   return below && row.join() === copies.join() ? { from: below, commit: last } : null;
 }
@@ -65,8 +60,8 @@ async function copyOf(git: Git, call: GitCall, tip: string, { from, commit }: Sp
 export async function withoutSpan(git: Git, call: GitCall, tip: string, landed: Span): Promise<Stacked> {
   const { from, commit } = (await copyOf(git, call, tip, landed)) ?? landed;
   const [all, unpushed] = await Promise.all([
-    listed(git, call, '--first-parent', commit, `^${from}`),
-    listed(git, call, '--first-parent', commit, '--not', from, '--remotes'),
+    revList(git, call, '--first-parent', commit, `^${from}`),
+    revList(git, call, '--first-parent', commit, '--not', from, '--remotes'),
   ]);
   if (tip === commit && all.length === unpushed.length) return { commit: from, tree: await treeOf(git, call, from) };
   const { tree, conflicts } = await mergeSince(git, call, commit, tip, from);
@@ -85,15 +80,15 @@ export async function commitsOfSpan(
   commit: string,
   message: string,
 ): Promise<string[]> {
-  if ((await listed(git, call, '--merges', '-1', commit, `^${from}`)).length === 0)
-    return listed(git, call, '--reverse', commit, `^${from}`);
+  if ((await revList(git, call, '--merges', '-1', commit, `^${from}`)).length === 0)
+    return revList(git, call, '--reverse', commit, `^${from}`);
   return [await usersCommit(git, call, { tree: await treeOf(git, call, commit), parents: [from], message })];
 }
 
 /** Takes a branch's last commit back, and leaves its changes in the files, unless the branch has moved on or been pushed. */
 export async function uncommit(git: Git, cwd: string, commit: string, parent: string): Promise<void> {
   const isLast =
-    (await listed(git, { cwd }, '--parents', 'HEAD', '--not', parent, '--remotes')).join() === `${commit} ${parent}`;
+    (await revList(git, { cwd }, '--parents', 'HEAD', '--not', parent, '--remotes')).join() === `${commit} ${parent}`;
   if (!isLast) return;
   await git.bytes(['update-ref', '-m', `reset: moving to ${parent}`, 'HEAD', parent, commit], { cwd });
   await git.bytes(['reset', '--quiet'], { cwd });

@@ -36,7 +36,7 @@ export function draftQuestion(patch: string, recent: string[]): string {
   ].join('\n\n');
 }
 
-/** The message in a model's answer. Null if it is none. */
+/** The message in a model's answer. Null if the answer holds no message. */
 export function draftedMessage(answer: string): string | null {
   const text = answer.replace(/[^\P{Cc}\n\t]/gu, '').trim();
   const message = (/^(`{3,}).*\n([\s\S]*)\n\1$/.exec(text)?.[2] ?? text).trim();

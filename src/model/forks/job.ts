@@ -86,6 +86,11 @@ export function hasPassed({ stage }: Pick<Job, 'stage'>): boolean {
   return stage.type === 'exited' && stage.exitCode === 0;
 }
 
+/** Whether this very command has passed on the files of this very tree. */
+export function vouchesFor(job: Job | null, script: string | undefined, tree: string): boolean {
+  return job !== null && job.script === script && job.ranOn?.tree === tree && hasPassed(job);
+}
+
 /** The script itself has failed, so there is something to mend. */
 export function hasFailed(job: Pick<Job, 'stage'>): boolean {
   return job.stage.type === 'timedOut' || (job.stage.type === 'exited' && !hasPassed(job));

@@ -76,6 +76,11 @@ export interface Conflict extends Change {
   earlier?: Change[];
 }
 
+/** Whether trying again can get past a conflict. In a step that was cut off, any other is an edit that was made since. */
+export function isTransient({ reason }: Pick<Conflict, 'reason'>): boolean {
+  return reason === 'diskFull' || reason === 'unwritable' || reason === 'unsaved';
+}
+
 /** The changes that trying a conflict again has to make, in order. */
 export function changesOf({ path, before, after, earlier = [] }: Omit<Conflict, 'reason'>): Change[] {
   return [...earlier, { path, before, after }];
@@ -86,7 +91,12 @@ export function someOf(names: string[], most = 5): string {
   return names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
 }
 
-export function conflictsIn({ conflicts }: { conflicts: Pick<Conflict, 'path' | 'reason'>[] }): string {
+/** The first few files, each with its reason. */
+export function someConflicts(conflicts: Pick<Conflict, 'path' | 'reason'>[]): string {
   const named = conflicts.map(({ path, reason }) => `${path} (${CONFLICT_REASONS[reason]})`);
-  return `${plural(conflicts.length, 'conflict')}, left untouched: ${someOf(named, 3)}.`;
+  return someOf(named, 3);
+}
+
+export function conflictsIn({ conflicts }: { conflicts: Pick<Conflict, 'path' | 'reason'>[] }): string {
+  return `${plural(conflicts.length, 'conflict')}, left untouched: ${someConflicts(conflicts)}.`;
 }

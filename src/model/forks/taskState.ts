@@ -35,7 +35,7 @@ const NEED_WORDS: Record<NonNullable<ThreadState['need']>, string> = {
   plan: 'Its plan waits to be implemented',
 };
 
-/** Where a task stands, in a program's terms. Nothing is read by a program, so a failed turn goes on needing it. */
+/** Where a task stands, in a program's terms. A program cannot mark a failed turn as read, so that stays `needsYou`. */
 export function taskState(thread: Thread, task: TaskView): TaskState {
   const { branch, check, landing, lastUpdate, marked, setup } = task;
   const needsYou = (reason: string): TaskState => ({ state: 'needsYou', reason });

@@ -15,7 +15,7 @@ const OPENINGS = [
   'Untrusted content has been saved for you',
 ];
 
-/** It also knows one by its start, as a thread's title has it. */
+/** Also true of just the start of such a prompt, which is all that a thread's title has. */
 export function isOurPrompt(text: string): boolean {
   const prompt = text.trim();
   return prompt === IMPLEMENT || OPENINGS.some((opening) => prompt.startsWith(opening.slice(0, 60)));

@@ -9,7 +9,7 @@ export function newThreadId(cwd: string): string {
 }
 
 /** The folder in which it would start, or null for the id of a real thread. */
-export function folderOfNew(id: string): string | null {
+function folderOfNew(id: string): string | null {
   return id.startsWith(PREFIX) ? id.slice(PREFIX.length) : null;
 }
 

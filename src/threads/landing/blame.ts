@@ -1,6 +1,7 @@
 // Why the check fails for a task alone on its target, and which landed task it clashes with.
-import { treeOf } from '../../git/branch/stack';
+
 import type { Git, GitCall } from '../../git/git';
+import { treeOf } from '../../git/revisions';
 import type { Failure, Landing, Setback } from '../../model/forks/landing';
 import type { Member } from './queueWorktree';
 import type { Layer, Stacks } from './stacks';

@@ -35,7 +35,7 @@ export class LandingQueues {
     return this.store.values();
   }
 
-  /** The task's last, as on disk now. */
+  /** The task's last landing, as on disk now. */
   of({ id, worktree }: Task): Landing | null {
     return this.read(worktree.repository).landings.find(({ taskId }) => taskId === id) ?? null;
   }

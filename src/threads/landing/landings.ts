@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import { processExists } from '../../base/process/processExists';
 import { Signal } from '../../base/signal';
-import { hasPassed } from '../../model/forks/job';
+import { vouchesFor } from '../../model/forks/job';
 import { isQueued, type Landing, type LandingView, setbackWords } from '../../model/forks/landing';
 import type { Catalog } from '../status/catalog';
 import type { Task } from '../storage/fileFormats';
@@ -11,7 +11,7 @@ import type { Files } from '../tasks/files';
 import { asCheck, type CheckCommand } from '../tasks/scripts/projectScripts';
 import type { Standing } from '../tasks/state/standings';
 import type { RunParts } from './queueRun';
-import { undoLand } from './undoLand';
+import { nothingToUndo, undoLand } from './undoLand';
 
 /** What landing a task would take along. Reading it changes nothing. */
 export interface LandPreview {
@@ -63,7 +63,7 @@ export class Landings {
     return task && this.parts.queues.of(task);
   }
 
-  /** Each task's last, as the records were last read. */
+  /** Each task's last landing, as the records were last read. */
   all(): { threadId: string; landing: Landing }[] {
     const { queues, registry } = this.parts;
     const landings = queues.all().flatMap((queue) => queue.landings);
@@ -83,9 +83,7 @@ export class Landings {
   requireUndoable(threadId: string): void {
     const stage = this.of(threadId)?.stage;
     if (!stage || !('commit' in stage) || stage.from === stage.commit)
-      throw new Error(
-        `“${this.parts.catalog.title(threadId)}” was not put on its target by Land, so there is nothing to undo.`,
-      );
+      throw nothingToUndo(this.parts.catalog.title(threadId));
   }
 
   /** It rejects for a task that cannot be landed now, and says why. */
@@ -108,7 +106,7 @@ export class Landings {
     if (head.branch === target.name) throw new Error(`The worktree of ${title} has ${target.name} itself checked out.`);
     const commit = place === 'uncommitted' ? await files.previewCommit(threadId) : null;
     const [work, check, job] = [commit?.tree ?? head.tree, scripts.checkCommand(site), jobs.read('check', threadId)];
-    const vouches = job !== null && job.script === check?.script && job.ranOn?.tree === work && hasPassed(job);
+    const vouches = vouchesFor(job, check?.script, work);
     const names = { threadId, target: target.name, upstream: target.upstream?.name ?? null };
     // Land does not put the task on top of an upstream that is ahead.
     const clashes = target.onto.commit === target.commit ? standing.clashes : [];
@@ -131,13 +129,18 @@ export class Landings {
       const check = command && { script: command.script, subfolder, seconds: command.seconds };
       const isPlain = commit?.isNew && commit.pending === 0 && !commit.isMerge;
       const landing: Landing = {
-        ...{ id: randomUUID(), taskId: task.id, at: Date.now(), target, message, work, mixed, check },
-        ...{
-          parent: isPlain ? head : null,
-          head: commit ? null : head,
-          stage: { type: 'queued', waitsFor: null },
-          isSettled: false,
-        },
+        id: randomUUID(),
+        taskId: task.id,
+        at: Date.now(),
+        target,
+        message,
+        work,
+        mixed,
+        check,
+        parent: isPlain ? head : null,
+        head: commit ? null : head,
+        stage: { type: 'queued', waitsFor: null },
+        isSettled: false,
       };
       const { repository } = task.worktree;
       byRepository.set(repository, [...(byRepository.get(repository) ?? []), landing]);
@@ -199,8 +202,9 @@ export class Landings {
   }
 
   /**
-   * `files` is the tree of the task's files now, or undefined while that is being read again. Why it was handed back holds only until those change. `landed` says
-   * only that Land put it there: whether the target still holds it is for Git to say.
+   * `files` is the tree of the task's files now, or undefined while they are being read again. A task reads as handed
+   * back only until its files change. `landed` says only that Land put the work on the target: whether the target
+   * still holds it is for Git to say.
    */
   viewOf(task: Task, files: string | null | undefined): LandingView | null {
     const { landings, run } = this.parts.queues.read(task.worktree.repository);

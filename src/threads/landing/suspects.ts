@@ -1,5 +1,6 @@
 // Which of the tasks that have landed another task clashes with.
 import type { Git, GitCall } from '../../git/git';
+import { revList } from '../../git/revisions';
 import { treeDiff } from '../../git/treeDiff';
 import type { Landing, Span } from '../../model/forks/landing';
 
@@ -13,7 +14,7 @@ export async function landedSince(
   tip: string,
   head: string,
 ): Promise<Suspect[]> {
-  const newer = (await git.text(['rev-list', '--reverse', '--topo-order', tip, `^${head}`, '--'], call)).split('\n');
+  const newer = await revList(git, call, '--reverse', '--topo-order', tip, `^${head}`);
   const suspects = landings.flatMap(({ taskId, stage }) =>
     stage.type === 'landed' && stage.from !== stage.commit && newer.includes(stage.commit)
       ? { taskId, from: stage.from, commit: stage.commit }
@@ -22,7 +23,7 @@ export async function landedSince(
   return suspects.sort((a, b) => newer.indexOf(a.commit) - newer.indexOf(b.commit));
 }
 
-/** Those that changed one of these files. */
+/** The ids of the suspects that changed one of these files. */
 export async function touching(git: Git, call: GitCall, suspects: Suspect[], files: string[]): Promise<string[]> {
   const found: string[] = [];
   for (const { taskId, from, commit } of suspects)

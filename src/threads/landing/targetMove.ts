@@ -11,7 +11,7 @@ import { checkoutWith, findBranch, hasMoved } from '../../git/branch/target';
 import { findCommit } from '../../git/checkout';
 import type { Git } from '../../git/git';
 import { nameFor } from '../../git/store/store';
-import { type Change, CONFLICT_REASONS, type Conflict, someOf } from '../../model/forks/snapshot';
+import { type Change, isTransient, someConflicts } from '../../model/forks/snapshot';
 import { FolderBusyError, type FolderGuard } from '../changes/folderGuard';
 import type { Operations } from '../changes/operations';
 import { UndoHistory } from '../changes/undoHistory';
@@ -47,15 +47,10 @@ export interface Move {
 /** Called when nothing stands in the way any more, and before anything is changed. False calls the move off. */
 type Begin = () => Promise<boolean>;
 
-/** How often a move is planned, while the checkout changes before it can be made. */
+/** How many times a move is planned before giving up on a checkout that keeps changing. */
 const MOST_PLANS = 5;
 
 const ownerOf = (repository: string): string => `landing ${pathKey(repository)}`;
-const wordsFor = (conflicts: Conflict[]): string =>
-  someOf(
-    conflicts.map((each) => `${each.path} (${CONFLICT_REASONS[each.reason]})`),
-    3,
-  );
 
 export async function lockFor(storage: string, repository: string, what: 'queue' | 'target'): Promise<string> {
   const folder = path.join(storage, 'landing-locks');
@@ -94,9 +89,9 @@ async function conclude(parts: MoveParts, repository: string, step: LandStep): P
       step.before,
     );
     const { conflicts } = await historyOf(parts, repository, root).undo({ ...step, before });
-    const passing = conflicts.filter(({ reason }) => ['diskFull', 'unwritable', 'unsaved'].includes(reason));
-    if (passing.length > 0)
-      throw new WaitError(`These files have yet to be put back in ${root}: ${wordsFor(passing)}.`);
+    const transient = conflicts.filter(isTransient);
+    if (transient.length > 0)
+      throw new WaitError(`These files have yet to be put back in ${root}: ${someConflicts(transient)}.`);
   }
   await operations.change(ownerOf(repository), 'land', () => []);
 }
@@ -132,7 +127,7 @@ async function moveCheckout(parts: MoveParts, root: string, wanted: Move, begin:
   const history = historyOf(parts, repository, root);
   const { writes, conflicts } = await history.plan(plan.changes);
   const obstacles = [...plan.obstacles, ...conflicts];
-  if (obstacles.length > 0) throw new WaitError(`These files are in the way in ${root}: ${wordsFor(obstacles)}.`);
+  if (obstacles.length > 0) throw new WaitError(`These files are in the way in ${root}: ${someConflicts(obstacles)}.`);
   return changing(parts, root, async () => {
     const isAsPlanned = async (): Promise<boolean> => {
       const head = await headOf(git, root);
@@ -145,7 +140,7 @@ async function moveCheckout(parts: MoveParts, root: string, wanted: Move, begin:
         { kind: 'land', store: nameFor(repository), branch, move: plan.move },
       );
       if (written.conflicts.length > 0)
-        throw new WaitError(`These files could not be changed in ${root}: ${wordsFor(written.conflicts)}.`);
+        throw new WaitError(`These files could not be changed in ${root}: ${someConflicts(written.conflicts)}.`);
       return (await isAsPlanned()) && (await swap(git, root, wanted));
     } finally {
       if (history.last) await conclude(parts, repository, history.last);

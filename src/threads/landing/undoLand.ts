@@ -3,6 +3,7 @@ import { messageOf } from '../../base/log';
 import { commitsOfSpan, withoutSpan } from '../../git/branch/stack';
 import { headOf } from '../../git/branch/status';
 import { findBranch, hasMoved } from '../../git/branch/target';
+import { revList } from '../../git/revisions';
 import type { Landing } from '../../model/forks/landing';
 import { someOf } from '../../model/forks/snapshot';
 import type { Task } from '../storage/fileFormats';
@@ -12,7 +13,10 @@ import { type TaskParts, takeCommitBack } from './taskSide';
 
 type Parts = MoveParts & TaskParts;
 
-/** Use it inside `withTargets`. If the target has not moved, the task has simply still landed. */
+export const nothingToUndo = (title: string): Error =>
+  new Error(`“${title}” was not put on its target by Land, so there is nothing to undo.`);
+
+/** Gives an `undoing` task its work back, or marks it as landed again if the target never moved. Use it inside `withTargets`. */
 export async function finishUndo(parts: Parts, repository: string, landing: Landing): Promise<void> {
   const { files, git, operations, queues, registry, standings } = parts;
   const [{ stage }, task] = [landing, registry.byId(landing.taskId)];
@@ -38,7 +42,7 @@ export async function finishUndo(parts: Parts, repository: string, landing: Land
         `The task did not get its work back, because ${someOf(conflicts.map(({ path }) => path))} could not be changed.`,
       );
     const { commit: head } = await headOf(git, task.worktree.folder);
-    const own = await git.text(['rev-list', '--parents', head, `^${to}`, '--'], call).then((text) => text.split('\n'));
+    const own = await revList(git, call, '--parents', head, `^${to}`);
     const [, parent] = own[0]?.split(' ') ?? [];
     if (landing.parent && parent && own.length === commits.length) await takeCommitBack(parts, task, head, parent);
   } catch (error) {
@@ -65,8 +69,7 @@ export async function undoLand(parts: Parts, task: Task, title: string): Promise
       await finish();
       return queues.of(task) ? null : landing.stage.to;
     }
-    if (landing?.stage.type !== 'landed' || landing.stage.from === landing.stage.commit)
-      throw new Error(`“${title}” was not put on its target by Land, so there is nothing to undo.`);
+    if (landing?.stage.type !== 'landed' || landing.stage.from === landing.stage.commit) throw nothingToUndo(title);
     await guard.requireIdle(folder, 'undoing its landing');
     await parts.registry.requireSettled(task);
     const { from, commit } = landing.stage;

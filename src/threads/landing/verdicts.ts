@@ -1,6 +1,6 @@
 // What is known of whether some files pass the check, and finding that out.
 import { createHash } from 'node:crypto';
-import { hasPassed } from '../../model/forks/job';
+import { vouchesFor } from '../../model/forks/job';
 import type { Failure, LandingCheck, Verdict } from '../../model/forks/landing';
 import type { Jobs } from '../tasks/jobs/jobs';
 import { type Member, QueueWorktree, type Trial, type TrialParts } from './queueWorktree';
@@ -25,7 +25,7 @@ function keyOf(subject: Subject): string {
 /** A pass is kept on record. A failure is kept only for one run of the queue, so that choosing Land again tries again. */
 export class Verdicts {
   readonly worktree: QueueWorktree;
-  /** `ids` are the landings that were on record then. */
+  /** By `keyOf`. `ids` are the landings that were on record when the check failed. */
   private readonly failures = new Map<string, { failure: Failure; ids: string[]; isFirm: boolean }>();
 
   constructor(
@@ -39,10 +39,8 @@ export class Verdicts {
     const [check, ...more] = checksOf(subject);
     if (!check || this.parts.queues.read(this.repository).passed.includes(keyOf(subject))) return 'passed';
     if (this.failureOf(subject)) return 'failed';
-    const vouches = ({ task, landing }: Member): boolean => {
-      const job = landing.check && this.parts.jobs.read('check', task.threadId);
-      return job?.ranOn?.tree === subject.tree && job.script === check.script && hasPassed(job);
-    };
+    const vouches = ({ task, landing }: Member): boolean =>
+      vouchesFor(landing.check && this.parts.jobs.read('check', task.threadId), check.script, subject.tree);
     return more.length === 0 && subject.members.some(vouches) ? 'passed' : null;
   }
 

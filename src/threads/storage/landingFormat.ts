@@ -7,7 +7,7 @@ import type { Format } from './recordStore';
 
 export interface LandingQueue {
   repository: string;
-  /** Each task's last, in the order in which they were chosen. */
+  /** Each task's last landing, in the order in which they were chosen. */
   landings: Landing[];
   /** The hashes of the latest files and commands for which the check has passed. */
   passed: string[];

@@ -56,7 +56,7 @@ const Update = z.extend(UndoStep, {
   marked: z.array(z.string()),
   /** The target's commit, if that held the task's work. */
   landedIn: z.nullable(z.string()),
-  /** It takes the place of the task's. */
+  /** What the task has inherited after this update. It overrides the list on the task's record. */
   inherited: InheritedChanges,
   /** Set if it brought uncommitted changes: the checkout, its files, and what takes the place of the task's fork point. */
   brought: z.nullable(

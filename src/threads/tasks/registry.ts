@@ -40,7 +40,7 @@ export interface Registry extends KeptTasks, Removal {
   /** The worktrees of tasks that were cut short, as by a crash, and so belong to no thread. */
   leftovers(): Promise<Worktree[]>;
   removeLeftover(worktree: Worktree): Promise<RemainingBranch[]>;
-  /** Leaves it as it is, and stops listing it. */
+  /** Leaves an abandoned worktree as it is, and stops listing it. */
   forgetLeftover(worktree: Worktree): Promise<void>;
 }
 

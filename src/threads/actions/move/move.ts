@@ -35,7 +35,7 @@ export interface Moved extends Pick<MovedFiles, 'files' | 'mixed'> {
 }
 
 export interface MovedBack extends Omit<Moved, 'mixed' | 'notice'> {
-  /** They stay, because they have commits. */
+  /** The branches that stay, because they have commits. */
   branches: RemainingBranch[];
 }
 

@@ -1,7 +1,7 @@
 // A move as a step of an `UndoHistory`, which takes the thread along before it touches the checkout's files.
 import path from 'node:path';
 import type { Direction } from '../../../git/branch/headMove';
-import type { Change, Conflict } from '../../../model/forks/snapshot';
+import { type Change, isTransient } from '../../../model/forks/snapshot';
 import type { ThreadSettings } from '../../../model/thread/thread';
 import type { Operations } from '../../changes/operations';
 import { UndoHistory } from '../../changes/undoHistory';
@@ -18,9 +18,6 @@ export type HistoryParts = LoadParts & {
   snapshots: Snapshots;
   worktrees: Worktrees;
 };
-
-/** Trying again can get past these. Any other conflict is an edit that was made after the move was cut off. */
-const PASSING: Conflict['reason'][] = ['diskFull', 'unwritable', 'unsaved'];
 
 export const cwdIn = ({ worktree }: Task, { subfolder }: MoveStep): string => path.resolve(worktree.folder, subfolder);
 
@@ -77,7 +74,7 @@ export function moveHistory(parts: HistoryParts, task: Task, unsaved: string[]):
       // An undone move stays on record until its worktree has gone.
       save: async (steps) => steps.length > 0 && operations.change(task, 'move', () => steps),
       beforeFiles: (step, direction) => relocate(parts, task, step, direction),
-      isCutOff: (conflicts) => conflicts.some(({ reason }) => PASSING.includes(reason)),
+      isCutOff: (conflicts) => conflicts.some(isTransient),
     },
     saves.unsaved(unsaved),
   );

@@ -21,7 +21,7 @@ import type { Registry } from '../registry';
 import type { Reading, Standings } from '../state/standings';
 import type { TaskProcesses } from '../worktrees/taskProcesses';
 import type { RunningCommits } from './runningCommits';
-import { requireSettled, updateInForce } from './settled';
+import { requireBranch, requireSettled, updateInForce } from './settled';
 
 /** Git made no commit, as when a hook refuses. The files and the index are as the hook left them. */
 export class CommitRefusedError extends Error {
@@ -142,8 +142,7 @@ export function commit(parts: Parts): Commit {
     const { head, checkout, target } = reading;
     const updates = operations.of(task, 'update');
     requireSettled(updates, head, await standings.conflictsOf(task, reading.lines));
-    const { branch } = head;
-    if (!branch) throw new Error(`The worktree is on no branch. Run "git switch ${task.worktree.branch}" there first.`);
+    const branch = requireBranch(task, head);
     const known = [
       ...reading.inherited.map(({ path }) => path),
       ...reading.givenLarge,
@@ -190,7 +189,7 @@ export function commit(parts: Parts): Commit {
     return changed.flatMap(({ path }) => (own.some((each) => each.path === path) ? path : []));
   }
 
-  /** A preview goes on if there is something to tick in. */
+  /** Rejects if there is nothing to commit. A preview is still shown if it has left-out files that the user could tick. */
   async function requireSome(task: Task, { paths, isMerge, leftOut }: Prepared, isPreview: boolean): Promise<void> {
     if (paths.length > 0 || isMerge || (isPreview && leftOut.length > 0)) return;
     const hidden = await hiddenWork(task);

@@ -12,6 +12,12 @@ export function updateInForce(updates: UpdateStep[], head: Head): UpdateStep | n
   return last?.move?.to.head === head.commit && last.move.merging === head.merging ? last : null;
 }
 
+/** The name of the branch that the task's worktree is on. */
+export function requireBranch({ worktree }: Task, { branch }: Head): string {
+  if (!branch) throw new Error(`The worktree is on no branch. Run "git switch ${worktree.branch}" there first.`);
+  return branch;
+}
+
 /** Half an update, a rebase that has stopped, or a conflict's markers would pass for the task's own work. */
 export function requireSettled(updates: UpdateStep[], head: Head, conflicts: string[]): void {
   const last = updates.at(-1);
@@ -22,7 +28,7 @@ export function requireSettled(updates: UpdateStep[], head: Head, conflicts: str
   if (conflicts.length > 0) throw new Error(`Resolve the conflicts in ${someOf(conflicts)} first, or run Undo Update.`);
 }
 
-/** The same for a worktree that has been removed, by the files that it had then. */
+/** As `requireSettled`, for a worktree that has been removed. It goes by the files that the worktree had then. */
 export async function requireUnmarked(
   parts: { operations: Operations; snapshots: Snapshots },
   task: Task,

@@ -6,7 +6,7 @@ import { headOf, statusLines } from '../../../git/branch/status';
 import { isAncestor } from '../../../git/branch/target';
 import type { Git } from '../../../git/git';
 import type { MergePlan } from '../../../git/store/merge';
-import { type Conflict, someOf } from '../../../model/forks/snapshot';
+import { isTransient, someOf } from '../../../model/forks/snapshot';
 import type { FolderGuard } from '../../changes/folderGuard';
 import { NOTHING, UndoHistory } from '../../changes/undoHistory';
 import type { Saves } from '../../snapshots/saves';
@@ -37,10 +37,7 @@ export interface Update {
 
 type Parts = PlanParts & { catalog: Catalog; guard: FolderGuard; saves: Saves };
 
-/** Trying again can get past these. Any other conflict is an edit that the user made after the update was cut off. */
-const PASSING: Conflict['reason'][] = ['diskFull', 'unwritable', 'unsaved'];
-
-/** An undo history that holds only `last`, or with none a new update. */
+/** An undo history that holds only the update `last`. Without `last` it is empty, and ready for a new update. */
 export function updateHistory(
   parts: Parts,
   task: Task,
@@ -58,7 +55,7 @@ export function updateHistory(
       save: (steps) => operations.change(task, 'update', (all) => [...all.slice(0, earlier), ...steps]),
       beforeFiles: async ({ move }, direction) => (move ? moveHead(git, folder, move, direction) : undefined),
       // A file that still lacks the target's change would pass for the task taking that change back.
-      isCutOff: (conflicts) => conflicts.some(({ reason }) => PASSING.includes(reason)),
+      isCutOff: (conflicts) => conflicts.some(isTransient),
     },
     saves.unsaved(unsaved),
   );

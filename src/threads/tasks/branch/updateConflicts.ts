@@ -58,7 +58,7 @@ export function withUpdateConflicts(parts: Parts, keep: Conflicts, { onDidUpdate
   async function updateConflicts(threadId: string, name?: string): Promise<UpdateConflict[]> {
     const task = registry.taskOf(threadId);
     const standing = task && !task.last && (await standings.of(task).catch(() => null));
-    // In a rebase that the user began, Git's "ours" is the target. That one is theirs to finish in Git.
+    // In a rebase that the user began, Git's "ours" is the target. The user has to finish such a rebase in Git.
     if (!standing || isStopped(branchViewOf(standing))) return [];
     const found: UpdateConflict[] = [];
     for (const path of standing.conflicts) if (path === (name ?? path)) found.push(await sidesOf(task, standing, path));

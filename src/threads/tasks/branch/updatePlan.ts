@@ -23,7 +23,7 @@ import type { UpdateStep } from '../../storage/operationFormat';
 import type { Registry } from '../registry';
 import type { Reading, Relation, Standings } from '../state/standings';
 import { joined, madeBy, uncommittedIn } from './inherited';
-import { requireSettled, updateInForce } from './settled';
+import { requireBranch, requireSettled, updateInForce } from './settled';
 import { updateFiles } from './updateFiles';
 
 export interface PlanParts {
@@ -63,7 +63,7 @@ async function usersChanges(
 ): Promise<{ files?: Snapshot; changes: Change[] } | null> {
   const head = await headOf(parts.git, checkout).catch(() => null);
   if (head?.branch !== target.name || head.underWay) return null;
-  // A snapshot costs several times as much as these two.
+  // Asking Git whether the checkout is clean costs a fraction of a snapshot.
   const [lines, hidden] = await Promise.all([statusLines(parts.git, checkout, 'dirty'), hiddenIn(parts.git, checkout)]);
   if (lines.length === 0 && hidden.size === 0) return { changes: [] };
   const files = await parts.snapshots.take(checkout);
@@ -143,11 +143,10 @@ async function readyBranch(
   const { head, lines, target } = reading;
   requireSettled(operations.of(task, 'update'), head, await standings.conflictsOf(task, lines));
   if (head.merging) throw new Error('The merge of the last update is not committed yet. Commit it first.');
-  if (!head.branch)
-    throw new Error(`The worktree is on no branch. Run "git switch ${task.worktree.branch}" there first.`);
+  const name = requireBranch(task, head);
   if (!target) throw new Error('The repository has no branch to update the task from, so nothing was changed.');
   await requireUnlocked(head.gitFolder, 'nothing was changed');
-  return { name: head.branch, target };
+  return { name, target };
 }
 
 /** Sorts inherited changes by what becomes of them. `users` are the checkout's, which replace those that it gave before. */

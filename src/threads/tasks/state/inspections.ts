@@ -23,7 +23,7 @@ import type { Standing, Standings } from './standings';
 /** While a worktree is on screen, its files are looked at no more often than this, unless a turn has ended. */
 export const FRESH_MS = 5000;
 
-/** The same for an idle one that is only one of many on a screen. */
+/** The interval for an idle worktree that is only one of many on a screen. */
 const GLANCE_MS = 30_000;
 
 /** How soon a commit, a merge or a fetch that the user made by hand is noticed. */
@@ -50,7 +50,7 @@ interface Look {
   progress: number | undefined;
   at: number;
   found: Inspection | null;
-  /** Of the signs that were found. */
+  /** The stamp of the `signs` that the last look found. */
   stamp?: string;
 }
 

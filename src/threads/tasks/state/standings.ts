@@ -1,4 +1,4 @@
-// Asks Git where a task stands. Nothing is written but objects in a folder of our own.
+// Asks Git where a task stands. It writes only objects in a folder of our own, and a new target's name on the task's record.
 
 import path from 'node:path';
 import { exists } from '../../../base/disk/userPath';

@@ -1,14 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs/promises';
-import { homedir, tmpdir } from 'node:os';
 import path from 'node:path';
-import { isWithin, pathKey } from '../../../base/disk/pathKey';
 import { exists } from '../../../base/disk/userPath';
 import { Lanes } from '../../../base/lanes';
 import { messageOf } from '../../../base/log';
 import { processExists } from '../../../base/process/processExists';
 import type { Confinement } from '../../../codex/appServer/settings';
-import { type Checkout, findCheckout, findCommit, mainCheckoutOf } from '../../../git/checkout';
+import { findCheckout, findCommit } from '../../../git/checkout';
 import { currentBranch } from '../../../git/commit';
 import { obstacleTo, removeFile, statOf, unlessMissing } from '../../../git/disk';
 import type { Git } from '../../../git/git';
@@ -42,22 +40,13 @@ import type { Snapshot } from '../../../model/forks/snapshot';
 import { slugOf } from '../../../model/forks/task';
 import type { ThreadSettings } from '../../../model/thread/thread';
 import { taskHolding, usersCheckout } from '../../changes/lineage';
-import type { ForkSettings } from '../../snapshots/settings';
 import type { Snapshots } from '../../snapshots/snapshots';
 import type { Task, WorktreeIntent } from '../../storage/fileFormats';
 import type { RecordStore } from '../../storage/recordStore';
 import type { Origin } from './origins';
+import { closedTemporaries, type Placement, parentFor } from './placement';
 
 type Place = Pick<Worktree, 'folder' | 'repository'>;
-
-function within(inner: string, outer: string): boolean {
-  return isWithin(pathKey(inner), pathKey(outer));
-}
-
-/** With its links resolved, as far as it exists. */
-async function realPath(file: string): Promise<string> {
-  return (await unlessMissing(fs.realpath(file))) ?? path.join(await realPath(path.dirname(file)), path.basename(file));
-}
 
 /** Makes and removes the folders and branches of tasks. */
 export class Worktrees {
@@ -70,7 +59,7 @@ export class Worktrees {
     private readonly snapshots: Snapshots,
     private readonly tasks: RecordStore<Task>,
     private readonly intents: RecordStore<WorktreeIntent>,
-    private readonly options: { home: string; env: NodeJS.ProcessEnv; settings(): ForkSettings },
+    private readonly options: Placement,
   ) {}
 
   /**
@@ -81,7 +70,7 @@ export class Worktrees {
     const { git } = this;
     const { repository, root } = origin.checkout;
     const name = `${slugOf(label)}-${randomBytes(3).toString('hex')}`;
-    const folder = path.join(await this.parentFor(origin.checkout), name);
+    const folder = path.join(await parentFor(this.options, origin.checkout), name);
     const [commit, branch] = await Promise.all([
       startingCommit(git, root, origin.base.head),
       branchFor(git, root, name),
@@ -120,7 +109,8 @@ export class Worktrees {
     const { git } = this;
     const checkout = await findCheckout(git, root);
     const { repository } = checkout;
-    const folder = known ?? path.join(await this.parentFor(checkout), `landing-${nameFor(repository).slice(0, 6)}`);
+    const folder =
+      known ?? path.join(await parentFor(this.options, checkout), `landing-${nameFor(repository).slice(0, 6)}`);
     this.making.set(folder, checkout);
     const own = await gitFolderOf({ repository, folder });
     if (own && (await exists(path.join(folder, '.git'), 'file'))) {
@@ -290,16 +280,8 @@ export class Worktrees {
     return { ...settings, cwd, sandbox: { ...sandbox, writableRoots: [], excludeSlashTmp, excludeTmpdirEnvVar } };
   }
 
-  /** A temporary folder that holds either checkout must not be writable. */
-  async closedTemporaries(cwd: string, sourceRoot: string): Promise<Confinement> {
-    const holdsCode = async (temporary: string): Promise<boolean> => {
-      const real = await realPath(temporary);
-      return within(sourceRoot, real) || within(cwd, real);
-    };
-    return {
-      excludeSlashTmp: await holdsCode('/tmp'),
-      excludeTmpdirEnvVar: await holdsCode(this.options.env.TMPDIR ?? tmpdir()),
-    };
+  closedTemporaries(cwd: string, sourceRoot: string): Promise<Confinement> {
+    return closedTemporaries(this.options.env, cwd, sourceRoot);
   }
 
   /** Resolves to the thread's folder in the worktree. */
@@ -339,19 +321,5 @@ export class Worktrees {
     const own = await gitFolderOf(worktree);
     if (!own) throw new Error(`${worktree.folder} is no longer a Git worktree.`);
     return own;
-  }
-
-  /** Not in the extension's storage, which VS Code deletes along with the extension. */
-  private async parentFor({ root, repository }: Checkout): Promise<string> {
-    const { env, home, settings } = this.options;
-    const chosen = settings().worktreeFolder || path.join('.codex-threads', 'worktrees');
-    const project = path.basename(mainCheckoutOf(repository) ?? repository);
-    const parent = await realPath(path.resolve(env.HOME ?? homedir(), chosen, project));
-    if (within(parent, root) || within(parent, await realPath(home))) {
-      throw new Error(
-        `Worktrees cannot go in ${parent}, which is inside the checkout or the Codex home. Set codexThreads.worktreeFolder to a folder outside both.`,
-      );
-    }
-    return parent;
   }
 }
