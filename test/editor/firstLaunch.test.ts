@@ -107,15 +107,22 @@ test('a wrong Codex home is named with a way to its setting, and the tree follow
   const home = settings.getByRole('textbox', { name: 'codexThreads.home', exact: true });
   await home.fill(`${other}s`);
   await button('Open Setting').waitFor();
+  // Settings that are still open would stay on the Remote tab by themselves.
+  const closeSettings = async () => {
+    await editor.runCommand('View: Close All Editors');
+    await settings.waitFor({ state: 'hidden' });
+  };
+  await closeSettings();
   await editor.runCommand('Codex Threads: Check Setup');
   await editor.page
     .locator('.editor-instance')
     .getByText(/PROBLEM\s+Home/)
     .waitFor();
-  await editor.toast('There is no folder').getByRole('button', { name: 'Open Setting' }).waitFor();
   await shoot(editor, 'wrong home');
+  await editor.toast('There is no folder').getByRole('button', { name: 'Open Setting' }).click();
+  await home.waitFor();
+  await closeSettings();
   await button('Open Setting').click();
-  await settings.getByRole('tab', { name: /^Remote/ }).click();
   await home.fill(other);
   await button('Open Setting').waitFor({ state: 'detached' });
   await editor.row(/^Archived, 1/).waitFor();

@@ -105,6 +105,9 @@ test('links open files at their line, edits open as diffs, and threads are found
   await editor.quickInput.getByText('Search Threads').waitFor();
   await editor.quickInput.getByPlaceholder(/^Text in a prompt/).fill('TEN PERCENT');
   await editor.quickInput.getByText('Search Threads: 1 result').waitFor();
+  await editor.page.keyboard.press('Escape');
+  await editor.runCommand('Codex Threads: Search Threads…');
+  await editor.quickInput.getByText('Search Threads: 1 result').waitFor();
   await shoot(editor, 'search');
   const filter = (name: string) => editor.quickInput.getByRole('button', { name, exact: true }).click();
   // The phrase is in an answer, in another project.

@@ -168,6 +168,9 @@ test("a commit names what it leaves out, and its message is Codex's draft or the
 
   task.write({ file: 'newer\n' });
   await user.call('check', { ...args, command: 'false' });
+  expect(await user.plan('keep', args)).toMatchObject({
+    detail: expect.stringMatching(/^Its last check failed\. It changes/),
+  });
   await user.call('sendCheck', args);
   await win.settled(task.id);
   world.model.on(/^Write the commit message/, (_request, reply) => reply.say(' '));

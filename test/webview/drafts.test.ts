@@ -142,3 +142,21 @@ test('an option that was only clicked is kept in its form, but never put in the 
   await panel.update({ requests: [] });
   expect(await panel.box.inputValue()).toBe('');
 });
+
+test('Enter in the box that held the early keys sends them, unless the composer has more', async ({ panel }) => {
+  await panel.show();
+  await panel.send({ type: 'takeFocus' }, { type: 'earlyKeys', text: 'Fix itThen', enteredAt: 6 });
+  expect(await panel.box.inputValue()).toBe('Then');
+  await panel.send({ type: 'takeFocus' }, { type: 'earlyKeys', text: ' test', enteredAt: 5 });
+  expect(await panel.box.inputValue()).toBe('Then test');
+  expect(await panel.commands()).toMatchObject([{ name: 'send', args: { text: 'Fix it' } }]);
+});
+
+test('Enter in the composer waits for the early keys, and sends the whole message', async ({ panel }) => {
+  await panel.show();
+  await panel.send({ type: 'takeFocus' });
+  await panel.box.fill('the total');
+  await panel.box.press('Enter');
+  await panel.send({ type: 'earlyKeys', text: 'Fix ' });
+  expect(await panel.commands()).toMatchObject([{ name: 'send', args: { text: 'Fix the total' } }]);
+});

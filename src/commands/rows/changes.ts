@@ -56,8 +56,8 @@ export const CHANGES = {
       const merge = await threads.files.preview(args.threadId, caller.unsaved(), reversal);
       const names = merge.writes.map(({ path }) => path);
       const changes = `It changes ${plural(names.length, 'file')} in ${caller.describePath(merge.root)}${names.length > 0 ? `: ${someOf(names)}` : ''}.`;
-      const check = threads.tasks.views.of(args.threadId, true)?.check;
-      const warning = check && hasFailed(check) ? `Its ${check.outdated ? 'last ' : ''}check failed.` : '';
+      const check = threads.tasks.jobs.of('check', args.threadId);
+      const warning = check && hasFailed(check) ? 'Its last check failed.' : '';
       const detail = [warning, changes, merge.conflicts.length > 0 && conflictsIn(merge)].filter(Boolean).join(' ');
       return { question: `Keep ${caller.describe(args.threadId)}?`, detail, button: 'Keep', merge, reversal, warning };
     },

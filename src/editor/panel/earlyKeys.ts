@@ -14,8 +14,14 @@ export async function withEarlyKeys(open: () => Promise<ThreadPanel>): Promise<v
   Object.assign(box, { placeholder: 'Opening the thread. What you type goes to its composer.', ignoreFocusOut: true });
   let isOpen = true;
   const hidden = new Promise<void>((resolve) => box.onDidHide(resolve)).then(() => (isOpen = false));
+  let enteredAt: number | undefined;
+  box.onDidAccept(() => {
+    enteredAt ||= box.value.length;
+  });
   box.show();
   try {
+    // VS Code sends the request for the box from a timer, which the work of opening would hold up.
+    await sleep(0);
     const panel = await open();
     const { threadId } = panel;
     await Promise.race([panel.shown, hidden]);
@@ -23,7 +29,7 @@ export async function withEarlyKeys(open: () => Promise<ThreadPanel>): Promise<v
     // The last keys can still be on their way from the box, and are here once it has closed.
     box.hide();
     await hidden;
-    await panel.addEarlyKeys(threadId, box.value);
+    await panel.addEarlyKeys(threadId, box.value, enteredAt);
   } finally {
     box.dispose();
   }

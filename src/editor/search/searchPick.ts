@@ -7,6 +7,7 @@ import type { Threads } from '../../threads/threads';
 import { cite } from '../ui/excerpt';
 import { prompting } from '../ui/focusReturn';
 import { plain } from '../ui/plainText';
+import { draftIn, saveOrReport } from '../ui/prompts';
 import type { SearchFilters } from './searchFilters';
 
 const HITS_SHOWN = 200;
@@ -15,18 +16,22 @@ const REDRAW_MS = 80;
 
 export type Hit = vscode.QuickPickItem & { threadId: string; turnId: string | null; query: string };
 
-/** A pick whose results stream in, newest first. Each keystroke cancels the search before it. */
-export function pickHit(
+/** A pick whose results stream in, newest first. Each keystroke cancels the search before it, and Escape keeps the query. */
+export async function pickHit(
   threads: Threads,
   subject: string,
   filters: SearchFilters,
   within?: string,
 ): Promise<Hit | undefined> {
+  const { drafts } = threads.messages;
+  const key = `search-${within ?? filters.options.changedFile ?? ''}`;
+  const { text: value } = await drafts.latest(key);
   const pick = vscode.window.createQuickPick<Hit>();
   // VS Code would otherwise sort the rows by how well their label matches.
   Object.assign(pick, {
     placeholder: 'Text in a prompt, an answer, a command, its output or a name',
     sortByLabel: false,
+    value,
   });
   let current = new AbortController();
   const title = (): string => [subject, ...filters.words].join(' · ');
@@ -90,5 +95,7 @@ export function pickHit(
     current.abort();
     pick.dispose();
   });
-  return prompting(picked);
+  const hit = await prompting(picked);
+  await saveOrReport(draftIn(drafts, key), hit ? '' : pick.value);
+  return hit;
 }

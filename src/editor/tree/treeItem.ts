@@ -6,8 +6,9 @@ import { type ThreadLook, threadIcon } from './threadLook';
 
 /** A row is cut at its end, so a longer title would push the state out of sight. */
 const TITLE_CHARACTERS = 40;
-/** In a sidebar of the default width, this leaves room for a state of two words. */
-const TITLE_BESIDE_STATE = 22;
+/** What a title and a pressing state share in a sidebar of the default width, and the least that the title keeps. */
+const ROW_CHARACTERS = 28;
+const LEAST_TITLE = 14;
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
 
@@ -38,10 +39,13 @@ export function threadItem(
 ): vscode.TreeItem {
   const description = [...look.words, forkTurn && `after turn ${forkTurn}`].filter(Boolean).join(' · ');
   const title = plain(thread.title, TITLE_CHARACTERS);
+  // Attempts that passed stand side by side, and need the room to tell their titles apart.
+  const brief = description.replace(/^check passed/, 'passed');
+  const [state = ''] = brief.split(' · ');
   return {
     id,
-    label: look.isPressing ? plain(thread.title, TITLE_BESIDE_STATE) : title,
-    description,
+    label: look.isPressing ? plain(thread.title, Math.max(LEAST_TITLE, ROW_CHARACTERS - state.length)) : title,
+    description: brief,
     accessibilityInformation: { label: [title, description].filter(Boolean).join(', ') },
     iconPath: threadIcon(look),
     contextValue: ['thread', ...look.flags, ...(hasForks ? ['kin'] : [])].join(' '),

@@ -23,6 +23,11 @@ export function draftIn(drafts: Drafts, key: string, fallback = ''): BoxDraft {
   return { value: drafts.get(key) || fallback, save: (typed) => drafts.set(key, typed === fallback ? '' : typed) };
 }
 
+/** A disk that fails is reported, and must not also cost the user the text that is in the box. */
+export function saveOrReport({ save }: BoxDraft, typed: string): Promise<void> {
+  return save(typed).catch((error: unknown) => notify('error', `The text could not be saved: ${messageOf(error)}`));
+}
+
 interface BoxOptions {
   title: string;
   prompt: string;
@@ -47,15 +52,13 @@ export async function askForWords(options: BoxOptions, draft: BoxDraft): Promise
 }
 
 /** Every input box is this one, so that none loses its text. */
-export async function askInBox(options: BoxOptions, { value, save }: BoxDraft): Promise<string> {
+export async function askInBox(options: BoxOptions, draft: BoxDraft): Promise<string> {
   const { problemOf = lengthProblem, mayBeEmpty, changeThread, ...words } = options;
   const box = vscode.window.createInputBox();
-  // A disk that fails is reported, and must not also cost the user the text that is in the box.
-  const store = async (): Promise<void> =>
-    save(box.value).catch((error: unknown) => notify('error', `The text could not be saved: ${messageOf(error)}`));
+  const store = (): Promise<void> => saveOrReport(draft, box.value);
   const saving = new Throttle(SAVE_DELAY_MS, store);
   const buttons = changeThread ? [{ iconPath: new vscode.ThemeIcon('arrow-swap'), tooltip: 'Change Thread…' }] : [];
-  Object.assign(box, { ...words, value, buttons, ignoreFocusOut: true });
+  Object.assign(box, { ...words, value: draft.value, buttons, ignoreFocusOut: true });
   const ended = new Promise<'accepted' | 'button' | undefined>((resolve) => {
     box.onDidChangeValue(async (typed) => {
       saving.request();

@@ -164,7 +164,7 @@ export type ToPanel =
   | { type: 'skills'; skills: Skill[] }
   /** The page takes the focus from the box that held the keys while it loaded, and then gets those keys. */
   | { type: 'takeFocus' }
-  | { type: 'earlyKeys'; text: string }
+  | { type: 'earlyKeys'; text: string; enteredAt?: number }
   /** The draft has been changed in another page, or by a command. */
   | { type: 'draft'; threadId: string; changes: Partial<Draft> }
   | { type: 'details' }

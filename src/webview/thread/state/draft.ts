@@ -38,17 +38,3 @@ export function writeDraft(...texts: string[]): void {
 export function appendToDraft(text: string): void {
   writeDraft(draft.value, text);
 }
-
-/** Where the draft ended when the page took the focus. */
-let earlyKeysAt: number | undefined;
-
-export function takeFocus(): void {
-  earlyKeysAt = draft.value.length;
-  window.focus();
-}
-
-export function addEarlyKeys(text: string): void {
-  const at = earlyKeysAt ?? draft.value.length;
-  earlyKeysAt = undefined;
-  writeDraft(draft.value.slice(0, at) + text + draft.value.slice(at));
-}

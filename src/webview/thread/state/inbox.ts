@@ -6,7 +6,8 @@ import { host } from '../../protocol/host';
 import type { ToPanel } from '../../protocol/messages';
 import { rescueAnswers, restoreAnswers } from './answers';
 import { chosenPlace, variants } from './attempts';
-import { addEarlyKeys, appendToDraft, draft, flushDraft, focusWanted, saveSoon, takeFocus } from './draft';
+import { appendToDraft, draft, flushDraft, focusWanted, saveSoon } from './draft';
+import { addEarlyKeys, forgetEarlyKeys, takeFocus } from './earlyKeys';
 import { endAttach, images, setImages } from './images';
 import { rescueEdit, restoreEdit } from './messageEdit';
 import { dropRepeatedError, refusal } from './refusal';
@@ -81,7 +82,7 @@ export function receive(message: ToPanel): void {
       takeFocus();
       break;
     case 'earlyKeys':
-      addEarlyKeys(message.text);
+      addEarlyKeys(message.text, message.enteredAt);
       break;
     case 'attend':
       focusWanted.fire('request');
@@ -115,6 +116,7 @@ function show({ threadId, options, draft: saved, carried }: Extract<ToPanel, { t
     shown.details.value = false;
     offerSkills([]);
     forgetDeferred();
+    forgetEarlyKeys();
   }
   shown.threadId.value = threadId;
   shown.options.value = options;

@@ -11,11 +11,12 @@ import { ALT } from '../../keys';
 import { variants } from '../../state/attempts';
 import { run } from '../../state/commands';
 import { draft, flushDraft, typeDraft } from '../../state/draft';
+import { submitWhole } from '../../state/earlyKeys';
 import { attaching, images } from '../../state/images';
 import { recall } from '../../state/recall';
 import { shown } from '../../state/shown';
 import { runSlash } from '../../state/slash';
-import { held, submitDraft, type Way } from '../../state/submission';
+import { held, type Way } from '../../state/submission';
 import {
   activeCommand,
   activeRow,
@@ -57,7 +58,7 @@ export function Composer({ view }: { view: ThreadView }): VNode {
 
   useComposerFocus(box);
 
-  const act = (way: Way): unknown => (activeCommand.value ? runSlash(activeCommand.value, view) : submitDraft(way));
+  const act = (way: Way): unknown => (activeCommand.value ? runSlash(activeCommand.value, view) : submitWhole(way));
   const wayButton = (way: Way, keys: string): VNode => (
     <Button
       look={way === onEnter ? 'primary' : 'secondary'}
