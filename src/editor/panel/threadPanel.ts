@@ -95,8 +95,10 @@ export class ThreadPanel extends Page<FromPanel, ToPanel, ThreadFeed> {
   /** Puts what was typed before the page had the focus ahead of what has been typed in it since. */
   async addEarlyKeys(threadId: string, text: string, enteredAt?: number): Promise<void> {
     await this.shown;
-    if (this.shows(threadId)) this.post({ type: 'earlyKeys', text, enteredAt });
-    else if (text !== '') await this.host.threads.messages.drafts.append(threadId, text);
+    if (this.shows(threadId)) return this.post({ type: 'earlyKeys', text, enteredAt });
+    // The page holds back Enter until it hears.
+    this.post({ type: 'earlyKeys', text: '' });
+    if (text !== '') await this.host.threads.messages.drafts.append(threadId, text);
   }
 
   /** Focuses the approval or question that is waiting, else the composer. */
