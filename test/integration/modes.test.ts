@@ -90,6 +90,27 @@ test('a message that is queued during a goal runs next, and the goal then goes o
   expect((await world.open({ kept: true }).actions.goal(id))?.status).toBe('active');
 });
 
+test('a goal that the keeper runs never looks over between its turns', async ({ world, model }) => {
+  const win = world.open({ kept: true });
+  const id = await win.converse(['one']);
+  const { open, opened } = gate();
+  const last = 12;
+  model.on(/(?:)/, (_request, reply) =>
+    reply.sayAround('Working.', model.requests.length < last ? opened : reply.closed),
+  );
+  await win.actions.goal(id, { objective: 'Make the tests pass' });
+  await expect.poll(() => [model.requests.length, win.catalog.activity(id)]).toEqual([2, expect.any(String)]);
+  const seen = new Set<string | null>();
+  win.catalog.onDidChange.on(() => {
+    const { working, goesOn } = win.catalog.state(id);
+    seen.add(working ? 'working' : goesOn);
+  });
+  open();
+  await expect.poll(() => model.requests.length).toBe(last);
+  expect(seen).toContain('working');
+  expect(seen).not.toContain(null);
+});
+
 test('Decline and Stop pauses a goal too, and Resume Goal leaves the stopped queue alone', async ({
   world,
   model,

@@ -15,3 +15,15 @@ test('a review that was joined between its two announcements ends with its first
   session.apply({ type: 'turnEnded', turnId: 'review', status: 'interrupted' }, false);
   expect(session.turns.map(({ id, status }) => [id, status])).toEqual([['review', 'interrupted']]);
 });
+
+test('a turn that was joined by one of its events learns later when it began', () => {
+  const session = new Session('thread');
+  session.apply({ type: 'delta', of: 'agent', turnId: 'turn', itemId: 'answer', text: 'Working' }, true);
+  for (const [turnId, at] of [
+    ['earlier', 1],
+    ['turn', 2],
+    ['turn', null],
+  ] as const)
+    session.join(turnId, at);
+  expect(session.turns).toMatchObject([{ id: 'turn', startedAt: 2, items: [{ id: 'answer' }] }]);
+});

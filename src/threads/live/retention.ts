@@ -27,10 +27,13 @@ export class Retention {
     const { threadId } = session;
     const commands = (await server.commands(threadId)).length;
     if (server.transport.isChild) await this.parts.runs.set(threadId, { commands });
-    const hasGoal = session.goal?.status === 'active' || this.parts.runs.of(threadId)?.goalWaits === true;
-    // Codex does not pursue a goal past a turn that was stopped or has failed.
-    const pursuing = hasGoal && (session.latest?.status ?? 'completed') === 'completed';
-    return commands > 0 || pursuing || this.hasWorkingChild(threadId);
+    return commands > 0 || this.pursuesGoal(session) || this.hasWorkingChild(threadId);
+  }
+
+  /** Codex does not pursue a goal past a turn that was stopped or has failed. */
+  pursuesGoal({ threadId, goal, latest }: Session): boolean {
+    const hasGoal = goal?.status === 'active' || this.parts.runs.of(threadId)?.goalWaits === true;
+    return hasGoal && (latest?.status ?? 'completed') === 'completed';
   }
 
   /** Only the server's parent asks this, as one subscriber is enough to keep a thread loaded. */

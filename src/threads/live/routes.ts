@@ -221,7 +221,7 @@ export class Routes {
     const heard = connections.loaded.get(threadId);
     const active = heard?.server === server && heard !== before ? heard.active : thread.active;
     const session = sessions.attach(server, { ...thread, active });
-    const last = active && !session.running ? (await home.state(threadId)).lastTurn : null;
+    const last = active && !session.running?.startedAt ? (await home.state(threadId)).lastTurn : null;
     if (last?.status === 'running' && connections.loaded.get(threadId)?.active) {
       session.join(last.id, last.startedAt);
       sessions.onDidChange.fire(threadId);

@@ -146,9 +146,11 @@ export class Session {
     this.onDidChange.fire();
   }
 
-  /** Takes up a turn that was running before we subscribed. */
+  /** Takes up a turn that was running before we subscribed. Its events do not say when it began, so `at` can come later. */
   join(turnId: string, at: number | null): void {
-    if (!this.running && !this.knows(turnId)) this.write({ type: 'turnStarted', turnId, at });
+    const { running } = this;
+    const isNews = running ? running.id === turnId && running.startedAt === null && at !== null : !this.knows(turnId);
+    if (isNews) this.write({ type: 'turnStarted', turnId, at });
   }
 
   /** Takes the running turn's open items from the process that saw them begin. True if any came or went. */

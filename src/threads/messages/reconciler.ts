@@ -224,8 +224,11 @@ export class Reconciler {
       states.includes('accepted') ||
       ((queueLength > 0 || states.includes('queued')) && !stopped);
     if (expecting || session.asking > 0 || lanes.length(threadId) > 1) return false;
-    const kept =
-      (server.transport.isChild && (await retention.keeps(session, server))) || session.backgroundCommands.length > 0;
+    // Only a subscriber knows of a goal, so a window that let go between its turns would show the work as over.
+    const isKept = server.transport.isChild
+      ? await retention.keeps(session, server)
+      : server.transport.kind !== 'daemon' && session.latest !== null && retention.pursuesGoal(session);
+    const kept = isKept || session.backgroundCommands.length > 0;
     return !kept && isIdle() && lanes.length(threadId) === 1;
   }
 }
