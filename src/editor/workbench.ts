@@ -181,7 +181,7 @@ export class Workbench {
     owned.add(trackOpenAiExtension());
     owned.add(trackPalette(threads, choice, pins));
     owned.add(trackActiveThread(threads, panels, pins));
-    owned.add(showTabIcons(threads.catalog, attention, panels, context));
+    owned.add(showTabIcons(threads.views, overview, attention, panels, context));
     owned.add(
       showAlerts(threads.catalog, attention, panels, (id) => boards.isVisible(id), context.globalState, news.named),
     );

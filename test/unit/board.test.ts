@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { placeRows } from '../../src/model/board/board';
 import { foldKey, type Lane, layOutGraph } from '../../src/model/board/forkGraph';
-import { groupOf } from '../../src/model/board/stand';
+import { groupOf, tabIconOf } from '../../src/model/board/stand';
 import { boardRow, boardTask } from '../webview/boardSamples';
 
 const exited = { stage: { type: 'exited', exitCode: 1 }, outdated: false };
@@ -34,6 +34,20 @@ test.for([
   ['done', { task: boardTask({ files: 0 }) }],
 ] as const)('a row is in %s with %j', ([group, fields]) => {
   expect(groupOf(boardRow('a', fields))).toBe(group);
+});
+
+test.for([
+  ['running', { goesOn: 'subagent', unread: true }],
+  ['running', { goesOn: 'goal' }],
+  ['needsYou', { need: 'question', working: true }],
+  ['needsYou', { need: 'plan' }],
+  ['needsYou', { unread: true, task: boardTask({ check: exited }) }],
+  ['failed', { lastTurn: 'failed', need: 'failure' }],
+  ['failed', { lastTurn: 'failed', goesOn: 'reset' }],
+  ['unread', { unread: true, task: boardTask() }],
+  ['idle', {}],
+] as const)("a tab's icon is %s with %j", ([icon, fields]) => {
+  expect(tabIconOf(boardRow('a', fields))).toBe(icon);
 });
 
 test('through any changes every row is drawn once, a held one stays in its group, and no two that stay change places', () => {

@@ -2,7 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { processExists } from '../../base/process/processExists';
-import type { Attention, Catalog } from '../../threads/threads';
+import { tabIconOf } from '../../model/board/stand';
+import type { Attention, Overview, Threads } from '../../threads/threads';
 import type { Panels } from './panels';
 
 /**
@@ -10,7 +11,8 @@ import type { Panels } from './panels';
  * and no API can reach it until it is shown. So the icons are copies that end with the window, and never outlive their fact.
  */
 export function showTabIcons(
-  catalog: Catalog,
+  views: Threads['views'],
+  overview: Overview,
   attention: Attention,
   panels: Panels,
   { extensionPath, globalStorageUri }: vscode.ExtensionContext,
@@ -29,8 +31,7 @@ export function showTabIcons(
 
   function draw(): void {
     for (const { tab, threadId } of panels.tabs.all) {
-      const { status } = catalog.state(threadId);
-      const state = status === 'idle' && attention.unread.has(threadId) ? 'unread' : status;
+      const state = tabIconOf(views.factsOf(threadId, attention));
       if (drawn.get(tab) !== state) tab.iconPath = vscode.Uri.file(fileOf(state));
       drawn.set(tab, state);
     }
@@ -38,7 +39,7 @@ export function showTabIcons(
 
   for (const pid of fs.existsSync(copies) ? fs.readdirSync(copies) : [])
     if (!processExists(Number(pid))) remove(path.join(copies, pid));
-  return vscode.Disposable.from(panels.onDidChange.on(draw), attention.onDidChange.on(draw), {
+  return vscode.Disposable.from(panels.onDidChange.on(draw), overview.onDidChange.on(draw), {
     dispose: () => remove(own),
   });
 }

@@ -122,6 +122,16 @@ const ORDER = Object.keys(STANDS);
 export const byUrgency = (a: StandFacts, b: StandFacts): number =>
   ORDER.indexOf(standOf(a)) - ORDER.indexOf(standOf(b));
 
+/** A tab has few icons, so each stands for a whole group. Waiting for a limit or for `codex exec` is not drawn as work. */
+export function tabIconOf(
+  facts: StandFacts & Pick<ThreadState, 'lastTurn'>,
+): 'needsYou' | 'running' | 'failed' | 'unread' | 'idle' {
+  const [stand, group] = [standOf(facts), groupOf(facts)];
+  if (group === 'needsYou') return stand === 'failure' ? 'failed' : 'needsYou';
+  if (group === 'working' && (stand !== 'goesOn' || canStop(facts))) return 'running';
+  return facts.lastTurn === 'failed' ? 'failed' : facts.unread ? 'unread' : 'idle';
+}
+
 export const GOES_ON_WORDS: Record<NonNullable<ThreadState['goesOn']>, string> = {
   message: 'Sending…',
   queue: 'Waiting to go on',
