@@ -150,6 +150,26 @@ test('tasks that have passed start ticked, and land as they finished and then as
   );
 });
 
+test('Archive and Remove All also names the tasks that are being read, as they may have landed', async ({ panel }) => {
+  const unread = [boardRow('task', { reading: 'first', task: boardTask() }), boardRow('thread', { reading: 'first' })];
+  await panel.send(boardOf([...unread, ...ON_THEIR_WAY]));
+  await panel.button('Archive and Remove All').click();
+  expect(await calls(panel)).toEqual([['', 'tidyLanded', { threadIds: ['task', 'on main'] }]]);
+});
+
+test("a refused Push is shown until the task's target moves", async ({ panel }) => {
+  const landed = (behind: number, words = '') =>
+    boardOf([{ ...ready('a', { branch: branch({ place: 'landed', awaitsPush: true, behind }) }), words }]);
+  await panel.send(landed(0));
+  await panel.button('Push: a').click();
+  const [{ callId }] = await panel.posted('command');
+  await panel.send({ type: 'result', callId, error: { text: 'Pull, and then push again.' } });
+  await panel.send(landed(0, 'Other news'));
+  expect(await panel.text('.board')).toContain('Pull, and then');
+  await panel.send(landed(2));
+  expect(await panel.text('.board')).not.toContain('Pull, and then');
+});
+
 test("Land's question takes a late draft only where the user has not been, and answers with what it shows", async ({
   panel,
 }) => {

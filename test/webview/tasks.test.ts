@@ -94,13 +94,17 @@ test('a task offers what its state calls for, and a result that is out of date o
     'Land',
     'Run Check',
   ]);
-  const overlaps = ['main', undefined].map((target) => ({ other: null, target, files: ['a.js'], conflicts: [] }));
-  for (const behind of [3, 0]) {
+  for (const [behind, conflicts, updates] of [
+    [3, [], ['Update from origin/main']],
+    [0, ['a.js'], ['Update from origin/main']],
+    [0, [], []],
+  ] as const) {
+    const overlaps = ['main', undefined].map((target) => ({ other: null, target, files: ['a.js'], conflicts }));
     await panel.update({ ...asTask({ branch: branch({ behind }) }), overlaps });
     expect((await offered()).filter((name) => /^(Update|Show)/.test(name)).sort()).toEqual([
       'Show Overlap',
       'Show Overlap',
-      'Update from origin/main',
+      ...updates,
     ]);
   }
   await panel.update({ overlaps: [] });
@@ -116,4 +120,16 @@ test('a task offers what its state calls for, and a result that is out of date o
   expect(await offered()).toEqual(['Fork…', 'Send to Codex', 'Review', 'Land']);
   await panel.update(asTask({ landing: LANDINGS.landed, branch: branch({ place: 'landed', awaitsPush: true }) }));
   expect(await offered()).toEqual(['Archive and Remove', 'Review', 'Push', 'Undo Land']);
+});
+
+test("a refused Push is shown until the task's target moves", async ({ panel }) => {
+  const landed = (behind: number) => asTask({ branch: branch({ place: 'landed', awaitsPush: true, behind }) });
+  await panel.show(landed(0));
+  await panel.button('Push').click();
+  const [{ callId }] = await panel.posted('command');
+  await panel.send({ type: 'result', callId, error: { text: 'Pull, and then push again.' } });
+  await panel.update(landed(0));
+  expect(await panel.text('main')).toContain('Pull, and then');
+  await panel.update(landed(2));
+  expect(await panel.text('main')).not.toContain('Pull, and then');
 });

@@ -1,14 +1,17 @@
 import type { VNode } from 'preact';
 import { type BoardRow, byEnd } from '../../model/board/board';
-import { GROUPS, type Group } from '../../model/board/stand';
+import { GROUPS, type Group, groupOf } from '../../model/board/stand';
 import { Button } from '../controls/button';
 import { act } from './state';
 import { isTicked, tick } from './ticks';
 
 /** A group's name, and what can be done to all its rows at once. */
-export function GroupHeading({ group, rows }: { group: Group; rows: BoardRow[] }): VNode {
+export function GroupHeading({ group, everyRow }: { group: Group; everyRow: BoardRow[] }): VNode {
+  const rows = everyRow.filter((row) => groupOf(row) === group);
   const all = rows.every(isTicked);
-  const tidy = (): unknown => act('', { name: 'tidyLanded', args: { threadIds: rows.map(({ id }) => id) } });
+  // A task that is being read may have landed too. The command waits for that, and takes only those that have.
+  const mayHaveLanded = everyRow.filter((row) => row.task && (row.reading || groupOf(row) === 'landed'));
+  const tidy = (): unknown => act('', { name: 'tidyLanded', args: { threadIds: mayHaveLanded.map(({ id }) => id) } });
   return (
     <div class="group-heading">
       <h2>

@@ -111,7 +111,7 @@ export class RowList extends Component<Props> {
             (group) =>
               places[group].length > 0 && (
                 <section key={group} class={`group ${group}`} aria-label={GROUPS[group]}>
-                  <GroupHeading group={group} rows={rows.filter((row) => groupOf(row) === group)} />
+                  <GroupHeading group={group} everyRow={rows} />
                   <ul>{places[group].map((row) => rowIn(group, row))}</ul>
                 </section>
               ),

@@ -17,7 +17,7 @@ export const board = {
   details: signal<ReadonlyMap<string, TurnDetail>>(new Map()),
   problem: signal<string | null>(null),
   /** Why the user's last action failed, and its thread. */
-  error: signal<{ threadId: string; text: string } | null>(null),
+  error: signal<{ threadId: string; name: PanelCommand['name']; text: string } | null>(null),
 };
 
 /** What has not changed stays the same object, and so is not drawn again. */
@@ -29,12 +29,21 @@ function reusing<T extends { id: string }>(before: T[] | null | undefined, after
   });
 }
 
+/** A refused Push asks for a pull, so it is shown only until the target has moved. */
+function dropOutdatedError(view: BoardView): void {
+  const error = board.error.value;
+  if (error?.name !== 'pushTarget') return;
+  const [was, is] = [board.view.value, view].map((each) => each?.rows.find(({ id }) => id === error.threadId));
+  if (JSON.stringify(was?.task?.branch) !== JSON.stringify(is?.task?.branch)) board.error.value = null;
+}
+
 function update({ now, choices, options, view, lanes }: Extract<ToBoard, { type: 'board' }>): void {
   if (view || lanes !== undefined) host.setState({ ...host.getState(), ...choices });
   board.now.value = now;
   board.problem.value = null;
   board.graphOf.value = choices.graphOf;
   if (JSON.stringify(options) !== JSON.stringify(board.options.value)) board.options.value = options;
+  if (view) dropOutdatedError(view);
   if (view) board.view.value = { ...view, rows: reusing(board.view.value?.rows, view.rows) };
   if (lanes !== undefined) board.lanes.value = lanes && reusing(board.lanes.value, lanes);
 }
@@ -67,6 +76,6 @@ export function choose(choices: Partial<BoardChoices>): void {
 export async function act(threadId: string, command: PanelCommand): ReturnType<typeof call> {
   board.error.value = null;
   const error = await call(threadId, command);
-  if (error) board.error.value = { threadId, text: error.text };
+  if (error) board.error.value = { threadId, name: command.name, text: error.text };
   return error;
 }

@@ -20,8 +20,8 @@ interface OverlapsProps {
 /** The forecast for one task. */
 export function Overlaps({ overlaps, branch, idle, run }: OverlapsProps): VNode | null {
   if (overlaps.length === 0) return null;
-  // One update brings both the target and the checkout's changes.
-  const updatable = overlaps.find(({ other }) => !other);
+  // One update brings both the target and the checkout's changes. With neither a lag nor a conflict, it would mend nothing.
+  const updatable = overlaps.find(({ other, conflicts }) => !other && (conflicts.length > 0 || branch?.behind));
   return (
     <ul class="overlaps" aria-label="Forecast">
       {overlaps.slice(0, MOST_SHOWN).map((overlap) => {

@@ -1,7 +1,7 @@
 import { call } from '../../protocol/calls';
 import type { PanelCommand } from '../../protocol/messages';
 import { flushDraft } from './draft';
-import { dropRepeatedError, refusal } from './refusal';
+import { dropErrorOncePulled, dropRepeatedError, refusal } from './refusal';
 import { shown } from './shown';
 
 /**
@@ -16,6 +16,7 @@ export async function run(command: PanelCommand, recover?: (failure: { inOutbox:
   const error = await call(threadId, command);
   if (error && shown.threadId.value === threadId) {
     shown.error.value = error.text;
+    if (command.name === 'pushTarget') dropErrorOncePulled(error.text);
     if (error.inOutbox && 'messageId' in command.args && command.args.messageId) {
       refusal.value = { messageId: command.args.messageId, error: error.text };
       dropRepeatedError();
