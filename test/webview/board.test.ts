@@ -311,6 +311,17 @@ test("the graph's card follows the keys while the pointer rests on another turn"
   expect(await calls(panel)).toEqual([['early', 'rewind', { turnId: 'early.2' }]]);
 });
 
+test("the graph's card stays on its turn while the pointer goes to its buttons", async ({ panel }) => {
+  await panel.send(boardOf([], FAMILY));
+  await panel.page.locator('[data-lane=early] [data-index="0"]').hover();
+  await expect.poll(async () => (await panel.posted('describe')).at(-1)?.turnId).toBe('early.1');
+  for (const name of ['Fork…', 'Fork into Worktree…']) await panel.button(name).click();
+  expect(await calls(panel)).toEqual([
+    ['early', 'fork', { afterTurnId: 'early.1' }],
+    ['early', 'fork', { afterTurnId: 'early.1', worktree: true }],
+  ]);
+});
+
 test('the graph marks a task as landed only once its target has the work', async ({ panel }) => {
   const lanes = [lane('mine', 1, { state: 'committed' }), lane('there', 1, { state: 'committed', hasLanded: true })];
   await panel.send(boardOf([], lanes));
