@@ -21,6 +21,22 @@ fs.mkdirSync('dist', { recursive: true });
 for (const name of Object.keys(PROGRAMS))
   fs.writeFileSync(`dist/${name}.js`, `module.exports = require('./programs.js').${name}();\n`);
 
+// So do the pages, though each has a style sheet of its own.
+const PAGES = {
+  panel: './src/webview/thread/main.tsx',
+  comparison: './src/webview/comparison/main.tsx',
+  board: './src/webview/board/main.tsx',
+};
+const pages = Object.entries(PAGES).map(([name, file]) => `${name}: () => require('${file}')`);
+const onlyStyles = {
+  name: 'only-styles',
+  setup: (build) =>
+    build.onEnd(({ outputFiles = [] }) => {
+      for (const { path: file, contents } of outputFiles)
+        if (!/\.js(\.map)?$/.test(file)) fs.writeFileSync(file, contents);
+    }),
+};
+
 const builds = [
   {
     stdin: { contents: starters.join('\n'), resolveDir: '.' },
@@ -31,14 +47,13 @@ const builds = [
     external: ['vscode'],
   },
   {
-    entryPoints: {
-      panel: 'src/webview/thread/main.tsx',
-      comparison: 'src/webview/comparison/main.tsx',
-      board: 'src/webview/board/main.tsx',
-    },
+    stdin: { contents: `({ ${pages.join(', ')} })[document.currentScript.dataset.page]();`, resolveDir: '.' },
+    outdir: undefined,
+    outfile: 'dist/pages.js',
     target: 'chrome120',
-    loader: { '.ttf': 'file' },
+    loader: { '.css': 'empty' },
   },
+  { entryPoints: PAGES, target: 'chrome120', loader: { '.ttf': 'file' }, write: false, plugins: [onlyStyles] },
 ].map((build) => ({ ...shared, ...build }));
 
 /** The name, source and licence texts of the package in `folder`. */

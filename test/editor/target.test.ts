@@ -68,7 +68,7 @@ test('a command acts on the thread whose diff or panel is in view, names it, and
     .click();
   await page.locator('.monaco-menu').getByRole('menuitem', { name: /^Pin/ }).hover();
   await page.keyboard.press('Enter');
-  await editor.row(/^Tax, pinned/).waitFor();
+  await editor.row(/^Tax, running.* · pinned/).waitFor();
 
   // A run of codex exec has a row while it runs, and none once it is back in its folded group.
   const finishRun = model.slow('Nightly');

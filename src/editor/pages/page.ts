@@ -162,11 +162,10 @@ export abstract class Page<In, Out, Source extends Feed<Out>> {
   }
 }
 
-/** Loads one of the bundles in `dist/` under a policy that admits nothing else: no frames or connections, and only the images that the host sends. */
-function load(webview: vscode.Webview, extensionUri: vscode.Uri, bundle: string): void {
+/** Loads one of the pages in `dist/` under a policy that admits nothing else: no frames or connections, and only the images that the host sends. */
+function load(webview: vscode.Webview, extensionUri: vscode.Uri, page: string): void {
   const dist = vscode.Uri.joinPath(extensionUri, 'dist');
-  const address = (extension: string): string =>
-    webview.asWebviewUri(vscode.Uri.joinPath(dist, `${bundle}.${extension}`)).toString();
+  const address = (file: string): string => webview.asWebviewUri(vscode.Uri.joinPath(dist, file)).toString();
   const nonce = randomUUID();
   const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource}; font-src ${webview.cspSource}; img-src data:`;
   webview.options = { enableScripts: true, enableForms: true, localResourceRoots: [dist] };
@@ -177,8 +176,8 @@ function load(webview: vscode.Webview, extensionUri: vscode.Uri, bundle: string)
 <meta http-equiv="Content-Security-Policy" content="${policy}; form-action 'none'; base-uri 'none'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Codex Threads</title>
-<link rel="stylesheet" href="${address('css')}">
+<link rel="stylesheet" href="${address(`${page}.css`)}">
 </head>
-<body><div id="root"></div><script nonce="${nonce}" src="${address('js')}"></script></body>
+<body><div id="root"></div><script nonce="${nonce}" src="${address('pages.js')}" data-page="${page}"></script></body>
 </html>`;
 }
