@@ -86,6 +86,9 @@ export async function planLanding(
       ...distinct(
         ({ check, target }) => check && `${target} moves only if this passes: ${withUnseenShown(check.script)}`,
       ),
+      ...distinct(
+        ({ setUp }) => setUp && `The set-up may run on this work, outside the sandbox: ${withUnseenShown(setUp)}`,
+      ),
       'Your Git hooks run, and nothing is pushed.',
     ],
     tasks: ready.map(([, task]) => task),

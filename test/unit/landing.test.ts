@@ -150,6 +150,7 @@ test('the set-up runs again only when a dependency has changed, and what it chan
     check: 'test -f built -a -f made; ! grep changed b',
   });
   await bench.tasks({ one: { one: '' }, two: { two: '' }, three: { 'package.json': '{}' } });
+  expect((await bench.landings.preview('one')).setUp).toBe(project.setUp);
   const counts = [];
   for (const id of ['one', 'two', 'three']) counts.push(await bench.land(id).then(() => project.setUps));
   expect([counts, bench.subjects()]).toEqual([

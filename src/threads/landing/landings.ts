@@ -29,6 +29,8 @@ export interface LandPreview {
   head: string;
   work: string;
   check: CheckCommand | null;
+  /** The approved set-up script, which the queue may run on this work before the check. */
+  setUp: string | null;
   /** Its own check has passed, on these very files. */
   hasPassed: boolean;
 }
@@ -107,7 +109,8 @@ export class Landings {
     const commit = place === 'uncommitted' ? await files.previewCommit(threadId) : null;
     const [work, check, job] = [commit?.tree ?? head.tree, scripts.checkCommand(site), jobs.read('check', threadId)];
     const vouches = vouchesFor(job, check?.script, work);
-    const names = { threadId, target: target.name, upstream: target.upstream?.name ?? null };
+    const setUp = (check && this.parts.setUp.approvedFor(site)?.script) ?? null;
+    const names = { threadId, setUp, target: target.name, upstream: target.upstream?.name ?? null };
     // Land does not put the task on top of an upstream that is ahead.
     const clashes = target.onto.commit === target.commit ? standing.clashes : [];
     return { ...names, clashes, commits, commit, leftOut, head: head.commit, work, check, hasPassed: vouches };
