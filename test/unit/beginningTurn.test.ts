@@ -1,7 +1,9 @@
 // The file, the lock and the server's notices each tell of a turn at their own moment.
+
 import { expect, test } from 'vitest';
 import { threadState } from '../../src/model/thread/threadState';
 import { Session } from '../../src/threads/live/session';
+import { continuation } from '../../src/threads/messages/continuation';
 import { Transcripts } from '../../src/threads/status/transcripts';
 
 const turn = (id: string, status: string) => ({ id, status, items: [], startedAt: null });
@@ -38,4 +40,14 @@ test('the first turn since a thread was loaded is running once it is announced',
 test('a turn that ends between the look at its file and at its lock has not lost its writer', async () => {
   expect(await reading([[turn('a', 'running')], [turn('a', 'completed')]])).toEqual(['completed']);
   expect(await reading([[turn('a', 'running')]])).toEqual(['unfinished']);
+});
+
+test("Continue does not take another window's Continue, which ended as it looked, for a turn that was cut off", async () => {
+  const { continueTurn } = continuation({
+    lanes: { run: (_id, work) => work() },
+    settlement: { refresh: async () => ({ lastTurn: turn('b', 'unfinished') }) },
+    catalog: { state: () => ({ cutOff: true }) },
+    transcripts: { read: async () => [turn('b', 'completed')] },
+  });
+  await expect(continueTurn('t')).rejects.toThrow('nothing to continue');
 });

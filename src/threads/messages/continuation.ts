@@ -3,6 +3,7 @@ import { CONTINUE } from '../../model/messages/ourPrompts';
 import { awaitsContinue, type Run } from '../../model/thread/run';
 import type { Runs } from '../live/runs';
 import type { Catalog } from '../status/catalog';
+import type { Transcripts } from '../status/transcripts';
 import { type Outbox, sending } from './outbox';
 import type { QueueController } from './queue/queueController';
 import type { Reconciler } from './reconciler';
@@ -20,6 +21,7 @@ interface Parts {
   runs: Runs;
   sender: Sender;
   settlement: Settlement;
+  transcripts: Transcripts;
 }
 
 /** What the user can do about a turn that ended with its server. */
@@ -34,7 +36,7 @@ export interface Continuation {
 }
 
 export function continuation(parts: Parts): Continuation {
-  const { catalog, lanes, outbox, queue, reconciler, runs, sender, settlement } = parts;
+  const { catalog, lanes, outbox, queue, reconciler, runs, sender, settlement, transcripts } = parts;
   const among = (some: Run[]): string[] =>
     some.flatMap(({ threadId }) => (catalog.state(threadId).need === 'cutOff' ? threadId : []));
   return {
@@ -49,7 +51,11 @@ export function continuation(parts: Parts): Continuation {
       lanes.run(threadId, async () => {
         const found = await settlement.refresh(threadId);
         const { cutOff, queue: before } = catalog.state(threadId, { recorded: found.lastTurn?.status ?? null });
-        if (!cutOff || !found.lastTurn)
+        // Another window's Continue may be just beginning or ending, which at a single look seems a turn with no writer.
+        const [again] = cutOff ? await transcripts.read(threadId, 1) : [];
+        const isStillSo =
+          again?.id === found.lastTurn?.id && ['unfinished', 'interrupted'].includes(again?.status ?? '');
+        if (!isStillSo || !found.lastTurn)
           throw new Error('The last turn was not cut off, so there is nothing to continue.');
         // The id keeps two windows from sending it twice.
         const id = `continue-${found.lastTurn.id}`;
