@@ -37,9 +37,19 @@ test('an approval for the session is not asked for again after a pause', async (
   model.steps('add', (reply) => reply.patch('*** Add File: a.txt\n+one'));
   model.steps('change', (reply) => reply.patch('*** Update File: a.txt\n@@\n-one\n+two'));
   const win = world.open({ kept: true });
-  const id = await win.start('add', { access: 'read-only' });
-  win.actions.answer(id, (await win.request(id)).id, { choice: 'acceptForSession' });
-  await win.settled(id);
+  // The keeper sleeps through the turn, as it can on a busy machine.
+  await win.parts.own.get();
+  const [{ pid }] = win.parts.keepers.local();
+  process.kill(pid, 'SIGSTOP');
+  let id = '';
+  try {
+    id = await win.start('add', { access: 'read-only' });
+    win.actions.answer(id, (await win.request(id)).id, { choice: 'acceptForSession' });
+    await win.settled(id);
+    await win.parts.reconciler.look(id);
+  } finally {
+    process.kill(pid, 'SIGCONT');
+  }
   await staysLoaded(world, win, id);
   await win.send(id, 'change');
   await win.settled(id);

@@ -113,7 +113,8 @@ export function turnActions(parts: Parts, headless: HeadlessRuns): TurnActions {
       if ('choice' in answer && answer.choice === 'cancel')
         stopTheRest(threadId).catch((error: unknown) => parts.warn(messageOf(error)));
       const forSession = 'choice' in answer && answer.choice === 'acceptForSession';
-      if (forSession && catalog.state(threadId).holder !== 'daemon') void runs.set(threadId, { hasState: true });
+      if (forSession && catalog.state(threadId).holder !== 'daemon')
+        sessions.of(threadId).approved = runs.set(threadId, { hasState: true });
       sessions.onDidChange.fire(threadId);
     },
   };

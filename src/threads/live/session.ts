@@ -24,6 +24,8 @@ function mayOutliveTurn(event: Extract<ServerEvent, { type: 'item' | 'delta' }>)
 /** What this window has seen of a thread live. It follows notifications alone, as they can overtake a request's answer. */
 export class Session {
   readonly onDidChange = new Signal();
+  /** Set once this window has given an approval for the session, and resolves when that is on the thread's record. */
+  approved: Promise<void> | null = null;
   /** The server on which we are subscribed. */
   server: AppServer | null = null;
   turns: readonly Turn[] = [];

@@ -228,7 +228,10 @@ export class Reconciler {
     const isKept = server.transport.isChild
       ? await retention.keeps(session, server)
       : server.transport.kind !== 'daemon' && session.latest !== null && retention.pursuesGoal(session);
-    const kept = isKept || session.backgroundCommands.length > 0;
+    // The keeper may not have joined yet, and to join a thread that has no subscriber makes Codex load it afresh.
+    const holdsApproval =
+      !server.transport.isChild && (await session.approved?.then(() => runs.of(threadId)?.hasState));
+    const kept = isKept || holdsApproval || session.backgroundCommands.length > 0;
     return !kept && isIdle() && lanes.length(threadId) === 1;
   }
 }
