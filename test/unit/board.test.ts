@@ -25,6 +25,7 @@ test.for([
   ['working', { task: boardTask({ check: { stage: { type: 'waiting' } } }) }],
   ['needsYou', { task: boardTask({ check: exited }) }],
   ['needsYou', { task: boardTask({ landing: { type: 'returned' } }) }],
+  ['needsYou', { task: boardTask({ landing: { type: 'returned' }, check: { stage: { type: 'running' } } }) }],
   ['working', { task: boardTask({ check: exited, landing: { type: 'queued' } }) }],
   ['ready', { task: boardTask({ check: { ...exited, outdated: true } }) }],
   ['ready', { task: boardTask({ branch: { place: 'committed' }, landing: { type: 'landed' } }) }],

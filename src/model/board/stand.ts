@@ -96,7 +96,8 @@ export function standOf({ need, working, goesOn, unread, rewindCutOff, reading, 
   if (isLanding(task?.landing)) return 'landing';
   if (isUnderWay(task?.setup)) return 'settingUp';
   if (goesOn) return 'goesOn';
-  if (isUnderWay(task?.check)) return 'checking';
+  // A task that was handed back needs the user, whatever its own check, which runs again, is going to say.
+  if (isUnderWay(task?.check) && task?.landing?.type !== 'returned') return 'checking';
   if (task?.setup) return 'setupHeld';
   if (rewindCutOff) return 'rewindCutOff';
   if (reading) return reading === 'again' ? 'finishing' : 'unknown';
