@@ -5,6 +5,7 @@ import type { ArgsOf, Row } from './row';
 import { BRANCH } from './rows/branch';
 import { BROWSING } from './rows/browsing';
 import { CHANGES } from './rows/changes';
+import { COMMENTS } from './rows/comments';
 import { FORK } from './rows/fork';
 import { INSTALLATION } from './rows/installation';
 import { LANDING } from './rows/landing';
@@ -32,7 +33,7 @@ export const GROUPS = {
   "A task's branch": BRANCH,
   Landing: LANDING,
   Worktrees: { ...MOVE, ...WORKTREE },
-  Reviewing: REVIEW,
+  Reviewing: { ...REVIEW, ...COMMENTS },
   Reading: READING,
   Browsing: BROWSING,
   'Codex itself': INSTALLATION,

@@ -45,6 +45,7 @@ import { trackActiveThread } from './panel/activeThreadKey';
 import { Panels } from './panel/panels';
 import type { SideSlot } from './panel/sideSlot';
 import { showTabIcons } from './panel/tabIcons';
+import { commentHandlers } from './review/commentHandlers';
 import { CommentThreads } from './review/commentThreads';
 import { OpenReviews } from './review/openReviews';
 import { reviewHandlers } from './review/reviewHandlers';
@@ -141,7 +142,8 @@ export class Workbench {
       ...forkHandlers(threads, choice, panels),
       fanOutHandler(threads, choice, panels, workspace),
       ...jobHandlers(threads, choice),
-      ...reviewHandlers(threads, choice, submission, reviews, comments, attention),
+      ...reviewHandlers(choice, reviews, attention),
+      ...commentHandlers(threads, choice, submission, comments),
       ...commitHandlers(threads, choice, documents, messageEditors),
       ...landHandlers(threads, choice, workspace, landQuestionFor),
       ...updateHandlers(threads, choice, workspace),
