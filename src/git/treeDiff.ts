@@ -45,8 +45,10 @@ export async function withRenames(
   const shown = new Map(changes.map((change) => [change.path, change]));
   for (let at = 0; at < output.length; at += 3) {
     const [counts, from = '', to = ''] = output.slice(at, at + 3);
-    const added = shown.get(to);
-    if (added && shown.delete(from)) shown.set(to, { ...added, lines: linesOf(counts) });
+    const [added, deleted] = [shown.get(to), shown.get(from)];
+    if (!added || !deleted) continue;
+    shown.delete(from);
+    shown.set(to, { ...added, from, before: deleted.before, lines: linesOf(counts) });
   }
   return [...shown.values()];
 }

@@ -9,6 +9,7 @@ import { TASK } from '../../src/threads/storage/fileFormats';
 import { CHOICES, DRAFT, KEEPER, LAUNCH, MESSAGE, QUEUE_OPTIONS, RUN } from '../../src/threads/storage/formats';
 import { OPERATIONS } from '../../src/threads/storage/operationFormat';
 import { RecordStore } from '../../src/threads/storage/recordStore';
+import { SEEN_FILES } from '../../src/threads/storage/seenFormat';
 import { SETTINGS } from '../../src/threads/storage/settingsFormat';
 import { ACCOUNT, SIGHTING } from '../../src/threads/storage/sightingFormat';
 
@@ -82,6 +83,7 @@ test.for([
   ['v1-sightings', SIGHTING],
   ['v1-sightings', ACCOUNT],
   ['v1-settings', SETTINGS],
+  ['v1-viewed', SEEN_FILES],
   ['v1-keeper', QUEUE_OPTIONS],
 ] as const)('a sample in %s opens whole', ([samples, format], { storage }) => {
   fs.cpSync(path.join(import.meta.dirname, '../fixtures/storage', samples), storage, { recursive: true });

@@ -225,18 +225,23 @@ export async function mergeSteps(
   return conflicts[0]?.reason ?? files.get(asked.path) ?? null;
 }
 
-/** Takes ours, the base and theirs, and gives a text that is merged as far as it can be and has markers round the rest. */
+/**
+ * Takes ours, the base and theirs, and gives a text that is merged as far as it can be. The rest has markers round it, or
+ * is the `winner`'s.
+ */
 export async function conflictText(
   store: Store,
   sides: (Entry | null)[],
   at?: { root: string; name: string },
+  winner?: 'ours' | 'theirs',
 ): Promise<Buffer> {
   const texts = await Promise.all(sides.map((side) => (side ? store.read(side.id) : Buffer.alloc(0))));
   const cwd = at && texts.some(hasCrlf) && ((await store.git.checkoutBehind(at.root)) ?? at.root);
   const model = cwd && (await convertedIn(store.git, cwd, [at.name])).size > 0 && texts[0];
   return store.withScratch(async (folder) => {
     const files = await writeSides(folder, model ? texts.map(withLf) : texts);
-    await store.run(['merge-file', '-L', 'Yours', '-L', 'Base', '-L', 'Incoming', ...files]).catch(unlessOverlap);
+    const how = winner ? [`--${winner}`] : ['-L', 'Yours', '-L', 'Base', '-L', 'Incoming'];
+    await store.run(['merge-file', ...how, ...files]).catch(unlessOverlap);
     const marked = await fs.readFile(path.join(folder, '0'));
     return model ? withEndsOf(model, marked) : marked;
   });

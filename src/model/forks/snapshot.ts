@@ -44,6 +44,8 @@ export interface Change {
 export interface CountedChange extends Change {
   /** Null for a binary file. */
   lines: { added: number; removed: number } | null;
+  /** The path of `before`, where a renamed file is one change. */
+  from?: string;
 }
 
 /** What a diff editor shows. */

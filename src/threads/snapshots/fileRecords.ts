@@ -1,9 +1,11 @@
 import type { Task, TurnFiles } from '../storage/fileFormats';
 import type { OperationLog } from '../storage/operationFormat';
 import type { RecordStore } from '../storage/recordStore';
+import type { SeenFiles } from '../storage/seenFormat';
 
 export interface FileRecords {
   turns: RecordStore<TurnFiles>;
   tasks: RecordStore<Task>;
   operations: RecordStore<OperationLog>;
+  seen: RecordStore<SeenFiles>;
 }

@@ -44,7 +44,7 @@ function loggedFor({ operations }: FileRecords, task: Task): Operation[] {
   return operations.get(task.id)?.operations ?? task.unlogged ?? [];
 }
 
-/** The trees of worktrees, and of the way back from each operation. No limit takes these. */
+/** The trees of worktrees, of the way back from each operation, and of what the user has reviewed. No limit takes these. */
 async function pinned({ records, snapshots }: Parts): Promise<Tree[]> {
   const wanted: Tree[] = [];
   for (const task of records.tasks.values()) {
@@ -73,15 +73,19 @@ async function pinned({ records, snapshots }: Parts): Promise<Tree[]> {
     const step = stepOf(each);
     if ('store' in each && each.store && step) wanted.push(...(await treesOf(snapshots, each.store, [step])));
   }
+  for (const { store, viewed, opened } of records.seen.values())
+    if (await unlessMissing(fs.stat(snapshots.store(store).folder)))
+      wanted.push(...(await treesOf(snapshots, store, [], [...viewed, ...opened])));
   return wanted;
 }
 
 const timeOf = ({ start, end }: TurnFiles): number => (end ?? start)?.at ?? 0;
 const edgesOf = (turns: TurnFiles[]): Tree[] => turns.flatMap(({ start, end }) => [start ?? [], end ?? []].flat());
 
-function readRecords({ records: { turns, tasks, operations } }: Parts, since: number): void {
-  for (const store of [turns, tasks, operations]) store.refresh();
-  if ([turns, tasks, operations].some((store) => store.hasUnreadable(since)))
+function readRecords({ records: { turns, tasks, operations, seen } }: Parts, since: number): void {
+  const stores = [turns, tasks, operations, seen];
+  for (const store of stores) store.refresh();
+  if (stores.some((store) => store.hasUnreadable(since)))
     throw new Error('A record cannot be read, and may still need some of them.');
 }
 
@@ -95,7 +99,7 @@ async function sweep(parts: Parts, since: number, spared: number): Promise<void>
 
 /** Forgets what is older than `days`, but never the fork point of a worktree that still exists, nor a rewind's way back. */
 export async function prune(parts: Parts, days: number, now: number): Promise<void> {
-  const { turns, tasks } = parts.records;
+  const { turns, tasks, seen } = parts.records;
   const since = now - days * DAY_MS;
   readRecords(parts, since);
   for (const turn of turns.values()) if (timeOf(turn) < since) await turns.update(turn.turnId, () => null);
@@ -111,6 +115,8 @@ export async function prune(parts: Parts, days: number, now: number): Promise<vo
     // A removed worktree's files that cannot be deleted must not stop the pruning of snapshots.
     for (const left of [remainsOf, rubbishOf]) await deleteAll(left(worktree.folder)).catch(() => {});
   }
+  for (const { threadId, at } of seen.values())
+    if (at < since && !tasks.get(threadId)) await seen.update(threadId, () => null);
   await sweep(parts, since, now - DAY_MS);
 }
 

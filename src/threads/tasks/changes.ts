@@ -11,7 +11,16 @@ import { type RecordedTurn, reversed, type ShareParts, sharesOf } from '../snaps
 import { turnsFrom } from '../snapshots/turnsFrom';
 import type { Registry } from './registry';
 import { workDifference } from './state/bases';
-import type { Standings } from './state/standings';
+import type { Standing, Standings } from './state/standings';
+
+/** A thread's own changes, up to the files in `tree`. */
+export interface LiveChanges extends OwnDifference {
+  /** Null once its worktree is removed. */
+  root: string | null;
+  tree: string;
+  /** A task's changes to `oversized` files. The store has neither side. */
+  large?: Change[];
+}
 
 /** What turns and forks have changed. */
 export interface Changes {
@@ -19,8 +28,8 @@ export interface Changes {
   turnChanges(threadId: string, turnId: string): Promise<OwnDifference>;
   /** What a fork changed since its fork point, or how it differs from another fork. */
   forkChanges(threadId: string, againstId?: string): Promise<OwnDifference>;
-  /** A thread's own changes, up to the files as they are now in `root`. That is null once its worktree is removed. */
-  liveChanges(threadId: string): Promise<OwnDifference & { root: string | null }>;
+  /** A thread's own changes, up to the files as they are now. */
+  liveChanges(threadId: string): Promise<LiveChanges>;
   /** What it takes to revert the turns that a worktree fork's source has had since the fork point. */
   reversalFor(threadId: string, leaveOut?: LeaveOut): Promise<Reversal>;
   hasStartSnapshot(threadId: string, turnId: string): Promise<boolean>;
@@ -34,6 +43,8 @@ type Parts = ShareParts & { operations: Operations; registry: Registry; rewinds:
 
 export function changes(parts: Parts): Changes {
   const { catalog, transcripts, records, snapshots, recorder, registry } = parts;
+  /** A task has the same standing for as long as its files and its base are the same. */
+  const works = new WeakMap<Standing, LiveChanges>();
 
   /**
    * The turns' own changes, as a diff whose right side is `latest` and whose left side is `latest` with those changes
@@ -90,20 +101,29 @@ export function changes(parts: Parts): Changes {
     return task ? registry.filesOf(task) : (await ownTurns(threadId, false)).latest;
   }
 
-  async function threadChanges(threadId: string, soFar: boolean): ReturnType<Changes['liveChanges']> {
+  async function threadChanges(threadId: string, soFar: boolean): Promise<LiveChanges> {
     const task = records.tasks.get(threadId);
     if (!task) {
       const { recorded, latest } = await ownTurns(threadId, soFar);
-      return { ...(await ownDifference(threadId, recorded, latest)), root: latest.root };
+      return { ...(await ownDifference(threadId, recorded, latest)), root: latest.root, tree: latest.tree };
     }
-    const [files, standing] = await Promise.all([
-      registry.filesOf(task),
-      soFar && !task.last && parts.standings.of(task),
-    ]);
-    const root = task.last ? null : task.worktree.folder;
-    if (standing)
-      return { ...(await workDifference(parts, files, standing)), approximate: task.base.approximate, root };
-    return { ...(await snapshots.difference({ ...task.base, tree: await registry.baseOf(task, files) }, files)), root };
+    const standing = soFar && !task.last && (await parts.standings.of(task));
+    const known = standing && works.get(standing);
+    if (known) return known;
+    const files = await registry.filesOf(task);
+    const place = { root: task.last ? null : task.worktree.folder, tree: files.tree };
+    if (!standing)
+      return {
+        ...(await snapshots.difference({ ...task.base, tree: await registry.baseOf(task, files) }, files)),
+        ...place,
+      };
+    const work = {
+      ...(await workDifference(parts, task, files, standing)),
+      approximate: task.base.approximate,
+      ...place,
+    };
+    works.set(standing, work);
+    return work;
   }
 
   return {

@@ -21,6 +21,7 @@ import type { Transcripts } from '../status/transcripts';
 import { TASK, TURN_FILES, WORKTREE_INTENT } from '../storage/fileFormats';
 import { OPERATIONS } from '../storage/operationFormat';
 import { RecordStore } from '../storage/recordStore';
+import { SEEN_FILES } from '../storage/seenFormat';
 import { type Commit, commit } from './branch/commit';
 import { RunningCommits } from './branch/runningCommits';
 import { type Update, update } from './branch/update';
@@ -95,6 +96,7 @@ export function createFiles(
     turns: new RecordStore(storage, TURN_FILES, warn),
     tasks: new RecordStore(storage, TASK, warn),
     operations: new RecordStore(storage, OPERATIONS, warn),
+    seen: new RecordStore(storage, SEEN_FILES, warn),
   };
   const operations = new Operations(records);
   const privateFolders = [storage, options.home];

@@ -7,6 +7,7 @@ import type { Checks } from './jobs/checks';
 import type { Jobs } from './jobs/jobs';
 import type { SetUp } from './jobs/setUp';
 import type { Registry } from './registry';
+import type { Seen } from './review/seen';
 import type { Reviews } from './reviews';
 import { readEnvironment } from './scripts/environment';
 import { type ProjectScripts, scriptFolders } from './scripts/projectScripts';
@@ -29,6 +30,7 @@ export interface Tasks extends Tidying {
   list(folders: string[]): Promise<ListedTask[]>;
   setUp: Omit<SetUp, 'approvedFor' | 'begin'>;
   reviews: Reviews;
+  seen: Seen;
   jobs: Pick<Jobs, 'cancel' | 'ended' | 'of' | 'onDidMove'>;
   /** `typed` becomes the project's command, unless a setting names one. */
   startCheck(threadId: string, typed?: string): Promise<Job>;
@@ -61,6 +63,7 @@ type Parts = ListParts &
     processes: TaskProcesses;
     scriptRunner: ScriptRunner;
     scripts: ProjectScripts;
+    seen: Seen;
     sender: Sender;
     setUp: SetUp;
     taskViews: TaskViews;
@@ -87,6 +90,7 @@ export function taskControls(parts: Parts, reviews: Reviews): Tasks {
     list: (folders) => listTasks(parts, folders),
     setUp,
     reviews,
+    seen: parts.seen,
     jobs,
     startCheck: (threadId, typed) => checks.start(threadId, typed),
     blameCode: (threadId) => checks.blameCode(threadId),

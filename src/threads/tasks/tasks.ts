@@ -11,6 +11,7 @@ import { JobRunner } from './jobs/jobRunner';
 import { Jobs } from './jobs/jobs';
 import { type SetUp, setUp, setUpWork } from './jobs/setUp';
 import type { RecordedSettings, SettingsSource } from './recordedSettings';
+import { Seen } from './review/seen';
 import { ProjectScripts } from './scripts/projectScripts';
 import { ScriptRunner } from './scripts/scriptRunner';
 import { type LandingOf, TaskViews } from './state/taskViews';
@@ -24,6 +25,7 @@ export interface TaskSide {
   jobs: Jobs;
   scripts: ProjectScripts;
   scriptRunner: ScriptRunner;
+  seen: Seen;
   setUp: SetUp;
   checks: Checks;
   jobRunner: JobRunner;
@@ -48,6 +50,7 @@ export function createTasks(
   const scripts = new ProjectScripts(below, options);
   const scriptRunner = new ScriptRunner({ ...below, jobs, scripts }, options);
   const parts = { ...below, jobs, scripts, scriptRunner, trusted: options.trusted };
+  const seen = new Seen(below);
   const checks = new Checks(parts);
   const jobRunner = new JobRunner(parts, {
     setup: setUpWork(parts),
@@ -65,6 +68,7 @@ export function createTasks(
     jobs,
     scripts,
     scriptRunner,
+    seen,
     checks,
     jobRunner,
     setUp: setUp(parts),
@@ -81,7 +85,7 @@ export function createTasks(
       },
     },
     async closeTasks() {
-      await Promise.all([jobRunner.dispose(), checks.drained()]);
+      await Promise.all([jobRunner.dispose(), checks.drained(), seen.drained()]);
       await Promise.all([jobs.dispose(), scripts.dispose(), below.settings.dispose()]);
     },
   };

@@ -13,6 +13,7 @@ import { NOTHING } from '../../changes/undoHistory';
 import { turnsFrom } from '../../snapshots/turnsFrom';
 import type { Jobs } from '../../tasks/jobs/jobs';
 import type { Registry } from '../../tasks/registry';
+import type { Seen } from '../../tasks/review/seen';
 import type { Inspections } from '../../tasks/state/inspections';
 import type { ArchiveActions } from '../archive';
 import type { ForkActions } from '../forks/fork';
@@ -24,7 +25,14 @@ import { handOverTask, type Rewound, takeBack } from './rewindUndo';
 
 type Parts = SurveyParts &
   LoadParts &
-  PromptParts & { registry: Registry; guard: FolderGuard; inspections: Inspections; jobs: Jobs; lanes: Lanes };
+  PromptParts & {
+    registry: Registry;
+    guard: FolderGuard;
+    inspections: Inspections;
+    jobs: Jobs;
+    lanes: Lanes;
+    seen: Seen;
+  };
 
 const GONE_ON = 'The thread has had another turn since';
 

@@ -10,10 +10,11 @@ import { NOTHING } from '../../changes/undoHistory';
 import { turnsFrom } from '../../snapshots/turnsFrom';
 import type { Jobs } from '../../tasks/jobs/jobs';
 import type { Registry } from '../../tasks/registry';
+import type { Seen } from '../../tasks/review/seen';
 import type { ArchiveActions } from '../archive';
 import type { SurveyParts } from './rewindSurvey';
 
-type Parts = SurveyParts & { registry: Registry; jobs: Jobs; warn(text: string): void };
+type Parts = SurveyParts & { registry: Registry; jobs: Jobs; seen: Seen; warn(text: string): void };
 
 /** `threadId` is the thread to go on in, and `wholeId` the one that has the whole history, if that is another. */
 export interface Rewound extends MergePlan {
@@ -21,14 +22,15 @@ export interface Rewound extends MergePlan {
   wholeId: string | null;
 }
 
-/** Gives one thread's worktree and its check to another in the same folder. It is safe to repeat. */
-export async function handOverTask({ registry, jobs }: Parts, from: string, to: string): Promise<void> {
+/** Gives one thread's worktree, its check and what was reviewed of it to another in the same folder. It is safe to repeat. */
+export async function handOverTask({ registry, jobs, seen }: Parts, from: string, to: string): Promise<void> {
   const check = registry.taskOf(from) && jobs.read('check', from);
   if (check) {
     const { id: _, ...result } = check;
     await jobs.request({ ...result, threadId: to, stage: isActive(check) ? { type: 'waiting' } : check.stage });
     await jobs.change(check, null);
   }
+  await seen.handOver(from, to);
   await registry.handOver(from, to);
 }
 
@@ -79,7 +81,7 @@ export async function takeBack(
     if (conversation === 'revert') await actions.rename(next, title);
     await handOverTask(parts, holder, next);
     if (conversation === 'revert') await actions.rename(holder, `Rewound: ${title}`);
-  }
+  } else if (!holder) await parts.seen.handOver(threadId, next);
   if (!history?.last) await rewinds.amend(threadId, null);
   return { ...merge, threadId: next, wholeId: null };
 }

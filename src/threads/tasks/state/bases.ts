@@ -5,7 +5,14 @@ import { checkedOut, type Files } from '../../../git/store/checkedOut';
 import { mergeEach } from '../../../git/store/mergeEach';
 import { SUBMODULE } from '../../../git/submodules';
 import { treeDiff } from '../../../git/treeDiff';
-import type { Change, CountedChange, Difference, Entry, Snapshot } from '../../../model/forks/snapshot';
+import {
+  type Change,
+  type CountedChange,
+  type Difference,
+  type Entry,
+  type Snapshot,
+  sameEntry,
+} from '../../../model/forks/snapshot';
 import type { Operations } from '../../changes/operations';
 import { recordedBase } from '../../changes/unkept';
 import type { Snapshots } from '../../snapshots/snapshots';
@@ -65,26 +72,31 @@ export async function keepBase(parts: Parts, task: Task, files: Snapshot, standi
 /** The task's work as Git lists it, from the merge base's files and what the task inherited to the files on disk. */
 export async function workDifference(
   { git, snapshots }: Parts,
+  task: Task,
   files: Snapshot,
   standing: Standing,
-): Promise<Difference> {
+): Promise<Difference & { large: Change[] }> {
   const store = snapshots.store(files.store);
   const listed = standing.changes.filter(({ before, after }) => ![before?.mode, after?.mode].includes(SUBMODULE));
-  const [older, onDisk] = await Promise.all([
-    checkedOut(git, store, { ...standing.trial, cwd: files.root }, sideOf(listed, 'before')),
-    store.entriesIn(files.tree),
-  ]);
+  const [onDisk, given] = await Promise.all([store.entriesIn(files.tree), store.entriesIn(task.base.tree)]);
+  // Where the disk has had both sides just as Git stores them, nothing converts the file, and it need not be checked out.
+  const isStored = ({ path, before, after }: Change): boolean =>
+    sameEntry(before, given.get(path) ?? null) && sameEntry(after, onDisk.get(path) ?? null);
+  const others = listed.filter((change) => !isStored(change));
+  const older = await checkedOut(git, store, { ...standing.trial, cwd: files.root }, sideOf(others, 'before'));
+  for (const { path, before } of listed.filter(isStored)) if (before) older.set(path, before);
   const steps = standing.taken.flatMap(({ of }) =>
     listed.some(({ path }) => path === of.path) ? { ...of, into: small(older.get(of.path)) } : [],
   );
   const withInherited = await mergeEach(store, steps, { root: standing.checkout });
   const changes: CountedChange[] = [];
-  const oversized: string[] = [];
-  for (const { path, after, lines } of listed) {
+  const large: Change[] = [];
+  for (const change of listed) {
+    const { path, after, lines } = change;
     const merged = withInherited.get(path);
     const before = merged === undefined || typeof merged === 'string' ? small(older.get(path)) : merged;
-    if (older.get(path) === 'oversized' || (after && !onDisk.has(path))) oversized.push(path);
+    if (older.get(path) === 'oversized' || (after && !onDisk.has(path))) large.push(change);
     else changes.push({ path, before, after: after && (onDisk.get(path) ?? null), lines });
   }
-  return { store: files.store, changes, oversized, approximate: false };
+  return { store: files.store, changes, large, oversized: large.map(({ path }) => path), approximate: false };
 }
