@@ -52,6 +52,9 @@ export function changedBy({ writes, conflicts }: Pick<Merge, 'writes' | 'conflic
 
 export const Status = z.enum(['idle', 'running', 'needsYou', 'failed']);
 
+/** Where the board has a thread. A later release may add values. */
+export const STAND = { stand: z.string(), group: z.string() };
+
 export const Thread = z
   .object({
     id: z.string(),

@@ -37,6 +37,7 @@ import { Board } from './views/board';
 import { Comparison } from './views/comparison';
 import { FamilyGraph } from './views/familyGraph';
 import { type BoardViewer, type Facts, factsOf, Overview } from './views/overview';
+import { Stands } from './views/stands';
 import { UnstartedThread } from './views/unstartedThread';
 import { WatchedThread } from './views/watchedThread';
 import { wire } from './wiring';
@@ -74,6 +75,7 @@ export type { TerminalScript } from './tasks/taskControls';
 export { CleanUpError } from './tasks/tidying';
 export { NoSnapshotError } from './tasks/worktrees/origins';
 export { NoCopyError } from './tasks/worktrees/removal';
+export type { ThreadStand } from './views/stands';
 export type {
   Alert,
   Attention,
@@ -135,6 +137,7 @@ export interface Threads {
   actions: Actions;
   newThreads: Pick<NewThreads, 'choices' | 'choose' | 'defaults' | 'start'>;
   views: Views;
+  stands: Pick<Stands, 'list' | 'of'>;
   installation: Installation;
   account: Pick<Account, 'dismiss' | 'limits' | 'onBrokenFile' | 'onDidChange'>;
   /** Asks Codex afresh. */
@@ -149,7 +152,7 @@ export interface Threads {
 }
 
 /** `status` answers with what is known if a slow action keeps the thread's lane busy for longer than this. */
-const STATUS_PATIENCE_MS = 5000;
+export const STATUS_PATIENCE_MS = 5000;
 
 /** Reads only our own records, and wakes the rest if an earlier window left something. */
 export function openThreads(options: TaskOptions, parts = wire(options)): Threads {
@@ -171,6 +174,18 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
   runs.onDidChange.on(() => hasNews(runs.open()) && onNews.fire());
   const withNews = { threadIds: () => [...list.threadIds(), ...continuing.cutOff()], onDidChange: queue.onDidChange };
   const shown = { ...parts, drafts, plans: new Plans(parts) };
+  const stands = new Stands({ ...shown, status });
+
+  async function status(threadId: string): ReturnType<Messages['status']> {
+    await servers.discover();
+    const looking = reconciler.look(threadId, true);
+    const delayed = lanes.length(threadId) > 1;
+    await (delayed ? Promise.race([looking, sleep(STATUS_PATIENCE_MS, null, { ref: false })]) : looking);
+    if (!catalog.state(threadId).working) await parts.recorder.afterTurn(threadId);
+    const [{ status }, messages] = [catalog.state(threadId), list.undelivered(threadId)];
+    // A message leaves the list once the file has it, which can be before its turn is announced.
+    return { status: !isBusy(status) && (await transcripts.hasBegun(threadId)) ? 'running' : status, messages };
+  }
 
   return {
     catalog,
@@ -178,7 +193,8 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
     queues: queue,
     wake,
     files,
-    tasks: taskControls(parts, reviews),
+    tasks: taskControls({ ...parts, factsOf: (threadId) => stands.facts(threadId) }, reviews),
+    stands,
     landings: parts.landings,
     tidy: tidy(parts, actions, reviews),
     moves: moves(parts),
@@ -198,21 +214,16 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
       saveImage: (mime, content) => attachments.saveImage(mime, content),
       sendAsData: (request) => sendAsData(attachments, sender, request),
       sweep: () => reconciler.sweep(),
-      async status(threadId) {
-        await servers.discover();
-        const looking = reconciler.look(threadId, true);
-        const delayed = lanes.length(threadId) > 1;
-        await (delayed ? Promise.race([looking, sleep(STATUS_PATIENCE_MS, null, { ref: false })]) : looking);
-        if (!catalog.state(threadId).working) await parts.recorder.afterTurn(threadId);
-        const [{ status }, messages] = [catalog.state(threadId), list.undelivered(threadId)];
-        // A message leaves the list once the file has it, which can be before its turn is announced.
-        return { status: !isBusy(status) && (await transcripts.hasBegun(threadId)) ? 'running' : status, messages };
-      },
+      status,
     },
     views: {
       watch,
       watchNew: (key) => new UnstartedThread(newThreads, parts, key),
-      attention: (viewer) => new Attention(catalog, parts, withNews, viewer),
+      attention(viewer) {
+        const attention = new Attention(catalog, parts, withNews, viewer);
+        stands.marks = attention;
+        return attention;
+      },
       board: (viewer) => new Board(shown, viewer),
       overview: (viewer) => new Overview(shown, viewer),
       factsOf: (threadId, attention) => factsOf(shown, threadId, attention),

@@ -29,6 +29,8 @@ test('the public commands take and return the documented shapes', async (context
   assert.equal((await run('cancelMessage', { threadId, messageId: a.id })).state, 'notSent');
   assert.deepEqual(await run('status', { threadId }), {
     status: 'running',
+    stand: 'message',
+    group: 'needsYou',
     messages: [
       { id: b.id, text: 'shape b', state: 'held', as: 'queue', reason: 'the queue is paused' },
       { id: a.id, text: 'shape ä', state: 'notSent', as: 'queue', reason: 'cancelled' },

@@ -24,7 +24,7 @@ test("the board groups this project's threads by their true state, and keeps the
   model.steps('plans', (reply) => reply.say('<proposed_plan>\nDo it.\n</proposed_plan>'));
   const planned = await win.converse(['plans'], { mode: 'plan' });
   model.steps('asks', (reply) => reply.runEscalated('git tag v1', 'It writes to .git.'));
-  model.steps('answers', (reply) => reply.say('## Done\n\nSee [`a.js`](a.js), **twice**.'));
+  model.steps('answers', (reply) => reply.say('## Done\n\n- [x] See [`a.js`](a.js), **twice**.'));
   for (const prompt of ['slow', 'far']) world.onClose(model.slow(prompt));
   await win.converse(['answers']);
   const tasks = [await startTask(world, win, '$ echo 1 > file'), await startTask(world, win, '$ echo 2 > file')];

@@ -162,3 +162,29 @@ test('with the setting on, the first action starts the daemon once, though a ser
   await actions;
   expect([later.catalog.state(id).holder, fs.readFileSync(asked, 'utf8')]).toEqual(['daemon', 'asked\n']);
 });
+
+test.skipIf(onOldest)("a daemon's goal is at work between its turns too", async ({ world, model }) => {
+  const { terminal } = await daemonWithClient(world);
+  const id = await terminal.converse(['goal']);
+  const win = world.open();
+  await attached(win);
+  const first = gate();
+  model.on(
+    ({ threadId }) => threadId === id,
+    (_request, reply) => first.opened.then(() => reply.say('One more step')),
+  );
+  await terminal.actions.goal(id, { objective: 'Port the cart' });
+  await expect.poll(() => win.parts.sessions.live(id)?.goal?.status).toBe('active');
+  // The pause between two turns is too short to catch, so the window is shown the end of one by itself.
+  const { server } = win.parts.sessions.of(id);
+  await expect.poll(() => win.parts.sessions.of(id).running).not.toBeNull();
+  const turnId = win.parts.sessions.of(id).running.id;
+  server.onEvent.fire({ threadId: id, event: { type: 'activity', active: false } });
+  server.onEvent.fire({ threadId: id, event: { type: 'turnEnded', turnId, status: 'completed', at: Date.now() } });
+  await win.parts.reconciler.look(id);
+  await win.parts.lanes.passed(id);
+  expect(win.catalog.state(id).goesOn).toBe('goal');
+  await terminal.actions.goal(id, { clear: true });
+  first.open();
+  await expect.poll(() => win.parts.sessions.live(id)).toBeNull();
+});

@@ -1,11 +1,12 @@
 // A window that takes another's place has only the rollouts, the records and the keeper to go by.
 import { expect, vi } from 'vitest';
-import { groupOf } from '../../src/model/board/stand';
+import { groupOf, standOf } from '../../src/model/board/stand';
 import { type Item, itemText } from '../../src/model/transcript/item';
 import { outcomeOf } from '../../src/model/transcript/outcome';
 import { Projects } from '../../src/threads/threads';
 import { keeperLogs } from '../support/keepers';
 import { gate, type Reply } from '../support/scriptedModel';
+import { callerOf } from '../support/table';
 import { startTask, taskProject } from '../support/tasks';
 import { onOldest, type TestWindow, test, type World } from '../support/world';
 
@@ -109,7 +110,8 @@ test.skipIf(onOldest)(
     );
     model.on('failed', (_request, reply) => reply.fail(400, { message: 'No such model' }));
     model.on('limit', (_request, reply) => reply.usageLimit(LATER));
-    const [answering] = await Promise.all([
+    const [approval, answering] = await Promise.all([
+      begin('approval', (reply) => reply.patch('*** Add File: p.txt\n+hi'), { access: 'read-only' }),
       begin('answering', async (reply) => {
         const answer = reply.stream();
         answer.write('One');
@@ -121,7 +123,6 @@ test.skipIf(onOldest)(
       begin('command', (reply) => reply.run('sleep 600', { yield_time_ms: 30_000 })).then((id) =>
         win.queue(id, 'next'),
       ),
-      begin('approval', (reply) => reply.patch('*** Add File: p.txt\n+hi'), { access: 'read-only' }),
       begin(
         'question',
         (reply) => reply.call('request_user_input_async', { questions: [{ title: 'Which?', options: ['A', 'B'] }] }),
@@ -193,7 +194,32 @@ test.skipIf(onOldest)(
     await Promise.all([old.close(), second.close()]);
     await Promise.all([win.dispose(), beside.dispose()]);
     const next = world.open(SETTINGS);
+    const stands = new Set<string>();
+    next.catalog.onDidChange.on(() => {
+      if (next.catalog.threads.has(approval)) stands.add(standOf(next.views.factsOf(approval)));
+    });
+    // A program has no editor, and is given one answer.
+    const { call } = callerOf(next);
+    const told = async (title: string) => {
+      const { stand, status } = await call('status', { threadId: before[title].row.id });
+      return `${stand}, ${status}`;
+    };
+    const titles = ['approval', 'parent', 'plan', 'question', 'failed', '$ echo wrong > file'];
+    const [listed, ...statuses] = await Promise.all([call('list'), ...titles.map(told)]);
+    expect(statuses).toEqual([
+      'request, needsYou',
+      'goesOn, running',
+      'plan, idle',
+      'question, idle',
+      'failure, failed',
+      'checkFailed, idle',
+    ]);
+    expect(Object.fromEntries(listed.map(({ title, status }) => [title, status]))).toMatchObject({
+      approval: 'needsYou',
+      parent: 'running',
+    });
     await expect.poll(screensOf(world, next, unread).read).toEqual(before);
+    expect([...stands].filter((stand) => stand !== 'unknown')).toEqual(['request']);
 
     goesOn.open();
     await next.item(answering, { text: 'One, two', status: 'running' });

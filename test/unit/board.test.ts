@@ -13,6 +13,8 @@ test.for([
   ['done', { lastTurn: 'failed' }],
   ['needsYou', { need: 'plan' }],
   ['working', { goesOn: 'subagent', unread: true }],
+  ['unknown', { reading: 'server', working: true }],
+  ['needsYou', { reading: 'server', working: true, need: 'request' }],
   ['unknown', { reading: 'first', task: boardTask({ files: null }) }],
   ['working', { reading: 'again', unread: true, task: boardTask({ files: 0 }) }],
   ['needsYou', { task: boardTask({ files: null }) }],

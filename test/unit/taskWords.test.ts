@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { taskFactsOf } from '../../src/model/board/stand';
 import { withNotes, withoutNotes } from '../../src/model/forks/commitMessage';
 import { failureMessage, type Job } from '../../src/model/forks/job';
 import { landingNews, newsKey } from '../../src/model/forks/landingWords';
@@ -8,6 +9,10 @@ import { conflictsMessage, withSide } from '../../src/model/forks/updateConflict
 import { CONTINUE, IMPLEMENT, isOurPrompt } from '../../src/model/messages/ourPrompts';
 import { titleOf } from '../../src/model/thread/prompt';
 import { ASKING, branch, exited, job, task } from '../webview/taskSamples';
+
+const IDLE = { need: null, working: false, goesOn: null, lastTurn: 'completed', reading: null };
+const stateOf = (fields: object, thread: object = {}, keep: object | null = null) =>
+  taskState({ ...IDLE, task: taskFactsOf(task(fields), keep), ...thread }, task(fields));
 
 test('each prompt of ours is known as ours, also as a title', () => {
   const comment = { path: 'a', line: 1, endLine: 1, quote: 'x', text: 'Why?' } as ReviewComment;
@@ -45,9 +50,21 @@ test.for([
   ['empty', { branch: branch({ place: 'empty' }) }],
   ['landed', { branch: branch({ place: 'landed' }), check: exited(1) }],
 ] as const)('an idle task is %s: %j', ([state, fields]) => {
-  expect(taskState({ need: null, working: false, goesOn: null, lastTurn: 'completed' }, task(fields)).state).toBe(
-    state,
-  );
+  expect(stateOf(fields).state).toBe(state);
+});
+
+test("a task's state for programs follows its Keep, its rewind and its plan, as the board does", () => {
+  expect([
+    stateOf({}, {}, { type: 'conflicts', count: 1 }),
+    stateOf({}, { rewindCutOff: true }),
+    stateOf({}, { need: 'plan' }),
+    stateOf({ check: exited(1) }, {}, { type: 'kept' }),
+  ]).toMatchObject([
+    { state: 'needsYou', stand: 'keepOpen', reason: expect.stringContaining('conflict') },
+    { state: 'needsYou', stand: 'rewindCutOff', reason: 'Its rewind was cut off' },
+    { state: 'needsYou', stand: 'plan' },
+    { state: 'ready', stand: 'kept', group: 'done' },
+  ]);
 });
 
 test('a landing is news once it has ended or come to wait, and one notice tells of all', () => {

@@ -1,7 +1,8 @@
 import { expect } from 'vitest';
-import { boardOf, boardRow, NOW } from './boardSamples';
+import { boardOf, boardRow, boardTask, NOW } from './boardSamples';
 import { bundlePanel } from './panelPage';
 import { test as base } from './panelTest';
+import { exited } from './taskSamples';
 
 const test = base.extend({
   // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern
@@ -18,6 +19,8 @@ test('a row says why its thread waits, and offers the way on or out', async ({ p
       boardRow('queued', { need: 'message', unattended: true }),
       boardRow('parent', { goesOn: 'subagent' }),
       boardRow('stopped', { lastTurn: 'interrupted', unread: true }),
+      boardRow('red', { task: boardTask({ check: exited(1) }) }),
+      boardRow('unheard', { working: true, reading: 'server' }),
     ]),
   );
   const names = ['Resume at Reset: limit', 'Dismiss: limit', 'Cancel: armed', 'Implement: plan', 'Run Now: queued'];
@@ -31,5 +34,6 @@ test('a row says why its thread waits, and offers the way on or out', async ({ p
     ['queued', 'resumeQueue', {}],
     ['parent', 'stop', {}],
   ]);
-  expect(await panel.text('[data-thread=stopped] .state')).toBe('Stopped');
+  const states = ['stopped', 'red', 'unheard'].map((id) => panel.text(`[data-thread=${id}] .state`));
+  expect(await Promise.all(states)).toEqual(['Stopped', 'Did not pass', 'Asking Codex…']);
 });

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod/mini';
-import { Disposables } from '../../base/disposables';
 import type { Log } from '../../base/log';
 import { Signal } from '../../base/signal';
 import type { MessageContent } from '../../model/messages/message';
@@ -9,27 +8,24 @@ import type { Goal } from '../../model/thread/goal';
 import type { NamedLimit } from '../../model/thread/limit';
 import type { Choices } from '../../model/thread/newThread';
 import type { Answer, UserRequest } from '../../model/thread/request';
-import type { Mode, Sandbox, ThreadSettings } from '../../model/thread/thread';
+import type { Mode, ThreadSettings } from '../../model/thread/thread';
 import { RefusedError, unlessRefused } from '../errors';
 import { toInput } from '../input';
 import { isTooOld, TESTED_VERSIONS, tooOld, versionIn } from '../version';
 import { resetTime, toLimits } from './limits';
+import { type LoadedThread, toLoadedThread, WireLoaded } from './loadedThread';
 import { DELTAS, type ThreadEvent, toThreadEvent, WireGoal } from './notifications';
 import { CodexQueue, type Request } from './queue';
 import { type Call, Rpc, type RpcId } from './rpc';
 import { toAsked } from './serverRequests';
-import { type Confinement, confinedConfig, retainSettings, toSettings, updateSettings, WireSettings } from './settings';
-import { sandboxAfterStart } from './taskAccess';
+import { type Confinement, confinedConfig, retainSettings, updateSettings } from './settings';
+import { inSandbox, sandboxAfterStart } from './taskAccess';
 import type { Transport } from './transport';
 import type { Warning } from './warnings';
 
 export type ServerEvent = ThreadEvent | { type: 'request'; request: UserRequest; answer(answer: Answer): void };
 
-export interface LoadedThread {
-  id: string;
-  settings: ThreadSettings;
-  active: boolean;
-}
+export type { LoadedThread };
 
 export interface NewThread extends Choices {
   cwd: string;
@@ -50,9 +46,6 @@ const METHOD_NOT_FOUND = -32601;
 const INVALID_PARAMS = -32602;
 
 const Done = z.object({});
-const Loaded = z.extend(WireSettings, {
-  thread: z.object({ id: z.string().check(z.minLength(1)), status: z.object({ type: z.string() }) }),
-});
 const Subject = z.object({
   threadId: z.nullish(z.string()),
   thread: z.optional(z.object({ id: z.string() })),
@@ -113,7 +106,7 @@ export class AppServer {
     const config = { ...(effort && { model_reasoning_effort: effort }), ...(confined && confinedConfig(confined)) };
     const sandbox = confined && (await sandboxAfterStart(this.request, cwd, access, confined));
     const thread = await this.load('thread/start', { cwd, model, sandbox: sandbox ? 'read-only' : access, config });
-    return this.inMode(sandbox ? await this.inSandbox(thread, sandbox) : thread, mode);
+    return this.inMode(sandbox ? await inSandbox(this, thread, sandbox, this.deadlineMs) : thread, mode);
   }
 
   /** Resuming takes the writer lock and runs waiting messages. Returns null when another process holds the thread. */
@@ -287,31 +280,8 @@ export class AppServer {
     return { ...thread, settings };
   }
 
-  /** Codex answers before it has made the change, and what it records meanwhile has the old sandbox. */
-  private async inSandbox(thread: LoadedThread, sandbox: Sandbox): Promise<LoadedThread> {
-    const settings = { ...thread.settings, sandbox, permissionProfile: null };
-    const owned = new Disposables();
-    const applied = new Promise<boolean>((resolve) => {
-      const timer = setTimeout(resolve, this.deadlineMs, false);
-      owned.add({ dispose: () => clearTimeout(timer) });
-      owned.add(
-        this.onEvent.on(({ threadId, event }) => {
-          if (threadId === thread.id && event.type === 'settings') resolve(true);
-        }),
-      );
-    });
-    try {
-      await this.updateSettings(thread.id, settings, thread.settings);
-      if (!(await applied)) throw new Error('Codex did not give the thread its access, so it was not started.');
-    } finally {
-      owned.dispose();
-    }
-    return { ...thread, settings };
-  }
-
   private async load(method: string, params: object): Promise<LoadedThread> {
-    const loaded = await this.requestWithin(LOADING_FACTOR, method, params, Loaded);
-    return { id: loaded.thread.id, settings: toSettings(loaded), active: loaded.thread.status.type === 'active' };
+    return toLoadedThread(await this.requestWithin(LOADING_FACTOR, method, params, WireLoaded));
   }
 
   private receive({ method, params, id }: Call): void {

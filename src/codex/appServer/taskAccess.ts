@@ -1,7 +1,10 @@
 // The access with which a task starts in a project that the user has neither trusted nor distrusted.
 import * as z from 'zod/mini';
-import { ACCESS_MODES, type Access, type Sandbox } from '../../model/thread/thread';
+import { Disposables } from '../../base/disposables';
+import type { Signal } from '../../base/signal';
+import { ACCESS_MODES, type Access, type Sandbox, type ThreadSettings } from '../../model/thread/thread';
 import { Projects, trustIn } from './account';
+import type { LoadedThread } from './loadedThread';
 import type { Request } from './queue';
 import type { Confinement } from './settings';
 
@@ -45,4 +48,36 @@ export async function sandboxAfterStart(
     excludeSlashTmp: closed.excludeSlashTmp || limits?.exclude_slash_tmp === true,
     excludeTmpdirEnvVar: closed.excludeTmpdirEnvVar || limits?.exclude_tmpdir_env_var === true,
   };
+}
+
+interface Server {
+  onEvent: Pick<Signal<{ threadId: string; event: { type: string } }>, 'on'>;
+  updateSettings(threadId: string, settings: ThreadSettings, before: ThreadSettings): Promise<void>;
+}
+
+/** Codex answers before it has made the change, and what it records meanwhile has the old sandbox. */
+export async function inSandbox(
+  server: Server,
+  thread: LoadedThread,
+  sandbox: Sandbox,
+  deadlineMs: number,
+): Promise<LoadedThread> {
+  const settings = { ...thread.settings, sandbox, permissionProfile: null };
+  const owned = new Disposables();
+  const applied = new Promise<boolean>((resolve) => {
+    const timer = setTimeout(resolve, deadlineMs, false);
+    owned.add({ dispose: () => clearTimeout(timer) });
+    owned.add(
+      server.onEvent.on(({ threadId, event }) => {
+        if (threadId === thread.id && event.type === 'settings') resolve(true);
+      }),
+    );
+  });
+  try {
+    await server.updateSettings(thread.id, settings, thread.settings);
+    if (!(await applied)) throw new Error('Codex did not give the thread its access, so it was not started.');
+  } finally {
+    owned.dispose();
+  }
+  return { ...thread, settings };
 }

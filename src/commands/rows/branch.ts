@@ -58,7 +58,7 @@ export const BRANCH = {
       const all = job && job.ranOn?.tree !== tree ? (await files.standings.of(task)).files : tree;
       const check = checkVerdict(job, { tree, files: all, leftOut });
       const notes = [
-        `${plural(paths.length, 'file')} on ${branch}${paths.length > 0 ? `: ${someOf(paths, 3)}` : ''}.`,
+        `${plural(preview.files, 'file')} on ${branch}${paths.length > 0 ? `: ${someOf(paths, 3)}` : ''}.`,
         pending > 0 && `It makes the ${plural(pending, 'commit')} that the update held back again.`,
         preview.isMerge && "It concludes the update's merge.",
         leftOut.length > 0 && `Left out, as not the task's work: ${someOf(leftOut)}.`,

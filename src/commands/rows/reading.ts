@@ -4,8 +4,8 @@ import * as z from 'zod/mini';
 import { CLIENTS } from '../../model/thread/thread';
 import { itemText } from '../../model/transcript/item';
 import { threadMarkdown } from '../../model/transcript/markdownExport';
-import { searchOptions } from '../../threads/threads';
-import { flag, Message, Status, Thread, text, textOrNull, threadId } from '../fields';
+import { STATUS_PATIENCE_MS, searchOptions } from '../../threads/threads';
+import { flag, Message, STAND, Status, Thread, text, textOrNull, threadId } from '../fields';
 import { row } from '../row';
 
 export const FILTERS = { thisProject: flag, promptsOnly: flag, changedFile: text };
@@ -18,7 +18,7 @@ export const READING = {
     effect: 'reads',
     input: {},
     output: z.array(Thread),
-    run: ({ catalog }) => catalog.list(),
+    run: ({ stands }) => stands.list(STATUS_PATIENCE_MS),
   }),
   read: row({
     summary: "Returns the thread's turns, inherited ones included.",
@@ -39,8 +39,8 @@ export const READING = {
       'Returns where the thread stands, and every message that is not yet delivered, in the order they would run.',
     effect: 'reads',
     input: { threadId },
-    output: z.object({ status: Status, messages: z.array(Message) }),
-    run: ({ messages }, args) => messages.status(args.threadId),
+    output: z.object({ status: Status, messages: z.array(Message), ...STAND }),
+    run: ({ stands }, args) => stands.of(args.threadId, STATUS_PATIENCE_MS),
   }),
   find: row({
     summary:

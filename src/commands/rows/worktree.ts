@@ -3,7 +3,7 @@ import * as z from 'zod/mini';
 import { checkPath } from '../../base/disk/userPath';
 import { listOf } from '../../base/words/plural';
 import { TASK_STATES } from '../../model/forks/taskState';
-import { flag, internal, OF_TASK, paths, text, textOrNull, texts, threadId } from '../fields';
+import { flag, internal, OF_TASK, paths, STAND, text, textOrNull, texts, threadId } from '../fields';
 import { applyRemoval, planRemoval } from '../removal';
 import { row } from '../row';
 
@@ -30,6 +30,7 @@ export const WORKTREE = {
         files: paths,
         port: z.nullable(z.number()),
         pullRequest: z.null(),
+        ...STAND,
       }),
     ),
     async run({ tasks }, { cwd }) {

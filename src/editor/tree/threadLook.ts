@@ -56,6 +56,7 @@ function stateOf(
   const color = groupOf(facts) === 'needsYou' ? 'list.warningForeground' : undefined;
   if (stand === 'request' || stand === 'question') return { icon: 'bell-dot', color, word: 'needs you' };
   if (stand === 'plan') return { icon: 'checklist', color, word: 'plan waits' };
+  if (facts.reading === 'server') return { icon: 'loading~spin', word: 'being read' };
   if (working) return { icon: 'loading~spin', color, word: 'running' };
   if (stand === 'goesOn' && goesOn)
     return { icon: canStop(facts) ? 'loading~spin' : 'watch', word: GOES_ON_WORDS[goesOn].toLowerCase() };
@@ -102,9 +103,10 @@ export function threadLook(
   const job = task?.setup
     ? jobWords('setup', task.setup)
     : task?.check && !now.working && jobWords('check', task.check);
+  const isHeard = now.reading !== 'server';
   const words = [
     word,
-    now.status === 'running' ? plain(threads.catalog.activity(thread.id) ?? '', 40) || undefined : undefined,
+    now.status === 'running' && isHeard ? plain(threads.catalog.activity(thread.id) ?? '', 40) || undefined : undefined,
     keep ? keepWords(keep).toLowerCase() : undefined,
     now.rewindCutOff ? 'rewind unfinished' : undefined,
     task?.marked.length ? 'has conflicts' : undefined,
@@ -116,7 +118,7 @@ export function threadLook(
     counted('not sent', 'notSent'),
     counted('unconfirmed', 'unconfirmed'),
     pinned ? 'pinned' : undefined,
-    HOLDERS[now.holder].short ?? client,
+    (isHeard ? HOLDERS[now.holder].short : undefined) ?? client,
     now.working ? undefined : age(thread.updatedAt, Date.now()),
   ];
   const move = fork && threads.files.operations.of(fork, 'move').at(-1);

@@ -65,8 +65,11 @@ export interface TaskFacts {
 export interface StandFacts extends Pick<ThreadState, 'need' | 'working' | 'goesOn'> {
   unread: boolean;
   rewindCutOff: boolean;
-  /** Its files or its last turn have yet to be read: for the `first` time, or `again` since a turn. */
-  reading: 'first' | 'again' | null;
+  /**
+   * Its `server` has yet to say what it is doing. Or its files or its last turn have yet to be read: for the `first` time,
+   * or `again` since a turn.
+   */
+  reading: 'server' | 'first' | 'again' | null;
   task: TaskFacts | null;
 }
 
@@ -90,6 +93,7 @@ const isUnderWay = (job: Job | null | undefined): boolean =>
 
 /** The first line that fits decides. */
 export function standOf({ need, working, goesOn, unread, rewindCutOff, reading, task }: StandFacts): Stand {
+  if (reading === 'server' && need !== 'request' && need !== 'question') return 'unknown';
   if (need === 'message' && task?.setup && !isUnderWay(task.setup)) return 'setupHeld';
   if (need) return need;
   if (working) return 'running';
@@ -116,6 +120,9 @@ function standOfWork({ files, check, keep, branch, landing, blocked }: TaskFacts
   if (files === 0 && !isCommitted(branch)) return null;
   return check && hasFailed(check) && !check.outdated ? 'checkFailed' : 'ready';
 }
+
+/** Whether the stand is one that holds only until something has been read. */
+export const isPending = (stand: Stand): boolean => stand === 'unknown' || stand === 'finishing';
 
 export const groupOf = (facts: StandFacts): Group => STANDS[standOf(facts)];
 

@@ -1,10 +1,11 @@
-import { standOf, taskFactsOf } from '../board/stand';
+import { type Group, groupOf, type Stand, type StandFacts, standOf } from '../board/stand';
 import type { ThreadState } from '../thread/threadState';
 import { isStopped } from './branch';
 import { jobWords } from './job';
 import { isLanding, landingWords } from './landingWords';
 import { someOf } from './snapshot';
 import type { TaskView } from './task';
+import { keepWords } from './undoStep';
 
 export const TASK_STATES = [
   'waiting',
@@ -22,9 +23,11 @@ export interface TaskState {
   state: (typeof TASK_STATES)[number];
   /** Why it needs the user, or what it is at work on besides a turn. */
   reason: string | null;
+  stand: Stand;
+  group: Group;
 }
 
-type Thread = Pick<ThreadState, 'need' | 'working' | 'goesOn' | 'lastTurn'>;
+export type TaskThread = StandFacts & Pick<ThreadState, 'lastTurn'>;
 
 const NEED_WORDS: Record<NonNullable<ThreadState['need']>, string> = {
   request: 'Codex is waiting for an answer',
@@ -35,32 +38,35 @@ const NEED_WORDS: Record<NonNullable<ThreadState['need']>, string> = {
   plan: 'Its plan waits to be implemented',
 };
 
-/** Where a task stands, in a program's terms. A program cannot mark a failed turn as read, so that stays `needsYou`. */
-export function taskState(thread: Thread, task: TaskView): TaskState {
-  const { branch, check, landing, lastUpdate, marked, setup } = task;
-  const needsYou = (reason: string): TaskState => ({ state: 'needsYou', reason });
-  const stand = standOf({
-    ...thread,
-    unread: false,
-    rewindCutOff: false,
-    reading: null,
-    task: taskFactsOf(task, null),
-  });
-  if (stand === 'settingUp') return { state: 'settingUp', reason: null };
-  if (stand === 'setupHeld' && setup) return needsYou(jobWords('setup', setup));
-  if (thread.need) return needsYou(NEED_WORDS[thread.need]);
+/** Why a task is under Needs you. */
+function needOf(thread: TaskThread, { branch, check, landing, lastUpdate, marked, setup }: TaskView): string {
+  const stand = standOf(thread);
+  const keep = thread.task?.keep;
+  if (stand === 'setupHeld' && setup) return jobWords('setup', setup);
+  if (thread.need) return NEED_WORDS[thread.need];
+  if (stand === 'rewindCutOff') return 'Its rewind was cut off';
+  if (stand === 'keepOpen' && keep) return keepWords(keep);
+  if (stand === 'checkFailed' && check) return jobWords('check', check);
+  if (!branch || stand === 'unreadable') return 'Its worktree cannot be read';
+  if (isStopped(branch)) return `Git has stopped in a ${branch.underWay}`;
+  if (lastUpdate === 'cutOff') return 'Its update was cut off';
+  return landing?.type === 'returned' ? landing.reason : `It has conflicts in ${someOf(marked, 3)}`;
+}
+
+function stateOf(thread: TaskThread, task: TaskView): Pick<TaskState, 'state' | 'reason'> {
+  const { branch, check, landing } = task;
+  const [stand, group] = [standOf(thread), groupOf(thread)];
+  if (group === 'needsYou') return { state: 'needsYou', reason: needOf(thread, task) };
+  if (stand === 'settingUp' || stand === 'landed') return { state: stand, reason: null };
   if (stand === 'landing' && isLanding(landing)) return { state: 'landing', reason: landingWords(landing) };
-  if (stand === 'running' || stand === 'goesOn') return { state: 'working', reason: null };
-  if (stand === 'checking' && check) return { state: 'working', reason: jobWords('check', check) };
-  if (!branch) return needsYou('Its worktree cannot be read');
-  if (stand === 'blocked') {
-    if (isStopped(branch)) return needsYou(`Git has stopped in a ${branch.underWay}`);
-    if (lastUpdate === 'cutOff') return needsYou('Its update was cut off');
-    return needsYou(landing?.type === 'returned' ? landing.reason : `It has conflicts in ${someOf(marked, 3)}`);
-  }
-  if (stand === 'returned' && landing?.type === 'returned') return needsYou(landing.reason);
-  if (stand === 'landed') return { state: 'landed', reason: null };
-  if (thread.lastTurn === 'failed') return needsYou(NEED_WORDS.failure);
-  if (stand === 'checkFailed' && check) return needsYou(jobWords('check', check));
-  return { state: branch.place === 'empty' ? 'empty' : 'ready', reason: null };
+  if (group === 'working' || group === 'unknown')
+    return { state: 'working', reason: stand === 'checking' && check ? jobWords('check', check) : null };
+  // That the user has read a failure does not make the work ready for a program.
+  if (thread.lastTurn === 'failed') return { state: 'needsYou', reason: NEED_WORDS.failure };
+  return { state: branch?.place === 'empty' ? 'empty' : 'ready', reason: null };
+}
+
+/** A task's stand, also in the coarser terms that programs had first. */
+export function taskState(thread: TaskThread, task: TaskView): TaskState {
+  return { ...stateOf(thread, task), stand: standOf(thread), group: groupOf(thread) };
 }

@@ -80,6 +80,11 @@ export function threadState(facts: ThreadFacts, now: number): ThreadState {
   return { status, working, goesOn, lastTurn, cutOff, holder, execRun: working ? run : null, queue, need };
 }
 
+/** The status that programs are told. Codex works on for a goal and in a sub-agent, although the thread is in no turn. */
+export function workStatus({ status, goesOn }: Pick<ThreadState, 'status' | 'goesOn'>): ThreadStatus {
+  return status === 'idle' && (goesOn === 'goal' || goesOn === 'subagent') ? 'running' : status;
+}
+
 function whyItGoesOn(facts: ThreadFacts, queue: QueueVerdict, lastTurn: TurnStatus | null): ThreadState['goesOn'] {
   if (facts.queue.messages.some(({ stage }) => stage.state === 'sending' || stage.state === 'accepted'))
     return 'message';

@@ -38,6 +38,8 @@ interface Parts {
 
 const LET_GO_MS = 15_000;
 const POLL_MS = 50;
+/** A request that we cannot read never arrives. */
+const REPEAT_MS = 2000;
 /** Codex says that a new thread is active a moment before it has the rollout without which nobody can subscribe. */
 const FIRST_LINE_TRIES = 20;
 const COMMANDS_ENDED =
@@ -84,10 +86,15 @@ export class Routes {
 
   /** Subscribes to a thread that is working, and in a server of this process's own to any that may have to stay loaded. */
   async follow(threadId: string): Promise<void> {
-    const on = this.parts.connections.loaded.get(threadId);
+    const { connections } = this.parts;
+    const on = connections.loaded.get(threadId);
     const run = this.parts.runs.of(threadId);
     const inCare = on?.server.transport.isChild && !run?.releasing && (run?.hasState || !this.released.has(threadId));
-    if (on?.active || inCare) await this.find(threadId);
+    try {
+      if (on?.active || inCare) await this.find(threadId);
+    } finally {
+      connections.noteHeard(threadId);
+    }
   }
 
   /** As `find`, resuming the thread when nobody holds it. That runs its waiting messages, in `cwd` if given. */
@@ -226,6 +233,8 @@ export class Routes {
       session.join(last.id, last.startedAt);
       sessions.onDidChange.fire(threadId);
     }
+    if (thread.asks && active && connections.unheard.has(threadId))
+      await session.until(() => session.isAsked || !connections.loaded.get(threadId)?.active, REPEAT_MS);
     return { type: 'live', session, server };
   }
 

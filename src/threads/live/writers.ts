@@ -18,6 +18,11 @@ export class Writers {
     home.onDidChangeWriter.on((id) => void this.check([id]));
   }
 
+  /** The threads whose holder may yet turn out to be a server that we can reach. */
+  unnamed(): string[] {
+    return [...this.known].flatMap(([id, writer]) => (writer === 'otherProcess' ? id : []));
+  }
+
   /** As last checked. */
   of(threadId: string): Writer | null {
     return this.connections.loaded.has(threadId) ? null : (this.known.get(threadId) ?? null);

@@ -213,7 +213,7 @@ export class Reconciler {
 
   /** Whether this process has no more need of the thread. */
   private async isDone(session: Session, { queueLength, stopped }: Found): Promise<boolean> {
-    const { connections, lanes, outbox, retention, runs } = this.parts;
+    const { catalog, connections, isKeeper, lanes, outbox, retention, runs } = this.parts;
     const { threadId, server } = session;
     const isIdle = (): boolean => !session.running && !connections.loaded.get(threadId)?.active;
     if (!server || !isIdle()) return false;
@@ -225,9 +225,11 @@ export class Reconciler {
       ((queueLength > 0 || states.includes('queued')) && !stopped);
     if (expecting || session.asking > 0 || lanes.length(threadId) > 1) return false;
     // Only a subscriber knows of a goal, so a window that let go between its turns would show the work as over.
-    const isKept = server.transport.isChild
-      ? await retention.keeps(session, server)
-      : server.transport.kind !== 'daemon' && session.latest !== null && retention.pursuesGoal(session);
+    const followsGoal =
+      server.transport.kind === 'daemon'
+        ? !isKeeper && catalog.state(threadId).goesOn === 'goal'
+        : session.latest !== null && retention.pursuesGoal(session);
+    const isKept = server.transport.isChild ? await retention.keeps(session, server) : followsGoal;
     // The keeper may not have joined yet, and to join a thread that has no subscriber makes Codex load it afresh.
     const holdsApproval =
       !server.transport.isChild && (await session.approved?.then(() => runs.of(threadId)?.hasState));

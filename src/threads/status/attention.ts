@@ -51,6 +51,8 @@ export class Attention {
     this.dismissed = new Set(viewer.dismissed);
     this.sightings = sightings;
     for (const id of sightings.asking()) this.noticeQuestion(id);
+    for (const { id, lastTurnStatus } of catalog.threads.values())
+      if (lastTurnStatus === 'running' && catalog.state(id).working) this.working.add(id);
     this.owned.add(sightings.onQuestion.on((id) => this.noticeQuestion(id)));
     this.owned.add(catalog.onDidChange.on((ids) => this.follow(ids)));
     this.owned.add(messages.onDidChange.on(() => this.onDidChange.fire([])));

@@ -13,7 +13,7 @@ import {
   type ThreadSettings,
   type ThreadSummary,
 } from '../../model/thread/thread';
-import { type ThreadFacts, type ThreadState, threadState } from '../../model/thread/threadState';
+import { type ThreadFacts, type ThreadState, threadState, workStatus } from '../../model/thread/threadState';
 import { activityOf } from '../../model/transcript/activity';
 import type { Turn } from '../../model/transcript/transcript';
 import type { RolloutHome } from '../../rollouts/rolloutHome';
@@ -51,7 +51,7 @@ export class Catalog {
     private readonly attempts: () => ReadonlyMap<string, string>,
     private readonly retainedByRewinds: () => ReadonlySet<string>,
   ) {
-    const { home, runs, sessions, writers } = live;
+    const { connections, home, runs, sessions, writers } = live;
     this.threads = home.threads;
     this.homePath = home.path;
     home.onDidChange.on((ids) => {
@@ -60,6 +60,12 @@ export class Catalog {
     });
     for (const { onDidChange } of [writers, sessions, runs])
       onDidChange.on((id) => this.onDidChange.fireSoon(this.withAncestors([id])));
+    connections.onDidLearn.on((id) => {
+      const ids = id
+        ? [id]
+        : [...this.threads.values()].flatMap((each) => (each.lastTurnStatus === 'running' ? each.id : []));
+      this.onDidChange.fireSoon(this.withAncestors([...ids, ...(id ? [] : writers.unnamed())]));
+    });
     sessions.onEvent.on(({ session, event }) => {
       if (event.type === 'item') this.onActivity.fireSoon(session.threadId);
       else if (event.type !== 'usage') this.onDidChange.fireSoon(this.withAncestors([session.threadId]));
@@ -92,7 +98,7 @@ export class Catalog {
     await this.refresh();
     return [...this.threads.values()].sort(byRecency).map((thread) => {
       const { id, title, name, cwd, kind, archived, forkedFromId, parentThreadId, updatedAt } = thread;
-      const { status } = this.state(id);
+      const status = workStatus(this.state(id));
       return { id, title, name, cwd, kind, archived, forkedFromId, parentThreadId, status, updatedAt };
     });
   }
@@ -182,11 +188,24 @@ export class Catalog {
       requests: session?.requests.length ?? 0,
       childRequests: this.childRequests(threadId).length,
       childWorks: this.hasWorkingChild(threadId),
-      hasGoal: session !== null && (session.goal?.status === 'active' || run?.goalWaits === true),
+      // Codex pursues no goal in Plan mode.
+      hasGoal:
+        session !== null &&
+        session.settings?.mode !== 'plan' &&
+        (session.goal?.status === 'active' || run?.goalWaits === true),
       archived: summary?.archived ?? false,
       queue: this.queueOf(threadId),
     };
     return threadState(Object.assign(facts, known), Date.now());
+  }
+
+  /** Whether `state` is still a guess, as the server that may have the thread or its sub-agents has yet to be asked. */
+  isUnheard(threadId: string): boolean {
+    const { connections, writers } = this.live;
+    const { areFound, loaded, unheard } = connections;
+    const mayRun = this.threads.get(threadId)?.lastTurnStatus === 'running' && writers.of(threadId) !== 'exec';
+    if (!areFound && mayRun && !loaded.has(threadId)) return true;
+    return [...unheard, ...(areFound ? [] : writers.unnamed())].some((id) => this.lineage(id).includes(threadId));
   }
 
   /** What its turn is doing now. A rollout has only finished items, so it is null where no server tells us. */

@@ -80,7 +80,7 @@ export class Board {
       unread,
       rewindCutOff,
       reading,
-      words: turn?.words ?? '',
+      words: (reading !== 'server' && turn?.words) || '',
       startedAt: turn?.startedAt ?? null,
       endedAt: turn?.endedAt ?? null,
       resetsAt: queue.resumeAt ?? (queue.state.type === 'failed' ? queue.state.failure : turn)?.resetsAt ?? null,

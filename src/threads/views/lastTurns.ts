@@ -40,7 +40,8 @@ function editedLines({ items }: Turn): Lines | null {
 /** The start of an answer, without its tables and the commonest marks of Markdown. */
 function gistOf(answer: string): string {
   const start = answer.slice(0, ANSWER_CHARACTERS).replace(/^\|.*$/gm, '');
-  return oneLine(start.replace(/^(#+|[-*>]|```\w*)\s+|\*\*|`/gm, '').replace(/\[([^\]]*)\]\([^)]*\)/g, '$1'));
+  const marks = /^[ \t]*(?:[-*+]|\d+[.)])\s+\[[ xX]\]\s+|^(#+|[-*>]|```\w*)\s+|\*\*|`/gm;
+  return oneLine(start.replace(marks, '').replace(/\[([^\]]*)\]\([^)]*\)/g, '$1'));
 }
 
 function wordsOf(turn: Turn): string {

@@ -37,10 +37,13 @@ export interface BoardViewer {
   readonly projects: Projects;
 }
 
+/** What the user has seen and dismissed. */
+export type Marks = Pick<Attention, 'dismissed' | 'state' | 'unread'>;
+
 export type Facts = StandFacts & ThreadState;
 
 /** All that `standOf` goes by. Without `attention`, nothing counts as unread, and a plan does not wait. */
-export function factsOf(parts: OverviewParts, id: string, attention?: Attention): Facts {
+export function factsOf(parts: OverviewParts, id: string, attention?: Marks): Facts {
   const { catalog, files, inspections, plans, taskViews } = parts;
   const task = files.taskOf(id)?.last === null ? taskViews.of(id, true) : null;
   const unread = attention?.unread.has(id) ?? false;
@@ -55,7 +58,9 @@ export function factsOf(parts: OverviewParts, id: string, attention?: Attention)
     ...(attention?.state(id, { planWaits }) ?? catalog.state(id)),
     unread,
     rewindCutOff: isCutOff(files.rewinds.stateOf(id)),
-    reading: (task && inspections.awaited(id)) ?? (plan === undefined ? 'first' : null),
+    reading: catalog.isUnheard(id)
+      ? 'server'
+      : ((task && inspections.awaited(id)) ?? (plan === undefined ? 'first' : null)),
     task: task && taskFactsOf(task, files.keepStates.of(id, true)),
   };
 }

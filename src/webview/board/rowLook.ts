@@ -116,6 +116,7 @@ export function lookOf(row: BoardRow, now: number): Look {
     }
     case 'finishing':
     case 'unknown':
+      if (row.reading === 'server') return look('loading', 'Asking Codex…');
       return look('loading', task ? 'Reading its files…' : 'Reading its last turn…');
     case 'rewindCutOff':
       return look('warning', 'Rewind unfinished', OPEN);
@@ -140,7 +141,7 @@ export function lookOf(row: BoardRow, now: number): Look {
     case 'checkFailed':
       return look(
         'error',
-        ended,
+        ended === 'Done' ? 'Did not pass' : ended,
         task?.check && isForCodex(task.check) ? ['Send to Codex', 'sendCheck'] : OPEN,
         REVIEW,
         LAND,
@@ -152,7 +153,7 @@ export function lookOf(row: BoardRow, now: number): Look {
         return look('warning', keepWords(task.keep), ['Resolve…', 'resolveConflicts']);
       const [icon, state] = task?.keep
         ? [KEEP_ICONS[task.keep.type], keepWords(task.keep)]
-        : ['git-pull-request', ended];
+        : ['git-pull-request', stand === 'checking' && ended === 'Done' ? 'Being checked' : ended];
       return look(icon, state, REVIEW, LAND);
     }
     case 'unread':

@@ -37,7 +37,9 @@ function stateOf(attempt: Attempt): { icon: string; text: string } {
   if (lastTurn === 'unfinished') return { icon: 'debug-disconnect', text: 'Interrupted' };
   // That a turn has ended says nothing of whether its work is right, so only a check earns a tick.
   const icon = ['check', 'circle-filled', 'error'][checkRank(task)] ?? '';
-  return lastTurn ? { icon, text: 'Done' } : { icon: 'circle-large-outline', text: 'Not started' };
+  return lastTurn
+    ? { icon, text: icon === 'error' ? 'Did not pass' : 'Done' }
+    : { icon: 'circle-large-outline', text: 'Not started' };
 }
 
 /** Each child is one row of the comparison's grid, so that the same facts line up across forks. */

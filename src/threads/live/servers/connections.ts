@@ -27,9 +27,15 @@ export class Connections {
   readonly onWillConnect = new Signal<AppServer>();
   readonly onDidConnect = new Signal<AppServer>();
   readonly onDidClose = new Signal<AppServer>();
+  /** Fires when a thread has left `unheard`, and with null once `areFound` is set. */
+  readonly onDidLearn = new Signal<string | null>();
   /** Whether or not we are subscribed. */
   readonly loaded = new Map<string, Loaded>();
   readonly origins = new Map<AppServer, Origin>();
+  /** The threads that a server had when we connected, until it has told what they are doing. */
+  readonly unheard = new Set<string>();
+  /** The servers that were running when this process began have been looked for. */
+  areFound = false;
   private disposed = false;
 
   constructor(private readonly options: { clientVersion: string; timings: Timings; log: Log }) {}
@@ -58,9 +64,11 @@ export class Connections {
         this.onDidClose.fire(server);
       });
       for (const threadId of transport.kind === 'private' ? [] : await server.loadedThreads()) {
-        // The list does not say which threads are running, so each is taken to be. Subscribing then tells, and an idle
-        // thread is let go again.
-        if (!this.loaded.has(threadId)) this.receive(server, threadId, { type: 'activity', active: true });
+        if (this.loaded.has(threadId)) continue;
+        // The list does not say which threads are running, so each is treated as if it were. Subscribing then tells, and
+        // an idle thread is let go again.
+        this.unheard.add(threadId);
+        this.receive(server, threadId, { type: 'activity', active: true });
       }
       this.onDidConnect.fire(server);
       return server;
@@ -68,6 +76,15 @@ export class Connections {
       await this.close(server);
       throw error;
     }
+  }
+
+  noteFound(): void {
+    this.areFound = true;
+    this.onDidLearn.fire(null);
+  }
+
+  noteHeard(threadId: string): void {
+    if (this.unheard.delete(threadId)) this.onDidLearn.fire(threadId);
   }
 
   setLoaded(threadId: string, server: AppServer, active: boolean): void {

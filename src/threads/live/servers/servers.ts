@@ -21,6 +21,7 @@ const DAEMON_INSTALL_MS = 120_000;
 export class Servers {
   private readonly connector: DaemonConnector;
   private attaching: Promise<AppServer | null> | null = null;
+  private hasBegun = false;
   private daemonRetryAt = 0;
   private daemonStart: Promise<AppServer | null> | null = null;
   private looking = { retryAt: 0, failures: 0 };
@@ -42,7 +43,11 @@ export class Servers {
 
   /** Connects to every server that is running, so that the threads which they hold are known. Never rejects. */
   async discover(): Promise<void> {
+    // A later call passes over a server that is connected but has yet to list its threads.
+    const isFirst = !this.hasBegun;
+    this.hasBegun = true;
     const [daemon] = await Promise.all([this.daemon(), this.own.attach()]);
+    if (isFirst) this.connections.noteFound();
     if (daemon && !this.options.role) this.signIns.checkDaemon(daemon).catch(() => {});
   }
 

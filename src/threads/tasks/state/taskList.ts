@@ -1,6 +1,6 @@
 import { findCheckout } from '../../../git/checkout';
 import type { Git } from '../../../git/git';
-import { type TaskState, taskState } from '../../../model/forks/taskState';
+import { type TaskState, type TaskThread, taskState } from '../../../model/forks/taskState';
 import type { Catalog } from '../../status/catalog';
 import type { Registry } from '../registry';
 import type { Inspections } from './inspections';
@@ -19,6 +19,8 @@ export interface ListedTask extends TaskState {
 
 export interface ListParts {
   catalog: Catalog;
+  /** Resolves once the thread's stand is known. */
+  factsOf(threadId: string): Promise<TaskThread>;
   git: Git;
   inspections: Inspections;
   registry: Registry;
@@ -27,7 +29,7 @@ export interface ListParts {
 
 /** The tasks that have a worktree in the repositories of these folders, oldest first, as Git has them now. */
 export async function listTasks(parts: ListParts, folders: string[]): Promise<ListedTask[]> {
-  const { catalog, git, inspections, registry, taskViews } = parts;
+  const { catalog, factsOf, git, inspections, registry, taskViews } = parts;
   const [checkouts] = await Promise.all([
     Promise.all(folders.map((folder) => findCheckout(git, folder))),
     catalog.refresh(),
@@ -38,13 +40,14 @@ export async function listTasks(parts: ListParts, folders: string[]): Promise<Li
   for (const task of present.sort((a, b) => a.base.at - b.base.at)) {
     const { id: taskId, threadId, worktree } = task;
     const found = await inspections.read(task);
+    const facts = await factsOf(threadId);
     const view = taskViews.of(threadId, true);
     if (!view) continue;
     listed.push({
       taskId,
       threadId,
       title: catalog.title(threadId),
-      ...taskState(catalog.state(threadId), view),
+      ...taskState(facts, view),
       cwd: catalog.threads.get(threadId)?.cwd ?? worktree.folder,
       branch: view.branch?.name ?? null,
       target: view.branch?.target ?? task.target,
