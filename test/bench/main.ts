@@ -11,6 +11,7 @@ import { inEditor } from './inEditor';
 import { keepFiles } from './keepFiles';
 import { land } from './land';
 import { manyThreads } from './manyThreads';
+import { review } from './review';
 import { steerLatency } from './steerLatency';
 import { streaming } from './streaming';
 import { taskBranch } from './taskBranch';
@@ -34,6 +35,7 @@ const groups: Record<string, (bench: Bench) => Promise<void>> = {
   forks: forkFiles,
   keep: keepFiles,
   branch: taskBranch,
+  review,
   land,
   board,
   editor: inEditor,

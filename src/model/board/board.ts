@@ -32,6 +32,8 @@ export interface BoardRow extends StandFacts {
   resetsAt: number | null;
   /** A task's own changes, and otherwise those of the last turn. */
   lines: Lines | null;
+  /** How many of a task's files are not viewed. */
+  unseen?: number | null;
   /** `fixing` is such as "fixing, try 2 of 3". `isAttempt`: it is one of several, of which one is to be chosen. */
   task: (TaskFacts & { fixing: string | null; isAttempt: boolean }) | null;
   request: UserRequest | null;

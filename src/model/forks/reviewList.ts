@@ -1,6 +1,7 @@
 // The files of a review: their order, their badges, and the words for how much is left.
 import { plural } from '../../base/words/plural';
-import type { CountedChange } from './snapshot';
+import type { OwnDifference } from './authorship';
+import { type CountedChange, sameEntry, someOf } from './snapshot';
 
 /** A file of the work. One whose change was seen and has gone since has the same `before` and `after`. */
 export interface ReviewFile extends CountedChange {
@@ -12,7 +13,7 @@ export interface ReviewFile extends CountedChange {
   stamp?: string;
 }
 
-export interface ReviewList {
+export interface ReviewList extends Pick<OwnDifference, 'shares'> {
   threadId: string;
   store: string;
   /** Null once the worktree is removed. */
@@ -22,6 +23,8 @@ export interface ReviewList {
   files: ReviewFile[];
   /** The user has marked some of the work before. */
   hasEarlier: boolean;
+  /** Files in a shared checkout that are too large for anyone to know whether the thread changed them. */
+  uncompared: string[];
 }
 
 const GENERATED = [
@@ -41,7 +44,7 @@ export function inReviewOrder(a: ReviewFile, b: ReviewFile): number {
 
 /** Its change was seen, and the work no longer has it. */
 export function isReverted({ before, after, from, stamp }: ReviewFile): boolean {
-  return !from && !stamp && before?.id === after?.id && before?.mode === after?.mode;
+  return !from && !stamp && sameEntry(before, after);
 }
 
 /** What its diff shows. */
@@ -71,3 +74,8 @@ export function pathsOf(files: ReviewFile[], sinceReview: boolean): string[] {
 }
 
 export const unseenWords = (count: number): string => `${plural(count, 'file')} new to you`;
+
+export function unseenSentence({ files }: ReviewList): string | null {
+  const unseen = files.flatMap(({ path, news }) => (news ? path : []));
+  return unseen.length > 0 ? `${unseenWords(unseen.length)}: ${someOf(unseen, 3)}.` : null;
+}

@@ -7,10 +7,11 @@ import type { ThreadSummary } from '../../model/thread/thread';
 import type { Account } from '../live/servers/account';
 import type { Transcripts } from '../status/transcripts';
 import type { Drafts } from '../storage/drafts';
+import type { Seen } from '../tasks/review/seen';
 import { LastTurns } from './lastTurns';
 import { type BoardViewer, type Facts, Overview, type OverviewParts } from './overview';
 
-type Parts = OverviewParts & { account: Account; drafts: Drafts; transcripts: Transcripts };
+type Parts = OverviewParts & { account: Account; drafts: Drafts; seen: Seen; transcripts: Transcripts };
 
 /** The day's work, from the state that the tree and the panels show. It does nothing once it is disposed. */
 export class Board {
@@ -25,8 +26,8 @@ export class Board {
   ) {
     this.lastTurns = new LastTurns(parts);
     this.overview = this.owned.add(new Overview(parts, viewer));
-    const { account, catalog, files } = parts;
-    const sources = [account, files.forecast, this.lastTurns, this.overview];
+    const { account, catalog, files, seen } = parts;
+    const sources = [account, files.forecast, seen, this.lastTurns, this.overview];
     for (const signal of [catalog.onActivity, ...sources.map(({ onDidChange }) => onDidChange)])
       this.owned.add(signal.on(() => this.onDidChange.fire()));
   }
@@ -87,6 +88,7 @@ export class Board {
       messages: { queued: count('queued'), held: count('held'), undecided: count('notSent', 'unconfirmed') },
       unattended: queue.state.type === 'unattended',
       lines: task ? ownLines : (turn?.lines ?? null),
+      unseen: task && !working && task.branch?.place !== 'landed' ? this.parts.seen.count(id) : null,
       task: facts.task && {
         ...facts.task,
         fixing: task && taskFixWords(task),

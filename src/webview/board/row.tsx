@@ -7,6 +7,7 @@ import { GROUPS, type Group, groupOf } from '../../model/board/stand';
 import { isCommitted } from '../../model/forks/branch';
 import { hasPassed, jobWords } from '../../model/forks/job';
 import { isLanding, showsOwnCheck } from '../../model/forks/landingWords';
+import { unseenWords } from '../../model/forks/reviewList';
 import { Button, IconButton } from '../controls/button';
 import { Icon } from '../controls/icon';
 import { ThreadLink } from '../controls/link';
@@ -121,7 +122,7 @@ export const Row = memo(({ row, movesTo }: RowProps): VNode => {
   );
 });
 
-function Facts({ row: { messages, lines, task, working, startedAt, endedAt } }: { row: BoardRow }): VNode {
+function Facts({ row: { messages, lines, unseen, task, working, startedAt, endedAt } }: { row: BoardRow }): VNode {
   const check = !working && showsOwnCheck(task) && task?.check;
   const counts = [
     task?.fixing,
@@ -140,6 +141,7 @@ function Facts({ row: { messages, lines, task, working, startedAt, endedAt } }: 
         </span>
       )}
       {lines && <LineCounts {...lines} />}
+      {unseen ? <span>{unseenWords(unseen)}</span> : null}
       <Time since={working ? startedAt : endedAt} running={working} />
     </div>
   );

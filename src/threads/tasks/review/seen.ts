@@ -9,6 +9,7 @@ import { inReviewOrder, isGenerated, type ReviewFile, type ReviewList } from '..
 import { type Change, sameEntry, someOf } from '../../../model/forks/snapshot';
 import type { FileRecords } from '../../snapshots/fileRecords';
 import type { Snapshots } from '../../snapshots/snapshots';
+import type { Catalog } from '../../status/catalog';
 import type { SeenFile, SeenFiles } from '../../storage/seenFormat';
 import type { Changes, LiveChanges } from '../changes';
 import type { Inspections } from '../state/inspections';
@@ -17,8 +18,11 @@ import { baseIn, onPresentBase, type Work, withNews } from './news';
 const GENERATED = 'linguist-generated';
 /** No blob has a large file's content, so only the presence of each side is told. */
 const LARGE = { mode: '100644', id: '' };
+/** The list of a task with this many files is read as soon as a screen has shown the task, so that it opens at once. */
+const MANY_FILES = 100;
 
 interface Parts {
+  catalog: Pick<Catalog, 'state'>;
   files: Pick<Changes, 'liveChanges'>;
   inspections: Inspections;
   records: FileRecords;
@@ -49,6 +53,10 @@ export class Seen {
 
   constructor(private readonly parts: Parts) {
     parts.records.seen.onDidChange.on(({ threadId }) => this.onDidChange.fireSoon(threadId));
+    parts.inspections.onDidRead.on(({ task: { threadId, last }, paths }) => {
+      if (paths.length >= MANY_FILES && !last && !parts.catalog.state(threadId).working)
+        this.list(threadId).catch(() => {});
+    });
   }
 
   /** As the files are now. From now on, other windows' marks are followed too. */
@@ -69,6 +77,7 @@ export class Seen {
     const { inspections, records } = this.parts;
     const task = records.tasks.get(threadId);
     const found = task && !task.last ? inspections.of(task, true) : null;
+    records.seen.watch();
     const record = records.seen.get(threadId);
     if (!found || !record) return found?.changes?.files ?? null;
     const known = this.counts.get(threadId);
@@ -125,12 +134,15 @@ export class Seen {
   }
 
   /** Marks the opened files, or that one of them, each as it was when it was opened. */
-  async markOpened(threadId: string, only?: string): Promise<void> {
-    const record = this.parts.records.seen.get(threadId);
-    if (!record) return;
-    await this.change(record, ({ viewed, opened }) => {
-      const files = opened.filter((each) => each.path === (only ?? each.path));
-      return { viewed: [...without(viewed, files), ...files], opened: without(opened, files) };
+  markOpened(threadId: string, only?: ReviewFile): Promise<void> {
+    return this.lanes.run(threadId, async () => {
+      const record = this.parts.records.seen.get(threadId);
+      if (!record) return;
+      await this.write(record, ({ viewed, opened }) => {
+        const files = opened.filter((each) => each.path === (only ?? each).path);
+        const gone = only && files.length > 0 ? [only] : files;
+        return { viewed: [...without(viewed, gone), ...files], opened: without(opened, files) };
+      });
     });
   }
 
@@ -227,7 +239,16 @@ export class Seen {
       isGenerated: isGenerated(file.path, attributes?.get(file.path)?.[GENERATED]),
     }));
     const hasEarlier = seen.some(({ from, before, after, stamp }) => from || stamp || !sameEntry(before, after));
-    return { threadId, store, root, tree, files: all.sort(inReviewOrder), hasEarlier };
+    return {
+      threadId,
+      store,
+      root,
+      tree,
+      files: all.sort(inReviewOrder),
+      hasEarlier,
+      shares: live.shares,
+      uncompared: live.large ? [] : oversized,
+    };
   }
 
   private async largeIn(

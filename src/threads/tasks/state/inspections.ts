@@ -60,6 +60,8 @@ export class Inspections {
   readonly onDidChange = new Signal<string>();
   /** Fires when an idle task's last conflict has been resolved, by whatever means. */
   readonly onDidResolve = new Signal<string>();
+  /** Fires with what each look has found. */
+  readonly onDidRead = new Signal<Inspection>();
   private readonly looks = new Map<string, Look>();
   /** By thread, whether its files have been read since its last turn began. */
   private readonly areCurrent = new Map<string, boolean>();
@@ -160,6 +162,7 @@ export class Inspections {
       const same = found?.task === latest.found?.task && JSON.stringify(found) === JSON.stringify(latest.found);
       const isResolved = latest.found?.marked.length && found?.marked.length === 0 && !isStopped(found.branch);
       latest.found = found;
+      if (found) this.onDidRead.fire(found);
       if (isResolved && !this.parts.catalog.state(threadId).working) this.onDidResolve.fire(threadId);
       const wasCurrent = this.areCurrent.get(threadId);
       const isCurrent = look.progress !== undefined && !this.parts.catalog.state(threadId).working;
