@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { newsIn } from '../model/messages/dropNote';
 import type { MessageContent } from '../model/messages/message';
 
 /** The desktop app's chat page can crash on a text part with no `text_elements`. */
@@ -15,9 +16,10 @@ export const Input = z.array(
 );
 
 export function fromInput(input: z.infer<typeof Input>): MessageContent {
+  const isWords = (part: (typeof input)[number]): boolean => part.type === 'text' && !newsIn(part);
   return {
-    text: input.flatMap((part) => (part.type === 'text' ? (part.text ?? []) : [])).join('\n'),
+    text: input.flatMap((part) => (isWords(part) ? (part.text ?? []) : [])).join('\n'),
     images: input.flatMap((part) => (part.type === 'localImage' ? (part.path ?? []) : [])),
-    otherInput: input.filter((part) => part.type !== 'text' && part.type !== 'localImage'),
+    otherInput: input.filter((part) => !isWords(part) && part.type !== 'localImage'),
   };
 }

@@ -25,7 +25,8 @@ const GIT = {
   gc: ['gc', '--quiet', '--prune=now'],
 };
 const OURS = ['keep', 'undoKeep', 'update', 'undoUpdate', 'commit', 'rewind', 'tidy', 'force', 'bringBack'] as const;
-type Kind = keyof typeof GIT | (typeof OURS)[number] | 'turn' | 'edit';
+const DROPS = ['drop', 'undoDrop'] as const;
+type Kind = keyof typeof GIT | (typeof OURS | typeof DROPS)[number] | 'turn' | 'edit';
 
 const stepOf = (...kinds: Kind[]) =>
   fc.record({
@@ -42,9 +43,9 @@ const roundWith = (git: Kind) =>
   fc.tuple(
     stepOf('turn').map((step) => ({ ...step, inCheckout: false })),
     writing,
-    stepOf('keep', 'keep', 'commit', 'update'),
+    stepOf('keep', 'keep', 'commit', 'update', 'drop').map((step) => ({ ...step, inCheckout: false })),
     stepOf(git),
-    stepOf(...OURS),
+    stepOf(...OURS, ...DROPS, 'drop'),
     fc.oneof(writing, usersGit),
     stepOf('tidy', 'tidy', 'force', 'rewind', 'undoKeep'),
   );
@@ -138,6 +139,18 @@ test.for(SEEDS)(
       if (lost.length > 0) await attempt(win.actions.rewind(request, []));
     }
 
+    /** A drop is meant to take lines out of sight, so its Undo has to bring every one of them back. */
+    async function drop(place: Place, { line, replaces }: Step) {
+      // A file that was chosen blindly would mostly be refused, so it is one that has a turn's line.
+      const written = Object.entries(place.files()).flatMap(([name, text]) =>
+        text.split('\n').flatMap((each, at) => (/^turn/.test(each) ? { paths: [name], line: at + 1 } : [])),
+      );
+      const request = (!replaces && written[line % written.length]) || { paths: ['.'] };
+      const dropping = () => win.tasks.drops.drop(place.id, request, []);
+      const lost = await reversible(dropping, () => win.tasks.drops.undo(place.id, []));
+      if (lost.length > 0) await dropping();
+    }
+
     async function tidy(task: Place, force: boolean) {
       const [before, files] = [visible(), task.files()];
       if (!(await attempt(win.tidy.apply(task.id, { force, archive: false, cleanup: 'require' })))) return;
@@ -176,7 +189,9 @@ test.for(SEEDS)(
         );
       if (kind === 'bringBack') return bringBack(task);
       if (kind === 'tidy' || kind === 'force') return task.removed ? undefined : tidy(task, kind === 'force');
+      if (kind === 'undoDrop') return reversible(() => win.tasks.drops.undo(place.id, []), nothing);
       if (kind === 'rewind') await rewind(place);
+      else if (kind === 'drop') await drop(place, step);
       else if (kind === 'turn' || kind === 'edit') await write(place, step);
       else await attempt((async () => place.git(...GIT[kind]))());
       const left = linesIn(filesOf(place));

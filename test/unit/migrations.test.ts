@@ -75,6 +75,7 @@ test.for([
   ['v5-task', TASK],
   ['v5-fixing', TASK],
   ['v2-operations', OPERATIONS],
+  ['v3-drops', OPERATIONS],
   ['v1-keeper', RUN],
   ['v1-keeper', KEEPER],
   ['v1-sign-in', KEEPER],

@@ -23,9 +23,9 @@ export function unsavedFiles(): string[] {
   return [...new Set(uris.filter((uri) => uri.scheme === 'file').map((uri) => uri.fsPath))];
 }
 
-/** Offers to save this window's unsaved files in a folder, and cancels the command if the user will not. */
-export async function saveFirst(folder: string, doing: string, button: string): Promise<void> {
-  const unsaved = unsavedFiles().filter((file) => isWithin(pathKey(file), pathKey(folder)));
+/** Offers to save this window's unsaved files in a folder, or `only` one, and cancels the command if the user will not. */
+export async function saveFirst(folder: string, doing: string, button: string, only = folder): Promise<void> {
+  const unsaved = unsavedFiles().filter((file) => isWithin(pathKey(file), pathKey(only)));
   if (unsaved.length === 0) return;
   const names = someOf(unsaved.map((file) => file.slice(folder.length + 1)));
   if (!(await confirm(`Save ${plural(unsaved.length, 'file')} before ${doing}?`, names, button)))

@@ -16,13 +16,14 @@ function needsIn(has: Partial<Record<Need, unknown>>): Need[] {
   return (Object.keys(has) as Need[]).filter((need) => has[need]);
 }
 
-function onRecord({ files, messages }: Threads, id: string): Need[] {
+function onRecord({ files, messages, tasks }: Threads, id: string): Need[] {
   const states = messages.undelivered(id).map(({ state }) => state);
   const fork = files.known().find(({ threadId }) => threadId === id);
   return needsIn({
     task: fork,
     worktree: fork?.last === null,
     kept: fork && files.operations.of(fork, 'keep').length,
+    dropped: tasks.drops.of(id).length,
     rewound: files.rewinds.stateOf(id),
     message: states.length > 0,
     waiting: states.some((state) => WAITING.includes(state)),

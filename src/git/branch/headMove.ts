@@ -45,19 +45,21 @@ async function conflictEntries(
   return entries;
 }
 
-async function changeIndex(
+/** `anyId` is as for `setEntries`, and the files `outside` are to be hidden as by a sparse checkout. */
+export async function changeIndex(
   git: Git,
   cwd: string,
   gitFolder: string,
   entries: IndexEntry[],
-  move: HeadMove,
+  anyId: string,
+  outside: string[] = [],
 ): Promise<void> {
   if (entries.length === 0) return;
   const make = async (call: GitCall, _folder: string, index: string): Promise<boolean> => {
     const stamp = await indexStamp(gitFolder);
     await copyIndex(path.join(gitFolder, 'index'), index);
-    const [hidden] = await Promise.all([hiddenIn(git, cwd), setEntries(git, call, entries, move.to.head)]);
-    for (const name of move.outside) hidden.set(name, ['--skip-worktree']);
+    const [hidden] = await Promise.all([hiddenIn(git, cwd), setEntries(git, call, entries, anyId)]);
+    for (const name of outside) hidden.set(name, ['--skip-worktree']);
     const staged = new Map(entries.map(([name, entry, stage]) => [name, entry && !stage]));
     for (const flag of ['--skip-worktree', '--assume-unchanged']) {
       const names = [...hidden].flatMap(([name, flags]) => (staged.get(name) && flags.includes(flag) ? name : []));
@@ -139,7 +141,7 @@ export async function moveHead(git: Git, cwd: string, move: HeadMove, direction:
     ]);
     if (commit !== to.head) await git.bytes(['update-ref', '-m', reason, 'HEAD', to.head, from.head], { cwd });
     const entries = changes.map(({ path: name, after }): IndexEntry => [name, after]);
-    await changeIndex(git, cwd, gitFolder, [...entries, ...conflicts], move);
+    await changeIndex(git, cwd, gitFolder, [...entries, ...conflicts], move.to.head, move.outside);
     const mergeHead = path.join(gitFolder, 'MERGE_HEAD');
     if (move.merging)
       await (isForward ? fs.writeFile(mergeHead, `${move.merging}\n`) : fs.rm(mergeHead, { force: true }));

@@ -118,6 +118,8 @@ export type OtherShares = Record<Exclude<Author, 'turn'>, string[]>;
 /** The changes that count as a thread's own, with what is known of the rest where it shares its folder. */
 export interface OwnDifference extends Difference {
   shares?: OtherShares;
+  /** Files that are shown with others' changes too, as those have since changed the same lines. */
+  entangled?: string[];
 }
 
 export function otherShares(shares: { path: string; author: Author }[]): OtherShares {

@@ -18,6 +18,7 @@ const NEEDS = [
   'comments',
   'held',
   'kept',
+  'dropped',
   'conflicts',
   'updated',
   'marked',

@@ -1,7 +1,9 @@
 // What Codex's items mean. The app-server, a rollout and `codex exec` spell the same item in three ways, mostly only
 // by the case of its names. The schema here is the app-server's, and the others respell what differs by more.
+
 import * as z from 'zod/mini';
 import { showJson } from '../../base/json';
+import { newsIn } from '../messages/dropNote';
 import type { Item, ItemContent } from './item';
 import { endedByStop } from './outcome';
 
@@ -101,7 +103,9 @@ function contentOf(item: z.infer<typeof CodexItem>): ItemContent | null {
   switch (item.type) {
     case 'userMessage': {
       const images = item.content.filter(isImage).map((part) => part.path ?? null);
-      return { type: 'user', text: joinText(item.content, '\n'), clientId: item.clientId ?? null, images };
+      const drops = item.content.length > 1 ? newsIn(item.content.at(-1)) : undefined;
+      const text = joinText(drops ? item.content.slice(0, -1) : item.content, '\n');
+      return { type: 'user', text, clientId: item.clientId ?? null, images, ...(drops && { drops }) };
     }
     case 'agentMessage': {
       const questions = (item.questions ?? []).map(({ title, options }) => ({ title, options: options ?? [] }));

@@ -1,3 +1,5 @@
+import type { DropNews } from '../messages/dropNote';
+
 /**
  * `unanswered`: its turn ended while it waited for the user. `stopped`: it was ended from outside, as by Stop.
  * `cutShort`: Codex never completed it, as after a steer, a retry, Stop or a crash.
@@ -32,6 +34,8 @@ export type ItemContent =
       clientId: string | null;
       /** A file path for each attached image, or null for one stored inline. */
       images: (string | null)[];
+      /** What the note that went with it told of dropped changes. */
+      drops?: DropNews[];
     }
   | { type: 'agent'; text: string; questions: OpenQuestion[] }
   | { type: 'reasoning'; text: string }

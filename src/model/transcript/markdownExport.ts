@@ -1,6 +1,7 @@
 import stripAnsi from 'strip-ansi';
 import { baseName } from '../../base/disk/pathKey';
 import { plural } from '../../base/words/plural';
+import { toldWords } from '../messages/dropNote';
 import { addedContext, ownWords } from '../thread/prompt';
 import type { ThreadSummary } from '../thread/thread';
 import { diffLines } from './fileChange';
@@ -30,6 +31,7 @@ function itemBlocks(item: Item, steered: boolean): Blocks {
         quoted(literal(ownWords(item.text))),
         images.length > 0 && `*Attached, and not exported:* ${escaped(images.join(', '))}`,
         aside(addedContext(item.text) && 'The context that the editor or the app added is left out.'),
+        aside(item.drops && escaped(toldWords(item.drops))),
       ];
     }
     case 'agent':

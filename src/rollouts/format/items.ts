@@ -1,6 +1,8 @@
 // What the user saw: `event_msg` lines, in their legacy and their paginated spelling.
+
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod/mini';
+import { withoutNote } from '../../model/messages/dropNote';
 import { endedItem, isImage, itemContent, joinText, type Respelt } from '../../model/transcript/codexItem';
 import type { Item } from '../../model/transcript/item';
 import { scriptOf } from './shellCommand';
@@ -79,7 +81,7 @@ export function parseItem(payload: unknown, offset: number): Item | null {
       return null;
     case 'user_message': {
       const images = [...(found.images ?? []).map(() => null), ...(found.local_images ?? [])];
-      return { ...common, type: 'user', text: found.message, clientId: found.client_id ?? null, images };
+      return { ...common, type: 'user', ...withoutNote(found.message), clientId: found.client_id ?? null, images };
     }
     case 'agent_message':
       return { ...common, type: 'agent', text: found.message, questions: [] };

@@ -20,7 +20,7 @@ export interface NewMessage extends MessageContent {
   clientId?: string;
 }
 
-type Changes = Partial<Pick<OutboxMessage, 'stage' | 'as' | 'note' | 'text' | 'edited' | 'rank'>>;
+type Changes = Partial<Pick<OutboxMessage, 'stage' | 'as' | 'note' | 'text' | 'edited' | 'rank' | 'otherInput'>>;
 
 /** Milliseconds since the machine started, which all windows agree on and which setting the clock does not change. */
 export function uptimeMs(): number {

@@ -130,14 +130,15 @@ export class Sender {
   }
 
   async steer(message: OutboxMessage, route: Route | null): Promise<Attempt> {
-    const { catalog, desktop } = this.parts;
+    const { catalog, desktop, gate } = this.parts;
     const { threadId, clientId } = message;
     const turn = await catalog.lastTurn(threadId);
     if (!route || turn?.status !== 'running') return TURN_ENDED;
     if (route.type === 'exec')
       throw new CannotSteerError('A "codex exec" run cannot be steered. Queue the message instead.');
+    const content = await gate.noted(message);
     if (route.type === 'otherProcess') {
-      const outcome = await desktop.steer(threadId, catalog.threads.get(threadId)?.cwd ?? '', message, clientId);
+      const outcome = await desktop.steer(threadId, catalog.threads.get(threadId)?.cwd ?? '', content, clientId);
       const attempt = outcome.type === 'rejected' && outcome.turnOver ? TURN_ENDED : stageOf(outcome);
       if (attempt) return attempt;
       const detail = outcome.type === 'rejected' ? ` ${outcome.reason}` : '';
@@ -146,7 +147,7 @@ export class Sender {
       );
     }
     try {
-      await route.server.steer(threadId, turn.id, message, clientId);
+      await route.server.steer(threadId, turn.id, content, clientId);
       return { state: 'accepted', turnId: turn.id };
     } catch (error) {
       return writeFailure(error, route.server, [
@@ -163,13 +164,13 @@ export class Sender {
     const { threadId, clientId } = message;
     // Codex would release a queue that Stop paused as soon as this turn completes.
     await queue.hold(threadId, { type: 'paused', by: catalog.state(threadId).cutOff ? 'cutOff' : 'earlierStop' });
-    const [route] = await Promise.all([routes.load(threadId), gate.snapshot(threadId)]);
+    const [route, content] = await Promise.all([routes.load(threadId), gate.noted(message), gate.snapshot(threadId)]);
     if (route.type === 'exec') return '"codex exec" holds the thread';
     if (route.type === 'otherProcess')
-      return stageOf(await desktop.startTurn(threadId, message, clientId)) ?? 'Another Codex process holds the thread';
+      return stageOf(await desktop.startTurn(threadId, content, clientId)) ?? 'Another Codex process holds the thread';
     if (route.session.running) return OTHER_TURN;
     try {
-      const turnId = await route.server.startTurn(threadId, message, clientId);
+      const turnId = await route.server.startTurn(threadId, content, clientId);
       await route.session.untilStarted(turnId, timings.requestMs);
       return { state: 'accepted', turnId };
     } catch (error) {

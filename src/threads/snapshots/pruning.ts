@@ -72,6 +72,7 @@ async function pinned({ records, snapshots }: Parts): Promise<Tree[]> {
   for (const each of records.operations.values().flatMap((log) => log.operations)) {
     const step = stepOf(each);
     if ('store' in each && each.store && step) wanted.push(...(await treesOf(snapshots, each.store, [step])));
+    if (each.kind === 'drop') wanted.push({ store: each.store, tree: each.onlyStaged });
   }
   for (const { store, viewed, opened } of records.seen.values())
     if (await unlessMissing(fs.stat(snapshots.store(store).folder)))
@@ -97,6 +98,18 @@ async function sweep(parts: Parts, since: number, spared: number): Promise<void>
   await parts.snapshots.prune(wanted, since, spared);
 }
 
+/** A task's drops go with its record. Those of a thread with no worktree last as long as its turns' snapshots. */
+async function forgetDrops({ operations, tasks }: FileRecords, since: number): Promise<void> {
+  const isOld = (each: Operation): boolean => each.kind === 'drop' && each.at < since;
+  for (const { owner, operations: all } of operations.values()) {
+    if (!all.some(isOld) || tasks.values().some(({ id }) => id === owner)) continue;
+    await operations.update(owner, (log) => {
+      const left = log?.operations.filter((each) => !isOld(each)) ?? [];
+      return left.length > 0 ? { owner, operations: left } : null;
+    });
+  }
+}
+
 /** Forgets what is older than `days`, but never the fork point of a worktree that still exists, nor a rewind's way back. */
 export async function prune(parts: Parts, days: number, now: number): Promise<void> {
   const { turns, tasks, seen } = parts.records;
@@ -117,6 +130,7 @@ export async function prune(parts: Parts, days: number, now: number): Promise<vo
   }
   for (const { threadId, at } of seen.values())
     if (at < since && !tasks.get(threadId)) await seen.update(threadId, () => null);
+  await forgetDrops(parts.records, since);
   await sweep(parts, since, now - DAY_MS);
 }
 

@@ -96,10 +96,27 @@ const Move = z.extend(UndoStep, {
 /** A checkout following its branch in a landing, or in its Undo. It is on record only while it is under way. */
 const Land = z.extend(UndoStep, { kind: z.literal('land'), store: z.string(), branch: z.string(), move: HeadMove });
 
-export const Operation = z.discriminatedUnion('kind', [Keep, Update, Land, Move, Rewind]);
+/** Some of a thread's changes, which the user has taken out. */
+const Drop = z.extend(UndoStep, {
+  kind: z.literal('drop'),
+  /** By which a note to the thread names it. */
+  id: z.string(),
+  store: z.string(),
+  files: z.array(z.string()),
+  /** The start of its diff, if it is only a part of one file's changes. */
+  hunk: z.optional(z.string()),
+  /** As in `Unstaging`. */
+  index: z.array(Change),
+  onlyStaged: z.string(),
+  /** Unlike other operations, it stays in the log, since the thread may have to be told of its Undo. */
+  isUndone: z.optional(z.boolean()),
+});
+
+export const Operation = z.discriminatedUnion('kind', [Keep, Update, Land, Move, Rewind, Drop]);
 export type Operation = z.infer<typeof Operation>;
 export type Kind = Operation['kind'];
 export type OperationOf<K extends Kind> = Extract<Operation, { kind: K }>;
+export type DropStep = OperationOf<'drop'>;
 export type KeepStep = OperationOf<'keep'>;
 export type LandStep = OperationOf<'land'>;
 export type MoveStep = OperationOf<'move'>;
@@ -113,7 +130,7 @@ export function operationsIn<K extends Kind>(all: Operation[], kind: K): Operati
 export const stepOf = (operation: Operation): Step | null => (operation.kind === 'rewind' ? operation.step : operation);
 
 const OperationLog = z.object({
-  /** The id of a task, of a thread for its rewinds, or of a repository for its landings. */
+  /** The id of a task, of a thread for its rewinds and the drops in a folder that it shares, or of a repository for its landings. */
   owner: z.string(),
   /** Those that have not been undone, oldest first. */
   operations: z.array(Operation),
@@ -129,6 +146,6 @@ function fromRewinds(older: unknown): unknown {
 export const OPERATIONS: Format<OperationLog> = {
   noun: 'log of operations',
   folder: 'rewinds',
-  upgrades: [fromRewinds],
+  upgrades: [fromRewinds, (withNoDrops) => withNoDrops],
   schema: OperationLog,
 };

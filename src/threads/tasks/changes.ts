@@ -68,15 +68,18 @@ export function changes(parts: Parts): Changes {
     for (const share of own) steps.set(share.path, [reversed(share), ...(steps.get(share.path) ?? [])]);
     const now = await store.entriesIn(latest.tree);
     const before: [string, Entry | null][] = [];
+    const entangled: string[] = [];
     await store.reading(async (read) => {
       for (const [name, back] of steps) {
         const merged = await mergeSteps(store, read, back, now.get(name) ?? null);
         // If somebody else has since changed the same lines, the turns' change cannot be taken out alone, so the diff
         // starts from the file as it was before them.
         before.push([name, typeof merged === 'string' ? (back.at(-1)?.after ?? null) : merged]);
+        if (typeof merged === 'string') entangled.push(name);
       }
     });
-    return { ...facts, changes: await store.diff(await store.treeOf(before, latest.tree), latest.tree) };
+    const changes = await store.diff(await store.treeOf(before, latest.tree), latest.tree);
+    return { ...facts, changes, ...(entangled.length > 0 && { entangled }) };
   }
 
   /** A thread with no worktree shares its folder, so only the snapshots of its own turns tell what it did. */

@@ -115,7 +115,7 @@ export function createRegistry(parts: Parts): Registry {
     async requireSettled(task) {
       if (task.last) return requireUnmarked(parts, task, task.last);
       const { head, conflicts } = await standings.of(task);
-      requireSettled(operations.of(task, 'update'), head, conflicts);
+      requireSettled(operations.all(task), head, conflicts);
     },
 
     async beyondSnapshots(task, { oversized, nested }, root) {

@@ -7,6 +7,7 @@ import type { Checks } from './jobs/checks';
 import type { Jobs } from './jobs/jobs';
 import type { SetUp } from './jobs/setUp';
 import type { Registry } from './registry';
+import type { Drops } from './review/drops';
 import type { Seen } from './review/seen';
 import type { Reviews } from './reviews';
 import { readEnvironment } from './scripts/environment';
@@ -31,6 +32,7 @@ export interface Tasks extends Tidying {
   setUp: Omit<SetUp, 'approvedFor' | 'begin'>;
   reviews: Reviews;
   seen: Seen;
+  drops: Drops;
   jobs: Pick<Jobs, 'cancel' | 'ended' | 'of' | 'onDidMove'>;
   /** `typed` becomes the project's command, unless a setting names one. */
   startCheck(threadId: string, typed?: string): Promise<Job>;
@@ -64,6 +66,7 @@ type Parts = ListParts &
     scriptRunner: ScriptRunner;
     scripts: ProjectScripts;
     seen: Seen;
+    drops: Drops;
     sender: Sender;
     setUp: SetUp;
     taskViews: TaskViews;
@@ -91,6 +94,7 @@ export function taskControls(parts: Parts, reviews: Reviews): Tasks {
     setUp,
     reviews,
     seen: parts.seen,
+    drops: parts.drops,
     jobs,
     startCheck: (threadId, typed) => checks.start(threadId, typed),
     blameCode: (threadId) => checks.blameCode(threadId),

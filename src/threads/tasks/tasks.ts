@@ -11,6 +11,8 @@ import { JobRunner } from './jobs/jobRunner';
 import { Jobs } from './jobs/jobs';
 import { type SetUp, setUp, setUpWork } from './jobs/setUp';
 import type { RecordedSettings, SettingsSource } from './recordedSettings';
+import { Drops } from './review/drops';
+import { withDropNote } from './review/dropTelling';
 import { Seen } from './review/seen';
 import { ProjectScripts } from './scripts/projectScripts';
 import { ScriptRunner } from './scripts/scriptRunner';
@@ -21,6 +23,7 @@ export type TaskOptions = FileOptions & SettingsSource;
 
 /** What `createTasks` makes. */
 export interface TaskSide {
+  drops: Drops;
   gate: Gate;
   jobs: Jobs;
   scripts: ProjectScripts;
@@ -69,6 +72,7 @@ export function createTasks(
     scripts,
     scriptRunner,
     seen,
+    drops: new Drops({ ...below, seen }),
     checks,
     jobRunner,
     setUp: setUp(parts),
@@ -78,6 +82,7 @@ export function createTasks(
       onSetupChange,
       snapshot: (threadId) => recorder.beforeTurn(threadId),
       admit: (threadId) => guard.admit(threadId).finally(() => jobs.read('setup', threadId)),
+      noted: (message) => withDropNote(below, message),
       isRewound: (threadId, turnId) => below.rewinds.hasDropped(threadId, turnId),
       setup(threadId) {
         const job = jobs.of('setup', threadId);

@@ -2,6 +2,7 @@ import { MAX_QUEUE_LENGTH } from '../../../model/messages/message';
 import { type Hold, isParked, type OutboxMessage, type Stage } from '../../../model/messages/outboxMessage';
 import type { Servers } from '../../live/servers/servers';
 import type { Sessions } from '../../live/sessions';
+import type { Gate } from '../gate';
 import type { Outbox } from '../outbox';
 import { writeFailure } from '../writeFailure';
 
@@ -12,14 +13,15 @@ export class QueueEntries {
   /** Each thread's latest write to Codex's queue, which the outbox learns of a little later. */
   private readonly lastAdded = new Map<string, { id: string; stage: Promise<Stage> }>();
 
-  constructor(private readonly parts: { outbox: Outbox; servers: Servers; sessions: Sessions }) {}
+  constructor(private readonly parts: { gate: Gate; outbox: Outbox; servers: Servers; sessions: Sessions }) {}
 
   /** Writes a claimed message to Codex's queue, once. */
   add(message: OutboxMessage): Promise<Stage> {
     const { id, threadId, clientId } = message;
     const stage = this.parts.servers.for(threadId).then(async (server): Promise<Stage> => {
+      const content = await this.parts.gate.noted(message);
       try {
-        return { state: 'queued', entryId: await server.queue(threadId).add(message, clientId) };
+        return { state: 'queued', entryId: await server.queue(threadId).add(content, clientId) };
       } catch (error) {
         const outcome = writeFailure(error, server, [[/cannot contain more than/, QUEUE_FULL]]);
         if (typeof outcome === 'string') throw new Error(outcome);

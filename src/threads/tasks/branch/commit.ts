@@ -141,7 +141,7 @@ export function commit(parts: Parts): Commit {
     const reading = await standings.read(task);
     const { head, checkout, target } = reading;
     const updates = operations.of(task, 'update');
-    requireSettled(updates, head, await standings.conflictsOf(task, reading.lines));
+    requireSettled(operations.all(task), head, await standings.conflictsOf(task, reading.lines));
     const branch = requireBranch(task, head);
     const known = [
       ...reading.inherited.map(({ path }) => path),

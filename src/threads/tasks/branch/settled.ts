@@ -4,7 +4,7 @@ import { type Snapshot, someOf } from '../../../model/forks/snapshot';
 import type { Operations } from '../../changes/operations';
 import type { Snapshots } from '../../snapshots/snapshots';
 import type { Task } from '../../storage/fileFormats';
-import type { UpdateStep } from '../../storage/operationFormat';
+import { type Operation, operationsIn, type UpdateStep } from '../../storage/operationFormat';
 
 /** The last update, for as long as the branch is where that left it. */
 export function updateInForce(updates: UpdateStep[], head: Head): UpdateStep | null {
@@ -18,8 +18,11 @@ export function requireBranch({ worktree }: Task, { branch }: Head): string {
   return branch;
 }
 
-/** Half an update, a rebase that has stopped, or a conflict's markers would pass for the task's own work. */
-export function requireSettled(updates: UpdateStep[], head: Head, conflicts: string[]): void {
+/** Half an update or a drop, a rebase that has stopped, or a conflict's markers would pass for the task's own work. */
+export function requireSettled(logged: Operation[], head: Head, conflicts: string[]): void {
+  if (operationsIn(logged, 'drop').some(({ state }) => state !== 'applied'))
+    throw new Error('A drop was cut off. Drop that file again, or run Undo Drop, first.');
+  const updates = operationsIn(logged, 'update');
   const last = updates.at(-1);
   if (last && last.state !== 'applied')
     throw new Error('The last update of the worktree was cut off. Run Update or Undo Update first.');

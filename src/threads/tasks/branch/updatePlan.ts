@@ -141,7 +141,7 @@ async function readyBranch(
   reading: Reading,
 ): Promise<{ name: string; target: Target }> {
   const { head, lines, target } = reading;
-  requireSettled(operations.of(task, 'update'), head, await standings.conflictsOf(task, lines));
+  requireSettled(operations.all(task), head, await standings.conflictsOf(task, lines));
   if (head.merging) throw new Error('The merge of the last update is not committed yet. Commit it first.');
   const name = requireBranch(task, head);
   if (!target) throw new Error('The repository has no branch to update the task from, so nothing was changed.');

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { baseName } from '../../../base/disk/pathKey';
 import { isFixMessage } from '../../../model/forks/fixing';
+import { toldWords } from '../../../model/messages/dropNote';
 import type { DeliveryMark } from '../../../model/messages/message';
 import { addedContext, ownWords } from '../../../model/thread/prompt';
 import type { Item } from '../../../model/transcript/item';
@@ -44,6 +45,7 @@ export function Prompt({ item, turnId, open }: PromptProps): VNode {
           ))}
         </div>
       )}
+      {item.drops && <div class="marks">{toldWords(item.drops)}</div>}
       {item.clientId !== null && <Marks clientId={item.clientId} />}
     </div>
   );
