@@ -1,4 +1,5 @@
 // Every command. `npm run generate` writes the manifest's commands, the pages' types and the reference from this.
+
 import type * as z from 'zod/mini';
 import type { Plan } from './consent';
 import type { ArgsOf, Row } from './row';
@@ -6,6 +7,7 @@ import { BRANCH } from './rows/branch';
 import { BROWSING } from './rows/browsing';
 import { CHANGES } from './rows/changes';
 import { COMMENTS } from './rows/comments';
+import { DROP } from './rows/drop';
 import { FORK } from './rows/fork';
 import { INSTALLATION } from './rows/installation';
 import { LANDING } from './rows/landing';
@@ -34,6 +36,7 @@ export const GROUPS = {
   Landing: LANDING,
   Worktrees: { ...MOVE, ...WORKTREE },
   Reviewing: { ...REVIEW, ...COMMENTS },
+  'Dropping changes': DROP,
   Reading: READING,
   Browsing: BROWSING,
   'Codex itself': INSTALLATION,

@@ -47,6 +47,8 @@ import type { SideSlot } from './panel/sideSlot';
 import { showTabIcons } from './panel/tabIcons';
 import { commentHandlers } from './review/commentHandlers';
 import { CommentThreads } from './review/commentThreads';
+import { dropHandlers } from './review/dropHandlers';
+import { DropTargets } from './review/dropTargets';
 import { OpenReviews } from './review/openReviews';
 import { reviewHandlers } from './review/reviewHandlers';
 import { searchHandlers } from './search/searchHandlers';
@@ -144,6 +146,7 @@ export class Workbench {
       ...jobHandlers(threads, choice),
       ...reviewHandlers(choice, reviews, attention),
       ...commentHandlers(threads, choice, submission, comments),
+      ...dropHandlers(threads, choice, owned.add(new DropTargets(threads, reviews))),
       ...commitHandlers(threads, choice, documents, messageEditors),
       ...landHandlers(threads, choice, workspace, landQuestionFor),
       ...updateHandlers(threads, choice, workspace),
