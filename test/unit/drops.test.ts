@@ -68,7 +68,7 @@ test('files of every kind are dropped so that Git agrees, and Undo brings back t
 
 test("a hunk goes from the file and the index, and its line ends, the other hunks and the user's edits stay", async () => {
   const crlf = (changed: Record<number, string>) => lines(changed, '\r\n');
-  const { task, drop, undo, read } = await taskWith({ a: crlf({}), short: 'one\ntwo\nthree', image: 'a\0b' });
+  const { bench, task, drop, undo, read } = await taskWith({ a: crlf({}), short: 'one\ntwo\nthree', image: 'a\0b' });
   task.write({ a: crlf({ 2: 'two', 7: 'seven' }), short: 'zero\none\nthree', image: 'a\0c' });
   task.git('add', 'a');
 
@@ -84,6 +84,12 @@ test("a hunk goes from the file and the index, and its line ends, the other hunk
 
   await drop(['short'], { line: 2, old: true });
   expect(read('short')).toBe('zero\none\ntwo\nthree');
+
+  // In a diff from the version that was last reviewed, a new file is more than one hunk.
+  task.write({ fresh: lines({ 3: 'fixed' }) });
+  const from = await bench.snapshots.store(bench.registry.require('t').base.store).write(Buffer.from(lines()));
+  await drop(['fresh'], { line: 3, from });
+  expect(read('fresh')).toBe(lines());
 });
 
 test("the user's uncommitted changes stay in a dropped file, and a file that Undo could not bring back is refused", async () => {

@@ -32,10 +32,12 @@ export function dropHandlers({ files }: Threads, choice: ThreadChoice, targets: 
   return [
     handler('dropChanges', async (args, { byHand, call }) => {
       const threadId = await choice.resolve(args.threadId);
-      const show = (made: Outcome<'dropChanges'>): void =>
+      async function show(made: Outcome<'dropChanges'>): Promise<void> {
         notify('info', `Dropped ${droppedWords(made)}. Codex is told with your next message.`, {
           Undo: () => runByHand('undoDrop', { threadId, dropId: made.id }),
         });
+        if (!made.hunk) await targets.close(threadId, made.files);
+      }
       return call('dropChanges', { ...args, threadId, paths: args.paths ?? [] }, byHand ? { show } : {});
     }),
 
@@ -55,13 +57,18 @@ export function dropHandlers({ files }: Threads, choice: ThreadChoice, targets: 
     button<LineNumber | vscode.Uri | undefined>('dropHunk', (from) => {
       if (from && 'lineNumber' in from) {
         const target = require(from.uri);
-        return drop(target, { line: from.lineNumber, old: target.isOld });
+        return drop(target, { line: from.lineNumber, old: target.isOld, from: targets.leftOf(from.uri) });
       }
       const target = require();
       const { start, end } = vscode.window.activeTextEditor?.selection ?? new vscode.Selection(0, 0, 0, 0);
       // A selection of whole lines ends at the start of the next.
       const endLine = end.line + (end.character === 0 && end.line > start.line ? 0 : 1);
-      return drop(target, { line: start.line + 1, endLine, old: target.isOld });
+      return drop(target, {
+        line: start.line + 1,
+        endLine,
+        old: target.isOld,
+        from: targets.leftOf(vscode.window.activeTextEditor?.document.uri),
+      });
     }),
   ];
 }

@@ -4,6 +4,7 @@ import { nameIn } from '../../base/disk/nameIn';
 import { Disposables } from '../../base/disposables';
 import { messageOf } from '../../base/log';
 import type { Threads } from '../../threads/threads';
+import { SCHEME } from '../changes/diffs';
 import { runByHand } from '../commands/runByHand';
 import { originOf } from '../ui/documentOrigin';
 import { notify } from '../ui/notifications';
@@ -47,6 +48,25 @@ export class DropTargets {
   active(): DropTarget | undefined {
     const uri = vscode.window.activeTextEditor?.document.uri;
     return uri && this.of(uri);
+  }
+
+  /** The id of the version on the left of the diff in view that has this document. */
+  leftOf(uri: vscode.Uri | undefined): string | undefined {
+    const diff = vscode.window.tabGroups.all
+      .map(({ activeTab }) => activeTab?.input)
+      .filter((input) => input instanceof vscode.TabInputTextDiff)
+      .find(({ original, modified }) => [original, modified].some((side) => `${side}` === `${uri}`));
+    return diff?.original.scheme === SCHEME ? diff.original.query.split('/')[1] || undefined : undefined;
+  }
+
+  /** The diff of a dropped file has nothing left to show. */
+  async close(threadId: string, names: string[]): Promise<void> {
+    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+    const done = tabs.filter(({ input, isDirty }) => {
+      const left = input instanceof vscode.TabInputTextDiff && !isDirty ? originOf(input.original) : undefined;
+      return left?.threadId === threadId && names.includes(left.file);
+    });
+    await vscode.window.tabGroups.close(done, true);
   }
 
   dispose(): void {

@@ -15,6 +15,8 @@ import type { Standing } from '../state/standings';
 /** With a `line`, only the hunks there, of one file. */
 export interface DropRequest extends Partial<Lines> {
   paths: string[];
+  /** The id of the version that the user's diff starts from, which can be the one that they last reviewed. */
+  from?: string;
 }
 
 /** A thread's changes as they are now. `standing` is null if it has no worktree. */
@@ -88,15 +90,19 @@ async function withInherited({ store, standing }: Work, { path: name, before }: 
 }
 
 /** Null if the hunks are all that has changed in the file, as in one that is new. */
-async function planHunks(work: Work, chosen: Change[], lines: Lines): Promise<DropPlan | null> {
+async function planHunks(work: Work, chosen: Change[], lines: Lines, from?: string): Promise<DropPlan | null> {
   const [older, newer] = [chosen.find(({ before }) => before), chosen.find(({ after }) => after)];
-  const before = (newer && (await withInherited(work, newer))) ?? older?.before;
+  const isPart = from !== undefined && from !== older?.before?.id;
+  const before =
+    isPart && newer?.after
+      ? { ...newer.after, id: from }
+      : ((newer && (await withInherited(work, newer))) ?? older?.before);
   if (!before || !newer?.after || [before.mode, newer.after.mode].includes(LINK)) return null;
   const { path: name, after } = newer;
   const rest = await withoutHunks(work.store, [before.id, after.id], lines);
   if (rest === 'binary') throw refusal(`${name} is not text, so it can only be dropped whole`);
   if (rest === 'unchanged') throw refusal(`the thread has no change at line ${lines.line} of ${name}`);
-  if (rest.isAll && chosen.length === 1 && before.mode === after.mode) return null;
+  if (rest.isAll && !isPart && chosen.length === 1 && before.mode === after.mode) return null;
   const hunk = rest.diff.slice(0, HUNK_CHARACTERS).toWellFormed();
   return { changes: [{ path: name, before: after, after: { ...after, id: rest.id } }], hunk };
 }
@@ -118,7 +124,7 @@ export async function planDrop(work: Work, names: Map<string, string>, request: 
     if (given.length !== 1 || named.some((name) => name !== given[0])) throw refusal('a line needs exactly one file');
     if (![line, endLine].every(Number.isInteger) || line < 1 || (endLine ?? line) < line)
       throw refusal('lines count from 1, and "endLine" cannot come before "line"');
-    const plan = await planHunks(work, chosen, { line, endLine, old });
+    const plan = await planHunks(work, chosen, { line, endLine, old }, request.from);
     if (plan) return plan;
   } else if (endLine !== undefined || old) throw refusal('give the "line" of the hunk');
   const reversed: Change[] = [];
