@@ -40,7 +40,9 @@ export class DropTargets {
 
   of(uri: vscode.Uri): DropTarget | undefined {
     const origin = originOf(uri);
-    if (origin?.isOld) return { threadId: origin.threadId, path: origin.file, isOld: true };
+    // The side of a diff that has no file has no query.
+    if (origin && (origin.isOld || (uri.scheme === SCHEME && !uri.query)))
+      return { threadId: origin.threadId, path: origin.file, isOld: origin.isOld };
     const threadId = uri.scheme === 'file' && this.reviews.ownerOf(uri.fsPath);
     return threadId ? { threadId, path: uri.fsPath } : undefined;
   }
