@@ -38,12 +38,12 @@ export type AllParts = Live &
     recordSettings(): Promise<void>;
   };
 
-/** Builds the parts, with no I/O. The catalog's callbacks, `landingOf` and `gate` are the only calls into a later folder. */
+/** Builds the parts, with no I/O. The catalog's callbacks, `surroundings`, `landingOf` and `gate` are the only calls into a later folder. */
 export function wire(options: TaskOptions): AllParts {
   const settings = new RecordedSettings(options);
   // A workspace's check command counts as chosen, so an untrusted one's must not reach a keeper.
   const recordSettings = async (): Promise<void> => (options.trusted() ? settings.write(options) : undefined);
-  const live = createLive({ ...options, recordSettings });
+  const live: Live = createLive({ ...options, recordSettings }, (cwd) => files.ports.surroundings(cwd));
   const outbox = new Outbox(options.storage, options.warn);
   const catalog: Catalog = new Catalog(
     live,

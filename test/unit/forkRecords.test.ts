@@ -12,6 +12,7 @@ import {
 } from '../../src/threads/storage/fileFormats';
 import { LANDING_QUEUE } from '../../src/threads/storage/landingFormat';
 import { OPERATIONS } from '../../src/threads/storage/operationFormat';
+import { PORTS } from '../../src/threads/storage/portFormat';
 import { TASK_PROCESSES } from '../../src/threads/storage/processFormat';
 import { RecordStore } from '../../src/threads/storage/recordStore';
 
@@ -33,6 +34,8 @@ test.for([
   ['v1-tasks', JOB],
   ['v2-jobs', JOB],
   ['v3-jobs', JOB],
+  ['v6-port', TASK],
+  ['v1-ports', PORTS],
   ['v1-landings', LANDING_QUEUE],
   ['v1-processes', TASK_PROCESSES],
   ['v1-tasks', SCRIPT_CHOICES],

@@ -11,6 +11,7 @@ import type { Answer, UserRequest } from '../../model/thread/request';
 import type { Mode, ThreadSettings } from '../../model/thread/thread';
 import { RefusedError, unlessRefused } from '../errors';
 import { toInput } from '../input';
+import { type Confinement, type SurroundingsOf, startConfig } from '../threadConfig';
 import { isTooOld, TESTED_VERSIONS, tooOld, versionIn } from '../version';
 import { resetTime, toLimits } from './limits';
 import { type LoadedThread, toLoadedThread, WireLoaded } from './loadedThread';
@@ -18,7 +19,7 @@ import { DELTAS, type ThreadEvent, toThreadEvent, WireGoal } from './notificatio
 import { CodexQueue, type Request } from './queue';
 import { type Call, Rpc, type RpcId } from './rpc';
 import { toAsked } from './serverRequests';
-import { type Confinement, confinedConfig, retainSettings, updateSettings } from './settings';
+import { retainSettings, updateSettings } from './settings';
 import { inSandbox, sandboxAfterStart } from './taskAccess';
 import type { Transport } from './transport';
 import type { Warning } from './warnings';
@@ -76,6 +77,7 @@ export class AppServer {
     readonly transport: Transport,
     private readonly deadlineMs: number,
     private readonly log: Log,
+    private readonly surroundings: SurroundingsOf = async () => ({ env: {} }),
   ) {
     this.rpc = new Rpc(transport, log, (call) => this.receive(call));
   }
@@ -103,7 +105,7 @@ export class AppServer {
   }
 
   async startThread({ cwd, model, effort, access, mode }: NewThread, confined?: Confinement): Promise<LoadedThread> {
-    const config = { ...(effort && { model_reasoning_effort: effort }), ...(confined && confinedConfig(confined)) };
+    const config = startConfig(effort, confined, await this.surroundings(cwd));
     const sandbox = confined && (await sandboxAfterStart(this.request, cwd, access, confined));
     const thread = await this.load('thread/start', { cwd, model, sandbox: sandbox ? 'read-only' : access, config });
     return this.inMode(sandbox ? await inSandbox(this, thread, sandbox, this.deadlineMs) : thread, mode);
@@ -111,8 +113,8 @@ export class AppServer {
 
   /** Resuming takes the writer lock and runs waiting messages. Returns null when another process holds the thread. */
   async resume(threadId: string, settings: ThreadSettings): Promise<LoadedThread | null> {
-    const resuming = this.loadOnceClosed({ threadId, ...retainSettings(settings) });
-    const thread = await unlessRefused(resuming, /already has an active writer/);
+    const retained = retainSettings(settings, await this.surroundings(settings.cwd));
+    const thread = await unlessRefused(this.loadOnceClosed({ threadId, ...retained }), /already has an active writer/);
     return thread && this.inMode(thread, settings.mode);
   }
 
@@ -127,7 +129,8 @@ export class AppServer {
 
   /** When `cut` has a `path`, the fork takes its history from that file. */
   async fork(threadId: string, cut: ForkCut | { path: string }, settings: ThreadSettings): Promise<LoadedThread> {
-    const fork = await this.load('thread/fork', { threadId, excludeTurns: true, ...cut, ...retainSettings(settings) });
+    const retained = retainSettings(settings, await this.surroundings(settings.cwd));
+    const fork = await this.load('thread/fork', { threadId, excludeTurns: true, ...cut, ...retained });
     if (fork.id === threadId)
       throw new Error('Codex answered the fork with the id of its source, so no fork was made.');
     return this.inMode(fork, settings.mode);

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { modeOf, type Sandbox, type ThreadSettings } from '../../model/thread/thread';
+import { retainedConfig, type Surroundings } from '../threadConfig';
 
 const text = z.nullish(z.string());
 const flag = z.optional(z.boolean());
@@ -58,17 +59,8 @@ export function toSettings(wire: z.infer<typeof WireSettings>): ThreadSettings {
  * Returns the parameters that make a resume or fork keep these settings. Codex takes a missing one from today's config,
  * which can allow more, so every part of the sandbox is spelt out and an unknown sandbox becomes read-only.
  */
-export function retainSettings(settings: ThreadSettings): object {
-  const { cwd, model, modelProvider, effort, sandbox, permissionProfile, approvalPolicy, approvalsReviewer } = settings;
-  const config: Record<string, unknown> = effort ? { model_reasoning_effort: effort } : {};
-  if (sandbox?.mode === 'workspace-write' && !permissionProfile) {
-    config.sandbox_workspace_write = {
-      writable_roots: sandbox.writableRoots,
-      network_access: sandbox.networkAccess,
-      exclude_tmpdir_env_var: sandbox.excludeTmpdirEnvVar,
-      exclude_slash_tmp: sandbox.excludeSlashTmp,
-    };
-  }
+export function retainSettings(settings: ThreadSettings, around: Surroundings): object {
+  const { cwd, model, modelProvider, sandbox, permissionProfile, approvalPolicy, approvalsReviewer } = settings;
   const access = permissionProfile ? { permissions: permissionProfile } : { sandbox: sandbox?.mode ?? 'read-only' };
   return {
     cwd,
@@ -77,7 +69,7 @@ export function retainSettings(settings: ThreadSettings): object {
     approvalPolicy,
     approvalsReviewer: approvalsReviewer ?? 'user',
     serviceTier: settings.serviceTier ?? undefined,
-    config,
+    config: retainedConfig(settings, around),
     ...access,
   };
 }
@@ -111,16 +103,4 @@ export function toPolicy(sandbox: Sandbox | null): object {
   };
   const { mode, ...limits } = sandbox ?? { mode: 'read-only' };
   return { type: types[mode], ...limits };
-}
-
-/** Which temporary folders a thread in a worktree may not write in. */
-export type Confinement = Record<'excludeSlashTmp' | 'excludeTmpdirEnvVar', boolean>;
-
-/** Narrows the config for a new thread. A change just after the start would be missing from the settings that Codex records. */
-export function confinedConfig({ excludeSlashTmp, excludeTmpdirEnvVar }: Confinement): object {
-  return {
-    'sandbox_workspace_write.writable_roots': [],
-    ...(excludeSlashTmp && { 'sandbox_workspace_write.exclude_slash_tmp': true }),
-    ...(excludeTmpdirEnvVar && { 'sandbox_workspace_write.exclude_tmpdir_env_var': true }),
-  };
 }

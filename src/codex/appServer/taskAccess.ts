@@ -3,10 +3,10 @@ import * as z from 'zod/mini';
 import { Disposables } from '../../base/disposables';
 import type { Signal } from '../../base/signal';
 import { ACCESS_MODES, type Access, type Sandbox, type ThreadSettings } from '../../model/thread/thread';
+import type { Confinement } from '../threadConfig';
 import { Projects, trustIn } from './account';
 import type { LoadedThread } from './loadedThread';
 import type { Request } from './queue';
-import type { Confinement } from './settings';
 
 const Config = z.object({
   config: z.object({

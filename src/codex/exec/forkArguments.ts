@@ -1,5 +1,6 @@
 import { wellFormedJson } from '../../base/json';
 import type { Access, ThreadSettings } from '../../model/thread/thread';
+import { type Surroundings, surroundingsConfig } from '../threadConfig';
 
 export type ConfigValue = string | number | boolean | null | ConfigValue[] | { [key: string]: ConfigValue };
 
@@ -27,6 +28,7 @@ export interface ExecFork extends ExecOptions {
   sourceThreadId: string;
   settings: ThreadSettings;
   text?: string;
+  surroundings?: Surroundings;
 }
 
 /** Each value is joined to its flag, so that none can be read as a flag itself. The prompt goes on stdin. */
@@ -54,13 +56,14 @@ export function forkArguments(fork: ExecFork): string[] {
 }
 
 /** The last override wins, so the order is the source's settings, the caller's config, then the chosen sandbox. */
-function overrides({ settings, sandbox, config = [] }: ExecFork): string[] {
+function overrides({ settings, sandbox, config = [], surroundings }: ExecFork): string[] {
   // `exec fork` refuses --sandbox and --full-auto, so access is passed as config.
   const access = settings.permissionProfile
     ? assignments({ default_permissions: settings.permissionProfile })
     : assignments({ sandbox_mode: settings.sandbox?.mode ?? 'read-only' });
   const callers = Array.isArray(config) ? config : assignments(config);
-  return [...inherited(settings), ...(sandbox ? [...callers, ...access] : [...access, ...callers])];
+  const around = surroundings ? assignments(surroundingsConfig(surroundings)) : [];
+  return [...inherited(settings), ...around, ...(sandbox ? [...callers, ...access] : [...access, ...callers])];
 }
 
 /** Every limit is spelt out, because Codex takes a missing one from today's config, which can allow more. */

@@ -35,7 +35,7 @@ export const WORKTREE = {
     ),
     async run({ tasks }, { cwd }) {
       const listed = await tasks.list([await checkPath(cwd, 'folder')]);
-      return listed.map((task) => ({ ...task, port: null, pullRequest: null }));
+      return listed.map((task) => ({ ...task, pullRequest: null }));
     },
   }),
   openWorktree: row({

@@ -12,6 +12,7 @@ import type { Failure, Landing, LandingCheck } from '../../model/forks/landing';
 import type { ThreadSettings } from '../../model/thread/thread';
 import type { Task } from '../storage/fileFormats';
 import type { LandingQueue } from '../storage/landingFormat';
+import type { Ports } from '../tasks/app/ports';
 import { SETUP_SECONDS, type SetUp } from '../tasks/jobs/setUp';
 import { isDependencyFile } from '../tasks/scripts/environment';
 import { movedTo, type ProjectScripts, type Site } from '../tasks/scripts/projectScripts';
@@ -23,6 +24,7 @@ import type { LandingQueues } from './landingQueues';
 
 export interface TrialParts {
   git: Git;
+  ports: Ports;
   processes: TaskProcesses;
   queues: LandingQueues;
   scriptRunner: ScriptRunner;
@@ -88,7 +90,9 @@ export class QueueWorktree {
     if (!own[0]) throw new Error('There is no task to check.');
     this.folder ??= this.open(own[0]);
     const folder = await this.folder;
-    const [first, sites] = [movedTo(own[0], folder), own.map((site) => movedTo(site, folder))];
+    // A task's app may be running on the task's own port.
+    const port = await this.parts.ports.give(folder);
+    const [first, sites] = [movedTo(own[0], folder, port), own.map((site) => movedTo(site, folder, port))];
     try {
       await this.checkOut(folder, trial.commit);
       const failure = await this.setUp(trial, first, sites);

@@ -5,6 +5,7 @@ import type { Log } from '../../base/log';
 import { Desktop } from '../../codex/desktop/desktop';
 import { desktopSocketPaths } from '../../codex/desktop/socket';
 import { CodexRunner } from '../../codex/runner';
+import type { SurroundingsOf } from '../../codex/threadConfig';
 import { RolloutHome } from '../../rollouts/rolloutHome';
 import { Keepers } from './keepers/keepers';
 import { recordLeftovers } from './leftovers';
@@ -55,14 +56,14 @@ export interface Live {
   log: Log;
 }
 
-export function createLive(options: LiveOptions): Live {
+export function createLive(options: LiveOptions, surroundings: SurroundingsOf): Live {
   const { storage, ripgrep, log, env, workspace } = options;
   const timings = { ...TIMINGS, ...options.timings };
   const runner = new CodexRunner(options);
   const caches = { cacheFile: path.join(storage, 'summaries.json'), indexFolder: path.join(storage, 'search-index') };
   const home = new RolloutHome({ path: options.home, ...caches, ripgrep, log });
   const all = { ...options, timings };
-  const connections = new Connections(all);
+  const connections = new Connections(all, surroundings);
   const keepers = new Keepers(storage, options.warn);
   const signIns = new SignIns(runner, connections, all);
   const own = new OwnServers(runner, connections, keepers, signIns, all);

@@ -205,6 +205,8 @@ const Task = z.object({
   ),
   /** Set if a failed check or a conflict goes to the thread by itself. */
   fixing: z.optional(Fixing),
+  /** Its own for life. A task from before version 6 has none until `Ports` is asked. */
+  port: z.optional(z.number()),
   /** What the inherited turns had spent. */
   inheritedTokens: z.number(),
   /** The files as they were when the worktree was removed. `unlisted` ones were there, but not in the snapshot. `base` is the tree from which Keep counted then. */
@@ -216,7 +218,7 @@ export type Task = z.infer<typeof Task>;
 export const TASK: Format<Task> = {
   noun: 'record of a task',
   folder: 'worktree-forks',
-  upgrades: [listKeeps, addTaskFields, allowRestoring, standOnGit],
+  upgrades: [listKeeps, addTaskFields, allowRestoring, standOnGit, (older) => older],
   schema: Task,
 };
 

@@ -22,6 +22,7 @@ import { TASK, TURN_FILES, WORKTREE_INTENT } from '../storage/fileFormats';
 import { OPERATIONS } from '../storage/operationFormat';
 import { RecordStore } from '../storage/recordStore';
 import { SEEN_FILES } from '../storage/seenFormat';
+import { Ports } from './app/ports';
 import { type Commit, commit } from './branch/commit';
 import { RunningCommits } from './branch/runningCommits';
 import { type Update, update } from './branch/update';
@@ -79,6 +80,7 @@ export interface FileSide {
   worktrees: Worktrees;
   registry: Registry;
   guard: FolderGuard;
+  ports: Ports;
   processes: TaskProcesses;
   commits: RunningCommits;
   prune(now: number): Promise<void>;
@@ -121,9 +123,11 @@ export function createFiles(
   const forecast = new Forecast({ ...base, registry, inspections });
   const rewinds = new Rewinds({ ...base, guard });
   const processes = new TaskProcesses(storage, log);
+  const ports = new Ports(storage, records.tasks, log);
   const commits = new RunningCommits({ ...base, processes }, options.role ? null : warn);
   const parts = {
     ...base,
+    ports,
     processes,
     commits,
     recorder,
@@ -171,7 +175,7 @@ export function createFiles(
       await commits.close();
       git.dispose();
       await Promise.all([recorder.drained(), inspections.close(), forecast.drained()]);
-      await Promise.all([...Object.values(records), intents, processes, saves].map((store) => store.dispose()));
+      await Promise.all([...Object.values(records), intents, ports, processes, saves].map((store) => store.dispose()));
     },
   };
 }

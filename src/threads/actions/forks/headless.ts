@@ -12,6 +12,7 @@ import type { Servers } from '../../live/servers/servers';
 import type { Sessions } from '../../live/sessions';
 import type { Writers } from '../../live/writers';
 import type { Catalog } from '../../status/catalog';
+import type { Ports } from '../../tasks/app/ports';
 import { type HeadlessRequest, planFork } from './headlessRequest';
 
 interface Parts {
@@ -19,6 +20,7 @@ interface Parts {
   guard: FolderGuard;
   home: RolloutHome;
   log: Log;
+  ports: Ports;
   routes: Routes;
   runner: CodexRunner;
   servers: Servers;
@@ -52,9 +54,10 @@ export class HeadlessRuns {
     const { catalog, guard, log, routes, runner, servers, sessions } = this.parts;
     const fork = await planFork(request, await catalog.require(request.threadId), routes);
     const notice = (await catalog.lastTurn(fork.sourceThreadId))?.status === 'running' ? MID_TURN : undefined;
+    const surroundings = await this.parts.ports.surroundings(fork.settings.cwd);
     // An ephemeral fork never has a file by which another window could see it, so the note lasts for the whole run.
     const leave = await guard.admit(fork.sourceThreadId, fork.settings.cwd ?? undefined);
-    const run = new ExecRun(runner, log, fork);
+    const run = new ExecRun(runner, log, { ...fork, surroundings });
     const cancel = (): void => run.cancel();
     if (signal?.aborted) cancel();
     signal?.addEventListener('abort', cancel);

@@ -10,6 +10,7 @@ import { unlistedIn } from '../../changes/unkept';
 import type { ShareParts } from '../../snapshots/shares';
 import type { Task } from '../../storage/fileFormats';
 import type { MoveStep } from '../../storage/operationFormat';
+import type { Ports } from '../../tasks/app/ports';
 import type { Jobs } from '../../tasks/jobs/jobs';
 import type { SetUp } from '../../tasks/jobs/setUp';
 import type { Registry } from '../../tasks/registry';
@@ -23,6 +24,7 @@ interface Parts extends HistoryParts, ShareParts {
   guard: FolderGuard;
   jobs: Jobs;
   lanes: Lanes;
+  ports: Ports;
   registry: Registry;
   setUp: SetUp;
   tidying: Tidying;
@@ -103,13 +105,15 @@ export function moves(parts: Parts): Moves {
       ...{ kind: 'move', state: 'applying', at: Date.now(), conflicts: [], left: [] },
       ...{ root, cwd, subfolder, mixed, given: origin.files.tree, reach: reachIn(await routes.settings(threadId)) },
     };
-    return worktrees.create(origin, catalog.title(threadId), async (worktree) => {
-      const task = newRecord(threadId, worktree, origin);
-      // The log comes first, so that no window finds the task without it.
-      await operations.change(task, 'move', () => [step]);
-      await records.tasks.update(threadId, () => task);
-      return task;
-    });
+    return worktrees.create(origin, catalog.title(threadId), (worktree) =>
+      parts.ports.forNew(worktree.folder, async (port) => {
+        const task = { ...newRecord(threadId, worktree, origin), port };
+        // The log comes first, so that no window finds the task without it.
+        await operations.change(task, 'move', () => [step]);
+        await records.tasks.update(threadId, () => task);
+        return task;
+      }),
+    );
   }
 
   async function complete(task: Task, unsaved: string[], byHand: boolean): Promise<Moved> {
@@ -127,6 +131,12 @@ export function moves(parts: Parts): Moves {
     const files = changed.filter((name) => !stayed.includes(name));
     const notice = notices.join(' ');
     return { threadId, cwd, files, mixed: [...step.mixed, ...stayed], ...(notice && { notice }) };
+  }
+
+  /** Codex reads a thread's variables only when it loads the thread, so the task's port takes a fresh load. */
+  async function letGo(threadId: string): Promise<void> {
+    const on = parts.connections.loaded.get(threadId);
+    if (on && !on.active && on.holder !== 'daemon') await routes.unload(threadId);
   }
 
   /** Makes the step the one whose Undo brings all that the task has now, and not only what was moved. */
@@ -173,15 +183,18 @@ export function moves(parts: Parts): Moves {
     },
 
     // The lane comes before the guard, because a message that has the lane waits for the guard.
-    move: (threadId, unsaved, byHand) =>
-      lanes.run(threadId, async () => {
+    move(threadId, unsaved, byHand) {
+      const moved = lanes.run(threadId, async () => {
         const root = unfinished(threadId)?.sourceRoot ?? (await folderOf(threadId)).checkout.root;
         return guard.change(root, MOVING, async () => {
           const task = unfinished(threadId) ?? (await prepare(threadId, unsaved));
           await guard.requireIdle(task.worktree.folder, MOVING);
           return complete(task, unsaved, byHand);
         });
-      }),
+      });
+      lanes.run(threadId, () => moved.then(() => letGo(threadId))).catch(() => {});
+      return moved;
+    },
 
     async undo(threadId, unsaved) {
       const task = registry.taskOf(threadId);

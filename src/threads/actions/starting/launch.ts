@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { Lane } from '../../../base/lanes';
 import { messageOf } from '../../../base/log';
 import type { AppServer, LoadedThread } from '../../../codex/appServer/appServer';
+import type { Worktree } from '../../../git/worktree';
 import { MAX_FORKS, MIN_FORKS } from '../../../model/forks/comparison';
 import { newFixing } from '../../../model/forks/fixing';
 import { attemptNames } from '../../../model/forks/task';
@@ -13,6 +14,7 @@ import { titleOf } from '../../../model/thread/prompt';
 import type { FileRecords } from '../../snapshots/fileRecords';
 import type { SnapshotRecorder } from '../../snapshots/snapshotRecorder';
 import type { Catalog } from '../../status/catalog';
+import type { Ports } from '../../tasks/app/ports';
 import type { Jobs } from '../../tasks/jobs/jobs';
 import type { Asking, SetUp } from '../../tasks/jobs/setUp';
 import { newRecord, type Origin } from '../../tasks/worktrees/origins';
@@ -23,6 +25,7 @@ import type { UnfinishedLaunches } from './unfinishedLaunches';
 export type LaunchParts = {
   catalog: Catalog;
   jobs: Jobs;
+  ports: Ports;
   recorder: SnapshotRecorder;
   records: FileRecords;
   setUp: SetUp;
@@ -90,7 +93,7 @@ type AnyPlan = Plan<string | null>;
 type Ready = Made & { notices: string[]; messageId?: string };
 
 export function launcher(parts: LaunchParts): Launcher {
-  const { catalog, endings, home, jobs, launches, recorder, records, setUp, worktrees } = parts;
+  const { catalog, endings, home, jobs, launches, ports, recorder, records, setUp, worktrees } = parts;
 
   async function make(
     plan: AnyPlan,
@@ -101,7 +104,7 @@ export function launcher(parts: LaunchParts): Launcher {
     const { origin, sourceThreadId } = plan;
     if (!origin) return { ...(await plan.open(opening)), notices: [] };
     const label = opening.name || opening.text || (sourceThreadId ? catalog.title(sourceThreadId) : '');
-    return worktrees.create(origin, label, async (worktree, cwd) => {
+    const record = async (worktree: Worktree, cwd: string, port: number): Promise<Ready> => {
       const made = await plan.open(opening, cwd);
       const threadId = made.thread.id;
       const messageId = randomUUID();
@@ -110,6 +113,7 @@ export function launcher(parts: LaunchParts): Launcher {
       await records.tasks.update(threadId, () => ({
         ...newRecord(threadId, worktree, origin),
         group,
+        port,
         inheritedTokens,
         fixing: plan.fix ? newFixing(plan.fix, parts.workspace) : undefined,
       }));
@@ -126,7 +130,10 @@ export function launcher(parts: LaunchParts): Launcher {
         await launches.forget(threadId);
         throw error;
       }
-    });
+    };
+    return worktrees.create(origin, label, (worktree, cwd) =>
+      ports.forNew(worktree.folder, (port) => record(worktree, cwd, port)),
+    );
   }
 
   async function start<Source extends string | null>(

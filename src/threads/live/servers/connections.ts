@@ -2,6 +2,7 @@ import type { Log } from '../../../base/log';
 import { Signal } from '../../../base/signal';
 import { AppServer, type ServerEvent } from '../../../codex/appServer/appServer';
 import type { Transport } from '../../../codex/appServer/transport';
+import type { SurroundingsOf } from '../../../codex/threadConfig';
 import type { Keeper } from '../../storage/formats';
 import type { Timings } from '../timings';
 
@@ -38,7 +39,10 @@ export class Connections {
   areFound = false;
   private disposed = false;
 
-  constructor(private readonly options: { clientVersion: string; timings: Timings; log: Log }) {}
+  constructor(
+    private readonly options: { clientVersion: string; timings: Timings; log: Log },
+    private readonly surroundings: SurroundingsOf,
+  ) {}
 
   find(test: (origin: Origin, server: AppServer) => boolean): AppServer | null {
     return [...this.origins].find(([server, origin]) => test(origin, server))?.[0] ?? null;
@@ -50,7 +54,7 @@ export class Connections {
 
   async connect(transport: Transport, origin: Origin): Promise<AppServer> {
     const { clientVersion, timings, log } = this.options;
-    const server = new AppServer(transport, timings.requestMs, log);
+    const server = new AppServer(transport, timings.requestMs, log, this.surroundings);
     server.onEvent.on(({ threadId, event }) => this.receive(server, threadId, event));
     this.onWillConnect.fire(server);
     try {

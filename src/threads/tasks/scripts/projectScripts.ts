@@ -7,6 +7,7 @@ import type { FileRecords } from '../../snapshots/fileRecords';
 import type { Catalog } from '../../status/catalog';
 import { SCRIPT_CHOICES, type ScriptChoices, type Task } from '../../storage/fileFormats';
 import { RecordStore } from '../../storage/recordStore';
+import type { Ports } from '../app/ports';
 import { DEFAULT_CHECK_SECONDS, type RecordedSettings, type SettingsSource } from '../recordedSettings';
 import { type Environment, environmentFolder, environmentIfSound } from './environment';
 
@@ -31,8 +32,8 @@ export interface Site extends Project {
 }
 
 /** The same scripts, to be run in another worktree. */
-export function movedTo<T extends Project>(project: T, folder: string): T {
-  return { ...project, folder, env: { ...project.env, CODEX_WORKTREE_PATH: folder } };
+export function movedTo<T extends Project>(project: T, folder: string, port: number): T {
+  return { ...project, folder, env: { ...project.env, CODEX_WORKTREE_PATH: folder, PORT: String(port) } };
 }
 
 /** The folder of the checkout that has `.codex/environments`, and the same folder of the worktree, where its scripts run. */
@@ -63,7 +64,7 @@ export class ProjectScripts {
   private readonly store: RecordStore<ScriptChoices>;
 
   constructor(
-    private readonly parts: { catalog: Catalog; records: FileRecords; settings: RecordedSettings },
+    private readonly parts: { catalog: Catalog; ports: Ports; records: FileRecords; settings: RecordedSettings },
     private readonly options: SettingsSource & { storage: string; warn(text: string): void },
   ) {
     this.store = new RecordStore(options.storage, SCRIPT_CHOICES, options.warn);
@@ -78,7 +79,11 @@ export class ProjectScripts {
     const checkout = await usersCheckout(this.parts.records.tasks, task.sourceRoot, repository);
     const own = cwd ?? (await this.parts.catalog.settings(task.threadId)).cwd ?? folder;
     const subfolder = isWithin(pathKey(own), pathKey(folder)) ? path.relative(folder, own) : '';
-    const env = { CODEX_WORKTREE_PATH: folder, CODEX_SOURCE_TREE_PATH: mainCheckoutOf(repository) ?? checkout };
+    const env = {
+      CODEX_WORKTREE_PATH: folder,
+      CODEX_SOURCE_TREE_PATH: mainCheckoutOf(repository) ?? checkout,
+      PORT: String(await this.parts.ports.of(task)),
+    };
     return { task, repository, checkout, folder, subfolder, env };
   }
 

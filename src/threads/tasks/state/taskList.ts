@@ -2,6 +2,7 @@ import { findCheckout } from '../../../git/checkout';
 import type { Git } from '../../../git/git';
 import { type TaskState, type TaskThread, taskState } from '../../../model/forks/taskState';
 import type { Catalog } from '../../status/catalog';
+import type { Ports } from '../app/ports';
 import type { Registry } from '../registry';
 import type { Inspections } from './inspections';
 import type { TaskViews } from './taskViews';
@@ -15,6 +16,7 @@ export interface ListedTask extends TaskState {
   target: string | null;
   behind: number;
   files: string[];
+  port: number;
 }
 
 export interface ListParts {
@@ -23,6 +25,7 @@ export interface ListParts {
   factsOf(threadId: string): Promise<TaskThread>;
   git: Git;
   inspections: Inspections;
+  ports: Ports;
   registry: Registry;
   taskViews: TaskViews;
 }
@@ -53,6 +56,7 @@ export async function listTasks(parts: ListParts, folders: string[]): Promise<Li
       target: view.branch?.target ?? task.target,
       behind: view.branch?.behind ?? 0,
       files: found?.paths ?? [],
+      port: await parts.ports.of(task),
     });
   }
   return listed;

@@ -3,7 +3,7 @@ import fs from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import path from 'node:path';
 import { isWithin, pathKey } from '../../../base/disk/pathKey';
-import type { Confinement } from '../../../codex/appServer/settings';
+import type { Confinement } from '../../../codex/threadConfig';
 import { type Checkout, mainCheckoutOf } from '../../../git/checkout';
 import { unlessMissing } from '../../../git/disk';
 import type { ForkSettings } from '../../snapshots/settings';

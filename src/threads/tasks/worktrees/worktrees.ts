@@ -5,7 +5,7 @@ import { exists } from '../../../base/disk/userPath';
 import { Lanes } from '../../../base/lanes';
 import { messageOf } from '../../../base/log';
 import { processExists } from '../../../base/process/processExists';
-import type { Confinement } from '../../../codex/appServer/settings';
+import type { Confinement } from '../../../codex/threadConfig';
 import { findCheckout, findCommit } from '../../../git/checkout';
 import { currentBranch } from '../../../git/commit';
 import { obstacleTo, removeFile, statOf, unlessMissing } from '../../../git/disk';
