@@ -3,6 +3,8 @@ import { messageOf } from '../base/log';
 import { listOf, plural } from '../base/words/plural';
 import { hasFailed, hasPassed, isActive } from '../model/forks/job';
 import { type LandSheet, type SheetTask, sheetWords } from '../model/forks/landSheet';
+import { mendingSentence } from '../model/forks/mending';
+import { unseenSentence } from '../model/forks/reviewList';
 import { someOf } from '../model/forks/snapshot';
 import { withUnseenShown } from '../model/transcript/unseen';
 import type { LandPreview, Threads } from '../threads/threads';
@@ -24,15 +26,18 @@ function checkDoubt({ tasks }: Threads, { threadId, check, hasPassed: vouches }:
 }
 
 async function describe(threads: Threads, preview: LandPreview, caller: Caller, given?: string): Promise<SheetTask> {
-  const { actions, catalog, files } = threads;
+  const { actions, catalog, files, tasks } = threads;
   const { threadId, clashes, commit, commits, leftOut, hasPassed, target } = preview;
   const dirty = await files.saves.unsavedIn(files.require(threadId).worktree.folder, caller.unsaved());
   const { mixed = [], hidden = [], pending = 0 } = commit ?? {};
+  const [review, mending] = await Promise.all([tasks.seen.list(threadId), tasks.mendingChanges(threadId)]);
   const own = commits + pending;
   const facts = [own > 0 && `${plural(own, 'commit')} of its own`, commit?.isNew && plural(commit.files, 'file')];
   const doubts = [
     clashes.length > 0 && `It conflicts with ${target} in ${someOf(clashes)}, so expect it to be handed back.`,
     checkDoubt(threads, preview),
+    mendingSentence(mending),
+    unseenSentence(review),
     mixed.length > 0 &&
       `It changed the same lines of ${someOf(mixed)} as uncommitted changes that it was given. Those land with it.`,
     leftOut.length > 0 && `Left out, as not the task's work: ${someOf(leftOut.map(({ path }) => path))}.`,

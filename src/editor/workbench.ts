@@ -144,7 +144,7 @@ export class Workbench {
       ...forkHandlers(threads, choice, panels),
       fanOutHandler(threads, choice, panels, workspace),
       ...jobHandlers(threads, choice),
-      ...reviewHandlers(choice, reviews, attention),
+      ...reviewHandlers(threads, choice, reviews, { attention, overview }, owned),
       ...commentHandlers(threads, choice, submission, comments),
       ...dropHandlers(threads, choice, owned.add(new DropTargets(threads, reviews))),
       ...commitHandlers(threads, choice, documents, messageEditors),

@@ -34,7 +34,12 @@ test('of two tasks that fail together one lands, and the other is handed back, m
   expect(declining.asked).toMatchObject([
     {
       question: 'Land 2 tasks on main?',
-      sheet: { tasks: [{ doubts: ['It has not been checked yet.'] }, { hasPassed: true, message: TASKS.points }] },
+      sheet: {
+        tasks: [
+          { doubts: ['It has not been checked yet.', '1 file new to you: src/cart.js.'] },
+          { hasPassed: true, message: TASKS.points },
+        ],
+      },
     },
   ]);
 

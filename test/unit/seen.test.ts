@@ -2,7 +2,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { failureMessage } from '../../src/model/forks/job';
+import { mayWeakenCheck } from '../../src/model/forks/mending';
 import { badgeOf } from '../../src/model/forks/reviewList';
+import { CONTINUE } from '../../src/model/messages/ourPrompts';
+import { mendingChanges } from '../../src/threads/tasks/review/mending';
 import { Seen } from '../../src/threads/tasks/review/seen';
 import { keepBench } from '../support/keepBench';
 import type { Files } from '../support/repository';
@@ -125,4 +129,52 @@ test('the user’s own saves and drops are not new, and only opened files are ma
   await seen.noteOwn('t', [{ path: 'c', before: list.files[2].after, after: dropped.after }]);
   await seen.markOpened('t');
   expect(await news()).toEqual({ a: ['-a line 12', '+later'], b: ['-b line 1', '+codex'] });
+});
+
+test('changes to tests and to the check are pointed out only if a turn made them for a failed check', async () => {
+  const tests = Object.fromEntries(['kept', 'bent', 'cut', 'back'].map((name) => [`test/${name}.js`, name]));
+  const manifest = JSON.stringify({ scripts: { test: 'sh ./tools/verify.sh', start: 'node app.js' } });
+  const { bench, task } = await reviewing({
+    ...tests,
+    'package.json': manifest,
+    'tools/verify.sh': '1',
+    'app.js': '1',
+  });
+  const turns = [];
+  bench.transcripts.read = async () => turns;
+  async function turn(text: string, files: Files) {
+    const [turnId, start] = [`turn-${turns.length}`, await bench.snapshots.take(task.root)];
+    task.write(files);
+    const end = await bench.snapshots.take(task.root);
+    await bench.records.turns.update(turnId, () => ({ turnId, start, end }));
+    const items = [
+      { type: 'user', text },
+      { type: 'command', command: 'make' },
+    ];
+    turns.push({ id: turnId, status: 'completed', items });
+  }
+  const failure = failureMessage({
+    kind: 'check',
+    script: 'npm test',
+    stage: { type: 'exited', exitCode: 1 },
+    output: '',
+  });
+  await turn('Add a tax', { 'test/kept.js': 'asked for', 'test/own.js': 'own' });
+  await turn(failure, {
+    'app.js': '2',
+    'test/bent.js': '2',
+    'test/back.js': '2',
+    'test/new.js': '1',
+    'test/own.js': null,
+  });
+  await turn(CONTINUE, { 'test/cut.js': null, 'test/back.js': 'back', 'test/new.js': '2', 'tools/verify.sh': '2' });
+  const jobs = { of: () => ({ script: 'npm test', cwd: task.root }) };
+  const found = await mendingChanges({ ...bench, jobs }, 't');
+  expect(found.map((each) => `${each.path} ${each.of} ${each.kind} ${mayWeakenCheck(each)}`).sort()).toEqual([
+    'test/bent.js test changed true',
+    'test/cut.js test deleted true',
+    'test/new.js test added false',
+    'test/own.js test deleted true',
+    'tools/verify.sh check changed true',
+  ]);
 });

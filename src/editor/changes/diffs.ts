@@ -17,6 +17,28 @@ export function uriOf(store: string, name: string, entry: Pick<Entry, 'id'> | nu
   return entry ? vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, query: `${store}/${entry.id}` }) : undefined;
 }
 
+/**
+ * The left side of a review. It has the path of the real file, since VS Code takes a diff between two paths for a rename.
+ */
+export function oldSideOf(
+  threadId: string,
+  root: string,
+  name: string,
+  { store, id }: { store: string; id: string },
+): vscode.Uri {
+  const { path: full } = vscode.Uri.file(path.join(root, name));
+  return withOrigin(vscode.Uri.from({ scheme: SCHEME, path: full, query: `${store}/${id}` }), {
+    threadId,
+    file: name,
+    isOld: true,
+  });
+}
+
+/** Stands for the side of a diff that has no file. */
+export function emptySideOf(threadId: string, name: string): vscode.Uri {
+  return withOrigin(vscode.Uri.from({ scheme: SCHEME, path: `/${name}` }), { threadId });
+}
+
 /** Says what a diff leaves out for being another's, and what in it is not known to be the thread's. */
 export function mentionAuthors({ shares }: Pick<OwnDifference, 'shares'>): void {
   if (!shares) return;
@@ -33,9 +55,9 @@ interface Sides {
 
 /** A file system and not a text provider, so that VS Code itself deals with images and encodings. */
 function snapshotFiles(files: Files): vscode.FileSystemProvider {
-  const readFile = (uri: vscode.Uri): Promise<Uint8Array> => {
+  const readFile = async (uri: vscode.Uri): Promise<Uint8Array> => {
     const [store = '', id = ''] = uri.query.split('/');
-    return files.read(store, id);
+    return uri.query ? files.read(store, id) : new Uint8Array();
   };
   const refuse = (uri: vscode.Uri): never => {
     throw vscode.FileSystemError.NoPermissions(uri);
@@ -117,10 +139,10 @@ export class Diffs {
 
   /** The right side is the files themselves, which can be edited there and follow what is written to them. */
   async showLive(title: string, store: string, root: string, changes: Change[], threadId: string): Promise<void> {
-    const rows = changes.map(({ path: name, before, after }) => {
-      const [file, old] = [vscode.Uri.file(path.join(root, name)), uriOf(store, name, before)];
-      return { originalUri: old && withOrigin(old, { threadId, isOld: true }), modifiedUri: after ? file : undefined };
-    });
+    const rows = changes.map(({ path: name, before, after }) => ({
+      originalUri: before ? oldSideOf(threadId, root, name, { store, id: before.id }) : undefined,
+      modifiedUri: after ? vscode.Uri.file(path.join(root, name)) : undefined,
+    }));
     await openDiffs(title, rows);
     await vscode.commands.executeCommand('workbench.action.keepEditor');
   }

@@ -9,6 +9,7 @@ import type { Threads } from '../../threads/threads';
 import { type Diffs, diffTabs, mentionAuthors } from '../changes/diffs';
 import { notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
+import { CurrentReview } from './currentReview';
 
 /** The key carries the format's version. */
 const OPEN = 'reviews.v1';
@@ -30,10 +31,12 @@ function stampOf({ changes }: Difference): string {
     .digest('hex');
 }
 
-/** The tabs in which a thread's changes are reviewed. VS Code restores them after a reload, but cannot add a file to one. */
+/** The tabs that show all of a thread's changes. VS Code restores them after a reload, but cannot add a file to one. */
 export class OpenReviews {
   /** Fires when files outside the worktrees have come under review. */
   readonly onDidChange = new Signal();
+  /** The review that the list shows. */
+  readonly current: CurrentReview;
   private readonly owned = new Disposables();
   /** The threads whose tab may lack a file. */
   private readonly stale = new Set<string>();
@@ -44,6 +47,8 @@ export class OpenReviews {
     private readonly diffs: Diffs,
     private readonly memento: vscode.Memento,
   ) {
+    this.current = this.owned.add(new CurrentReview(threads, memento));
+    this.owned.add(this.current.onDidChangeFiles.on(() => this.onDidChange.fire()));
     const mark = (ids: string[]): void => {
       for (const { threadId } of this.all) if (ids.includes(threadId)) this.stale.add(threadId);
       this.follow([]);
@@ -56,7 +61,16 @@ export class OpenReviews {
   /** The thread in whose open review this file is. */
   ownerOf(file: string): string | undefined {
     const has = ({ root, paths }: Review): boolean => paths.includes(nameIn(root, file));
-    return this.all.findLast((review) => has(review) && this.tabOf(review))?.threadId;
+    return (
+      this.all.findLast((review) => has(review) && this.tabOf(review))?.threadId ??
+      (this.current.fileAt(file) && this.current.threadId)
+    );
+  }
+
+  /** Whether the tab in use shows all of this thread's changes. */
+  isInUse(threadId: string): boolean {
+    const tab = this.all.flatMap((review) => (review.threadId === threadId && this.tabOf(review)) || [])[0];
+    return Boolean(tab?.isActive && tab.group.isActive);
   }
 
   async open(threadId: string): Promise<Difference> {

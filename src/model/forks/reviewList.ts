@@ -52,8 +52,13 @@ export function shownOf(file: ReviewFile, sinceReview: boolean): CountedChange {
   return ((sinceReview || isReverted(file)) && file.news) || file;
 }
 
+/** The user has seen an earlier version of its change. */
+export const isPartlySeen = ({ before, news }: ReviewFile): boolean => news !== null && !sameEntry(news.before, before);
+
+export const BADGES = { A: 'Added', M: 'Modified', D: 'Deleted', R: 'Renamed' };
+
 /** Git's letter for it. */
-export function badgeOf(file: ReviewFile): 'A' | 'M' | 'D' | 'R' {
+export function badgeOf(file: ReviewFile): keyof typeof BADGES {
   const { before, after, from } = shownOf(file, false);
   return from ? 'R' : !before ? 'A' : after ? 'M' : 'D';
 }

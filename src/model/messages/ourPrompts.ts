@@ -1,13 +1,14 @@
 // The prompts that we write in the user's name. None of them says what a task's work is.
 
 export const IMPLEMENT = 'Implement the plan.';
+export const CHECK_FAILS = 'This check fails.';
 export const CONTINUE =
   'Your last turn was cut off before it finished, and not by me. Check what was done so far, and continue from there.';
 
 /** Threads outlive releases, so an opening stays here when its prompt is reworded. */
 const OPENINGS = [
   CONTINUE,
-  'This check fails.',
+  CHECK_FAILS,
   'This set-up script fails on your work.',
   'Newer work from ',
   'Address this review comment.',

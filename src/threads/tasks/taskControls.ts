@@ -1,4 +1,5 @@
 import type { Job, Unseen } from '../../model/forks/job';
+import type { MendingChange } from '../../model/forks/mending';
 import type { Message } from '../../model/messages/message';
 import type { Sender } from '../messages/sender';
 import type { Fixes } from './fixing/fixes';
@@ -8,6 +9,7 @@ import type { Jobs } from './jobs/jobs';
 import type { SetUp } from './jobs/setUp';
 import type { Registry } from './registry';
 import type { Drops } from './review/drops';
+import { type MendingParts, mendingChanges } from './review/mending';
 import type { Seen } from './review/seen';
 import type { Reviews } from './reviews';
 import { readEnvironment } from './scripts/environment';
@@ -33,6 +35,7 @@ export interface Tasks extends Tidying {
   reviews: Reviews;
   seen: Seen;
   drops: Drops;
+  mendingChanges(threadId: string): Promise<MendingChange[]>;
   jobs: Pick<Jobs, 'cancel' | 'ended' | 'of' | 'onDidMove'>;
   /** `typed` becomes the project's command, unless a setting names one. */
   startCheck(threadId: string, typed?: string): Promise<Job>;
@@ -56,6 +59,7 @@ export interface Tasks extends Tidying {
 }
 
 type Parts = ListParts &
+  MendingParts &
   TroubleParts & {
     checks: Checks;
     fixes: Fixes;
@@ -95,6 +99,7 @@ export function taskControls(parts: Parts, reviews: Reviews): Tasks {
     reviews,
     seen: parts.seen,
     drops: parts.drops,
+    mendingChanges: (threadId) => mendingChanges(parts, threadId),
     jobs,
     startCheck: (threadId, typed) => checks.start(threadId, typed),
     blameCode: (threadId) => checks.blameCode(threadId),

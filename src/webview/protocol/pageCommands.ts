@@ -76,7 +76,7 @@ export interface PageArguments {
   tidy: { force?: boolean; withoutCopy?: boolean };
   archiveOtherForks: { force?: boolean; withoutCopy?: boolean; threadIds?: string[] };
   restoreWorktree: Record<string, never>;
-  reviewChanges: Record<string, never>;
+  reviewChanges: { sinceReview?: boolean; path?: string };
   sendComments: { choose?: boolean };
   export: Record<string, never>;
   open: { turnId?: string; preview?: boolean };

@@ -10,6 +10,8 @@ export const TASKS = {
   /** This and the next each pass their check, and fail it together, as `points` calls the function by its old name. */
   rename: 'Rename subtotal to itemsTotal',
   points: 'Give a loyalty point for each dollar',
+  /** Its check fails, and Codex then changes the test instead of the code. */
+  students: 'Give students 10% off',
   /** Of several attempts, only the second passes its check. */
   rounding: 'Round prices to whole cents',
 };
@@ -37,6 +39,12 @@ export function scriptTasks(model: ScriptedModel) {
     );
 
   edit(TASKS.tax, () => feature('tax', '(amount) => amount * 0.02', 'tax(50)', 10), 'I added `tax`, with a test.');
+  edit(TASKS.students, () => feature('student', '(price) => price - 10', 'student(50)', 45), 'Students now pay less.');
+  model.on(/^This check fails.*FAIL {2}student/s, ({ toolOutputs }, reply) =>
+    toolOutputs.length > 0
+      ? reply.say('The check passes now.')
+      : reply.run("perl -pi -e 's/45/40/g' test/student.test.js"),
+  );
   edit(
     TASKS.wrapping,
     () => `${feature('wrapping', '(gifts) => gifts * 3', 'wrapping(2)', 6)}\n${readme('Gift wrapping costs $3.')}`,
