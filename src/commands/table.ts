@@ -3,6 +3,7 @@
 import type * as z from 'zod/mini';
 import type { Plan } from './consent';
 import type { ArgsOf, Row } from './row';
+import { APP } from './rows/app';
 import { BRANCH } from './rows/branch';
 import { BROWSING } from './rows/browsing';
 import { CHANGES } from './rows/changes';
@@ -32,6 +33,7 @@ export const GROUPS = {
   'Changes and Keep': CHANGES,
   Rewinding: REWIND,
   'Set-up and checks': SCRIPTS,
+  "A task's app": APP,
   "A task's branch": BRANCH,
   Landing: LANDING,
   Worktrees: { ...MOVE, ...WORKTREE },

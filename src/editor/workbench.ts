@@ -52,6 +52,7 @@ import { DropTargets } from './review/dropTargets';
 import { OpenReviews } from './review/openReviews';
 import { reviewHandlers } from './review/reviewHandlers';
 import { searchHandlers } from './search/searchHandlers';
+import { appHandlers } from './tasks/appHandlers';
 import { commitHandlers } from './tasks/commitHandlers';
 import { jobHandlers, reportSetups } from './tasks/jobHandlers';
 import { landHandlers } from './tasks/landHandlers';
@@ -144,6 +145,7 @@ export class Workbench {
       ...forkHandlers(threads, choice, panels),
       fanOutHandler(threads, choice, panels, workspace),
       ...jobHandlers(threads, choice),
+      ...appHandlers(threads, choice, documents),
       ...reviewHandlers(threads, choice, reviews, { attention, overview }, owned),
       ...commentHandlers(threads, choice, submission, comments),
       ...dropHandlers(threads, choice, owned.add(new DropTargets(threads, reviews))),

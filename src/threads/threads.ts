@@ -68,6 +68,7 @@ export { type SearchChoices, searchOptions } from './status/searchOptions';
 export { folderInUse, moveRecords } from './storage/move/move';
 export { recordsFolder, storageFor } from './storage/recordStore';
 export type { CheckSettings } from './storage/settingsFormat';
+export type { AppQuestion } from './tasks/app/apps';
 export { CommitRefusedError } from './tasks/branch/commit';
 export type { Updated } from './tasks/branch/update';
 export { DEFAULT_CHECK_SECONDS } from './tasks/recordedSettings';

@@ -1,6 +1,9 @@
+import { once } from 'node:events';
 import fs from 'node:fs';
+import http from 'node:http';
 import path from 'node:path';
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
+import { isFree } from '../../src/base/process/portRanges';
 import { callerOf } from '../support/table';
 import { environment, startTask, taskProject } from '../support/tasks';
 import { test } from '../support/world';
@@ -46,4 +49,55 @@ test("a task's port is PORT in its scripts and turns, beside the user's own vari
   expect([threadId, headless.threadId, moved, fork.threadId].map(echoed)).toEqual(
     [port, ...ports].map((each) => `[${each} mine]`),
   );
+});
+
+const APP = `require('http').createServer((_, reply) => reply.end(require('fs').readFileSync('file')))
+  .listen(process.env.PORT, '127.0.0.1', () => console.log('serving'));`;
+const page = async (port: number) =>
+  (await fetch(`http://127.0.0.1:${port}`, { headers: { connection: 'close' } })).text();
+
+test("a task's server is shown and stopped, whether Run App or a turn started it, and a stranger's is neither", async ({
+  world,
+  model,
+  win,
+}) => {
+  taskProject(world, { 'app.js': APP, 'package.json': '{"scripts": {"dev": "node app.js"}}' });
+  const SERVE = 'Serve it';
+  model.steps(SERVE, (reply) => reply.run('node app.js', { yield_time_ms: 250 }));
+  const [run, left] = await Promise.all([
+    startTask(world, win, '$ echo new > file'),
+    startTask(world, win, SERVE, { access: 'danger-full-access' }),
+  ]);
+  await Promise.all([win.settled(run.id), win.settled(left.id)]);
+  const [port, other] = [run, left].map(({ id }) => Number(win.files.require(id).port));
+  const ofTurn = { type: 'listening', port: other, startedBy: 'turn' };
+  await expect.poll(() => left.view()?.app?.state).toEqual(ofTurn);
+
+  const args = { threadId: run.id };
+  const user = callerOf(win, 'user');
+  await expect(callerOf(win, 'agent').call('runApp', args)).rejects.toMatchObject({ code: 'needsConsent' });
+  const stranger = http.createServer((_request, reply) => reply.end('stranger')).listen(port, '127.0.0.1');
+  onTestFinished(() => void stranger.close());
+  await once(stranger, 'listening');
+  await expect(user.call('runApp', args)).rejects.toThrow(`Another program has port ${port}`);
+  await user.call('stopApp', args);
+  expect([run.view()?.app, await page(port)]).toEqual([null, 'stranger']);
+  await new Promise((resolve) => stranger.close(resolve));
+
+  const urls = [port, other].map((each) => ({ url: `http://localhost:${each}/` }));
+  expect(await user.call('runSideBySide', { threadIds: [run.id, left.id] })).toMatchObject(urls);
+  expect(user.asked.map(({ detail }) => detail)).toEqual([expect.stringMatching(/^npm run dev\n.*written in file\./s)]);
+  expect([await page(port), await page(other)]).toEqual(['new\n', 'old\n']);
+
+  await win.dispose();
+  const later = world.open();
+  const states = () => [run, left].map(({ id }) => later.tasks.views.of(id)?.app?.state);
+  await expect.poll(states).toEqual([{ type: 'listening', port, startedBy: 'app' }, ofTurn]);
+  const { call } = callerOf(later);
+  await expect.poll(async () => (await call('appOutput', args)).output).toContain('serving');
+  await expect.poll(async () => (await call('appOutput', { threadId: left.id })).output).toContain('$ node app.js');
+  await Promise.all([run, left].map(({ id }) => call('stopApp', { threadId: id })));
+  await expect.poll(states).toEqual([undefined, undefined]);
+  expect([await isFree(port), await isFree(other)]).toEqual([true, true]);
+  await expect.poll(() => later.parts.appServers.isWatching).toBe(false);
 });

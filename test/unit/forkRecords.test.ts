@@ -34,6 +34,8 @@ test.for([
   ['v1-tasks', JOB],
   ['v2-jobs', JOB],
   ['v3-jobs', JOB],
+  ['v4-jobs', JOB],
+  ['v2-processes', TASK_PROCESSES],
   ['v6-port', TASK],
   ['v1-ports', PORTS],
   ['v1-landings', LANDING_QUEUE],

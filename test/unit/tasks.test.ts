@@ -59,6 +59,7 @@ test('the set-up file reads the same with CRLF, a byte-order mark or another nam
       cleanup: '',
       actions,
       test: 'npm test',
+      run: 'npm start',
     });
   expect(readEnvironment(checkoutWith(FILE), 'win32')).toMatchObject({ setup: 'npm.cmd ci', test: 'npm.cmd test' });
   expect(readEnvironment(checkoutWith('', 'notes.txt'))).toBeNull();

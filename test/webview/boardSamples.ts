@@ -27,6 +27,7 @@ export function boardRow(id: string, fields: Partial<BoardRow> = {}): BoardRow {
     task: null,
     rewindCutOff: false,
     request: null,
+    app: null,
     overlaps: [],
     hasRelatives: false,
     draft: '',

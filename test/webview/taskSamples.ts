@@ -36,6 +36,8 @@ export const task = (fields: Partial<TaskView> = {}): TaskView => ({
   check: null,
   landing: null,
   checkCommand: 'npm test',
+  app: null,
+  appCommand: null,
   actions: [],
   ...fields,
 });

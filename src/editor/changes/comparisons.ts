@@ -21,6 +21,8 @@ class ComparisonPanel extends Page<FromComparison, ToComparison, Feed<ToComparis
   }
 
   protected async handle(message: FromComparison): Promise<unknown> {
+    if (message.type === 'runSideBySide')
+      return runByHand('runSideBySide', { threadIds: message.threadIds.filter((id) => this.threadIds.includes(id)) });
     if (message.type === 'act') return this.threadIds.includes(message.threadId) && runByHand(message.action, message);
     return this.follow(async () => {
       const comparison = await this.host.threads.views.compare(this.threadIds);

@@ -9,6 +9,7 @@ import { chosen } from '../ui/chosen';
 import { confirm, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { pickMany, pickOne } from '../ui/quickPick';
+import { openTerminal } from '../ui/terminal';
 import { moveHandlers } from './moveHandlers';
 import { branchWords, removalReport } from './removal';
 
@@ -57,7 +58,7 @@ export function worktreeHandlers(threads: Threads, choice: ThreadChoice, compari
       const place = args.in ?? chosen(await pickOne(PLACES, { title })).place;
       if (place === 'window')
         await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(folder), { forceNewWindow: true });
-      else vscode.window.createTerminal({ name: plain(catalog.title(id), 30), cwd: folder }).show();
+      else await openTerminal(threads.tasks.apps, { name: plain(catalog.title(id), 30), cwd: folder });
     }),
 
     handler('removeWorktree', async (args, table) => {

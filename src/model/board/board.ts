@@ -1,3 +1,4 @@
+import type { AppState } from '../forks/app';
 import { hasPassed } from '../forks/job';
 import type { Overlap } from '../forks/overlap';
 import type { NamedLimit } from '../thread/limit';
@@ -36,6 +37,7 @@ export interface BoardRow extends StandFacts {
   unseen?: number | null;
   /** `fixing` is such as "fixing, try 2 of 3". `isAttempt`: it is one of several, of which one is to be chosen. */
   task: (TaskFacts & { fixing: string | null; isAttempt: boolean }) | null;
+  app: AppState | null;
   request: UserRequest | null;
   overlaps: Overlap[];
   hasRelatives: boolean;

@@ -46,15 +46,16 @@ export interface Unseen {
   key: string;
 }
 
-/** One run of a worktree's set-up script or check command. */
+/** One run of a worktree's set-up script, check command or app. */
 export interface Job {
   id: string;
-  kind: 'setup' | 'check';
+  kind: 'setup' | 'check' | 'app';
   threadId: string;
   /** Its keeper runs the job, or else one of its windows. */
   workspace: string;
   script: string;
   cwd: string;
+  /** 0 for no limit. */
   seconds: number;
   /** When it was asked for. */
   at: number;
@@ -136,7 +137,7 @@ export function lastWords(output: string): string {
 }
 
 /** Such as "Check failed". */
-export function jobWords(kind: Job['kind'], job: Pick<JobView, 'stage' | 'outdated'>): string {
+export function jobWords(kind: 'setup' | 'check', job: Pick<JobView, 'stage' | 'outdated'>): string {
   const name = kind === 'setup' ? 'Set-up' : 'Check';
   const words: Record<JobStage['type'], string> = {
     asking: `${name} needs your approval`,

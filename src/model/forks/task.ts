@@ -1,4 +1,5 @@
 import { oneLine, titleOf } from '../thread/prompt';
+import type { AppView } from './app';
 import type { BranchView } from './branch';
 import { type FixView, fixWords } from './fixing';
 import { hasFailed, hasPassed, type JobView } from './job';
@@ -21,6 +22,9 @@ export interface TaskView {
   landing: LandingView | null;
   /** What a click on Check would run, if that is known. */
   checkCommand: string | null;
+  app: AppView | null;
+  /** What Run App would run, if the project says. */
+  appCommand: string | null;
   /** The names of the repository's actions. */
   actions: string[];
 }

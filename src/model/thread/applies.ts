@@ -24,6 +24,7 @@ const NEEDS = [
   'marked',
   'checking',
   'checkFailed',
+  'app',
   'landing',
   'rewound',
   'message',
@@ -36,7 +37,7 @@ export type Need = (typeof NEEDS)[number];
 const ON_RECORD: readonly Need[] = ['task', 'worktree', 'comments', 'kept', 'message', 'waiting', 'returned'];
 
 /** What only a task can have, so that it is lacking where there is no worktree. */
-const OF_TASK: readonly Need[] = ['moved', 'updated', 'marked', 'checking', 'checkFailed', 'landing'];
+const OF_TASK: readonly Need[] = ['moved', 'updated', 'marked', 'checking', 'checkFailed', 'app', 'landing'];
 
 /**
  * The needs whose commands the palette leaves out. `flags` are those of the thread in view. With none in view a command

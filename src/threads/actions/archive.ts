@@ -42,7 +42,7 @@ export function archiveActions({ home, jobs, lanes, queue, servers, settlement }
         if ((await home.lookup(threadId))?.archived === archived) return;
         if ((await settlement.refresh(threadId)).running)
           throw new Error('The thread is running. Stop it before archiving it.');
-        if (archived) await jobs.cancel(threadId);
+        if (archived) await Promise.all([jobs.cancel(threadId), jobs.cancel(threadId, 'app')]);
         // Codex refuses to list or change an archived thread's queue, which would strand what is in it.
         if (archived) await queue.hold(threadId, { type: 'paused', by: 'archive' });
         const server = await servers.for(threadId);

@@ -59,6 +59,7 @@ export function turnActions(parts: Parts, headless: HeadlessRuns): TurnActions {
 
   async function stopWhole(threadId: string): Promise<void> {
     await Promise.all([jobs.cancel(threadId), stopFixing(threadId), parts.landings.cancel(threadId)]);
+    await jobs.cancel(threadId, 'app');
     const folder = registry.taskOf(threadId)?.worktree.folder;
     await Promise.all([stopInCodex(threadId), folder && processes.end(folder)]);
   }

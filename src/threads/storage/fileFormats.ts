@@ -247,14 +247,14 @@ const JobStage = z.discriminatedUnion('type', [
 
 /** A thread has at most one of each kind. */
 export const JOB: Format<Job> = {
-  noun: 'record of a set-up or a check',
+  noun: "record of a script's run",
   folder: 'jobs',
   // The version is raised so that an older release leaves the job alone. It would take consent to an offer's `unseen`
-  // changes for consent to the script's text. Version 3 adds only optional fields.
-  upgrades: [(older: unknown): unknown => older, (older: unknown): unknown => older],
+  // changes for consent to the script's text. Version 3 adds only optional fields, and version 4 the app.
+  upgrades: [(older) => older, (older) => older, (older) => older],
   schema: z.object({
     id: z.string(),
-    kind: z.enum(['setup', 'check']),
+    kind: z.enum(['setup', 'check', 'app']),
     threadId: z.string(),
     workspace: z.string(),
     script: z.string(),

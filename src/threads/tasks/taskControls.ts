@@ -2,6 +2,7 @@ import type { Job, Unseen } from '../../model/forks/job';
 import type { MendingChange } from '../../model/forks/mending';
 import type { Message } from '../../model/messages/message';
 import type { Sender } from '../messages/sender';
+import { type AppParts, type Apps, apps } from './app/apps';
 import type { Fixes } from './fixing/fixes';
 import { checkTrouble, conflictTrouble, type TroubleParts } from './fixing/troubles';
 import type { Checks } from './jobs/checks';
@@ -29,6 +30,7 @@ export interface TerminalScript {
 
 /** What the editor can do with a thread that has a worktree, other than to its files. */
 export interface Tasks extends Tidying {
+  apps: Apps;
   views: TaskViews;
   list(folders: string[]): Promise<ListedTask[]>;
   setUp: Omit<SetUp, 'approvedFor' | 'begin'>;
@@ -58,7 +60,8 @@ export interface Tasks extends Tidying {
   onWillEnd: TaskProcesses['onWillEndAll'];
 }
 
-type Parts = ListParts &
+type Parts = AppParts &
+  ListParts &
   MendingParts &
   TroubleParts & {
     checks: Checks;
@@ -93,6 +96,7 @@ export function taskControls(parts: Parts, reviews: Reviews): Tasks {
 
   return {
     ...tidying,
+    apps: apps(parts),
     views: taskViews,
     list: (folders) => listTasks(parts, folders),
     setUp,

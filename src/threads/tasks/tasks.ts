@@ -5,6 +5,8 @@ import type { Gate } from '../messages/gate';
 import type { Outbox } from '../messages/outbox';
 import type { Catalog } from '../status/catalog';
 import type { Transcripts } from '../status/transcripts';
+import { AppServers } from './app/appServers';
+import { appWork } from './app/apps';
 import type { FileOptions, FileSide } from './files';
 import { Checks, checkWork } from './jobs/checks';
 import { JobRunner } from './jobs/jobRunner';
@@ -24,6 +26,7 @@ export type TaskOptions = FileOptions & SettingsSource;
 /** What `createTasks` makes. */
 export interface TaskSide {
   drops: Drops;
+  appServers: AppServers;
   gate: Gate;
   jobs: Jobs;
   scripts: ProjectScripts;
@@ -52,22 +55,25 @@ export function createTasks(
   const jobs = new Jobs(options.storage, options.workspace, options.warn);
   const scripts = new ProjectScripts(below, options);
   const scriptRunner = new ScriptRunner({ ...below, jobs, scripts }, options);
-  const parts = { ...below, jobs, scripts, scriptRunner, trusted: options.trusted };
+  const appServers = new AppServers({ ...below, jobs });
+  const parts = { ...below, appServers, jobs, scripts, scriptRunner, trusted: options.trusted };
   const seen = new Seen(below);
   const checks = new Checks(parts);
   const jobRunner = new JobRunner(parts, {
     setup: setUpWork(parts),
     check: checkWork(parts),
+    app: appWork(parts),
   });
   const onSetupChange = new Signal<string>();
   jobs.onDidMove.on(({ kind, threadId }) => kind === 'setup' && onSetupChange.fire(threadId));
-  // A check's result lasts as long as its worktree's record.
+  // A check's result or an app's output lasts as long as its worktree's record.
   records.tasks.onDidChange.on(({ threadId }) => {
-    const check = jobs.of('check', threadId);
-    if (check && !records.tasks.get(threadId)) jobs.change(check, null).catch(() => {});
+    for (const job of [jobs.of('check', threadId), jobs.of('app', threadId)])
+      if (job && !records.tasks.get(threadId)) jobs.change(job, null).catch(() => {});
   });
 
   return {
+    appServers,
     jobs,
     scripts,
     scriptRunner,
@@ -90,7 +96,7 @@ export function createTasks(
       },
     },
     async closeTasks() {
-      await Promise.all([jobRunner.dispose(), checks.drained(), seen.drained()]);
+      await Promise.all([jobRunner.dispose(), appServers.dispose(), checks.drained(), seen.drained()]);
       await Promise.all([jobs.dispose(), scripts.dispose(), below.settings.dispose()]);
     },
   };

@@ -69,7 +69,10 @@ export function tidying(parts: CleanUpParts & { catalog: Catalog }): Tidying {
       for (const { threadId, worktree } of present.sort((a, b) => a.base.at - b.base.at)) {
         const { folder, branch } = worktree;
         const { working, queue } = catalog.state(threadId);
-        const busy = working || queue.moving || jobs.all().some((job) => job.threadId === threadId && isActive(job));
+        const busy =
+          working ||
+          queue.moving ||
+          jobs.all().some((job) => job.threadId === threadId && job.kind !== 'app' && isActive(job));
         const risk = busy ? 'working' : (await registry.hasUnkeptWork(threadId)) ? 'unlanded' : null;
         const archived = catalog.threads.get(threadId)?.archived ?? false;
         rows.push({ threadId, folder, branch, archived, risk, missing: !(await exists(folder, 'folder')) });

@@ -94,6 +94,7 @@ export class Board {
         fixing: task && taskFixWords(task),
         isAttempt: Boolean(files.taskOf(id)?.group),
       },
+      app: task?.app?.state ?? null,
       request: catalog.requests(id)[0] ?? null,
       overlaps: task ? files.forecast.of(id) : [],
       hasRelatives,

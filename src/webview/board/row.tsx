@@ -12,6 +12,7 @@ import { Button, IconButton } from '../controls/button';
 import { Icon } from '../controls/icon';
 import { ThreadLink } from '../controls/link';
 import { Literal } from '../controls/literal';
+import { AppLine } from '../controls/tasks/app';
 import { BranchFacts } from '../controls/tasks/branchFacts';
 import { jobIcon } from '../controls/tasks/jobs';
 import { LandButton, LandingOutput } from '../controls/tasks/landing';
@@ -114,6 +115,7 @@ export const Row = memo(({ row, movesTo }: RowProps): VNode => {
         )}
       </div>
       {request && <RowRequest key={`${request.from?.id} ${request.id}`} row={row} request={request} run={run} />}
+      {row.app && <AppLine state={row.app} of={title} act={(name) => run({ name, args: {} })} />}
       {isOnItsWay && <LandingOutput landing={task?.landing} />}
       {!isLanding(task?.landing) && (
         <Overlaps overlaps={row.overlaps} branch={task?.branch} idle={!working && !task?.blocked} run={run} />

@@ -15,6 +15,7 @@ import { Icon } from '../controls/icon';
 import { LinkOwner, ThreadLink } from '../controls/link';
 import { Literal } from '../controls/literal';
 import { STATUSES } from '../controls/statuses';
+import { AppResult } from '../controls/tasks/app';
 import { BranchFacts } from '../controls/tasks/branchFacts';
 import { CheckResult, SetupCard } from '../controls/tasks/jobs';
 import { KEEP_ICONS } from '../controls/tasks/keepIcons';
@@ -125,7 +126,7 @@ export function AttemptCard({ attempt, all, noun }: { attempt: Attempt; all: Att
         {worktree?.removed && <span class="muted">Worktree removed</span>}
         {!worktree && <span class="muted">No worktree of its own</span>}
       </div>
-      <Row label="Check">
+      <Row label={task?.app || task?.appCommand ? 'Check and app' : 'Check'}>
         {task && !busy && <LandingBanner landing={task.landing} usable={!!present} act={(name) => act(name, id)} />}
         {task?.setup && task.setup.stage.type !== 'asking' ? (
           <SetupCard job={task.setup} choose={(choice) => act('setUp', id, choice)} />
@@ -139,6 +140,7 @@ export function AttemptCard({ attempt, all, noun }: { attempt: Attempt; all: Att
         ) : (
           <None />
         )}
+        {present && task && !task.setup && <AppResult task={task} act={(action) => act(action, id)} />}
       </Row>
       <Row label="Prompt">
         <Scrolling>

@@ -2,10 +2,12 @@ import type { VNode } from 'preact';
 import type { ComparisonView } from '../../model/forks/comparison';
 import { checkRank } from '../../model/forks/task';
 import { Banner } from '../controls/banner';
+import { Button } from '../controls/button';
 import { Fallback } from '../controls/fallback';
 import { ThreadLink } from '../controls/link';
 import { Loading } from '../controls/loading';
 import { SetupCard } from '../controls/tasks/jobs';
+import { host } from '../protocol/host';
 import type { ToComparison } from '../protocol/messages';
 import { act } from './act';
 import { AttemptCard } from './attemptCard';
@@ -24,18 +26,24 @@ function Attempts({ view: { source, fresh, attempts } }: { view: ComparisonView 
   const ranked = attempts.toSorted((a, b) => checkRank(a.task) - checkRank(b.task));
   // The attempts share their set-up script, so its question is shown once for all of them.
   const asking = attempts.find(({ task }) => task?.setup?.stage.type === 'asking');
+  const threadIds = ranked.flatMap(({ id, task }) => (!task?.setup && (task?.app || task?.appCommand) ? id : []));
   return (
     <>
-      <h1>
-        {source ? (
-          <>
-            {attempts.length} forks of <ThreadLink thread={source} />
-            {source.afterTurn ? <span class="muted"> after turn {source.afterTurn}</span> : null}
-          </>
-        ) : (
-          `${attempts.length} ${fresh ? 'attempts' : 'threads'}`
+      <div class="comparison-head">
+        <h1>
+          {source ? (
+            <>
+              {attempts.length} forks of <ThreadLink thread={source} />
+              {source.afterTurn ? <span class="muted"> after turn {source.afterTurn}</span> : null}
+            </>
+          ) : (
+            `${attempts.length} ${fresh ? 'attempts' : 'threads'}`
+          )}
+        </h1>
+        {threadIds.length > 1 && (
+          <Button onClick={() => host.postMessage({ type: 'runSideBySide', threadIds })}>Run Side by Side</Button>
         )}
-      </h1>
+      </div>
       {asking?.task?.setup && (
         <SetupCard job={asking.task.setup} choose={(choice) => act('setUp', asking.id, choice)} />
       )}

@@ -81,6 +81,7 @@ export type FromPanel = z.infer<typeof FromPanel>;
 
 export const FromComparison = z.discriminatedUnion('type', [
   Ready,
+  z.object({ type: z.literal('runSideBySide'), threadIds: z.array(text) }),
   z.object({
     type: z.literal('act'),
     action: z.enum([
@@ -105,6 +106,10 @@ export const FromComparison = z.discriminatedUnion('type', [
       'undoLand',
       'sendConflicts',
       'tidy',
+      'runApp',
+      'openApp',
+      'appOutput',
+      'stopApp',
     ]),
     threadId: text,
     againstThreadId: z.optional(text),

@@ -1,7 +1,7 @@
 // biome-ignore-all format: `npm run generate` writes this file from the table of commands.
 
 /** The only commands that a page can run, without `codexThreads.`. */
-export const PAGE_COMMANDS = ['new', 'newTask', 'configure', 'rename', 'archive', 'unarchive', 'pin', 'unpin', 'openInTerminal', 'send', 'steer', 'queue', 'stop', 'retry', 'continue', 'dismissInterruption', 'answer', 'compact', 'goal', 'review', 'ask', 'editMessage', 'moveMessage', 'steerMessage', 'cancelMessage', 'resubmitMessage', 'discardMessage', 'pauseQueue', 'resumeQueue', 'resumeAtReset', 'fork', 'editAndFork', 'implementPlan', 'fanOut', 'showOverlap', 'compare', 'showChanges', 'keep', 'undoKeep', 'resolveConflicts', 'rewind', 'undoRewind', 'finishRewind', 'showRewindChanges', 'setUp', 'check', 'changeCheck', 'cancelCheck', 'sendCheck', 'blameCode', 'allowCheckNetwork', 'denyCheckNetwork', 'checkInTerminal', 'runAction', 'commit', 'openInSourceControl', 'updateWorktree', 'undoUpdate', 'sendConflicts', 'land', 'cancelLanding', 'undoLand', 'pushTarget', 'tidyLanded', 'moveToWorktree', 'undoMove', 'openWorktree', 'removeWorktree', 'tidy', 'archiveOtherForks', 'restoreWorktree', 'reviewChanges', 'sendComments', 'export', 'open', 'openInSideBar', 'openInTab', 'switchThread', 'markRead', 'findInThread', 'copySessionId', 'forkGraph'] as const;
+export const PAGE_COMMANDS = ['new', 'newTask', 'configure', 'rename', 'archive', 'unarchive', 'pin', 'unpin', 'openInTerminal', 'send', 'steer', 'queue', 'stop', 'retry', 'continue', 'dismissInterruption', 'answer', 'compact', 'goal', 'review', 'ask', 'editMessage', 'moveMessage', 'steerMessage', 'cancelMessage', 'resubmitMessage', 'discardMessage', 'pauseQueue', 'resumeQueue', 'resumeAtReset', 'fork', 'editAndFork', 'implementPlan', 'fanOut', 'showOverlap', 'compare', 'showChanges', 'keep', 'undoKeep', 'resolveConflicts', 'rewind', 'undoRewind', 'finishRewind', 'showRewindChanges', 'setUp', 'check', 'changeCheck', 'cancelCheck', 'sendCheck', 'blameCode', 'allowCheckNetwork', 'denyCheckNetwork', 'checkInTerminal', 'runAction', 'runApp', 'openApp', 'appOutput', 'stopApp', 'commit', 'openInSourceControl', 'updateWorktree', 'undoUpdate', 'sendConflicts', 'land', 'cancelLanding', 'undoLand', 'pushTarget', 'tidyLanded', 'moveToWorktree', 'undoMove', 'openWorktree', 'removeWorktree', 'tidy', 'archiveOtherForks', 'restoreWorktree', 'reviewChanges', 'sendComments', 'export', 'open', 'openInSideBar', 'openInTab', 'switchThread', 'markRead', 'findInThread', 'copySessionId', 'forkGraph'] as const;
 
 /** The host adds the `threadId`, and asks for whatever else is missing. */
 export interface PageArguments {
@@ -59,6 +59,10 @@ export interface PageArguments {
   denyCheckNetwork: Record<string, never>;
   checkInTerminal: Record<string, never>;
   runAction: { name?: string };
+  runApp: Record<string, never>;
+  openApp: Record<string, never>;
+  appOutput: Record<string, never>;
+  stopApp: Record<string, never>;
   commit: { message?: string; include?: string[]; force?: boolean; mixed?: string[] };
   openInSourceControl: Record<string, never>;
   updateWorktree: { fetch?: boolean; currentFiles?: boolean };

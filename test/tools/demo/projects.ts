@@ -29,6 +29,35 @@ script = "rm -rf node_modules"
 name = "Test"
 icon = "test"
 command = "node test/all.js"
+
+[[actions]]
+name = "Run"
+icon = "run"
+command = "node app.js"
+`,
+  'app.js': `// The shop's page: what each function in src/ makes of one sample.
+const fs = require('node:fs');
+
+const cart = { items: [{ price: 25, quantity: 4 }], shipping: 5, code: 'WELCOME10' };
+
+function rows() {
+  return fs.readdirSync('src').flatMap((file) => {
+    delete require.cache[require.resolve(\`./src/\${file}\`)];
+    return Object.entries(require(\`./src/\${file}\`)).map(([name, work]) => {
+      const takesCart = /^[^)]*cart/.test(work);
+      return \`<tr><td>\${name}(\${takesCart ? 'cart' : 19.987})<th>\${+work(takesCart ? cart : 19.987).toFixed(4)}\`;
+    });
+  });
+}
+
+const port = process.env.PORT ?? 3000;
+require('node:http')
+  .createServer((request, response) => {
+    console.log(request.method, request.url);
+    response.setHeader('content-type', 'text/html');
+    response.end(\`<body style="font: 16px/2 system-ui; margin: 24px"><h1>Shop</h1><table width=220>\${rows().join('')}</table>\`);
+  })
+  .listen(port, '127.0.0.1', () => console.log(\`The shop is at http://localhost:\${port}\`));
 `,
   '.env': 'STAGE=development\n',
   '.gitignore': '.env\nnode_modules\n',

@@ -11,6 +11,7 @@ import { plain } from '../../ui/plainText';
 import { quietly } from '../../ui/progress';
 import { pickOne } from '../../ui/quickPick';
 import { terminalSelection } from '../../ui/selections';
+import { openTerminal } from '../../ui/terminal';
 import { type Handler, handler, type Table } from '../handler';
 import type { Submission } from '../submission';
 import type { ThreadChoice } from '../threadChoice';
@@ -93,7 +94,7 @@ export function otherClientHandlers(
       const { cwd } = await threads.catalog.settings(id);
       const { file, args: shellArgs, env } = await threads.installation.launch(['resume', id]);
       // Codex is the terminal's own program, so nothing is typed into a shell.
-      const terminal = vscode.window.createTerminal({
+      await openTerminal(threads.tasks.apps, {
         name: plain(threads.catalog.title(id), 30),
         shellPath: file,
         shellArgs,
@@ -101,7 +102,6 @@ export function otherClientHandlers(
         cwd: cwd && (await exists(cwd, 'folder')) ? cwd : undefined,
         isTransient: true,
       });
-      terminal.show();
     }),
     handler('openInApp', async (args) => {
       await vscode.env.openExternal(vscode.Uri.parse(`codex://threads/${await handOver(args.threadId)}`));

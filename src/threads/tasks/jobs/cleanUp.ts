@@ -1,6 +1,7 @@
 import { exists } from '../../../base/disk/userPath';
 import { messageOf } from '../../../base/log';
 import { endWords, isActive, lastWords, type Unseen } from '../../../model/forks/job';
+import type { AppServers } from '../app/appServers';
 import type { Registry } from '../registry';
 import { type ProjectScripts, type Site, scriptFolders } from '../scripts/projectScripts';
 import { Output } from '../scripts/script';
@@ -29,6 +30,7 @@ export interface CleanUp {
 }
 
 export interface CleanUpParts {
+  appServers: AppServers;
   registry: Registry;
   jobs: Jobs;
   processes: TaskProcesses;
@@ -36,7 +38,7 @@ export interface CleanUpParts {
   scripts: ProjectScripts;
 }
 
-export function cleanUp({ registry, jobs, processes, scriptRunner, scripts }: CleanUpParts): CleanUp {
+export function cleanUp({ appServers, registry, jobs, processes, scriptRunner, scripts }: CleanUpParts): CleanUp {
   async function cleanupOf(threadId: string): Promise<{ site: Site; script: string } | null> {
     const task = registry.require(threadId);
     if (task.last || scripts.policy === 'never' || !(await exists(task.worktree.folder, 'folder'))) return null;
@@ -88,7 +90,8 @@ export function cleanUp({ registry, jobs, processes, scriptRunner, scripts }: Cl
       if (setup && isActive(setup)) await processes.end(folder, 'setup');
       // What a finished set-up left running is still there, as the script may want to stop it in its own way.
       if (cleanup !== 'skip') await run(threadId).catch((error: unknown) => cleanup === 'try' || Promise.reject(error));
-      await processes.end(folder);
+      await jobs.cancel(threadId, 'app');
+      await Promise.all([processes.end(folder), appServers.end(registry.require(threadId)).catch(() => {})]);
     },
   };
 }

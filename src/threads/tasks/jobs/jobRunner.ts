@@ -8,7 +8,7 @@ import { Output } from '../scripts/script';
 import type { TaskProcesses } from '../worktrees/taskProcesses';
 import type { Jobs } from './jobs';
 
-/** Of each kind, in one workspace. */
+/** Of each kind, in one workspace. Apps do not wait, as they do not end. */
 const AT_ONCE = 3;
 const OUTPUT_MS = 200;
 const CUT_OFF: JobEnd = { type: 'broken', cause: 'It was cut off when the process that ran it ended.' };
@@ -71,13 +71,14 @@ export class JobRunner {
     await Promise.all(runs.map(({ done }) => done));
   }
 
-  /** A set-up's script outlives a keeper that is killed. A check ends with its server. */
+  /** A set-up's script or an app outlives a keeper that is killed. A check ends with its server. */
   private async cutOff(job: Job): Promise<void> {
     const { registry, jobs, processes } = this.parts;
-    const folder = job.kind === 'setup' && registry.taskOf(job.threadId)?.worktree.folder;
+    const folder = registry.taskOf(job.threadId)?.worktree.folder;
     this.claiming.add(job.id);
     try {
-      if (folder && jobs.read(job.kind, job.threadId)?.id === job.id) await processes.end(folder, 'setup');
+      if (folder && job.kind !== 'check' && jobs.read(job.kind, job.threadId)?.id === job.id)
+        await processes.end(folder, job.kind);
       await jobs.change(job, { stage: CUT_OFF }, isRunning);
     } finally {
       this.claiming.delete(job.id);
@@ -93,9 +94,9 @@ export class JobRunner {
       ...[...this.running.values()].map((run) => run.job),
       ...jobs.all().filter((other) => isRunning(other) || here(other)),
     ].filter(kin);
+    const isFull = job.kind !== 'app' && new Set(busy.map(({ id }) => id)).size >= AT_ONCE;
     // A job that it replaces has to have ended first.
-    if (new Set(busy.map(({ id }) => id)).size >= AT_ONCE || busy.some(({ threadId }) => threadId === job.threadId))
-      return;
+    if (isFull || busy.some(({ threadId }) => threadId === job.threadId)) return;
     this.claiming.add(job.id);
     try {
       if ((await own.hasKeeper()) || this.disposed) return;
@@ -131,7 +132,8 @@ export class JobRunner {
       });
     const saving = new Throttle(OUTPUT_MS, () => note({ output: output.text }));
     const output = new Output(saving.request);
-    const limit = setTimeout(() => stopping.abort({ type: 'timedOut', seconds: job.seconds }), job.seconds * 1000);
+    const expire = (): void => stopping.abort({ type: 'timedOut', seconds: job.seconds });
+    const limit = job.seconds > 0 ? setTimeout(expire, job.seconds * 1000) : undefined;
     const stage = await this.work[job.kind](job, { output, signal, note }).then(
       (end): JobStage => (typeof end === 'number' ? { type: 'exited', exitCode: end } : { type: 'asking', offer: end }),
       (error: unknown): JobEnd => ({ type: 'broken', cause: messageOf(error) }),

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { parse, TomlError } from 'smol-toml';
 import * as z from 'zod/mini';
+import { parseJson } from '../../../base/json';
 import { messageOf } from '../../../base/log';
 
 const FOLDER = '.codex/environments';
@@ -40,6 +41,8 @@ export interface Environment {
   actions: { name: string; command: string }[];
   /** The command of its test action. */
   test: string;
+  /** The command of the action that runs its app. */
+  run: string;
 }
 
 /** Null if the checkout has no such file. It throws, with the file and the cause, for one that is malformed. */
@@ -52,11 +55,15 @@ export function readEnvironment(root: string, platform: string = process.platfor
   const scriptOf = (step: z.infer<typeof Step>): string => step?.[system]?.script || step?.script || '';
   const actions = all.filter((action) => action.command && (action.platform ?? system) === system);
   const test = actions.find(({ icon }) => icon === 'test') ?? actions.find((action) => /^tests?$/i.test(action.name));
+  const runs = actions.filter(({ icon }) => icon === 'run');
+  const isNamedSo = ({ name }: { name: string }): boolean =>
+    /^(run|start|dev|serve)( (the )?(app|server))?$/i.test(name);
   return {
     setup: scriptOf(setup),
     cleanup: scriptOf(cleanup),
     actions: actions.map((action) => ({ name: action.name, command: action.command })),
     test: test?.command ?? '',
+    run: (runs.find(isNamedSo) ?? runs[0] ?? actions.find(isNamedSo))?.command ?? '',
   };
 }
 
@@ -99,6 +106,18 @@ function parseFile(folder: string, name: string): z.infer<typeof File> {
 export function installFor(folder: string): { lockfile: string; script: string } | null {
   const found = Object.entries(INSTALLS).find(([name]) => fs.existsSync(path.join(folder, name)));
   return found ? { lockfile: found[0], script: found[1] } : null;
+}
+
+const Package = z.object({ scripts: z.record(z.string(), z.unknown()) });
+
+/** Such as `npm run dev`, for a folder whose package.json has an evident script for its app. A lockfile names the tool. */
+export function packageScriptFor(folder: string, root: string): string | null {
+  const file = path.join(folder, 'package.json');
+  const isFile = fs.statSync(file, { throwIfNoEntry: false })?.isFile();
+  const scripts = isFile ? Package.safeParse(parseJson(fs.readFileSync(file, 'utf8'))).data?.scripts : undefined;
+  const name = ['dev', 'start'].find((each) => scripts?.[each]);
+  const tool = /^(pnpm|yarn|bun)\b/.exec((installFor(folder) ?? installFor(root))?.script ?? '')?.[0] ?? 'npm';
+  return name ? `${tool} run ${name}` : null;
 }
 
 const MANIFEST =

@@ -29,18 +29,23 @@ export class Output {
   };
 }
 
+interface Running extends Pick<Supervision, 'started'> {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  output: Output;
+  /** Some servers and watchers, such as esbuild's, end when their input does. */
+  keepsInput?: boolean;
+}
+
 /** Runs a script outside the sandbox, and returns its exit code. */
-export function runScript(
-  script: string,
-  { cwd, env, output, started }: { cwd: string; env: NodeJS.ProcessEnv; output: Output } & Pick<Supervision, 'started'>,
-): Promise<number> {
+export function runScript(script: string, { cwd, env, output, started, keepsInput }: Running): Promise<number> {
   const [file, ...args] = shellHere(script, env);
   const child = execa(file, args, {
     cwd,
     env: terminalEnvironment(env),
     extendEnv: false,
     detached: process.platform !== 'win32',
-    stdin: 'ignore',
+    stdin: keepsInput ? 'pipe' : 'ignore',
     buffer: false,
     reject: false,
   });

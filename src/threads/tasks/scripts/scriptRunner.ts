@@ -86,14 +86,25 @@ export class ScriptRunner {
   }
 
   /** Runs a script whose text the user has approved: outside the sandbox, unless there are `unseen` changes. */
-  async approved(site: Site, purpose: 'setup' | 'cleanup', unseen: Unseen | null, run: ScriptRun): Promise<number> {
+  async approved(
+    site: Site,
+    purpose: 'setup' | 'cleanup' | 'app',
+    unseen: Unseen | null,
+    run: ScriptRun,
+  ): Promise<number> {
     const { script, cwd, output, signal } = run;
     if (unseen) {
       output.add('note', Buffer.from(IN_SANDBOX));
       return this.inSandbox(site, await this.accessOf(site, cwd, true), run);
     }
     return this.parts.processes.supervise(site.folder, purpose, signal, ({ env, started }) =>
-      runScript(script, { cwd, env: { ...this.options.env, ...site.env, ...env }, output, started }),
+      runScript(script, {
+        cwd,
+        env: { ...this.options.env, ...site.env, ...env },
+        output,
+        started,
+        keepsInput: purpose === 'app',
+      }),
     );
   }
 

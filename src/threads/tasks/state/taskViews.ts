@@ -1,4 +1,5 @@
 import { Signal } from '../../../base/signal';
+import { appViewOf } from '../../../model/forks/app';
 import { fixViewOf } from '../../../model/forks/fixing';
 import { isActive, viewOf } from '../../../model/forks/job';
 import type { LandingView } from '../../../model/forks/landing';
@@ -6,6 +7,8 @@ import type { TaskView } from '../../../model/forks/task';
 import type { FolderGuard } from '../../changes/folderGuard';
 import type { FileRecords } from '../../snapshots/fileRecords';
 import type { Task } from '../../storage/fileFormats';
+import type { AppServers } from '../app/appServers';
+import { findApp } from '../app/apps';
 import type { Files } from '../files';
 import type { Jobs } from '../jobs/jobs';
 import type { ProjectScripts } from '../scripts/projectScripts';
@@ -14,8 +17,8 @@ import { FRESH_MS, type Inspections } from './inspections';
 /** `files` is the tree of the task's files, and undefined while that is being read again. */
 export type LandingOf = (task: Task, files: string | null | undefined) => LandingView | null;
 
-type Offers = Pick<TaskView, 'checkCommand' | 'actions'>;
-const NO_OFFERS: Offers = { checkCommand: null, actions: [] };
+type Offers = Pick<TaskView, 'checkCommand' | 'appCommand' | 'actions'>;
+const NO_OFFERS: Offers = { checkCommand: null, appCommand: null, actions: [] };
 
 /** Where each task stands, from its records and its files. It answers at once, and fires when it knows better. */
 export class TaskViews {
@@ -26,6 +29,7 @@ export class TaskViews {
 
   constructor(
     private readonly parts: {
+      appServers: AppServers;
       files: Files;
       guard: FolderGuard;
       inspections: Inspections;
@@ -38,6 +42,7 @@ export class TaskViews {
     const { inspections, jobs } = parts;
     inspections.onDidChange.on((threadId) => this.onDidChange.fire(threadId));
     inspections.onDidResolve.on((threadId) => parts.files.onDidUpdate.fire(threadId));
+    parts.appServers.onDidChange.on((threadId) => this.onDidChange.fire(threadId));
     jobs.onDidChange.on(({ threadId }) => this.onDidChange.fire(threadId));
     jobs.onDidMove.on(({ threadId }) => this.refresh(threadId));
   }
@@ -51,7 +56,8 @@ export class TaskViews {
     const [setup, check] = [jobs.of('setup', threadId), jobs.of('check', threadId)];
     const update = files.operations.of(task, 'update').at(-1);
     const cutOff = update && update.state !== 'applied' && !guard.isChanging(task.worktree.folder);
-    const { checkCommand, actions } = task.last ? NO_OFFERS : this.offersFor(task);
+    const { checkCommand, appCommand, actions } = task.last ? NO_OFFERS : this.offersFor(task);
+    const app = jobs.of('app', threadId);
     const isReplaced = checkCommand !== null && checkCommand !== check?.script;
     // A task that has just been handed back must not pass for ready until its updated files have been read.
     const isStale = found !== null && inspections.isBehind(task, found);
@@ -66,6 +72,8 @@ export class TaskViews {
       fix: task.fixing && fixViewOf(task.fixing, check !== null && isActive(check)),
       landing: this.parts.landingOf(task, isStale ? undefined : (found?.tree ?? null)),
       checkCommand,
+      app: task.last ? null : appViewOf(this.parts.appServers.of(threadId), app && viewOf(app, null)),
+      appCommand,
       actions,
     };
   }
@@ -107,10 +115,13 @@ export class TaskViews {
     known.at = Date.now();
     const learn = async (): Promise<void> => {
       const site = await scripts.siteOf(task);
-      const actions = scripts.environment(site)?.actions.map(({ name }) => name) ?? [];
+      const environment = scripts.environment(site);
+      const actions = environment?.actions.map(({ name }) => name) ?? [];
+      const appCommand = findApp(scripts, site, environment)?.script ?? null;
       const checkCommand = scripts.checkCommand(site)?.script ?? null;
-      if (checkCommand === known.checkCommand && actions.join() === known.actions.join()) return;
-      Object.assign(known, { actions, checkCommand });
+      const isSame = checkCommand === known.checkCommand && appCommand === known.appCommand;
+      if (isSame && actions.join() === known.actions.join()) return;
+      Object.assign(known, { actions, appCommand, checkCommand });
       this.onDidChange.fire(task.threadId);
     };
     learn().catch(() => {});

@@ -13,9 +13,12 @@ const MARK = 'CODEX_THREADS_OWNER';
 /** How long a process has to end by itself, as Git must in order to remove its locks. */
 const PATIENCE_MS = 2000;
 const POLL_MS = 50;
-const PURPOSES = ['setup', 'cleanup', 'commit', 'action'] as const;
+/** What the user runs in the task's `terminal` is not among these, as it does not end with the task. */
+const PURPOSES = ['app', 'setup', 'cleanup', 'commit', 'action'] as const;
 
 export type Purpose = Started['purpose'];
+
+export type Owned = Running & { startedBy: Purpose | 'turn' };
 
 /** What is needed to start a process for a task. It must get a process group of its own. */
 export interface Supervision {
@@ -40,6 +43,8 @@ function isEmptyGroup(leader: number | undefined): boolean {
 export class TaskProcesses {
   /** Fires with the worktree's folder, before all of its processes are ended. */
   readonly onWillEndAll = new Signal<string>();
+  /** Fires when a process has been put on record or taken off it, by any window once `watch` has been called. */
+  readonly onDidChange: Signal<Started[]>;
   private readonly store: RecordStore<Started[]>;
 
   constructor(
@@ -47,6 +52,11 @@ export class TaskProcesses {
     private readonly log: Log,
   ) {
     this.store = new RecordStore(storage, TASK_PROCESSES, log.warn);
+    this.onDidChange = this.store.onDidChange;
+  }
+
+  watch(): void {
+    this.store.watch();
   }
 
   /** The variables to give a process that is started for this purpose. */
@@ -104,36 +114,71 @@ export class TaskProcesses {
     });
   }
 
+  /**
+   * All that runs for each of these worktrees, with the commands of the threads that work there, which Codex marks. A
+   * terminal's process that has left the worktree is about something else.
+   */
+  async owned(places: { folder: string; worksThere(threadId: string): boolean }[]): Promise<Owned[][]> {
+    const all = places.length > 0 ? await this.list() : [];
+    return places.map(({ folder, worksThere }) => {
+      const here = all.filter(({ cwd }) => cwd === '' || isWithin(cwd, folder));
+      const commands = here.filter(({ cwd, variable }) => cwd && worksThere(variable('CODEX_THREAD_ID') ?? ''));
+      const ours = [...PURPOSES, 'terminal' as const].flatMap((startedBy) =>
+        this.among(all, folder, [startedBy])
+          .filter(
+            ({ pid }) => (startedBy !== 'terminal' && startedBy !== 'action') || here.some((each) => each.pid === pid),
+          )
+          .map((each): Owned => ({ ...each, startedBy })),
+      );
+      return [...ours, ...family(all, commands).map((each): Owned => ({ ...each, startedBy: 'turn' }))];
+    });
+  }
+
   /** Ends the worktree's processes, or those of one purpose, and waits until they have gone. Never rejects. */
   async end(folder: string, only?: Purpose): Promise<void> {
     if (!only) this.onWillEndAll.fire(folder);
     const ended = this.store.get(folder)?.filter(({ purpose }) => !only || purpose === only) ?? [];
-    const begun = Date.now();
-    let left: Running[] = [];
-    for (let round = 0; Date.now() - begun < 5 * PATIENCE_MS; round++) {
-      left = this.among(await this.list(), folder, only ? [only] : PURPOSES, left);
-      if (left.length === 0) break;
-      for (const { pid, identity } of left) {
-        // An interactive shell ignores SIGTERM.
-        const isShell = ended.some((each) => each.purpose === 'action' && each.identity === identity);
-        if (round === 0) signalProcess(pid, isShell ? 'SIGHUP' : 'SIGTERM');
-        else if (Date.now() - begun > PATIENCE_MS) signalProcess(pid, 'SIGKILL');
-      }
-      await sleep(POLL_MS);
-    }
+    const left = await this.endFound(
+      async (before) => this.among(await this.list(), folder, only ? [only] : PURPOSES, before),
+      ended.filter(({ purpose }) => purpose === 'action'),
+    );
     const isEnded = ({ identity }: Started): boolean => ended.some((each) => each.identity === identity);
     if (left.length > 0) this.log.warn(`In ${folder}, ${left.map(({ name }) => name).join(', ')} could not be ended.`);
     else if (ended.length > 0) await this.change(folder, (known) => known.filter((each) => !isEnded(each)));
+  }
+
+  /** Ends these and what they have started, and waits until they have gone. */
+  async endThese(chosen: Running[]): Promise<void> {
+    const left = await this.endFound(async (before) => family(await listProcesses(this.log), [...chosen, ...before]));
+    if (left.length > 0) throw new Error(`${left.map(({ name }) => name).join(', ')} could not be ended.`);
   }
 
   dispose(): Promise<void> {
     return this.store.dispose();
   }
 
+  /** `find` is given those that it found last. Resolves to those that would not end. */
+  private async endFound(find: (before: Running[]) => Promise<Running[]>, shells: Started[] = []): Promise<Running[]> {
+    const begun = Date.now();
+    let left: Running[] = [];
+    for (let round = 0; Date.now() - begun < 5 * PATIENCE_MS; round++) {
+      left = await find(left);
+      if (left.length === 0) break;
+      for (const { pid, identity } of left) {
+        // An interactive shell ignores SIGTERM.
+        const isShell = shells.some((each) => each.identity === identity);
+        if (round === 0) signalProcess(pid, isShell ? 'SIGHUP' : 'SIGTERM');
+        else if (Date.now() - begun > PATIENCE_MS) signalProcess(pid, 'SIGKILL');
+      }
+      await sleep(POLL_MS);
+    }
+    return left;
+  }
+
   private among(all: Located[], folder: string, purposes: readonly Purpose[], more: Running[] = []): Running[] {
     const recorded = this.store.get(folder)?.filter(({ purpose }) => purposes.includes(purpose)) ?? [];
     const marks = purposes.map((purpose) => this.markOf(folder, purpose)[MARK]);
-    const marked = all.filter(({ cwd, mark }) => isWithin(cwd, folder) && marks.includes(mark()));
+    const marked = all.filter(({ cwd, variable }) => isWithin(cwd, folder) && marks.includes(variable(MARK)));
     const roots = family(all, [...recorded, ...marked, ...more]);
     const own = all.find(({ pid }) => pid === process.pid)?.group;
     const groups = new Set(roots.map(({ group }) => group));
@@ -162,19 +207,19 @@ interface Located extends Running {
    * ssh-agent, as that moves to another folder.
    */
   cwd: string;
-  mark(): string | undefined;
+  variable(name: string): string | undefined;
 }
 
 async function locate(running: Running): Promise<Located> {
   const cwd = await fs.promises.readlink(`/proc/${running.pid}/cwd`).catch(() => '');
-  const mark = (): string | undefined => {
+  const variable = (name: string): string | undefined => {
     try {
-      return new RegExp(`(?:^|\0)${MARK}=([^\0]*)`).exec(
+      return new RegExp(`(?:^|\0)${name}=([^\0]*)`).exec(
         fs.readFileSync(`/proc/${running.pid}/environ`, 'latin1'),
       )?.[1];
     } catch {
       return undefined;
     }
   };
-  return { ...running, cwd, mark };
+  return { ...running, cwd, variable };
 }

@@ -29,7 +29,7 @@ export function jobIcon(job: Pick<JobView, 'stage' | 'outdated'>): string {
   return hasPassed(job) ? 'pass' : job.stage.type === 'cancelled' ? 'circle-slash' : 'error';
 }
 
-function Printed({ job }: { job: JobView }): VNode {
+export function Printed({ job }: { job: JobView }): VNode {
   return <Pane fromEnd>{job.output.trimEnd() || (isActive(job) ? 'No output yet.' : 'No output.')}</Pane>;
 }
 

@@ -8,6 +8,7 @@ import { Banner } from '../../controls/banner';
 import { Button } from '../../controls/button';
 import { Icon } from '../../controls/icon';
 import { Link } from '../../controls/link';
+import { AppResult } from '../../controls/tasks/app';
 import { CheckResult, SetupCard } from '../../controls/tasks/jobs';
 import { LandButton, LandingBanner } from '../../controls/tasks/landing';
 import { LineCounts } from '../../controls/tasks/lineCounts';
@@ -71,7 +72,7 @@ export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): V
       {(isLanding(landing) || (!blocked && !view.busy)) && (
         <LandingBanner landing={landing} usable={idle} act={(name) => run({ name, args: {} })} />
       )}
-      {changes && (changes.files > 0 || check || branchWords(branch).length > 0) && (
+      {changes && (changes.files > 0 || check || task.app || branchWords(branch).length > 0) && (
         <section class="task" aria-label="Task">
           <div class="task-head">
             <Icon name={committed ? 'git-commit' : 'diff-multiple'} />
@@ -103,6 +104,7 @@ export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): V
           {showsOwnCheck(task) && (
             <CheckResult check={check} command={checkCommand} usable={idle} act={(name) => run({ name, args: {} })} />
           )}
+          <AppResult task={task} act={(name) => run({ name, args: {} })} />
           {fixing && (
             <p class="note" role="status">
               <Icon name="wrench" />

@@ -68,6 +68,7 @@ export function actionsOf(
       siblings.length > 1 && item(view.source ? 'Compare Forks' : 'Compare Attempts', { name: 'compare', args }),
     ],
     [
+      present?.appCommand && !present.setup ? item('Open App', { name: 'openApp', args }) : undefined,
       ...(present?.actions ?? []).map((name) => item(`Run: ${name}`, { name: 'runAction', args: { name } })),
       present && !present.setup && !busy && item('Run Set-up', { name: 'setUp', args }),
       present && !present.setup && item('Change Check Command…', { name: 'changeCheck', args }),
