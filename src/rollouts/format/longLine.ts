@@ -46,13 +46,17 @@ class CutFinder {
   ) {}
 
   push(chunk: Buffer): void {
-    for (let index = 0; index < chunk.length; index++) this.step(chunk[index] ?? 0, this.position + index);
+    for (let index = 0; index < chunk.length; index++) {
+      if (!this.marks) index = chunk.indexOf(QUOTE, index);
+      if (index < 0) break;
+      this.step(chunk[index] ?? 0, this.position + index);
+    }
     this.position += chunk.length;
   }
 
+  /** Outside a string, it is given only the quote that opens the next. */
   private step(byte: number, position: number): void {
     if (!this.marks) {
-      if (byte !== QUOTE) return;
       this.marks = [position];
       this.nextMark = position + RETAINED_BYTES;
     } else if (this.afterBackslash) {
