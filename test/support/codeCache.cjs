@@ -4,6 +4,9 @@ const path = require('node:path');
 const { createHash } = require('node:crypto');
 const { Script } = require('node:vm');
 
+// No keeper of a test lives long enough to repay the optimising compiler, and its young heap is too small to share out.
+require('node:v8').setFlagsFromString('--no-opt --no-parallel-scavenge');
+
 const CACHE = path.join(__dirname, '../../.scratch/keeper.cache');
 /** By then a keeper has usually run a turn, and V8 has compiled what that takes. */
 const WARM_MS = 2500;

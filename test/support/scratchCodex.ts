@@ -34,9 +34,16 @@ export function withoutScript(codex: string) {
   return path.join(vendor, fs.readdirSync(vendor)[0], 'bin/codex');
 }
 
+/**
+ * As `features`. Codex starts dozens of processes for each snapshot of the shell, which it takes whenever it loads a
+ * thread, and it writes its own skills into every new home.
+ */
+export const QUICK_START = 'shell_snapshot = false\n[skills.bundled]\nenabled = false';
+
 /** Not under the system's temporary folder: Codex refuses to put its helper binaries there, and its sandbox can write there. */
 export function scratchFolder(prefix: string) {
-  const parent = process.platform === 'win32' ? path.join(PROJECT_ROOT, '.scratch') : '/var/tmp';
+  const onDisk = process.platform === 'win32' ? path.join(PROJECT_ROOT, '.scratch') : '/var/tmp';
+  const parent = process.env.SCRATCH_PARENT ?? onDisk;
   fs.mkdirSync(parent, { recursive: true });
   return fs.realpathSync(fs.mkdtempSync(path.join(parent, `ct-${prefix}-`)));
 }
