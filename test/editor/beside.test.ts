@@ -2,8 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
 import type { Editor } from '../support/editor';
-import { gate } from '../support/scriptedModel';
-import { chord, panelOf, shoot, startThread, test } from './editorTest';
+import { chord, panelOf, shoot, startThread, testInOneWindow as test } from './editorTest';
 
 /** The label of each group's active tab, from left to right. */
 const inFront = (editor: Editor) =>
@@ -73,6 +72,7 @@ test('a new thread opens beside the code, takes its choices and attachments, and
   await expect
     .poll(() => fs.readdirSync(demo.folder).filter((name) => name.startsWith('ran')))
     .toEqual(['ran-by-hand']);
+  await editor.runCommand('File: Save All Files');
 });
 
 test('the side view shows the current thread at 1366 by 768, shares its draft with the tab, and comes back', async ({
@@ -144,60 +144,4 @@ test('the side view shows the current thread at 1366 by 768, shares its draft wi
   await chord(editor, 'x');
   await panel.shows('Stopped');
   expect(await inFront(editor)).toEqual(['cart.js']);
-});
-
-test("tabs and rows show each thread's state, and the Outbox takes room only while something waits", async ({
-  demo,
-  editor,
-}) => {
-  const { page } = editor;
-  const panel = panelOf(editor);
-  const outbox = page.locator('.part.sidebar').getByRole('heading', { name: 'Outbox' });
-  const iconOf = (name: string) => () =>
-    page
-      .getByRole('tab', { name })
-      .locator('.monaco-icon-label')
-      .evaluate(async (label) => {
-        // Older versions of VS Code draw it as a pseudo-element.
-        const icon = label.querySelector('.monaco-icon-label-iconpath');
-        const { backgroundImage } = icon ? getComputedStyle(icon) : getComputedStyle(label, '::before');
-        const address = /url\("(.*)"\)/.exec(backgroundImage)?.[1] ?? '';
-        return /<title>(.*)<\/title>/.exec(await (await fetch(address, { cache: 'no-cache' })).text())?.[1] ?? 'none';
-      });
-  const wait = 'until [ -e go ]; do sleep 0.1; done';
-  const { open: finish, opened } = gate();
-  demo.model.steps(
-    'Build',
-    (reply) => reply.run(wait),
-    (reply) => opened.then(() => reply.say('Built.')),
-  );
-  demo.model.on('Break', (_request, reply) => reply.usageLimit(Date.now() + 3_600_000));
-  await editor.openView();
-  await startThread(editor, 'Build');
-  await editor.row(`Build, running · ${wait}`).waitFor();
-  await expect.poll(iconOf('Build')).toBe('Working');
-  expect(await outbox.count()).toBe(0);
-  await panel.submit('Then this', 'Alt+Enter');
-  await outbox.waitFor();
-
-  // The second page is asked for while the first one's thread is still starting.
-  await editor.runCommand('Codex Threads: New Thread…');
-  await panel.getByRole('heading', { name: /What should Codex do/ }).waitFor();
-  await panel.submit('Break');
-  await chord(editor, 'a');
-  await page.getByRole('tab', { name: 'Break' }).waitFor();
-  await page.getByRole('tab', { name: 'New thread', selected: true }).waitFor();
-  await expect.poll(iconOf('Break')).toBe('Failed');
-  fs.writeFileSync(path.join(demo.folder, 'go'), '');
-  finish();
-  await outbox.waitFor({ state: 'detached' });
-  await expect.poll(iconOf('Build')).toBe('Unread');
-  await startThread(editor, 'Tag it, with approval');
-  await expect.poll(iconOf('Tag it')).toBe('Needs you');
-  await shoot(editor, 'tab states');
-
-  // No API reaches a tab in the background after a reload, so it must not go on claiming a state.
-  await editor.reload();
-  await expect.poll(iconOf('Tag it')).toBe('Needs you');
-  await expect.poll(iconOf('Build')).toBe('none');
 });

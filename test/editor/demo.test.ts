@@ -37,6 +37,7 @@ test('in the demo as shipped, a user fans out, compares, keeps two forks, merges
 
   // The way back to the conflict outlasts the notification and the window.
   await editor.reload();
+  await reads(0, 'Kept');
   await reads(1, '1 conflict left');
   await editor.row(/1 conflict left/).waitFor();
   await shoot(editor, 'conflict left');

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Locator } from 'playwright-core';
-import { test as base } from 'vitest';
+import { test as base, type TestContext } from 'vitest';
 import { type Editor, type EditorOptions, openEditor } from '../support/editor';
 import { launchEditorBrowser } from '../support/editorBrowser';
 import { type CodeServer, startCodeServer } from '../support/editorServer';
@@ -79,12 +79,14 @@ interface Fixtures {
   /** Gives the demo as it was when it had just been made. */
   demos: Awaited<ReturnType<typeof demoCopies>>;
   server: CodeServer;
+}
+
+interface Window {
   demo: Demo;
   editor: Editor;
 }
 
-/** The installed .vsix in a real VS Code, on the demo's sample threads. */
-export const test = base.extend<Fixtures>({
+const withServer = base.extend<Fixtures>({
   shared: [
     // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
     async ({}, use) => {
@@ -119,20 +121,55 @@ export const test = base.extend<Fixtures>({
     },
     { scope: 'worker' },
   ],
-  demo: async ({ demos }, use) => {
-    const demo = await demos.next();
-    await use(demo);
-    await demo.close();
-  },
-  editor: async ({ shared, server, demo, task }, use) => {
-    const editor = await openEditor({ ...shared, server, folder: demo.folder });
-    await use(editor);
-    try {
-      if (task.result?.state !== 'fail') return;
-      console.log(editor.output().split('\n').slice(-30).join('\n'));
-      await shootFailure(editor, task.name);
-    } finally {
-      await editor.close();
-    }
-  },
+});
+
+async function useDemo({ demos }: Pick<Fixtures, 'demos'>, use: (demo: Demo) => Promise<void>) {
+  const demo = await demos.next();
+  await use(demo);
+  await demo.close();
+}
+
+async function useEditor(
+  { shared, server, demo }: Pick<Fixtures & Window, 'shared' | 'server' | 'demo'>,
+  use: (editor: Editor) => Promise<void>,
+) {
+  const editor = await openEditor({ ...shared, server, folder: demo.folder });
+  await use(editor);
+  await editor.close();
+}
+
+async function reportFailure(editor: Editor, { name, result }: TestContext['task']) {
+  if (result?.state !== 'fail') return;
+  console.log(editor.output().split('\n').slice(-30).join('\n'));
+  await shootFailure(editor, name).catch(console.log);
+}
+
+/** The installed .vsix in a real VS Code, on the demo's sample threads. Each test has a window and a demo of its own. */
+export const test = withServer.extend<Window>({
+  demo: useDemo,
+  editor: ({ shared, server, demo, task }, use) =>
+    useEditor({ shared, server, demo }, async (editor) => {
+      await use(editor);
+      await reportFailure(editor, task);
+    }),
+});
+
+const used = new WeakSet<Editor>();
+
+/**
+ * The tests of a file have one window and one demo, as a window costs as much as a short test. Each starts with no tab
+ * and no notification, but finds the threads, the files and the model's script as the tests above it have left them.
+ */
+export const testInOneWindow = withServer.extend<Window & { cleared: undefined }>({
+  demo: [useDemo, { scope: 'file' }],
+  editor: [useEditor, { scope: 'file' }],
+  cleared: [
+    async ({ editor, task }, use) => {
+      if (used.has(editor)) await editor.clear();
+      used.add(editor);
+      await use(undefined);
+      await reportFailure(editor, task);
+    },
+    { auto: true },
+  ],
 });

@@ -26,7 +26,7 @@ async function launch(shared: EditorOptions, prepare: (scratch: ScratchCodex) =>
   };
 }
 
-test('each thing that stands in the way of a first thread has its button: no Codex, an old one, signed out, no threads', async ({
+test('each thing that stands in the way of a first thread has its button: no Codex, an old one, signed out, no threads, a wrong home', async ({
   shared,
 }) => {
   const { editor, scratch, sidebar, button } = await launch(shared, (scratch) => {
@@ -68,36 +68,12 @@ test('each thing that stands in the way of a first thread has its button: no Cod
   await editor.pick(/Get started with Codex Threads/);
   await editor.page.getByText('Start a thread and steer it').waitFor();
   await shoot(editor, 'walkthrough');
-});
 
-test('an untrusted workspace can be browsed, and starts no Codex', async ({ shared }) => {
-  const { editor, button } = await launch(shared, (scratch) => {
-    fs.cpSync(path.join(PROJECT_ROOT, 'test/fixtures/corpus'), scratch.home, { recursive: true });
-    return { env: editorEnvironment(scratch), trusted: false };
-  });
-  await editor.dialog.getByRole('button', { name: /^No, I don't trust/ }).click();
-  await editor.openView();
-  await button('Manage Workspace Trust').waitFor();
-  // A click is lost if the first scan redraws the roots under it.
-  await editor.row(/^Archived, 1/).waitFor();
-  await editor.row(/^Other projects, 32/).click();
-  await editor.row(/^shop, \d/).click();
-  await editor.page.locator('.part.sidebar [role=treeitem][aria-level="3"]').first().click();
-  await panelOf(editor).submit('Run this');
-  await panelOf(editor).shows(/untrusted workspace/);
-  await shoot(editor, 'untrusted');
-  expect(editor.output()).not.toContain('Connected to Codex');
-});
-
-test('a wrong Codex home is named with a way to its setting, and the tree follows the setting to another', async ({
-  shared,
-}) => {
-  const { editor, scratch, sidebar, button } = await launch(shared, (scratch) => ({ env: editorEnvironment(scratch) }));
+  // The tree follows the setting from a wrong home to another.
   const other = path.join(scratch.root, 'other home');
   fs.cpSync(path.join(PROJECT_ROOT, 'test/fixtures/corpus'), other, { recursive: true });
-  await editor.openView();
-  await sidebar.getByText('You have no Codex threads yet').waitFor();
-
+  await editor.runCommand('View: Close All Editors');
+  await editor.runCommand('Notifications: Clear All Notifications');
   await editor.runCommand('Preferences: Open User Settings');
   const settings = editor.page.locator('.settings-editor');
   await settings.getByRole('tab', { name: /^Remote/ }).click();
@@ -127,4 +103,23 @@ test('a wrong Codex home is named with a way to its setting, and the tree follow
   await button('Open Setting').waitFor({ state: 'detached' });
   await editor.row(/^Archived, 1/).waitFor();
   await editor.row(/^Other projects, 32/).waitFor();
+});
+
+test('an untrusted workspace can be browsed, and starts no Codex', async ({ shared }) => {
+  const { editor, button } = await launch(shared, (scratch) => {
+    fs.cpSync(path.join(PROJECT_ROOT, 'test/fixtures/corpus'), scratch.home, { recursive: true });
+    return { env: editorEnvironment(scratch), trusted: false };
+  });
+  await editor.dialog.getByRole('button', { name: /^No, I don't trust/ }).click();
+  await editor.openView();
+  await button('Manage Workspace Trust').waitFor();
+  // A click is lost if the first scan redraws the roots under it.
+  await editor.row(/^Archived, 1/).waitFor();
+  await editor.row(/^Other projects, 32/).click();
+  await editor.row(/^shop, \d/).click();
+  await editor.page.locator('.part.sidebar [role=treeitem][aria-level="3"]').first().click();
+  await panelOf(editor).submit('Run this');
+  await panelOf(editor).shows(/untrusted workspace/);
+  await shoot(editor, 'untrusted');
+  expect(editor.output()).not.toContain('Connected to Codex');
 });

@@ -9,7 +9,7 @@ import { newRepository, repositoryAt } from '../support/repository';
 import { gate, type Reply } from '../support/scriptedModel';
 import type { Demo } from '../tools/demo/demo';
 import { SHOP } from '../tools/demo/projects';
-import { chooseKeep, fanOut, panelOf, shoot, startThread, test } from './editorTest';
+import { chooseKeep, fanOut, panelOf, shoot, startThread, testInOneWindow as test } from './editorTest';
 
 const storageOf = ({ env }) => storageFor(recordsFolder(env), env.CODEX_HOME);
 
@@ -60,9 +60,20 @@ function scriptWays({ model }: Demo, held: Promise<void>) {
 /** The shop as it was before the sample fix, and with no set-up to ask about. */
 function unfixed({ folder }: Demo) {
   const shop = repositoryAt(folder);
-  shop.git('reset', '--hard', 'HEAD^');
+  shop.git('reset', '--hard', shop.git('rev-list', '--max-parents=0', 'HEAD'));
+  shop.git('clean', '-fd');
   shop.commit({ '.codex': null });
   return shop;
+}
+
+/** Gives a function that lists the folders of the worktrees made since. */
+function watchWorktrees({ folder }: Demo) {
+  const all = () =>
+    repositoryAt(folder)
+      .git('worktree', 'list', '--porcelain')
+      .match(/(?<=^worktree ).*/gm) ?? [];
+  const earlier: string[] = all();
+  return () => all().filter((worktree) => !earlier.includes(worktree));
 }
 
 /** Opens a sample thread and adds two turns that write files through the shell. */
@@ -87,122 +98,6 @@ async function narrow(editor: Editor) {
 }
 const press = (editor: Editor, toast: string | RegExp, name: string) =>
   editor.toast(toast).getByRole('button', { name, exact: true }).click();
-
-test('a user fans out from a middle turn, compares the forks, keeps one and archives the rest', async ({
-  demo,
-  editor,
-}) => {
-  const third = gate();
-  scriptWays(demo, third.opened);
-  const shop = unfixed(demo);
-  const panel = await addTurns(editor, /^Fix the checkout total/);
-  const middle = panel.locator('.turn', { hasText: NOTE });
-  await middle.getByRole('button', { name: 'Show Changes' }).click();
-  await expect.poll(() => diffed(editor)).toEqual(['DISCOUNTS.md']);
-  await closeTab(editor);
-
-  await middle.getByRole('button', { name: 'Fan Out' }).click();
-  await fanOut(editor, WAYS);
-
-  const forks = [1, 2, 3].map((number) => editor.webview().getByRole('region', { name: `Fork ${number}` }));
-  await expect.poll(() => forks[0].innerText()).toMatch(/Done.*tokens.*src\/cart\.js.*\+1 −1.*exit 0.*plain sum/s);
-  await expect.poll(() => forks[1].innerText()).toMatch(/Done.*src\/money\.js.*2 files.*\+5 −1.*exit 0/s);
-  await expect.poll(() => forks[2].innerText()).toMatch(/Running.*exit 1.*still fails/s);
-  await shoot(editor, 'compare running');
-  third.open();
-  await forks[2].getByText('Done').waitFor();
-  await shoot(editor, 'compare');
-  const worktrees = () => [...shop.git('worktree', 'list', '--porcelain').matchAll(/^worktree (.*)/gm)].slice(1);
-  expect(worktrees()).toHaveLength(3);
-  for (const [, folder] of worktrees()) {
-    expect(fs.readdirSync(folder)).toContain('DISCOUNTS.md');
-    expect(fs.readdirSync(folder)).not.toContain('CHANGELOG.md');
-  }
-
-  await forks[1].getByRole('button', { name: 'fork 1' }).click();
-  await expect.poll(() => diffed(editor)).toEqual(['cart.js', 'money.js']);
-  await shoot(editor, 'two forks');
-  await closeTab(editor);
-
-  shop.write({ 'src/cart.js': `// My own edit\n${SHOP['src/cart.js']}` });
-  const before = shop.files();
-  await chooseKeep(forks[1]);
-  await editor.pick(/Add to the Later Turns/);
-  await expect.poll(() => diffed(editor)).toEqual(['cart.js', 'money.js']);
-  await shoot(editor, 'keep preview');
-  expect(shop.files()).toEqual(before);
-  await editor.pick(/change 2 files/);
-  await editor.toast(/Kept “Work in integer cents”/).waitFor();
-  expect(shop.files()).toEqual({
-    ...before,
-    'src/cart.js': expect.stringMatching(/^\/\/ My own edit\n.*toCents/s),
-    'src/money.js': expect.stringContaining('Math.round'),
-  });
-  await editor.row(/^Work in integer cents, kept/).waitFor();
-  await shoot(editor, 'kept');
-
-  await press(editor, /Kept/, 'Archive the Others…');
-  await editor.dialog.getByText(/has work that is not kept or committed/).waitFor();
-  await shoot(editor, 'archive the others');
-  await editor.dialog.getByRole('button', { name: 'Archive and Remove' }).click();
-  for (const fork of [forks[0], forks[2]]) await fork.getByText('Archived').waitFor();
-  expect(worktrees()).toHaveLength(1);
-
-  await editor.reload();
-  await editor.setTheme('light');
-  await forks[1].getByText('Kept', { exact: true }).waitFor();
-  await shoot(editor, 'compare light');
-  await narrow(editor);
-  await forks[1].getByRole('button', { name: 'Undo Keep' }).click();
-  await expect.poll(() => shop.files()).toEqual(before);
-  await shoot(editor, 'compare narrow');
-});
-
-test('a wrong turn is forked two ways, and the one that is kept takes its place', async ({ demo, editor }) => {
-  scriptWays(demo, Promise.resolve());
-  const shop = unfixed(demo);
-  const before = shop.files();
-  const wrong = 'Make the tests pass';
-  demo.model.steps(wrong, (reply) =>
-    reply.run("rm test/cart.test.js; sed -i 's/discounted(sum, cart.code)/0/' src/cart.js"),
-  );
-  const panel = panelOf(editor);
-  await editor.openView();
-  await startThread(editor, 'Read the cart');
-  await panel.button('Fan Out').waitFor();
-  await panel.submit(wrong);
-  await panel.button('Show Changes').waitFor();
-  await panel.getByRole('button', { name: /^Change access/ }).click();
-  await editor.pick(/^read-only/);
-  await panel.button('Change access: Read only').waitFor();
-
-  await panel.button('Fan Out').first().click();
-  await editor.quickInput.getByPlaceholder('The source thread is read-only').waitFor();
-  await shoot(editor, 'read-only source');
-  await editor.pick(/Allow Writing/);
-  await panel.button('Change access: Can edit').waitFor();
-  await fanOut(editor, WAYS.slice(0, 2));
-  const fork = editor.webview().getByRole('region', { name: 'Fork 1' });
-  await expect.poll(() => fork.innerText()).toMatch(/Done.*src\/cart\.js/s);
-  await editor.row(/^Apply the discount only in total\(\), not committed · (now|\d)/).waitFor();
-
-  await chooseKeep(fork);
-  await editor.quickInput.getByText('Reverts their changes to src/cart.js, test/cart.test.js').waitFor();
-  await shoot(editor, 'replace or add');
-  await editor.pick(/Replace the Later Turns/);
-  await expect.poll(() => diffed(editor)).toEqual(['cart.js', 'cart.test.js']);
-  await editor.pick(/change 2 files/);
-  await editor.toast(/Kept “Apply the discount/).waitFor();
-  const mended = SHOP['src/cart.js'].replace('discounted(sum, cart.code)', 'sum');
-  expect(shop.files()).toEqual({ ...before, 'src/cart.js': mended });
-
-  await editor.page.getByRole('tab', { name: 'Read the cart' }).click();
-  await editor.page.locator('.editor-actions .codicon-toolbar-more').click();
-  await editor.page
-    .locator('.monaco-menu')
-    .getByRole('menuitem', { name: /Compare/ })
-    .waitFor();
-});
 
 test('a user edits and forks a prompt, moves between forks, and resolves a conflict with an unsaved editor', async ({
   demo,
@@ -269,18 +164,65 @@ test('a user edits and forks a prompt, moves between forks, and resolves a confl
   await panel.shows('Worktree removed');
 });
 
+test('a wrong turn is forked two ways, and the one that is kept takes its place', async ({ demo, editor }) => {
+  scriptWays(demo, Promise.resolve());
+  const shop = unfixed(demo);
+  const before = shop.files();
+  const wrong = 'Make the tests pass';
+  demo.model.steps(wrong, (reply) =>
+    reply.run("rm test/cart.test.js; sed -i 's/discounted(sum, cart.code)/0/' src/cart.js"),
+  );
+  const panel = panelOf(editor);
+  await editor.openView();
+  await startThread(editor, 'Read the cart');
+  await panel.button('Fan Out').waitFor();
+  await panel.submit(wrong);
+  await panel.button('Show Changes').waitFor();
+  await panel.getByRole('button', { name: /^Change access/ }).click();
+  await editor.pick(/^read-only/);
+  await panel.button('Change access: Read only').waitFor();
+
+  await panel.button('Fan Out').first().click();
+  await editor.quickInput.getByPlaceholder('The source thread is read-only').waitFor();
+  await shoot(editor, 'read-only source');
+  await editor.pick(/Allow Writing/);
+  await panel.button('Change access: Can edit').waitFor();
+  await fanOut(editor, WAYS.slice(0, 2));
+  const fork = editor.webview().getByRole('region', { name: 'Fork 1' });
+  await expect.poll(() => fork.innerText()).toMatch(/Done.*src\/cart\.js/s);
+  await editor.row(/^Apply the discount only in total\(\), not committed · (now|\d)/).waitFor();
+
+  await chooseKeep(fork);
+  await editor.quickInput.getByText('Reverts their changes to src/cart.js, test/cart.test.js').waitFor();
+  await shoot(editor, 'replace or add');
+  await editor.pick(/Replace the Later Turns/);
+  await expect.poll(() => diffed(editor)).toEqual(['cart.js', 'cart.test.js']);
+  await editor.pick(/change 2 files/);
+  await editor.toast(/Kept “Apply the discount/).waitFor();
+  const mended = SHOP['src/cart.js'].replace('discounted(sum, cart.code)', 'sum');
+  expect(shop.files()).toEqual({ ...before, 'src/cart.js': mended });
+
+  await editor.page.getByRole('tab', { name: 'Read the cart' }).click();
+  await editor.page.locator('.editor-actions .codicon-toolbar-more').click();
+  await editor.page
+    .locator('.monaco-menu')
+    .getByRole('menuitem', { name: /Compare/ })
+    .waitFor();
+});
+
 test('archiving a fork offers to remove its worktree, no commit goes with it, and a leftover is offered too', async ({
   demo,
   editor,
 }) => {
   const shop = unfixed(demo);
+  const worktrees = watchWorktrees(demo);
   const panel = panelOf(editor);
   await editor.openView();
-  await startThread(editor, 'Read the cart');
+  await startThread(editor, 'Read the tests');
   await panel.button('Fork into Worktree').click();
   await editor.answerInput('Name the fork', 'Spike');
   await panel.getByRole('heading', { name: 'Spike' }).waitFor();
-  const fork = repositoryAt([...shop.git('worktree', 'list', '--porcelain').matchAll(/^worktree (.*)/gm)][1][1]);
+  const fork = repositoryAt(worktrees()[0]);
   fork.git('switch', '--detach');
   fork.commit({ spike: '1' });
   const commit = fork.git('rev-parse', 'HEAD');
@@ -316,4 +258,73 @@ test('archiving a fork offers to remove its worktree, no commit goes with it, an
   await expect
     .poll(() => [fs.existsSync(worktree.folder), shop.git('branch', '--list', 'cut-short')])
     .toEqual([false, '']);
+});
+
+test('a user fans out from a middle turn, compares the forks, keeps one and archives the rest', async ({
+  demo,
+  editor,
+}) => {
+  const third = gate();
+  scriptWays(demo, third.opened);
+  const shop = unfixed(demo);
+  const worktrees = watchWorktrees(demo);
+  const panel = await addTurns(editor, /^Fix the checkout total/);
+  const middle = panel.locator('.turn', { hasText: NOTE });
+  await middle.getByRole('button', { name: 'Show Changes' }).click();
+  await expect.poll(() => diffed(editor)).toEqual(['DISCOUNTS.md']);
+  await closeTab(editor);
+
+  await middle.getByRole('button', { name: 'Fan Out' }).click();
+  await fanOut(editor, WAYS);
+
+  const forks = [1, 2, 3].map((number) => editor.webview().getByRole('region', { name: `Fork ${number}` }));
+  await expect.poll(() => forks[0].innerText()).toMatch(/Done.*tokens.*src\/cart\.js.*\+1 −1.*exit 0.*plain sum/s);
+  await expect.poll(() => forks[1].innerText()).toMatch(/Done.*src\/money\.js.*2 files.*\+5 −1.*exit 0/s);
+  await expect.poll(() => forks[2].innerText()).toMatch(/Running.*exit 1.*still fails/s);
+  await shoot(editor, 'compare running');
+  third.open();
+  await forks[2].getByText('Done').waitFor();
+  await shoot(editor, 'compare');
+  expect(worktrees()).toHaveLength(3);
+  for (const folder of worktrees()) {
+    expect(fs.readdirSync(folder)).toContain('DISCOUNTS.md');
+    expect(fs.readdirSync(folder)).not.toContain('CHANGELOG.md');
+  }
+
+  await forks[1].getByRole('button', { name: 'fork 1' }).click();
+  await expect.poll(() => diffed(editor)).toEqual(['cart.js', 'money.js']);
+  await shoot(editor, 'two forks');
+  await closeTab(editor);
+
+  shop.write({ 'src/cart.js': `// My own edit\n${SHOP['src/cart.js']}` });
+  const before = shop.files();
+  await chooseKeep(forks[1]);
+  await editor.pick(/Add to the Later Turns/);
+  await expect.poll(() => diffed(editor)).toEqual(['cart.js', 'money.js']);
+  await shoot(editor, 'keep preview');
+  expect(shop.files()).toEqual(before);
+  await editor.pick(/change 2 files/);
+  await editor.toast(/Kept “Work in integer cents”/).waitFor();
+  expect(shop.files()).toEqual({
+    ...before,
+    'src/cart.js': expect.stringMatching(/^\/\/ My own edit\n.*toCents/s),
+    'src/money.js': expect.stringContaining('Math.round'),
+  });
+  await editor.row(/^Work in integer cents, kept/).waitFor();
+  await shoot(editor, 'kept');
+
+  await press(editor, /Kept/, 'Archive the Others…');
+  await editor.dialog.getByText(/has work that is not kept or committed/).waitFor();
+  await shoot(editor, 'archive the others');
+  await editor.dialog.getByRole('button', { name: 'Archive and Remove' }).click();
+  for (const fork of [forks[0], forks[2]]) await fork.getByText('Archived').waitFor();
+  expect(worktrees()).toHaveLength(1);
+
+  await editor.setTheme('light');
+  await forks[1].getByText('Kept', { exact: true }).waitFor();
+  await shoot(editor, 'compare light');
+  await narrow(editor);
+  await forks[1].getByRole('button', { name: 'Undo Keep' }).click();
+  await expect.poll(() => shop.files()).toEqual(before);
+  await shoot(editor, 'compare narrow');
 });

@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
+import { isRunning } from '../support/faults';
 import { gate } from '../support/scriptedModel';
 import { TRY } from '../tools/demo/script';
-import { chord, panelOf, shoot, startThread, test } from './editorTest';
+import { chord, panelOf, shoot, startThread, testInOneWindow as test } from './editorTest';
 
 test('three threads run at once; the counters, the unread mark and one key lead to what needs the user', async ({
   demo,
@@ -101,76 +102,6 @@ test('three threads run at once; the counters, the unread mark and one key lead 
   await expect.poll(() => model.requests.at(-1)?.prompt).toMatch(/^Why\?\n\nTerminal output:\n```\n.*402 failed/s);
 });
 
-test('hostile titles, paths and model output stay text in the panel, tree, tooltip, pick, notification and log', async ({
-  demo,
-  editor,
-}) => {
-  const hostile = '[x](command:workbench.action.quit) $(bug) <img src=x>\u202e\u001b[31m';
-  const panel = panelOf(editor);
-  const page = editor.page;
-  const fetched: string[] = [];
-  page.on('request', (request) => request.url().includes('remote.png') && fetched.push(request.url()));
-  const remote = demo.model.url.replace('/v1', '/remote.png');
-  demo.model.on(/quit/, (_request, reply) =>
-    reply.say(`${hostile} [js](javascript:alert(1)) ![i](${remote}) <script>alert(1)</script> THE END`),
-  );
-  const { open: fail, opened } = gate();
-  demo.model.on('fail', (_request, reply) => opened.then(() => reply.fail(400, { message: hostile })));
-
-  await editor.openView();
-  await startThread(editor, hostile);
-  await panel.shows('THE END');
-  expect(await panel.locator('img, #root script, a[href^="command:"], a[href^="javascript:"]').count()).toBe(0);
-  await panel.submit('fail');
-  await expect.poll(() => demo.model.requests.at(-1)?.prompt).toBe('fail');
-  await panel.submit(hostile, 'Alt+Enter');
-  await panel.shows('Queued · 1st');
-  await editor.row(/^Project tour/).click();
-  await panel.shows('There is no build step');
-  fail();
-
-  const inert = async (locator) => {
-    await locator
-      .filter({ hasText: /command:work/ })
-      .first()
-      .waitFor();
-    expect(await locator.locator('a[href^="command:"], a[data-href^="command:"], .codicon-bug, img').count()).toBe(0);
-    expect((await locator.allTextContents()).join()).not.toMatch(/\u202e|\[31m/);
-  };
-  await inert(editor.toast('has failed'));
-  await inert(editor.row(/command:work/));
-  await inert(page.getByRole('tab'));
-  // Redrawing a row cancels its tooltip, and this one changes until the thread has been let go.
-  await expect.poll(() => editor.output()).toContain('thread/closed');
-  // Rows are redrawn in order, so once a later change shows, that one has too.
-  await editor.runCommand('Codex Threads: Pin Thread');
-  await editor.row(/^Project tour, pinned/).waitFor();
-  await editor
-    .row(/command:work/)
-    .first()
-    .hover();
-  await inert(page.locator('.monaco-hover'));
-  await shoot(editor, 'hostile');
-  await editor.runCommand('Codex Threads: Go to Thread…');
-  await inert(editor.quickInput.getByRole('option'));
-  expect(editor.output()).not.toMatch(/\u202e|\[31m/);
-  expect(fetched).toEqual([]);
-});
-
-test('while it starts, the sidebar shows no setup problem and never claims that there are no threads', async ({
-  editor,
-}) => {
-  await editor.openView();
-  await editor.page.addInitScript(`window.said = new Set();
-    const note = () => said.add(document.querySelector('.part.sidebar')?.innerText);
-    new MutationObserver(note).observe(document, { childList: true, attributeFilter: ['class'], subtree: true });`);
-  await editor.reload();
-  await editor.row(/^Fix the checkout/).waitFor();
-  const said = await editor.page.evaluate('[...said].join()');
-  expect(said).toContain('Fix the checkout');
-  expect(said).not.toMatch(/no Codex threads|setup/i);
-});
-
 test('from the code, a steer goes to the thread in view, and Stop asks when it would have to guess', async ({
   demo,
   editor,
@@ -202,4 +133,87 @@ test('from the code, a steer goes to the thread in view, and Stop asks when it w
   await editor.page.getByRole('tab', { name: 'Older' }).click();
   await panel.shows('Stopped');
   await editor.page.locator('.statusbar').getByRole('button', { name: 'Codex Threads: 1 working' }).waitFor();
+});
+
+test('hostile titles, paths and model output stay text in the panel, tree, tooltip, pick, notification and log', async ({
+  demo,
+  editor,
+}) => {
+  const hostile = '[x](command:workbench.action.quit) $(bug) <img src=x>\u202e\u001b[31m';
+  const panel = panelOf(editor);
+  const page = editor.page;
+  const fetched: string[] = [];
+  page.on('request', (request) => request.url().includes('remote.png') && fetched.push(request.url()));
+  const remote = demo.model.url.replace('/v1', '/remote.png');
+  demo.model.on(/quit/, (_request, reply) =>
+    reply.say(`${hostile} [js](javascript:alert(1)) ![i](${remote}) <script>alert(1)</script> THE END`),
+  );
+  const { open: fail, opened } = gate();
+  demo.model.on('fail', (_request, reply) => opened.then(() => reply.fail(400, { message: hostile })));
+
+  await editor.openView();
+  await startThread(editor, hostile);
+  await panel.shows('THE END');
+  expect(await panel.locator('img, #root script, a[href^="command:"], a[href^="javascript:"]').count()).toBe(0);
+  const threadId = demo.model.requests.at(-1)?.threadId;
+  await panel.submit('fail');
+  await expect.poll(() => demo.model.requests.at(-1)?.prompt).toBe('fail');
+  await panel.submit(hostile, 'Alt+Enter');
+  await panel.shows('Queued · 1st');
+  await editor.row(/^Project tour/).click();
+  await panel.shows('There is no build step');
+  fail();
+
+  const inert = async (locator) => {
+    await locator
+      .filter({ hasText: /command:work/ })
+      .first()
+      .waitFor();
+    expect(await locator.locator('a[href^="command:"], a[data-href^="command:"], .codicon-bug, img').count()).toBe(0);
+    expect((await locator.allTextContents()).join()).not.toMatch(/\u202e|\[31m/);
+  };
+  await inert(editor.toast('has failed'));
+  await inert(editor.row(/command:work/));
+  await inert(page.getByRole('tab'));
+  // Redrawing a row cancels its tooltip, and this one changes until the thread has been let go.
+  await expect.poll(() => editor.output()).toContain(`[${threadId}] thread/closed`);
+  // Rows are redrawn in order, so once a later change shows, that one has too.
+  await editor.runCommand('Codex Threads: Pin Thread');
+  await editor.row(/^Project tour, pinned/).waitFor();
+  await editor
+    .row(/command:work/)
+    .first()
+    .hover();
+  await inert(page.locator('.monaco-hover'));
+  await shoot(editor, 'hostile');
+  await editor.runCommand('Codex Threads: Go to Thread…');
+  await inert(editor.quickInput.getByRole('option'));
+  expect(editor.output()).not.toMatch(/\u202e|\[31m/);
+  expect(fetched).toEqual([]);
+});
+
+test('the old extension host ends after a reload with a notification, a pick or a dialog open', async ({
+  demo,
+  editor,
+}) => {
+  async function reloadEndsHost() {
+    const host = Number([...editor.output('remoteexthost').matchAll(/with pid (\d+) started/g)].at(-1)?.[1]);
+    expect(isRunning(host)).toBe(true);
+    // The palette would close the pick, and does not open over a dialog.
+    await editor.page.reload();
+    await expect.poll(() => isRunning(host)).toBe(false);
+  }
+  demo.model.slow('Port the cart');
+  await startThread(editor, 'Port the cart');
+  await expect.poll(() => demo.model.requests.map(({ prompt }) => prompt)).toContain('Port the cart');
+
+  await editor.runCommand('Codex Threads: Show Usage Limits');
+  await editor.toast('no usage limits').waitFor();
+  await editor.runCommand('Codex Threads: Go to Thread…');
+  await editor.quickInput.getByRole('option', { name: /Port the cart/ }).waitFor();
+  await reloadEndsHost();
+
+  await editor.runCommand('Codex Threads: Stop All');
+  await editor.dialog.getByText('Port the cart').waitFor();
+  await reloadEndsHost();
 });

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { errors, type Page } from 'playwright-core';
-import { type EditorBrowser, launchEditorBrowser } from './editorBrowser';
+import { type EditorBrowser, launchEditorBrowser, VIEWPORT } from './editorBrowser';
 import { type CodeServer, type ServerOptions, startCodeServer } from './editorServer';
 import { removeFolder, scratchFolder } from './scratchCodex';
 
@@ -53,8 +53,14 @@ function controls(page: Page) {
   const quickInput = page.locator('.quick-input-widget');
   /** A row's name is its label and description, unless it has an accessibility label. Only rows in view exist. */
   const row = (name: string | RegExp) => page.locator('.part.sidebar').getByRole('treeitem', { name });
+  /** Shows a view by its name in the activity bar. */
+  async function openView(name = 'Codex Threads') {
+    const tab = page.locator('.activitybar').getByRole('tab', { name });
+    if ((await tab.getAttribute('aria-selected')) !== 'true') await tab.click();
+  }
   return {
     row,
+    openView,
     quickInput,
     runCommand: (title: string) => runCommand(page, title),
     /** The content of a visible webview. Pass an index when several are on screen. */
@@ -64,11 +70,6 @@ function controls(page: Page) {
     dialog: page.locator('.monaco-dialog-box'),
     screenshot: (file: string) => page.screenshot({ path: file }),
 
-    /** Shows a view by its name in the activity bar. */
-    async openView(name = 'Codex Threads') {
-      const tab = page.locator('.activitybar').getByRole('tab', { name });
-      if ((await tab.getAttribute('aria-selected')) !== 'true') await tab.click();
-    },
     async clickRowAction(name: string | RegExp, action: string | RegExp) {
       await row(name).hover();
       await row(name).getByRole('button', { name: action }).click();
@@ -99,6 +100,15 @@ function controls(page: Page) {
       await away();
       await page.goto(url);
       await workbenchLoaded(page);
+    },
+    /** Makes the window look new: its first size, the Explorer, and no tab, terminal or notification. */
+    async clear() {
+      await page.setViewportSize(VIEWPORT);
+      await runCommand(page, 'View: Close All Editors');
+      await page.locator('.part.editor .tab, iframe.webview.ready:visible').first().waitFor({ state: 'detached' });
+      if (await page.locator('.part.panel').isVisible()) await runCommand(page, 'View: Toggle Panel Visibility');
+      await runCommand(page, 'Notifications: Clear All Notifications');
+      await openView('Explorer');
     },
     async setTheme(theme: keyof typeof THEMES) {
       await page.emulateMedia(THEMES[theme].media);

@@ -9,6 +9,8 @@ import { removeFolder, scratchFolder } from './scratchCodex';
 
 export type EditorBrowser = Awaited<ReturnType<typeof launchEditorBrowser>>;
 
+export const VIEWPORT = { width: 1400, height: 900 };
+
 const V8_FLAGS = [
   // V8 reuses the code of an earlier page only for a script that it has not begun to parse while downloading it.
   '--no-script-streaming',
@@ -81,7 +83,7 @@ export async function launchEditorBrowser({ tuned = false } = {}) {
   const context = await chromium.launchPersistentContext(profile, {
     executablePath,
     args: tuned ? [...FLAGS, ...TUNED_FLAGS] : FLAGS,
-    viewport: { width: 1400, height: 900 },
+    viewport: VIEWPORT,
     colorScheme: 'dark',
     reducedMotion: 'reduce',
     locale: 'en-US',

@@ -39,19 +39,14 @@ async function chooseEditor() {
 }
 
 /** Runs the tests whose names contain `filter`. */
-export async function runHostTests(filter = '') {
-  buildExtension();
+export async function main([filter = '']: string[]) {
+  // In a whole run the editor stage has built it, and is reading it.
+  if (!process.env.CODEX_THREADS_VSIX) buildExtension();
   await bundleSuite();
   const editor = await chooseEditor();
   // The suite starts the scripted model, and writes its address into this home's configuration.
   const scratch = scratchCodex('http://127.0.0.1:0/v1');
   const profile = createProfile();
-  // @vscode/test-electron catches Ctrl+C and ends only the editor, after which the next stage would start.
-  let interrupted = false;
-  process.once('SIGINT', interrupt);
-  function interrupt() {
-    interrupted = true;
-  }
   try {
     await runTests({
       vscodeExecutablePath: editor.executable,
@@ -61,9 +56,7 @@ export async function runHostTests(filter = '') {
       launchArgs: [scratch.project, ...profile.args, '--use-inmemory-secretstorage'],
     });
   } finally {
-    process.off('SIGINT', interrupt);
     profile.remove();
     scratch.remove();
-    if (interrupted) process.exit(130);
   }
 }
