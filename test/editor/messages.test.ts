@@ -93,12 +93,14 @@ test('a user allows an edit and answers a question, and after a reload finds bot
 
   await editor.row(/^Project tour/).click();
   await panel.shows('There is no build step');
-  await editor.page.addInitScript(`window.said = new Set();
+  const watching = await editor.page.addInitScript(`window.said = new Set();
     const note = () => said.add(document.querySelector('.part.sidebar')?.innerText);
-    new MutationObserver(note).observe(document, { childList: true, attributeFilter: ['class'], subtree: true });`);
+    window.watcher = new MutationObserver(note);
+    watcher.observe(document, { childList: true, attributeFilter: ['class'], subtree: true });`);
   await editor.reload();
   await editor.row(/^Fix the checkout/).waitFor();
-  const said = await editor.page.evaluate('[...said].join()');
+  const said = await editor.page.evaluate('watcher.disconnect(), [...said].join()');
+  await watching.dispose();
   expect(said).toContain('Fix the checkout');
   expect(said, 'what the sidebar says while it starts').not.toMatch(/no Codex threads|setup/i);
   await panel.shows('There is no build step');

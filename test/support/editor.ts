@@ -103,6 +103,7 @@ function controls(page: Page) {
     },
     /** Makes the window look new: its first size, the Explorer, and no tab, terminal or notification. */
     async clear() {
+      await page.keyboard.press('Escape');
       await page.setViewportSize(VIEWPORT);
       await runCommand(page, 'View: Close All Editors');
       await page.locator('.part.editor .tab, iframe.webview.ready:visible').first().waitFor({ state: 'detached' });
