@@ -30,7 +30,7 @@ import type { Transcripts } from './status/transcripts';
 import { Attachments } from './storage/attachments';
 import { Drafts } from './storage/drafts';
 import type { Files } from './tasks/files';
-import { Reviews } from './tasks/reviews';
+import { Comments } from './tasks/review/comments';
 import { type Tasks, taskControls } from './tasks/taskControls';
 import type { TaskOptions } from './tasks/tasks';
 import { Board } from './views/board';
@@ -163,11 +163,11 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
   const attachments = new Attachments(storage, { all: () => [...outbox.all(), ...drafts.all()] });
   const continuing = continuation(parts);
   const headless = new HeadlessRuns(parts);
-  const actions = createActions({ ...parts, attachments, drafts }, headless);
+  const comments = new Comments(parts, options);
+  const actions = createActions({ ...parts, attachments, comments, drafts }, headless);
   const newThreads = new NewThreads(parts, actions, storage);
-  const reviews = new Reviews(parts, sender.submit, options);
   const watch = async (id: string): Promise<WatchedThread> =>
-    new WatchedThread({ ...parts, reviews }, id, await transcripts.open(id));
+    new WatchedThread({ ...parts, comments }, id, await transcripts.open(id));
   const lifecycle = new Lifecycle(parts, drafts);
   const wake = (): void => lifecycle.wake();
   if (lifecycle.hasLeftovers) wake();
@@ -194,10 +194,10 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
     queues: queue,
     wake,
     files,
-    tasks: taskControls({ ...parts, factsOf: (threadId) => stands.facts(threadId) }, reviews),
+    tasks: taskControls({ ...parts, factsOf: (threadId) => stands.facts(threadId) }, comments),
     stands,
     landings: parts.landings,
-    tidy: tidy(parts, actions, reviews),
+    tidy: tidy(parts, actions, comments),
     moves: moves(parts),
     actions,
     newThreads,
@@ -238,7 +238,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
       },
     },
     async dispose() {
-      await Promise.all([headless, lifecycle, drafts, newThreads, reviews].map((part) => part.dispose()));
+      await Promise.all([headless, lifecycle, drafts, newThreads, comments].map((part) => part.dispose()));
     },
   };
 }

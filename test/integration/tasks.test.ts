@@ -259,20 +259,20 @@ test('comments outlast the window and reach the thread once, as one message, als
   });
   source.write({ file: "the user's own" });
   expect(await first.files.liveChanges(id)).toMatchObject({ root: source.root, changes: [{ path: 'sub/é b.js' }] });
-  const { reviews } = first.tasks;
-  await reviews.add(id, { path: ' sub/é b.js ', line: 2, endLine: 3, text: 'Merge these' });
-  await reviews.add(id, { path: path.join(source.root, 'file'), line: 1, text: 'And this' });
-  await expect(reviews.add(id, { path: 'file', line: 2, text: 'x' })).rejects.toThrow('file has lines 1 to 1');
-  await expect(reviews.add(id, { path: '../other', line: 1, text: 'x' })).rejects.toThrow('outside the thread');
+  const { comments } = first.tasks;
+  await comments.add(id, { path: ' sub/é b.js ', line: 2, endLine: 3, text: 'Merge these' });
+  await comments.add(id, { path: path.join(source.root, 'file'), line: 1, text: 'And this' });
+  await expect(comments.add(id, { path: 'file', line: 2, text: 'x' })).rejects.toThrow('file has lines 1 to 1');
+  await expect(comments.add(id, { path: '../other', line: 1, text: 'x' })).rejects.toThrow('outside the thread');
   await first.dispose();
 
   const second = world.open();
-  await Promise.all([second.tasks.reviews.send(id), second.tasks.reviews.send(id)]);
+  await Promise.all([second.tasks.comments.send(id), second.tasks.comments.send(id)]);
   await second.settled(id);
   expect(model.seen(id).slice(1)).toEqual([
     "Address these review comments.\n\n../file:1\n```\nthe user's own\n```\nAnd this\n\né b.js:2-3\n```\ntwo\nthree\n```\nMerge these",
   ]);
-  await expect(second.tasks.reviews.send(id)).rejects.toThrow('has no comments to send');
+  await expect(second.tasks.comments.send(id)).rejects.toThrow('has no comments to send');
 });
 
 test('the list says which worktrees are safe to remove, and the clean-up script runs before one goes', async ({
@@ -326,13 +326,13 @@ test('an ignored file that a patch made holds up Tidy, and Restore brings the ar
   await world.open().files.saves.setUnsaved([path.join(task.root, 'file')]);
   expect(await win.tidy.plan(task.id, [])).toMatchObject({ unkept: { paths: ['.env'] }, looseEnds: ['unsaved files'] });
   await expect(win.tidy.apply(task.id, { archive: true, force: false, cleanup: 'require' })).rejects.toThrow('.env');
-  await win.tasks.reviews.add(task.id, { path: '.env', line: 1, text: 'Why?' });
+  await win.tasks.comments.add(task.id, { path: '.env', line: 1, text: 'Why?' });
   await win.tidy.apply(task.id, { archive: true, force: true, cleanup: 'require' });
-  expect(win.tasks.reviews.all()).toEqual([]);
+  expect(win.tasks.comments.all()).toEqual([]);
   expect([fs.existsSync(task.root), win.tidy.restorable()]).toEqual([false, [task.id]]);
 
   expect(await win.tidy.restore(task.id)).toEqual({ cwd: task.root });
-  expect(win.tasks.reviews.all()).toHaveLength(1);
+  expect(win.tasks.comments.all()).toHaveLength(1);
   await win.send(task.id, '$ cp .env file');
   await expect.poll(() => task.files().file).toBe('KEY=1\n');
 });

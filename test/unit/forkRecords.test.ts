@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { COMMENTS } from '../../src/threads/storage/commentFormat';
 import {
   JOB,
-  REVIEW,
   SAVED_FILES,
   SCRIPT_CHOICES,
   TASK,
@@ -41,10 +41,17 @@ test.for([
   ['v1-landings', LANDING_QUEUE],
   ['v1-processes', TASK_PROCESSES],
   ['v1-tasks', SCRIPT_CHOICES],
-  ['v1-tasks', REVIEW],
+  ['v2-comments', COMMENTS],
 ] as const)('the sample of %s opens whole', ([samples, format]) => {
   const { stored, read } = open(samples, format);
   expect(read).toEqual(stored);
+});
+
+test("version 1's comments open whole, as the user's own that wait to be sent", () => {
+  const { stored, read } = open('v1-tasks', COMMENTS);
+  const [{ text, ...comment }] = stored.comments;
+  const remarks = [{ id: comment.id, author: { type: 'user' }, text, delivery: { type: 'waiting' } }];
+  expect(read).toEqual({ ...stored, comments: [{ ...comment, renamed: null, anchor: null, remarks }], awaited: [] });
 });
 
 test("version 1's rewinds open whole, as operations", () => {

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { subjectOf } from '../../src/model/forks/commitMessage';
 import { outcomeOf } from '../../src/model/forks/comparison';
 import { MAX_OUTPUT_CHARACTERS } from '../../src/model/forks/job';
-import { commentsMessage } from '../../src/model/forks/reviewComment';
+import { commentsMessage, placeOf } from '../../src/model/forks/reviewComment';
 import { attemptNames, slugOf } from '../../src/model/forks/task';
 import { readEnvironment } from '../../src/threads/tasks/scripts/environment';
 import { Output } from '../../src/threads/tasks/scripts/script';
@@ -95,18 +95,22 @@ test("a branch's name and a commit's subject come from the prompt", () => {
 });
 
 test('comments go as one message, in file order, at the lines where their code is now', () => {
-  const comment = { id: '', path: 'a.js', line: 1, endLine: 2, quote: 'one\n```', text: 'Why?', old: null };
+  const on = (text: string, fields = {}) => {
+    const made = { path: 'a.js', line: 1, endLine: 2, quote: 'one\n```', old: null, anchor: null, ...fields };
+    const place = placeOf(made, { path: made.path, text: 'new\r\none\r\n```\r\nlast' });
+    return { ...made, ...place, made, remarks: [{ author: { type: 'user' }, text, isDue: true }] };
+  };
   const comments = [
-    { ...comment, line: 9, endLine: 9, quote: 'gone', text: 'Too late' },
-    comment,
-    { ...comment, path: '0.js', old: { store: '', id: '' } },
+    on('Too late', { line: 4, endLine: 4, quote: 'gone' }),
+    on('Why?'),
+    on('Why?', { path: '0.js', old: { store: '', id: '' } }),
   ];
-  expect(commentsMessage(comments, new Map([['a.js', 'new\r\none\r\n```\r\n']]), (name) => `../${name}`)).toBe(
+  expect(commentsMessage(comments, (name) => `../${name}`)).toBe(
     [
       'Address these review comments.',
       '../0.js:1-2 (before your changes)\n````\none\n```\n````\nWhy?',
       '../a.js:2-3\n````\none\n```\n````\nWhy?',
-      '../a.js:9 (these lines have changed since)\n```\ngone\n```\nToo late',
+      '../a.js:4 (these lines have changed since)\n```\ngone\n```\nToo late',
     ].join('\n\n'),
   );
 });

@@ -63,8 +63,12 @@ export function trackPalette(threads: Threads, choice: ThreadChoice, pins: Pins)
     const shown = thread
       ? [...threadLook(threads, thread, { pinned: pins.ids.has(thread.id) }).flags, ...inDetail(threads, thread)]
       : [];
-    // Send Review Comments looks for a thread that has some, whichever is in view.
-    const comments = needsIn({ comments: tasks.reviews.all().length });
+    // The commands for comments look for a thread that has some, whichever is in view.
+    const commented = tasks.comments.all().filter((each) => each.comments.length > 0);
+    const comments = needsIn({
+      commented: commented.length,
+      comments: commented.some(({ threadId }) => tasks.comments.due(threadId)),
+    });
     const recorded = ids.flatMap((each) => onRecord(threads, each));
     const lacks = lacking([...shown, ...comments, ...recorded], thread !== undefined).join(' ');
     if (lacks !== current) void vscode.commands.executeCommand('setContext', 'codexThreads.lacks', lacks);
@@ -77,7 +81,7 @@ export function trackPalette(threads: Threads, choice: ThreadChoice, pins: Pins)
     catalog,
     queues,
     tasks.views,
-    tasks.reviews,
+    tasks.comments,
     files.keepStates,
     files.rewinds,
     threads.views.plans,

@@ -16,6 +16,7 @@ const NEEDS = [
   'movable',
   'moved',
   'comments',
+  'commented',
   'held',
   'kept',
   'dropped',
@@ -34,7 +35,16 @@ const NEEDS = [
 export type Need = (typeof NEEDS)[number];
 
 /** What is known without reading any thread. */
-const ON_RECORD: readonly Need[] = ['task', 'worktree', 'comments', 'kept', 'message', 'waiting', 'returned'];
+const ON_RECORD: readonly Need[] = [
+  'task',
+  'worktree',
+  'comments',
+  'commented',
+  'kept',
+  'message',
+  'waiting',
+  'returned',
+];
 
 /** What only a task can have, so that it is lacking where there is no worktree. */
 const OF_TASK: readonly Need[] = ['moved', 'updated', 'marked', 'checking', 'checkFailed', 'app', 'landing'];

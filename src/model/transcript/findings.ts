@@ -12,3 +12,23 @@ export function withFindingLinks(text: string): string {
     return `${title}[${literal(baseName(file))}:${lines}](<${literal(file)}:${start}>)`;
   });
 }
+
+export interface Finding {
+  /** Absolute. */
+  file: string;
+  line: number;
+  endLine: number;
+  /** Its title, and then its explanation. */
+  text: string;
+}
+
+/** The findings in a review's answer. Codex indents each one's explanation, so no line of that passes for a title. */
+export function findingsIn(answer: string): Finding[] {
+  const list = answer.slice(HEADING.exec(answer)?.index ?? answer.length);
+  const titles = [...list.matchAll(PLACE)];
+  return titles.map(({ 0: whole, 1: title = '', 2: file = '', 3: start, 4: end, index }, at) => {
+    const body = list.slice(index + whole.length, titles[at + 1]?.index).replace(/^ {2}/gm, '');
+    const text = `${title.slice('- '.length, -' — '.length)}${body}`.trim();
+    return { file, line: Number(start), endLine: Number(end), text };
+  });
+}

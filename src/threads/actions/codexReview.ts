@@ -4,9 +4,16 @@ import { checkText } from '../../model/messages/message';
 import type { Timings } from '../live/timings';
 import type { Reconciler } from '../messages/reconciler';
 import type { Catalog } from '../status/catalog';
+import type { Comments } from '../tasks/review/comments';
 import { type LoadParts, loadQuietly } from './loadQuietly';
 
-type Parts = { catalog: Catalog; lanes: Lanes; reconciler: Reconciler; timings: Timings } & LoadParts;
+type Parts = {
+  catalog: Catalog;
+  comments: Comments;
+  lanes: Lanes;
+  reconciler: Reconciler;
+  timings: Timings;
+} & LoadParts;
 
 export interface CodexReviewRequest {
   base?: string;
@@ -32,7 +39,7 @@ function targetOf(request: CodexReviewRequest): CodexReviewTarget {
 }
 
 export function codexReviewActions(parts: Parts): CodexReviewActions {
-  const { catalog, lanes, queue, reconciler, timings } = parts;
+  const { catalog, comments, lanes, queue, reconciler, timings } = parts;
   return {
     async codexReview(threadId, request) {
       const target = targetOf(request);
@@ -42,7 +49,8 @@ export function codexReviewActions(parts: Parts): CodexReviewActions {
         // Codex would abort the running turn to make way.
         if (state.working || state.queue.moving) throw new Error('A turn is running. Review once it has ended.');
         await queue.hold(threadId, { type: 'paused', by: 'review' });
-        await session.untilStarted(await server.review(threadId, target), timings.requestMs);
+        const turnId = await server.review(threadId, target);
+        await Promise.all([comments.expectFindings(threadId, turnId), session.untilStarted(turnId, timings.requestMs)]);
       });
     },
 

@@ -6,7 +6,7 @@ import type { Saves } from '../snapshots/saves';
 import type { Catalog } from '../status/catalog';
 import type { Files } from '../tasks/files';
 import { lastBranchOf } from '../tasks/registry';
-import type { Reviews } from '../tasks/reviews';
+import type { Comments } from '../tasks/review/comments';
 import type { RemovalChoices, Tidying, WorktreeRow } from '../tasks/tidying';
 import { canRestore } from '../tasks/worktrees/removal';
 import type { ArchiveActions } from './archive';
@@ -53,7 +53,7 @@ interface Parts {
   tidying: Tidying;
 }
 
-export function tidy(parts: Parts, actions: ArchiveActions, reviews: Reviews): Tidy {
+export function tidy(parts: Parts, actions: ArchiveActions, comments: Comments): Tidy {
   const { catalog, files, saves, tidying } = parts;
   const hasWorktree = (threadId: string): boolean => files.taskOf(threadId)?.last === null;
   const removed = (): ReturnType<typeof files.all> => files.all().filter(canRestore);
@@ -61,7 +61,7 @@ export function tidy(parts: Parts, actions: ArchiveActions, reviews: Reviews): T
   async function looseEndsOf(threadId: string, unsaved: string[]): Promise<string[]> {
     const ends = [
       (await saves.unsavedIn(files.require(threadId).worktree.folder, unsaved)).length > 0 && 'unsaved files',
-      reviews.all().some((review) => review.threadId === threadId) && 'comments that are not sent',
+      comments.due(threadId) > 0 && 'comments that are not sent',
       catalog.state(threadId).queue.stuck && 'messages that have not run',
     ];
     return ends.filter((end): end is string => Boolean(end));

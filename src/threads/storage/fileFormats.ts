@@ -4,7 +4,6 @@ import { createHash } from 'node:crypto';
 import * as z from 'zod/mini';
 import { FIX_STOPS } from '../../model/forks/fixing';
 import type { Job } from '../../model/forks/job';
-import type { ReviewComment } from '../../model/forks/reviewComment';
 import { Entry, InheritedChanges, Operation } from './operationFormat';
 import type { Format } from './recordStore';
 
@@ -284,31 +283,4 @@ export const SCRIPT_CHOICES: Format<ScriptChoices> = {
   noun: "choice of a repository's scripts",
   folder: 'script-choices',
   schema: ScriptChoices,
-};
-
-export interface Review {
-  threadId: string;
-  /** The checkout that the comments' paths start from. */
-  root: string;
-  comments: ReviewComment[];
-}
-
-export const REVIEW: Format<Review> = {
-  noun: 'list of review comments',
-  folder: 'reviews',
-  schema: z.object({
-    threadId: z.string(),
-    root: z.string(),
-    comments: z.array(
-      z.object({
-        id: z.string(),
-        path: z.string(),
-        line: z.number(),
-        endLine: z.number(),
-        quote: z.string(),
-        text: z.string(),
-        old: z.nullable(z.object({ store: z.string(), id: z.string() })),
-      }),
-    ),
-  }),
 };

@@ -9,10 +9,10 @@ import type { Checks } from './jobs/checks';
 import type { Jobs } from './jobs/jobs';
 import type { SetUp } from './jobs/setUp';
 import type { Registry } from './registry';
+import type { Comments } from './review/comments';
 import type { Drops } from './review/drops';
 import { type MendingParts, mendingChanges } from './review/mending';
 import type { Seen } from './review/seen';
-import type { Reviews } from './reviews';
 import { readEnvironment } from './scripts/environment';
 import { type ProjectScripts, scriptFolders } from './scripts/projectScripts';
 import type { ScriptRunner } from './scripts/scriptRunner';
@@ -34,7 +34,7 @@ export interface Tasks extends Tidying {
   views: TaskViews;
   list(folders: string[]): Promise<ListedTask[]>;
   setUp: Omit<SetUp, 'approvedFor' | 'begin'>;
-  reviews: Reviews;
+  comments: Comments;
   seen: Seen;
   drops: Drops;
   mendingChanges(threadId: string): Promise<MendingChange[]>;
@@ -80,7 +80,7 @@ type Parts = AppParts &
     tidying: Tidying;
   };
 
-export function taskControls(parts: Parts, reviews: Reviews): Tasks {
+export function taskControls(parts: Parts, comments: Comments): Tasks {
   const { checks, landings, registry, jobs, processes, scriptRunner, scripts, sender, setUp, taskViews, tidying } =
     parts;
   const siteOf = (threadId: string): ReturnType<typeof scripts.siteOf> =>
@@ -100,7 +100,7 @@ export function taskControls(parts: Parts, reviews: Reviews): Tasks {
     views: taskViews,
     list: (folders) => listTasks(parts, folders),
     setUp,
-    reviews,
+    comments,
     seen: parts.seen,
     drops: parts.drops,
     mendingChanges: (threadId) => mendingChanges(parts, threadId),

@@ -20,7 +20,7 @@ import type { Catalog } from '../status/catalog';
 import type { Family } from '../status/family';
 import type { Transcripts } from '../status/transcripts';
 import type { Files } from '../tasks/files';
-import type { Reviews } from '../tasks/reviews';
+import type { Comments } from '../tasks/review/comments';
 import { FRESH_MS } from '../tasks/state/inspections';
 import type { TaskViews } from '../tasks/state/taskViews';
 
@@ -39,7 +39,7 @@ interface Parts {
   sessions: Sessions;
   taskViews: TaskViews;
   transcripts: Transcripts;
-  reviews: Reviews;
+  comments: Comments;
 }
 
 /** A thread as a panel shows it. Watching never resumes it. */
@@ -59,7 +59,7 @@ export class WatchedThread {
     readonly id: string,
     readonly history: History,
   ) {
-    const { account, catalog, files, queue, reconciler, recorder, records, reviews, sessions, taskViews } = parts;
+    const { account, catalog, files, queue, reconciler, recorder, records, comments, sessions, taskViews } = parts;
     const changed = (): void => this.onDidChange.fireSoon();
     const concerns = (other: string): boolean => other === id || other === catalog.threads.get(id)?.forkedFromId;
     this.session = sessions.of(id);
@@ -70,7 +70,7 @@ export class WatchedThread {
       { dispose: () => clearInterval(looking) },
       ...[account, history, this.session, this.family, records.turns].map(({ onDidChange }) => onDidChange.on(changed)),
       catalog.onDidChange.on((ids) => ids.some(concerns) && changed()),
-      ...[files.forecast, files.rewinds, queue, reviews, taskViews].map(({ onDidChange }) =>
+      ...[files.forecast, files.rewinds, queue, comments, taskViews].map(({ onDidChange }) =>
         onDidChange.on((other) => other === id && changed()),
       ),
       reconciler.watch(id),
@@ -99,7 +99,7 @@ export class WatchedThread {
 
   private view(turns: Turn[]): ThreadView {
     const { id, history, session, family, usage } = this;
-    const { account, catalog, files, list, records, reviews, runs, taskViews } = this.parts;
+    const { account, catalog, files, list, records, comments, runs, taskViews } = this.parts;
     const next = session.settings ?? history.settings;
     const inUse = session.runningSettings ?? next;
     const { cwd, model, effort, sandbox } = inUse;
@@ -144,7 +144,7 @@ export class WatchedThread {
       task,
       overlaps: files.forecast.of(id),
       rewind: rewind && !catalog.threads.has(rewind.wholeId ?? '') ? { ...rewind, wholeId: null } : rewind,
-      comments: reviews.of(id)?.comments.length ?? 0,
+      comments: comments.due(id),
       start: null,
       changedTurns: this.changedTurns(turns),
       notices: history.notices,

@@ -4,7 +4,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { parseJson } from '../../../base/json';
 import type { Draft } from '../../../model/messages/draft';
 import { entryIdOf, type OutboxMessage } from '../../../model/messages/outboxMessage';
-import { REVIEW, SCRIPT_CHOICES, TASK, type Task, TURN_FILES } from '../fileFormats';
+import { COMMENTS } from '../commentFormat';
+import { SCRIPT_CHOICES, TASK, type Task, TURN_FILES } from '../fileFormats';
 import { DRAFT, MESSAGE, QUEUE_OPTIONS, RECEIPTS } from '../formats';
 import { OPERATIONS, type Operation, operationsIn, stepOf } from '../operationFormat';
 import { TASK_PROCESSES } from '../processFormat';
@@ -72,7 +73,7 @@ const RULES = new Map([
   rule(QUEUE_OPTIONS, (newer, older) => ({ ...newer, paused: newer.paused || older.paused })),
   rule(RECEIPTS, (newer, older) => union(newer, older, ({ clientId }) => clientId)),
   rule(TASK_PROCESSES, union),
-  rule(REVIEW, (newer, older) => ({ ...newer, comments: union(newer.comments, older.comments, ({ id }) => id) })),
+  rule(COMMENTS, (newer, older) => ({ ...newer, comments: union(newer.comments, older.comments, ({ id }) => id) })),
   rule(OPERATIONS, (newer, older) => ({
     ...newer,
     operations: union(newer.operations, older.operations, (each) =>
