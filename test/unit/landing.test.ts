@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
-import { test as base, expect, vi } from 'vitest';
+import { test as base, expect, onTestFinished, vi } from 'vitest';
 import { nextStep } from '../../src/model/forks/landing';
 import { FolderBusyError } from '../../src/threads/changes/folderGuard';
 import { landBench } from '../support/landBench';
@@ -345,4 +345,21 @@ test("a landing is not over while the task's own update is half made", async ({ 
   });
   await bench.land('t').finally(() => full.mockRestore());
   expect([failures, t.files(), t.git('status', '--porcelain')]).toEqual([2, bench.source.files(), '']);
+});
+
+test('a check that runs out of disk space blames no task, and one that only says so fails', async ({ bench }) => {
+  const disk = { blocks: 2 ** 30, bsize: 4096, bavail: 2 ** 15 };
+  const statfs = vi.spyOn(fs.promises, 'statfs').mockImplementation(async () => disk);
+  onTestFinished(() => statfs.mockRestore());
+  const room = path.join(bench.root, 'room');
+  bench.project.check = `test -f '${room}' -a ! -f loud || { echo 'No space left on device'; exit 1; }`;
+  await bench.tasks({ t: { t: '' }, loud: { loud: '' } });
+  await bench.request('t');
+  const reason = expect.stringContaining('disk space');
+  await expect.poll(() => bench.view('t')).toMatchObject({ type: 'waiting', reason });
+  fs.writeFileSync(room, '');
+  await expect.poll(() => bench.view('t')?.type).toBe('landed');
+  disk.bavail = disk.blocks;
+  await bench.land('loud');
+  expect([bench.subjects(), bench.view('loud')?.type]).toEqual([['t'], 'returned']);
 });

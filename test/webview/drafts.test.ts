@@ -1,4 +1,6 @@
 import { expect } from 'vitest';
+import { KEY_CATCHER } from '../../src/webview/protocol/keyCatcher';
+import { gate } from '../support/scriptedModel';
 import type { PanelPage } from './panelPage';
 import { test } from './panelTest';
 import { agent, BUSY, message, QUESTIONS, THREAD_ID, turn, user } from './samples';
@@ -159,4 +161,27 @@ test('Enter in the composer waits for the early keys, and sends the whole messag
   await panel.box.press('Enter');
   await panel.send({ type: 'earlyKeys', text: 'Fix ' });
   expect(await panel.commands()).toMatchObject([{ name: 'send', args: { text: 'Fix the total' } }]);
+});
+
+test('keys that are typed before the bundle runs, or before the thread is read, reach the composer', async ({
+  panel,
+}) => {
+  const { page } = panel;
+  const [asked, loads] = [gate(), gate()];
+  await page.route('**/panel.js', async (route) => {
+    asked.open();
+    await loads.opened;
+    await route.fallback();
+  });
+  await page.reload({ waitUntil: 'commit' });
+  await asked.opened;
+  await page.evaluate(KEY_CATCHER);
+  await page.keyboard.type('Add ');
+  loads.open();
+  await page.getByText('Reading the thread…').waitFor({ state: 'attached' });
+  await page.keyboard.type('a tex');
+  for (const key of ['Backspace', 'Control+b', 'Enter']) await page.keyboard.press(key);
+  await panel.show({}, [], 'Saved. ');
+  await page.keyboard.type('st');
+  expect([await panel.box.inputValue(), await panel.posted('command')]).toEqual(['Saved. Add a test', []]);
 });

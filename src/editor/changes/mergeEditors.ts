@@ -8,6 +8,7 @@ import { Disposables } from '../../base/disposables';
 import type { Conflict } from '../../model/forks/snapshot';
 import type { Files, Resolution } from '../../threads/threads';
 import { runByHand } from '../commands/runByHand';
+import { finishButton } from '../ui/finishButton';
 import { notify } from '../ui/notifications';
 import type { Diffs } from './diffs';
 
@@ -48,25 +49,13 @@ export class MergeEditors {
     private readonly apply: Apply,
   ) {
     const { tabGroups } = vscode.window;
-    const button = this.owned.add(
-      vscode.window.createStatusBarItem('codexThreads.merge', vscode.StatusBarAlignment.Left),
-    );
-    Object.assign(button, {
-      name: 'Codex Threads: Merge',
-      text: '$(check) Complete Merge',
-      command: 'codexThreads.completeMerge',
-    });
-    button.tooltip = 'Your file changes only when you complete the merge';
-    button.backgroundColor = new vscode.ThemeColor('statusBarItem.warningBackground');
-    const showButtons = (): void => {
-      button[this.active ? 'show' : 'hide']();
-      void vscode.commands.executeCommand('setContext', 'codexThreads.merging', Boolean(this.active));
-    };
-    showButtons();
-    this.owned.add(tabGroups.onDidChangeTabGroups(showButtons));
+    const look = { id: 'merge', key: 'merging', name: 'Merge', label: 'Complete Merge', command: 'completeMerge' };
+    const tooltip = 'Your file changes only when you complete the merge';
+    const button = this.owned.add(finishButton({ ...look, tooltip }, () => this.active));
+    this.owned.add(tabGroups.onDidChangeTabGroups(button.update));
     this.owned.add(
       tabGroups.onDidChangeTabs(({ closed }) => {
-        showButtons();
+        button.update();
         for (const draft of closed.flatMap((tab) => this.draftOf(tab) ?? [])) if (!this.completing) this.offer(draft);
       }),
     );

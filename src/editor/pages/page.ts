@@ -8,6 +8,7 @@ import type { Signal } from '../../base/signal';
 import { Throttle } from '../../base/throttle';
 import { isNew } from '../../model/thread/newThread';
 import { NotSentError, type Threads } from '../../threads/threads';
+import { KEY_CATCHER } from '../../webview/protocol/keyCatcher';
 import { FromAnyPage, type ToAnyPage } from '../../webview/protocol/messages';
 import { runByHand } from '../commands/runByHand';
 import type { Pins } from '../tree/pins';
@@ -176,6 +177,7 @@ function load(webview: vscode.Webview, extensionUri: vscode.Uri, page: string): 
 <meta http-equiv="Content-Security-Policy" content="${policy}; form-action 'none'; base-uri 'none'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Codex Threads</title>
+${page === 'panel' ? `<script nonce="${nonce}">${KEY_CATCHER}</script>` : ''}
 <link rel="stylesheet" href="${address(`${page}.css`)}">
 </head>
 <body><div id="root"></div><script nonce="${nonce}" src="${address('pages.js')}" data-page="${page}"></script></body>

@@ -90,7 +90,7 @@ export class Panels {
       panel.compose(text);
       return panel;
     };
-    if (own.some((panel) => !panel?.started)) await open(false);
+    if (own.some((panel) => panel?.isLoaded && !panel.started)) await open(false);
     else await withEarlyKeys(() => open(true));
   }
 

@@ -30,6 +30,7 @@ export class ThreadPanel extends Page<FromPanel, ToPanel, ThreadFeed> {
   /** The next thread that is browsed may take its tab. Any use of it makes it stay. */
   preview = false;
   hasFocus = false;
+  isLoaded = false;
   /** Resolves when the first message that is on its way, if there is one, has its thread or has failed. */
   started: Promise<unknown> | undefined;
   private pageLoaded: () => void = () => {};
@@ -150,6 +151,7 @@ export class ThreadPanel extends Page<FromPanel, ToPanel, ThreadFeed> {
     const { threadId, cwd } = this.ownerOf();
     switch (message.type) {
       case 'ready':
+        this.isLoaded = true;
         return this.show(threadId).then(this.pageLoaded);
       case 'focused':
       case 'blurred':

@@ -9,6 +9,7 @@ import { withNotes, withoutNotes } from '../../model/forks/commitMessage';
 import { messageKey } from '../../model/forks/landSheet';
 import type { Drafts } from '../../threads/threads';
 import { codeColumn } from '../ui/columns';
+import { finishButton } from '../ui/finishButton';
 import { notify } from '../ui/notifications';
 
 /** As `git-commit`, it would get the Git extension's own Commit button, which only saves and closes it. */
@@ -29,21 +30,9 @@ export class MessageEditors {
     private readonly folder: string,
     private readonly drafts: Drafts,
   ) {
-    const button = this.owned.add(
-      vscode.window.createStatusBarItem('codexThreads.commit', vscode.StatusBarAlignment.Left),
-    );
-    Object.assign(button, {
-      name: 'Codex Threads: Commit',
-      text: '$(check) Commit with This Message',
-      command: 'codexThreads.acceptCommitMessage',
-      backgroundColor: new vscode.ThemeColor('statusBarItem.warningBackground'),
-    });
-    const showButtons = (): void => {
-      button[this.active ? 'show' : 'hide']();
-      void vscode.commands.executeCommand('setContext', 'codexThreads.committing', Boolean(this.active));
-    };
-    showButtons();
-    this.owned.add(vscode.window.onDidChangeVisibleTextEditors(showButtons));
+    const look = { id: 'commit', key: 'committing', name: 'Commit', label: 'Commit with This Message' };
+    const button = this.owned.add(finishButton({ ...look, command: 'acceptCommitMessage' }, () => this.active));
+    this.owned.add(vscode.window.onDidChangeVisibleTextEditors(button.update));
     this.owned.add(vscode.workspace.onDidChangeTextDocument(({ document }) => this.keep(document)));
     this.owned.add(
       vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {

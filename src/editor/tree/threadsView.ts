@@ -49,6 +49,8 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
   private laidOut: ReadonlyMap<string, ThreadSummary> = new Map();
   /** VS Code 1.99 can drop the selection when rows are redrawn. */
   private lastSelected: string | undefined;
+  /** The row that VS Code last said was selected. */
+  private withButtons: string | undefined;
   private pinned = new Set<string>();
   private runningExec = new Set<string>();
   private stale = { layout: false, threadIds: new Set<string>() };
@@ -81,6 +83,9 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     this.owned.add(
       this.view.onDidChangeSelection(({ selection }) => {
         this.lastSelected = selection[0]?.threadId ?? this.lastSelected;
+        const before = this.withButtons;
+        this.withButtons = selection[0]?.threadId ?? before;
+        this.redraw([before, this.withButtons].flatMap((id) => id ?? []));
       }),
     );
     this.owned.add(pins.onDidChange.on(() => this.redraw([], true)));
@@ -241,7 +246,8 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     if (branch.type === 'project') return projectItem(branch);
     const thread = this.threads.catalog.threads.get(branch.thread.id) ?? branch.thread;
     const marks = { attention: this.attention, pinned: this.pinned.has(thread.id) };
-    return threadItem({ ...branch, thread }, threadLook(this.threads, thread, marks), this.forkTurn(thread));
+    const look = threadLook(this.threads, thread, marks);
+    return threadItem({ ...branch, thread }, look, this.forkTurn(thread), thread.id === this.withButtons);
   }
 
   /** Found only for rows that are drawn, as it can mean reading the source. A rewind into inherited turns changes it. */

@@ -9,6 +9,8 @@ const TITLE_CHARACTERS = 40;
 /** What a title and a pressing state share in a sidebar of the default width, and the least that the title keeps. */
 const ROW_CHARACTERS = 28;
 const LEAST_TITLE = 14;
+/** A selected row shows its buttons, which take this much of the room. Its whole title is on its tab. */
+const BUTTON_CHARACTERS = { busy: 12, idle: 8 };
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
 
@@ -36,15 +38,18 @@ export function threadItem(
   { id, thread, hasForks, hasFolded }: Of<'thread'>,
   look: ThreadLook,
   forkTurn: number | null,
+  isSelected: boolean,
 ): vscode.TreeItem {
   const description = [...look.words, forkTurn && `after turn ${forkTurn}`].filter(Boolean).join(' · ');
   const title = plain(thread.title, TITLE_CHARACTERS);
   // Attempts that passed stand side by side, and need the room to tell their titles apart.
   const brief = description.replace(/^check passed/, 'passed');
   const [state = ''] = brief.split(' · ');
+  const buttons = isSelected ? BUTTON_CHARACTERS[look.flags.includes('busy') ? 'busy' : 'idle'] : 0;
+  const room = Math.max(isSelected ? LEAST_TITLE / 2 : LEAST_TITLE, ROW_CHARACTERS - state.length - buttons);
   return {
     id,
-    label: look.isPressing ? plain(thread.title, Math.max(LEAST_TITLE, ROW_CHARACTERS - state.length)) : title,
+    label: look.isPressing ? plain(thread.title, room) : title,
     description: brief,
     accessibilityInformation: { label: [title, description].filter(Boolean).join(', ') },
     iconPath: threadIcon(look),

@@ -1,4 +1,5 @@
 // Works out how a checkout of the user's follows its branch, with their staged and unstaged work in place.
+import { baseName } from '../../base/disk/pathKey';
 import { indexStamp } from '../../git/branch/realIndex';
 import { withStaged } from '../../git/branch/staging';
 import { headOf, statusLines } from '../../git/branch/status';
@@ -15,6 +16,9 @@ import { updateFiles } from '../tasks/branch/updateFiles';
 
 /** Something stands in the way for now. The message says what. */
 export class WaitError extends Error {}
+
+/** A row has no room for a path. */
+export const checkoutWords = (root: string): string => `the checkout “${baseName(root)}”`;
 
 export interface CheckoutMove {
   move: HeadMove;
@@ -49,7 +53,7 @@ export async function planCheckoutMove(
 ): Promise<CheckoutMove | null> {
   const call = { cwd: root, isOnline: true };
   const [head, arriving] = await Promise.all([headOf(git, root), treeDiff(git, call, from, to)]);
-  if (head.underWay) throw new WaitError(`A ${head.underWay} is under way in ${root}.`);
+  if (head.underWay) throw new WaitError(`A ${head.underWay} is under way in ${checkoutWords(root)}.`);
   if (head.commit !== from || head.branch !== branch) return null;
   const names = new Set(arriving.map(({ path }) => path));
   const stamp = async (): Promise<string> => {
@@ -59,7 +63,8 @@ export async function planCheckoutMove(
   const read = await stamp();
   const all = await statusLines(git, root, 'dirty');
   const unmerged = all.flatMap(({ kind, path }) => (kind === 'unmerged' ? path : []));
-  if (unmerged.length > 0) throw new WaitError(`There are unresolved conflicts in ${root}: ${someOf(unmerged, 3)}.`);
+  if (unmerged.length > 0)
+    throw new WaitError(`There are unresolved conflicts in ${checkoutWords(root)}: ${someOf(unmerged, 3)}.`);
 
   // The user's other files are not read, so nothing of them enters the repository.
   const lines = all.filter(({ path }) => names.has(path));

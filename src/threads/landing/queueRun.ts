@@ -62,12 +62,15 @@ export class QueueRun {
   /** False if there was nothing to do. */
   private async step(): Promise<boolean> {
     const { queues, registry } = this.parts;
-    const members: Member[] = [];
-    for (const landing of this.landings) {
-      const task = registry.byId(landing.taskId);
-      if (!task) await queues.amend(this.repository, [landing], () => null);
-      else if (!this.waiting.has(landing.id)) members.push({ landing, task });
+    // The landings are read first, as a task is on record before its landing is.
+    const [landings, tasks] = [this.landings, new Map(registry.all().map((task) => [task.id, task]))];
+    const all: Member[] = [];
+    for (const landing of landings) {
+      const task = tasks.get(landing.taskId);
+      if (task) all.push({ landing, task });
+      else await queues.amend(this.repository, [landing], () => null);
     }
+    const members = all.filter(({ landing }) => !this.waiting.has(landing.id));
     const queued = members.filter(({ landing }) => landing.stage.type === 'queued');
     const removed = queued.filter(({ task }) => task.last);
     const uncommitted = queued.find(({ landing }) => landing.head === null);
@@ -77,7 +80,7 @@ export class QueueRun {
     const unexplained = members.find(({ landing }) => isUnexplained(landing));
     if (removed.length > 0) await this.handBack(removed, { type: 'cancelled' });
     else if (uncommitted) await this.commit(uncommitted);
-    else if (queued[0]) await this.advanceOrWait(queued[0]);
+    else if (queued[0]) await this.advanceOrWait(queued[0], all);
     else if (unsettled.length > 0) await Promise.all(unsettled.map((member) => this.settle(member)));
     else if (unexplained) await this.explain(unexplained);
     else return false;
@@ -121,16 +124,13 @@ export class QueueRun {
   }
 
   /** What is not a task's fault, such as a full disk, holds all that wait for the same target until it has passed. */
-  private async advanceOrWait(first: Member): Promise<void> {
-    const { queues, registry } = this.parts;
-    const members = this.landings.flatMap((landing) => {
-      const isDue = landing.stage.type === 'queued' && landing.head && landing.target === first.landing.target;
-      const task = isDue && registry.byId(landing.taskId);
-      return task ? { landing, task } : [];
-    });
+  private async advanceOrWait(first: Member, all: Member[]): Promise<void> {
+    const { queues } = this.parts;
+    const members = all.filter(
+      ({ landing }) => landing.stage.type === 'queued' && landing.head && landing.target === first.landing.target,
+    );
     // The tasks that were waiting keep their places before a new one.
     for (const { landing } of members) this.waiting.delete(landing.id);
-    if (members.length === 0) return;
     await this.advance(first, members).catch(async (error: unknown) => {
       for (const { landing } of members) this.waiting.add(landing.id);
       await queues.noteWait(this.repository, landingsOf(members), error);

@@ -20,7 +20,7 @@ import type { Snapshots } from '../snapshots/snapshots';
 import type { Task } from '../storage/fileFormats';
 import type { LandStep } from '../storage/operationFormat';
 import { fileName } from '../storage/recordStore';
-import { planCheckoutMove, restOfMove, WaitError } from './checkoutMove';
+import { checkoutWords, planCheckoutMove, restOfMove, WaitError } from './checkoutMove';
 
 export interface MoveParts {
   git: Git;
@@ -91,7 +91,9 @@ async function conclude(parts: MoveParts, repository: string, step: LandStep): P
     const { conflicts } = await historyOf(parts, repository, root).undo({ ...step, before });
     const transient = conflicts.filter(isTransient);
     if (transient.length > 0)
-      throw new WaitError(`These files have yet to be put back in ${root}: ${someConflicts(transient)}.`);
+      throw new WaitError(
+        `These files have yet to be put back in ${checkoutWords(root)}: ${someConflicts(transient)}.`,
+      );
   }
   await operations.change(ownerOf(repository), 'land', () => []);
 }
@@ -102,7 +104,9 @@ async function changing<T>({ git, guard }: MoveParts, root: string, work: () => 
   return guard
     .change(root, 'landing', () => holdingIndex(gitFolder, work).finally(() => refreshIndex(git, root)))
     .catch((error: unknown) => {
-      throw error instanceof FolderBusyError ? new WaitError(`“${error.title}” is running in ${root}.`) : error;
+      throw error instanceof FolderBusyError
+        ? new WaitError(`“${error.title}” is running in ${checkoutWords(root)}.`)
+        : error;
     });
 }
 
@@ -127,7 +131,8 @@ async function moveCheckout(parts: MoveParts, root: string, wanted: Move, begin:
   const history = historyOf(parts, repository, root);
   const { writes, conflicts } = await history.plan(plan.changes);
   const obstacles = [...plan.obstacles, ...conflicts];
-  if (obstacles.length > 0) throw new WaitError(`These files are in the way in ${root}: ${someConflicts(obstacles)}.`);
+  if (obstacles.length > 0)
+    throw new WaitError(`These files are in the way in ${checkoutWords(root)}: ${someConflicts(obstacles)}.`);
   return changing(parts, root, async () => {
     const isAsPlanned = async (): Promise<boolean> => {
       const head = await headOf(git, root);
@@ -140,7 +145,9 @@ async function moveCheckout(parts: MoveParts, root: string, wanted: Move, begin:
         { kind: 'land', store: nameFor(repository), branch, move: plan.move },
       );
       if (written.conflicts.length > 0)
-        throw new WaitError(`These files could not be changed in ${root}: ${someConflicts(written.conflicts)}.`);
+        throw new WaitError(
+          `These files could not be changed in ${checkoutWords(root)}: ${someConflicts(written.conflicts)}.`,
+        );
       return (await isAsPlanned()) && (await swap(git, root, wanted));
     } finally {
       if (history.last) await conclude(parts, repository, history.last);

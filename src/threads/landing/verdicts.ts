@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { vouchesFor } from '../../model/forks/job';
 import type { Failure, LandingCheck, Verdict } from '../../model/forks/landing';
 import type { Jobs } from '../tasks/jobs/jobs';
+import { requireSpace } from './diskSpace';
 import { type Member, QueueWorktree, type Trial, type TrialParts } from './queueWorktree';
 
 const MOST_PASSED = 50;
@@ -53,7 +54,9 @@ export class Verdicts {
   async check(subject: Subject, signal: AbortSignal, isAfresh = false): Promise<Failure | null> {
     const key = keyOf(subject);
     const failure = await this.worktree.try({ ...subject, checks: checksOf(subject), signal, isAfresh });
-    const ids = this.parts.queues.read(this.repository).landings.map(({ id }) => id);
+    const { landings, worktree } = this.parts.queues.read(this.repository);
+    if (failure) await requireSpace(worktree?.folder ?? this.repository, failure);
+    const ids = landings.map(({ id }) => id);
     if (failure) this.failures.set(key, { failure, ids, isFirm: isAfresh || !this.worktree.mayBeStale(subject.tree) });
     else
       await this.parts.queues.change(this.repository, ({ passed }) => ({

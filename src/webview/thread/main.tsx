@@ -16,6 +16,7 @@ import { listenForKeys } from './keys';
 import { flushDraft } from './state/draft';
 import { listenForImages } from './state/images';
 import { receive } from './state/inbox';
+import { keepLoadingKeys } from './state/loadingKeys';
 import { ThreadPanel } from './threadPanel';
 
 window.addEventListener('message', (event: MessageEvent<ToPanel>) => receive(event.data));
@@ -23,6 +24,7 @@ window.addEventListener('blur', flushDraft);
 window.addEventListener('blur', () => host.postMessage({ type: 'blurred' }));
 window.addEventListener('focus', () => host.postMessage({ type: 'focused' }));
 listenForKeys();
+keepLoadingKeys();
 listenForImages();
 
 render(<ThreadPanel />, document.getElementById('root') as HTMLElement);

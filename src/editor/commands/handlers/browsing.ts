@@ -22,8 +22,11 @@ export function browsingHandlers(
   const anyThread = async (given = panels.focused?.threadId): Promise<string> =>
     given !== undefined && isNew(given) ? given : choice.resolve(given);
   return [
-    handler('open', async (args) => {
-      const panel = panels.open(await choice.resolve(args.threadId), args.preview);
+    handler('open', async (args, table) => {
+      const id = await choice.resolve(args.threadId);
+      // A preview leaves the focus, and so the keys, in the list.
+      if (table.byHand && !args.preview && args.turnId === undefined) return panels.compose(id);
+      const panel = panels.open(id, args.preview);
       if (args.turnId !== undefined) await panel.reveal(args.turnId.trim());
     }),
     handler('goTo', async () => panels.compose(await choice.pick('Go to a thread by its title, project or id'))),
