@@ -32,7 +32,10 @@ async function describe(threads: Threads, preview: LandPreview, caller: Caller, 
   const { mixed = [], hidden = [], pending = 0 } = commit ?? {};
   const [review, mending] = await Promise.all([tasks.seen.list(threadId), tasks.mendingChanges(threadId)]);
   const own = commits + pending;
-  const facts = [own > 0 && `${plural(own, 'commit')} of its own`, commit?.isNew && plural(commit.files, 'file')];
+  const facts = [
+    own > 0 && `${plural(own, 'commit')} of its own`,
+    commit?.isNew && plural(commit.shown.length, 'file'),
+  ];
   const doubts = [
     clashes.length > 0 && `It conflicts with ${target} in ${someOf(clashes)}, so expect it to be handed back.`,
     checkDoubt(threads, preview),

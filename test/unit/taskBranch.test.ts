@@ -689,7 +689,8 @@ test('a renamed file counts once, with only the lines that differ, also once the
   const counts = { files: 2, added: 2, removed: 1 };
   const read = () => bench.inspections.read(files.require('t'));
   expect(await read()).toMatchObject({ changes: counts, paths: ['a', 'added', 'moved'] });
-  expect((await files.previewCommit('t')).files).toBe(2);
+  expect((await files.previewCommit('t')).shown).toHaveLength(2);
+  expect(await files.forkFiles('t')).toHaveLength(2);
   await files.removeWorktree('t', true);
   expect((await read())?.changes).toEqual(counts);
 });

@@ -50,7 +50,7 @@ export const BRANCH = {
     output: z.object({ commit: z.string(), branch: z.string(), leftOut: paths }),
     async plan({ actions, files, tasks }, args, { describe, unsaved }) {
       const preview = await files.previewCommit(args.threadId, args.include);
-      const { branch, paths, pending, isNew, tree } = preview;
+      const { branch, paths, shown, pending, isNew, tree } = preview;
       const task = files.require(args.threadId);
       const dirty = await files.saves.unsavedIn(task.worktree.folder, unsaved());
       const leftOut = preview.leftOut.map(({ path }) => (paths.includes(path) ? `part of ${path}` : path));
@@ -58,7 +58,7 @@ export const BRANCH = {
       const all = job && job.ranOn?.tree !== tree ? (await files.standings.of(task)).files : tree;
       const check = checkVerdict(job, { tree, files: all, leftOut });
       const notes = [
-        `${plural(preview.files, 'file')} on ${branch}${paths.length > 0 ? `: ${someOf(paths, 3)}` : ''}.`,
+        `${plural(shown.length, 'file')} on ${branch}${shown.length > 0 ? `: ${someOf(shown, 3)}` : ''}.`,
         pending > 0 && `It makes the ${plural(pending, 'commit')} that the update held back again.`,
         preview.isMerge && "It concludes the update's merge.",
         leftOut.length > 0 && `Left out, as not the task's work: ${someOf(leftOut)}.`,

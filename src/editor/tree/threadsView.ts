@@ -12,6 +12,7 @@ import type { Attention, Threads } from '../../threads/threads';
 import { plain } from '../ui/plainText';
 import type { Workspace } from '../workspace';
 import type { Pins } from './pins';
+import { RowClicks } from './rowClicks';
 import { threadLook, threadTooltip } from './threadLook';
 import { attemptsItem, groupItem, projectItem, spoken, threadItem } from './treeItem';
 
@@ -42,6 +43,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
   /** Fires when the list is complete. */
   readonly onDidList = new Signal();
   private readonly owned = new Disposables();
+  private readonly clicks = this.owned.add(new RowClicks());
   private roots: Row[] | undefined;
   private listed = false;
   private readonly threadRows = new Map<string, Row>();
@@ -136,7 +138,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     if (!row.drawn && row.threadId && row.threadId === this.lastSelected) void this.selectWhenDrawn(row.threadId);
     const item = this.itemOf(row.branch);
     row.drawn = JSON.stringify(item);
-    return spoken(item);
+    return this.clicks.lasting(spoken(item));
   }
 
   resolveTreeItem(item: vscode.TreeItem, { threadId }: Row): vscode.TreeItem {

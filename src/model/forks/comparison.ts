@@ -9,7 +9,7 @@ export const MAX_FORKS = 8;
 
 export interface ChangedFile {
   path: string;
-  kind: 'add' | 'delete' | 'update';
+  kind: 'add' | 'delete' | 'rename' | 'update';
   /** Null for a binary file. */
   lines: { added: number; removed: number } | null;
 }

@@ -1,7 +1,8 @@
 import { mergeSteps } from '../../git/store/merge';
+import { withRenames } from '../../git/treeDiff';
 import { countsAsOwn, type OwnDifference, otherShares } from '../../model/forks/authorship';
 import { RECENT_TURNS } from '../../model/forks/forkPlace';
-import type { Change, Entry, Snapshot } from '../../model/forks/snapshot';
+import type { Change, CountedChange, Entry, Snapshot } from '../../model/forks/snapshot';
 import type { Turn } from '../../model/transcript/transcript';
 import type { Operations } from '../changes/operations';
 import { type LeaveOut, leavingOut, type Reversal } from '../changes/reversal';
@@ -28,6 +29,8 @@ export interface Changes {
   turnChanges(threadId: string, turnId: string): Promise<OwnDifference>;
   /** What a fork changed since its fork point, or how it differs from another fork. */
   forkChanges(threadId: string, againstId?: string): Promise<OwnDifference>;
+  /** What a fork changed since its fork point, where a renamed file is one. */
+  forkFiles(threadId: string): Promise<CountedChange[]>;
   /** A thread's own changes, up to the files as they are now. */
   liveChanges(threadId: string): Promise<LiveChanges>;
   /** What it takes to revert the turns that a worktree fork's source has had since the fork point. */
@@ -148,6 +151,17 @@ export function changes(parts: Parts): Changes {
       againstId
         ? snapshots.difference(await latestOf(againstId), await latestOf(threadId))
         : threadChanges(threadId, false),
+
+    async forkFiles(threadId) {
+      const { store: name, changes } = await threadChanges(threadId, false);
+      if (changes.every(({ before }) => before) || changes.every(({ after }) => after)) return changes;
+      const store = snapshots.store(name);
+      const treeOf = (side: 'before' | 'after'): Promise<string> =>
+        store.treeOf(
+          changes.flatMap((change): [string, Entry | null][] => (change[side] ? [[change.path, change[side]]] : [])),
+        );
+      return withRenames(store.git, store.call, await Promise.all([treeOf('before'), treeOf('after')]), changes);
+    },
 
     liveChanges: (threadId) => threadChanges(threadId, true),
 

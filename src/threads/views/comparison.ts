@@ -8,8 +8,8 @@ import type { Turn } from '../../model/transcript/transcript';
 import type { Files } from '../tasks/files';
 import type { WatchedThread } from './watchedThread';
 
-function toFile({ path, before, after, lines }: CountedChange): ChangedFile {
-  return { path, lines, kind: before && after ? 'update' : after ? 'add' : 'delete' };
+function toFile({ path, before, after, lines, from }: CountedChange): ChangedFile {
+  return { path, lines, kind: from ? 'rename' : before && after ? 'update' : after ? 'add' : 'delete' };
 }
 
 /** Some forks, followed side by side. It owns the threads that it is given. */
@@ -75,7 +75,7 @@ export class Comparison {
     this.progress.set(threadId, progress);
     if (this.reading.length(threadId) > 1) return;
     void this.reading.run(threadId, async () => {
-      const files = await this.forks.forkChanges(threadId).then(({ changes }) => changes.map(toFile), messageOf);
+      const files = await this.forks.forkFiles(threadId).then((changes) => changes.map(toFile), messageOf);
       this.files.set(threadId, files);
       this.onDidChange.fire();
     });

@@ -9,7 +9,7 @@ import { act } from './act';
 
 /** The diff editor has the rest. */
 const FILES_SHOWN = 8;
-const NOTES: Record<ChangedFile['kind'], string> = { add: 'new', delete: 'deleted', update: '' };
+const NOTES: Record<ChangedFile['kind'], string> = { add: 'new', delete: 'deleted', rename: 'renamed', update: '' };
 
 export function ChangedFiles({ attempt, all, noun }: { attempt: Attempt; all: Attempt[]; noun: string }): VNode {
   const { id, files } = attempt;

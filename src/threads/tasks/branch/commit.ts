@@ -35,8 +35,8 @@ export interface CommitPreview extends Pick<Staged, 'leftOut' | 'mixed'> {
   branch: string;
   /** What would be committed. */
   paths: string[];
-  /** How many files that is, where a renamed one counts once. */
-  files: number;
+  /** The same, with a renamed file only under its new name. */
+  shown: string[];
   /** The tree that the commit would have, to be compared with the one that a check ran on. */
   tree: string;
   /** Files that the task has changed, and that are left out because Git has been told to overlook them. */
@@ -164,7 +164,7 @@ export function commit(parts: Parts): Commit {
     return withStaged(git, snapshots.store(task.base.store), where, unstaged, async (staged, call) => {
       const changes = await treeDiff(git, where, unstaged.parent, staged.work);
       const paths = changes.map(({ path }) => path);
-      const files = (await withRenames(git, where, [unstaged.parent, staged.work], changes)).length;
+      const shown = (await withRenames(git, where, [unstaged.parent, staged.work], changes)).map(({ path }) => path);
       const pending = paths.length > 0 ? (updateInForce(updates, head)?.pending ?? []) : [];
       const { parent } = unstaged;
       const picked = pending.length > 0 ? await pick(git, { cwd: checkout, env }, pending, parent, staged.work) : null;
@@ -172,7 +172,7 @@ export function commit(parts: Parts): Commit {
       const isNew = isMerge || (picked ? picked.tree !== staged.work : paths.length > 0);
       const leftOut = staged.leftOut.filter(({ path }) => !since.paths.includes(path));
       const mixed = staged.mixed.filter((name) => !since.paths.includes(name));
-      const facts = { branch, checkout, head, parent, picked, paths, files, isNew, isMerge };
+      const facts = { branch, checkout, head, parent, picked, paths, shown, isNew, isMerge };
       return use({ ...facts, tree: staged.work, pending: pending.length, leftOut, mixed }, call);
     });
   }
