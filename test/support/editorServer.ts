@@ -32,7 +32,7 @@ function commandLine(executable: string): [string, ...string[]] {
 const NODE_FLAGS = ['--no-opt', '--min-semi-space-size=16'];
 
 /** The built-in extensions that tests use. Among the others is TypeScript's, which starts two servers for any script. */
-const BUILT_INS = /^(theme-(defaults|seti)|javascript|markdown-basics|git(-base)?|merge-conflict)$/;
+const BUILT_INS = /^(theme-(defaults|seti)|javascript|markdown-basics|git(-base)?|merge-conflict|simple-browser)$/;
 
 /** The flags that leave the other built-in extensions out. Only conda-forge's layout is known. */
 function fewBuiltIns(entry: string | undefined, folder: string) {
@@ -93,7 +93,16 @@ export async function startCodeServer(options: ServerOptions) {
   const { PORT, CODE_SERVER_HOST, PASSWORD, HASHED_PASSWORD, VSCODE_IPC_HOOK_CLI, ...inherited } = process.env;
   // Without VSCODE_CLI, the extension host takes its PATH from a login shell.
   const NODE_COMPILE_CACHE = installation && path.join(installation, 'compiled');
-  const serverEnv = { ...inherited, NODE_COMPILE_CACHE, EXTENSIONS_GALLERY: '{}', VSCODE_CLI: '1', ...env };
+  // The proxy is off, and the browser is on this machine, so it reaches a task's app by the app's own address.
+  const VSCODE_PROXY_URI = 'http://localhost:{{port}}/';
+  const serverEnv = {
+    ...inherited,
+    NODE_COMPILE_CACHE,
+    VSCODE_PROXY_URI,
+    EXTENSIONS_GALLERY: '{}',
+    VSCODE_CLI: '1',
+    ...env,
+  };
 
   let server: ChildProcess | undefined;
   const destroy = () => {

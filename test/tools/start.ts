@@ -22,7 +22,7 @@ Choose + for a new thread, and "New Worktree" under the composer:
   Start "${TASKS.tax}", run the set-up, send its failed check to Codex, and commit it.
   Start "${TASKS.wrapping}", click Review, comment on a line, send the comment, and keep it.
   Start "${TASKS.limits}" before you keep that one, and afterwards choose "Update from main" in its … menu, with your uncommitted changes.
-  Start "${TASKS.rounding}" with three attempts, and let the checks decide.
+  Start "${TASKS.rounding}" with three attempts, let the checks decide, and choose Run Side by Side to try each in a browser.
 Open "Fix the checkout total", and try these:
   Send "${TRY.slow}", then steer it, queue a follow-up or stop it while it writes.
   Send "${TRY.approval}" and answer the request.
