@@ -141,7 +141,9 @@ export abstract class Page<In, Out, Source extends Feed<Out>> {
     }
     if (message.type === 'insert') {
       const { into, text, threadId } = message;
-      return into === 'editor' ? this.host.codeEditor.insert(text) : insertInTerminal(text, this.ownerOf(threadId).cwd);
+      return into === 'editor'
+        ? this.host.codeEditor.insert(text)
+        : insertInTerminal(this.host.threads.tasks.apps, text, this.ownerOf(threadId).cwd);
     }
     const { callId, threadId, command } = message;
     const { feed } = this;

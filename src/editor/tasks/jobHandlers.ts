@@ -83,7 +83,7 @@ export function jobHandlers(threads: Threads, choice: ThreadChoice): Handler[] {
     handler('checkInTerminal', async (args) => {
       const check = await tasks.checkCommand(await choice.resolve(args.threadId));
       if (!check) throw new Error('This project has no check command.');
-      await insertInTerminal(check.script, check.cwd);
+      await insertInTerminal(tasks.apps, check.script, check.cwd);
     }),
 
     handler('runAction', async (args) => {

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { age } from '../../base/words/age';
 import { canStop, GOES_ON_WORDS, groupOf, standOf } from '../../model/board/stand';
+import { appWords } from '../../model/forks/app';
 import { branchWords, canLand } from '../../model/forks/branch';
 import { hasPassed, isActive, jobWords } from '../../model/forks/job';
 import { canCancel, isLanding, showsOwnCheck } from '../../model/forks/landingWords';
@@ -111,6 +112,7 @@ export function threadLook(
     now.rewindCutOff ? 'rewind unfinished' : undefined,
     task?.marked.length ? 'has conflicts' : undefined,
     job && (task?.setup || showsOwnCheck(task)) ? job.toLowerCase() : undefined,
+    task?.app ? appWords(task.app.state).toLowerCase() : undefined,
     (task && taskFixWords(task)) ?? undefined,
     ...(now.working ? [] : branchWords(task?.branch)).map((each) => plain(each, 60)),
     counted('queued', 'queued'),
@@ -143,6 +145,8 @@ export function threadLook(
     !isLanding(task.landing)
       ? ['ready']
       : []),
+    ...(task?.app ? ['app'] : []),
+    ...(task?.app?.state.type === 'listening' ? ['serving'] : []),
     ...(canCancel(task?.landing) ? ['landing'] : []),
     ...(task?.landing?.type === 'landed' ? ['landed'] : []),
     ...(isIdle && isMovable ? ['movable'] : []),
