@@ -36,7 +36,7 @@ export function commentHandlers(
   const { catalog, messages } = threads;
   const { comments } = threads.tasks;
 
-  /** A box closes, or is emptied, only once its text is stored. */
+  /** A new comment's box closes only once its text is stored. */
   async function add({ thread, text }: vscode.CommentReply): Promise<string> {
     const known = shown.commentIn(thread);
     if (known) {

@@ -15,6 +15,12 @@ export function blobOf(uri: vscode.Uri): { store: string; id: string } {
   return { store, id };
 }
 
+/** Without the empty line after the last line end, which would pass for a blank line that was kept. */
+function wholeLines(text: string): string[] {
+  const lines = linesOf(text);
+  return lines.at(-1) === '' ? lines.slice(0, -1) : lines;
+}
+
 /**
  * The inline diff draws deleted lines as a picture, with no cursor and no gutter, so they are chosen from a list. Those
  * nearest to the cursor come first.
@@ -29,7 +35,7 @@ export async function commentOnDeleted({ files, messages, tasks }: Threads, show
   const path = originOf(right)?.file ?? right.fsPath;
   const left = diff?.original ?? (originOf(right)?.isOld ? right : undefined);
   const old = left ? blobOf(left) : await tasks.comments.oldSideOf(threadId, path);
-  const before = linesOf(new TextDecoder().decode(await files.read(old.store, old.id)));
+  const before = wholeLines(new TextDecoder().decode(await files.read(old.store, old.id)));
   const after = left === right ? '' : (await vscode.workspace.openTextDocument(right)).getText();
   const cursor = editor?.selection.active.line ?? 0;
   const side = editor?.document.uri.toString() === left?.toString() ? 'old' : 'now';
@@ -38,7 +44,7 @@ export async function commentOnDeleted({ files, messages, tasks }: Threads, show
     const label = end - start > 1 ? `All ${end - start} lines` : plain(before[start] ?? '', 120) || 'A blank line';
     return { ...lines, label, description: lineRange(lines) };
   };
-  const items = hunksBetween(printOf(before), printOf(linesOf(after)))
+  const items = hunksBetween(printOf(before), printOf(wholeLines(after)))
     .map((hunk) => ({ ...hunk.old, distance: Math.max(hunk[side].start - cursor, cursor - hunk[side].end, 0) }))
     .sort((a, b) => a.distance - b.distance)
     .flatMap(({ start, end }) => [
