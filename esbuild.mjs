@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
@@ -14,12 +15,32 @@ const shared = {
   logLevel: 'warning',
 };
 
-// The extension and the keeper are mostly the same code. They share one bundle, of which each runs only its own part.
-const PROGRAMS = { extension: './src/extension.ts', keeper: './src/keeper/main.ts' };
+// The extension, the keeper and the command line are mostly the same code. They share one bundle, of which each runs only
+// its own part.
+const PROGRAMS = { extension: './src/extension.ts', keeper: './src/keeper/main.ts', cli: './src/cli/main.ts' };
 const starters = Object.entries(PROGRAMS).map(([name, file]) => `exports.${name} = () => require('${file}');`);
+const { version } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
+const NODE = { platform: 'node', target: 'node20' };
 fs.mkdirSync('dist', { recursive: true });
-for (const name of Object.keys(PROGRAMS))
-  fs.writeFileSync(`dist/${name}.js`, `module.exports = require('./programs.js').${name}();\n`);
+
+/** Each program's file names the bundle by its digest, which tells builds apart for keepers and for the code cache. */
+function writeStarters() {
+  const digest = createHash('sha256').update(fs.readFileSync('dist/programs.js')).digest('hex').slice(0, 16);
+  for (const name of ['extension', 'keeper'])
+    fs.writeFileSync(`dist/${name}.js`, `// ${digest}\nmodule.exports = require('./programs.js').${name}();\n`);
+  const [{ text }] = esbuild.buildSync({
+    ...NODE,
+    entryPoints: ['src/cli/start.ts'],
+    bundle: true,
+    write: false,
+    define: { BUNDLE_DIGEST: `'${digest}'`, VERSION: `'${version}'` },
+  }).outputFiles;
+  fs.writeFileSync('dist/cli.js', `#!/usr/bin/env node\n${text}`, { mode: 0o755 });
+}
+const withStarters = {
+  name: 'starters',
+  setup: (build) => build.onEnd(({ errors }) => (errors.length === 0 ? writeStarters() : undefined)),
+};
 
 // So do the pages, though each has a style sheet of its own.
 const PAGES = {
@@ -42,9 +63,9 @@ const builds = [
     stdin: { contents: starters.join('\n'), resolveDir: '.' },
     outdir: undefined,
     outfile: 'dist/programs.js',
-    platform: 'node',
-    target: 'node20',
+    ...NODE,
     external: ['vscode'],
+    plugins: [withStarters],
   },
   {
     stdin: { contents: `({ ${pages.join(', ')} })[document.currentScript.dataset.page]();`, resolveDir: '.' },

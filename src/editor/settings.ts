@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import untildify from 'untildify';
 import * as vscode from 'vscode';
+import { homeFrom } from '../commands/window';
 import {
   type CheckSettings,
   DEFAULT_CHECK_SECONDS,
@@ -41,7 +42,7 @@ export function pathSetting(name: 'executable' | 'home' | 'worktreeFolder'): str
 }
 
 export function codexHome(): string {
-  return path.resolve(homedir(), pathSetting('home') || untildify(process.env.CODEX_HOME?.trim() ?? '') || '.codex');
+  return homeFrom(pathSetting('home'), process.env);
 }
 
 export function forkSettings(): ForkSettings {

@@ -1,4 +1,5 @@
 import { messageOf } from '../base/log';
+import { isActive } from '../model/forks/job';
 import type { Drafts } from './storage/drafts';
 import type { AllParts } from './wiring';
 
@@ -63,6 +64,18 @@ export class Lifecycle {
     void servers.discover();
     this.parts.fixes.poll();
     for (const id of outbox.threadIds()) void reconciler.look(id);
+  }
+
+  /**
+   * Lets what is being written to Codex finish, so that closing leaves no message unconfirmed. If this window `hasActed`,
+   * it also makes sure of a keeper for the work that waits.
+   */
+  async handOver(hasActed: boolean): Promise<void> {
+    const { checks, jobs, lanes, outbox, own, queueRunner, reconciler, runs, servers } = this.parts;
+    reconciler.dispose();
+    await Promise.all([lanes.drained(), checks.drained()]);
+    const hasWork = queueRunner.hasWork || jobs.all().some(isActive) || outbox.all().length + runs.open().length > 0;
+    if (own.isStarting || (hasActed && hasWork)) await servers.needKeeper();
   }
 
   /** Our own Codex ends first, so that whatever was in flight is recorded before the stores close. */

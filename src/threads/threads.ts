@@ -37,6 +37,7 @@ import { Board } from './views/board';
 import { Comparison } from './views/comparison';
 import { FamilyGraph } from './views/familyGraph';
 import { type BoardViewer, type Facts, factsOf, Overview } from './views/overview';
+import { type Patience, type Rest, waitForRest } from './views/rest';
 import { Stands } from './views/stands';
 import { UnstartedThread } from './views/unstartedThread';
 import { WatchedThread } from './views/watchedThread';
@@ -71,7 +72,7 @@ export type { CheckSettings } from './storage/settingsFormat';
 export type { AppQuestion } from './tasks/app/apps';
 export { CommitRefusedError } from './tasks/branch/commit';
 export type { Updated } from './tasks/branch/update';
-export { DEFAULT_CHECK_SECONDS } from './tasks/recordedSettings';
+export { DEFAULT_CHECK_SECONDS, RecordedSettings } from './tasks/recordedSettings';
 export type { TerminalScript } from './tasks/taskControls';
 export { CleanUpError } from './tasks/tidying';
 export { NoSnapshotError } from './tasks/worktrees/origins';
@@ -139,6 +140,8 @@ export interface Threads {
   newThreads: Pick<NewThreads, 'choices' | 'choose' | 'defaults' | 'start'>;
   views: Views;
   stands: Pick<Stands, 'list' | 'of'>;
+  /** Resolves once the thread is at rest or needs the user, or when the time is up. */
+  wait(threadId: string, patience: Patience): Promise<Rest>;
   installation: Installation;
   account: Pick<Account, 'dismiss' | 'limits' | 'onBrokenFile' | 'onDidChange'>;
   /** Asks Codex afresh. */
@@ -149,6 +152,8 @@ export interface Threads {
   recordSettings(): Promise<void>;
   /** Starts following the files, the daemon and the outbox. It is safe to repeat. */
   wake(): void;
+  /** For a window whose process is about to exit. Call it before `dispose`. */
+  handOver(hasActed: boolean): Promise<void>;
   dispose(): Promise<void>;
 }
 
@@ -170,7 +175,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
     new WatchedThread({ ...parts, comments }, id, await transcripts.open(id));
   const lifecycle = new Lifecycle(parts, drafts);
   const wake = (): void => lifecycle.wake();
-  if (lifecycle.hasLeftovers) wake();
+  if (!options.isGuest && lifecycle.hasLeftovers) wake();
   const onNews = new Signal();
   runs.onDidChange.on(() => hasNews(runs.open()) && onNews.fire());
   const withNews = { threadIds: () => [...list.threadIds(), ...continuing.cutOff()], onDidChange: queue.onDidChange };
@@ -196,6 +201,8 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
     files,
     tasks: taskControls({ ...parts, factsOf: (threadId) => stands.facts(threadId) }, comments),
     stands,
+    wait: (threadId, patience) => waitForRest({ ...parts, stands, wake }, threadId, patience),
+    handOver: (hasActed) => lifecycle.handOver(hasActed),
     landings: parts.landings,
     tidy: tidy(parts, actions, comments),
     moves: moves(parts),

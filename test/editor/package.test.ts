@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { packagedExtension } from '../tools/packaging';
 
-test('the package is under 2.5 MB unpacked, has its icon and notices, and holds no test, demo or source', () => {
+test('the package is under 3.5 MB unpacked, has its icon and notices, and holds no test, demo or source', () => {
   packagedExtension();
   const listing = execFileSync(process.execPath, ['node_modules/@vscode/vsce/vsce', 'ls', '--no-dependencies'], {
     encoding: 'utf8',
@@ -11,6 +11,7 @@ test('the package is under 2.5 MB unpacked, has its icon and notices, and holds 
   const files = listing.trim().split(/\r?\n/);
   expect(files).toEqual(
     expect.arrayContaining([
+      'dist/cli.js',
       'dist/extension.js',
       'dist/keeper.js',
       'dist/programs.js',
@@ -19,5 +20,5 @@ test('the package is under 2.5 MB unpacked, has its icon and notices, and holds 
     ]),
   );
   expect(files.filter((file) => !/^(dist\/|media\/|package\.json$|(README|CHANGELOG)\.md$)/.test(file))).toEqual([]);
-  expect(files.reduce((sum, file) => sum + fs.statSync(file).size, 0)).toBeLessThan(2_500_000);
+  expect(files.reduce((sum, file) => sum + fs.statSync(file).size, 0)).toBeLessThan(3_500_000);
 });

@@ -135,7 +135,7 @@ test("after an update, a running turn ends in the old server although the old ex
 }) => {
   const release = (version: string) => {
     const program = installKeeper(path.join(world.scratch.root, version));
-    return kept(world, { keeperProgram: () => program, env: { RELEASE: version } });
+    return kept(world, { keeperProgram: () => program, clientVersion: version, env: { RELEASE: version } });
   };
   for (const prompt of ['queued', 'new']) model.steps(prompt, (reply) => reply.run('echo $RELEASE'));
   const finish = model.slow('slow');

@@ -30,6 +30,8 @@ export const LAYERS: Record<string, string[]> = {
   threads: OUTSIDE,
   commands: [...BELOW, 'threads/threads'],
   keeper: [...OUTSIDE, 'threads'],
+  mcp: [...BELOW, 'commands', 'threads/threads'],
+  cli: [...BELOW, 'commands', 'threads/threads', 'mcp/main'],
   editor: [...BELOW, 'vscode', 'commands', 'threads/threads', 'webview/protocol'],
   webview: ['base', 'model'],
   extension: ['vscode', 'editor'],

@@ -42,6 +42,14 @@ export const READING = {
     output: z.object({ status: Status, messages: z.array(Message), ...STAND }),
     run: ({ stands }, args) => stands.of(args.threadId, STATUS_PATIENCE_MS),
   }),
+  wait: row({
+    summary:
+      "Resolves once the thread, its queue, and a task's set-up, check, fixes and landing are at rest, or need the user. `status` is `running` if the time ran out. `answer` is the last turn's. `reason` is there unless all ended well.",
+    effect: 'reads',
+    input: { threadId, timeoutSeconds: z.optional(z.number().check(z.nonnegative())) },
+    output: z.object({ status: Status, answer: textOrNull, reason: text }),
+    run: (threads, { threadId, timeoutSeconds }, { signal }) => threads.wait(threadId, { timeoutSeconds, signal }),
+  }),
   find: row({
     summary:
       'Searches all threads. `turnId` is null for a hit in a name. With `changedFile` and no `query`, the hits are the turns that edited that file. A relative path stands for any path that ends with it.',

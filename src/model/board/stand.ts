@@ -152,3 +152,32 @@ export const GOES_ON_WORDS: Record<NonNullable<ThreadState['goesOn']>, string> =
 /** Whether Stop would end what the thread goes on with. */
 export const canStop = ({ working, goesOn }: Pick<ThreadState, 'working' | 'goesOn'>): boolean =>
   working || (goesOn !== null && goesOn !== 'reset' && goesOn !== 'exec');
+
+/** For a caller with no screen, which cannot show the request or the job itself. */
+export const STAND_WORDS: Record<Stand, string> = {
+  request: 'Waiting for an approval or an answer',
+  question: 'Codex asked a question',
+  failure: 'The turn failed',
+  cutOff: 'The turn was cut off',
+  message: 'A message is held or was not sent',
+  plan: 'A plan is waiting',
+  setupHeld: 'Not set up',
+  rewindCutOff: 'A rewind was cut off',
+  blocked: 'Its update is not finished',
+  keepOpen: 'Its Keep is not finished',
+  unreadable: 'Its worktree cannot be read',
+  returned: 'Its landing was handed back',
+  checkFailed: 'The check failed',
+  running: 'Running',
+  landing: 'Landing',
+  settingUp: 'Setting up',
+  goesOn: 'Waiting to go on',
+  checking: 'Checking',
+  finishing: 'Finishing',
+  unknown: 'Being read',
+  ready: 'Ready',
+  unread: 'Unread',
+  landed: 'Landed',
+  kept: 'Kept',
+  done: 'Done',
+};

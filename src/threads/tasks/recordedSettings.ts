@@ -84,6 +84,14 @@ export class RecordedSettings {
     return { setting, seconds };
   }
 
+  /** The name under which an editor last had this real folder open, which can be a link or a workspace's file. */
+  workspaceWith(folder: string): string | undefined {
+    const having = this.entries().filter(({ checks }) =>
+      checks.folders?.some((each) => pathKey(each.folder) === pathKey(folder)),
+    );
+    return having.at(-1)?.workspace;
+  }
+
   dispose(): Promise<void> {
     return this.store.dispose();
   }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { statSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { messageOf } from '../../../base/log';
 import { processExists } from '../../../base/process/processExists';
 import { Signal } from '../../../base/signal';
@@ -32,6 +32,8 @@ export interface OwnServerOptions extends RunnerOptions {
   workspace: string;
   /** The keeper's program. Null when work is to end with the window. */
   keeperProgram(): string | null;
+  /** This window is a shell's or an agent's. It may exit at any moment, so it runs no work itself. */
+  isGuest?: boolean;
   /** Leaves this window's settings where a keeper reads them. */
   recordSettings(): Promise<void>;
   /** Set in a keeper. */
@@ -41,6 +43,8 @@ export interface OwnServerOptions extends RunnerOptions {
 
 /** A keeper that did not answer is tried again after this many polls. */
 const SILENT_POLLS = 5;
+
+const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 32);
 
 /** Our own servers: those of every workspace's keeper, and the one in which this process starts new work. */
 export class OwnServers {
@@ -104,7 +108,7 @@ export class OwnServers {
   /** Whether this is a window that can leave work to a keeper, which is started if need be. */
   async hasKeeper(): Promise<boolean> {
     if (!this.options.keeperProgram()) return false;
-    return (await this.get().catch(() => null))?.transport.kind === 'kept';
+    return (await this.get().catch(() => null))?.transport.kind === 'kept' || this.options.isGuest === true;
   }
 
   /** New work gets another server. This one ends once its running turns have. */
@@ -161,22 +165,28 @@ export class OwnServers {
     return this.retired.has(server) || (keeper !== undefined && this.keepers.isRetired(keeper.id));
   }
 
+  /** Names the keeper's program, by its content so that every copy of a release agrees, and then Codex. */
   private async build(): Promise<string> {
-    const { role, keeperProgram, clientVersion } = this.options;
+    const { role, keeperProgram, clientVersion, isGuest, workspace } = this.options;
     if (role) return role.build;
     const program = keeperProgram();
-    if (program) this.programStamp ??= `${program}:${statSync(program, { throwIfNoEntry: false })?.mtimeMs}`;
-    const parts = [await this.runner.stamp(), ...(program ? [this.programStamp, clientVersion] : [])];
-    return createHash('sha256').update(JSON.stringify(parts)).digest('hex');
+    if (program) this.programStamp ??= digest(clientVersion + (existsSync(program) ? readFileSync(program) : ''));
+    const ours = (program && this.programStamp) || '';
+    const serves = ({ id, pid, build, workspace: of }: Keeper): boolean =>
+      of === workspace && build.startsWith(ours) && !this.keepers.isRetired(id) && processExists(pid);
+    // A shell's PATH can lead to another Codex than the editor's, or to none, which is no reason to replace a keeper.
+    const running = isGuest ? this.keepers.local().find(serves) : undefined;
+    return running?.build ?? ours + digest(await this.runner.stamp());
   }
 
   private async start(build: string): Promise<AppServer> {
-    const { role, keeperProgram, warn } = this.options;
+    const { role, isGuest, keeperProgram, warn } = this.options;
     const origin = { holder: 'thisWindow', build } as const;
     if (role)
       return role.serve().then(({ transport, signIn }) => this.connections.connect(transport, { ...origin, signIn }));
     const program = keeperProgram();
     const kept = program && (await this.startInKeeper(program, build).catch(messageOf));
+    if (isGuest && typeof kept === 'string') throw new Error(`The keeper could not be started. ${kept}`);
     const signIn = this.signIns.stamp();
     const server =
       typeof kept === 'object' && kept

@@ -5,7 +5,7 @@ import { processExists } from '../../../base/process/processExists';
 import type { Signal } from '../../../base/signal';
 import { FIX_PREFIX, type FixFacts, type Fixing, newFixing, nextFix } from '../../../model/forks/fixing';
 import { hasPassed } from '../../../model/forks/job';
-import { isUnexplained } from '../../../model/forks/landing';
+import { isUnexplained, type Landing } from '../../../model/forks/landing';
 import type { Turn } from '../../../model/transcript/transcript';
 import type { FolderGuard } from '../../changes/folderGuard';
 import type { OwnServers } from '../../live/servers/ownServers';
@@ -34,6 +34,13 @@ type Parts = TroubleParts & {
 };
 
 type Findings = Pick<FixFacts, 'files' | 'found'> & { text: string };
+type Step = ReturnType<typeof nextFix> & {
+  text: string;
+  turn: Turn | null;
+  landing: Landing | null | undefined;
+  isChanging: boolean;
+  isSending: boolean;
+};
 const NOT_LOOKED_AT: Findings = { files: '', found: 'nothing', text: '' };
 
 /**
@@ -62,6 +69,14 @@ export class Fixes {
   /** A try may be about to be sent. */
   get isPending(): boolean {
     return this.due.size + this.looking.size > 0;
+  }
+
+  /** Whether a try is due or on its way, in whichever process. */
+  async isComing(threadId: string): Promise<boolean> {
+    const task = this.parts.records.tasks.get(threadId);
+    if (!task?.fixing || task.last) return false;
+    const step = await this.nextStep(task, task.fixing);
+    return !step || step.sends || step.isSending;
   }
 
   /** The count starts again. A failure or a conflict that is there already goes at once. */
@@ -116,7 +131,7 @@ export class Fixes {
 
   /** `later`: what it waits for ends with no event. */
   private async look(threadId: string): Promise<'later' | undefined> {
-    const { catalog, gate, guard, jobs, landings, outbox, own, records, trusted, workspace } = this.parts;
+    const { catalog, guard, landings, outbox, own, records, trusted, workspace } = this.parts;
     const task = records.tasks.get(threadId);
     const before = task?.fixing;
     const { holder, working } = catalog.state(threadId);
@@ -125,29 +140,9 @@ export class Fixes {
     // The work has moved to this workspace, and the other may have no keeper any more.
     if (before.workspace !== workspace && holder !== 'thisWindow' && !wasUpdatedHere) return;
 
-    // These are read in the order in which a message moves, so that none is missed on its way into a turn.
-    outbox.refresh();
-    // This process does not look at a task while it is sending for it.
-    const pid = before.sent?.pid;
-    const isSending = pid != null && pid !== process.pid && processExists(pid);
-    const message = isSending ? 'onItsWay' : this.fateOf(threadId, before);
-    const isAwaited = outbox.of(threadId).length > 0 || outbox.hasNewer(threadId) || outbox.options(threadId).paused;
-    const turn = await this.lastTurn(threadId);
-    if (turn?.status === 'running') return;
-    const landing = landings.of(threadId);
-    const isChanging = guard.isChanging(task.worktree.folder);
-    const isFree =
-      !isAwaited &&
-      !isChanging &&
-      holder !== 'exec' &&
-      holder !== 'otherProcess' &&
-      !catalog.threads.get(threadId)?.archived &&
-      !jobs.read('setup', threadId) &&
-      (!landing || (landing.isSettled && !isUnexplained(landing)));
-    const { text, ...findings } = isFree ? await this.examine(task) : NOT_LOOKED_AT;
-    const isRewound = gate.isRewound(threadId, before.turnId);
-    const facts = { ...findings, turn, isRewound, message, isFree, landingId: landing?.id ?? null };
-    const { fixing, sends } = nextFix({ ...before, workspace }, facts);
+    const step = await this.nextStep(task, before);
+    if (!step) return;
+    const { fixing, sends, text, turn, landing, isChanging, isSending } = step;
     const replace = (next: Fixing): Promise<boolean> =>
       this.change(threadId, (now) => (isDeepStrictEqual(now, before) ? next : now));
 
@@ -168,6 +163,36 @@ export class Fixes {
     const id = FIX_PREFIX + randomUUID();
     if (await replace({ ...fixing, sent: { id, pid: process.pid } })) await this.send(threadId, id, text);
     return undefined;
+  }
+
+  /** Null while a turn runs. It changes nothing. */
+  private async nextStep(task: Task, before: Fixing): Promise<Step | null> {
+    const { catalog, gate, guard, jobs, landings, outbox, workspace } = this.parts;
+    const { threadId } = task;
+    const { holder } = catalog.state(threadId);
+    // These are read in the order in which a message moves, so that none is missed on its way into a turn.
+    outbox.refresh();
+    // This process does not look at a task while it is sending for it.
+    const pid = before.sent?.pid;
+    const isSending = pid != null && pid !== process.pid && processExists(pid);
+    const message = isSending ? 'onItsWay' : this.fateOf(threadId, before);
+    const isAwaited = outbox.of(threadId).length > 0 || outbox.hasNewer(threadId) || outbox.options(threadId).paused;
+    const turn = await this.lastTurn(threadId);
+    if (turn?.status === 'running') return null;
+    const landing = landings.of(threadId);
+    const isChanging = guard.isChanging(task.worktree.folder);
+    const isFree =
+      !isAwaited &&
+      !isChanging &&
+      holder !== 'exec' &&
+      holder !== 'otherProcess' &&
+      !catalog.threads.get(threadId)?.archived &&
+      !jobs.read('setup', threadId) &&
+      (!landing || (landing.isSettled && !isUnexplained(landing)));
+    const { text, ...findings } = isFree ? await this.examine(task) : NOT_LOOKED_AT;
+    const isRewound = gate.isRewound(threadId, before.turnId);
+    const facts = { ...findings, turn, isRewound, message, isFree, landingId: landing?.id ?? null };
+    return { ...nextFix({ ...before, workspace }, facts), text, turn, landing, isChanging, isSending };
   }
 
   private async lastTurn(threadId: string): Promise<Turn | null> {

@@ -87,6 +87,13 @@ export class Checks {
     await jobs.change(job, { blamesCode: true });
   }
 
+  /** Asks now for the check that follows a turn, which the keeper may be about to ask for. */
+  async catchUp(threadId: string): Promise<void> {
+    this.worked.add(threadId);
+    this.poll();
+    await Promise.all(this.considering);
+  }
+
   async drained(): Promise<void> {
     this.worked.clear();
     await Promise.all(this.considering);
