@@ -93,16 +93,7 @@ export async function startCodeServer(options: ServerOptions) {
   const { PORT, CODE_SERVER_HOST, PASSWORD, HASHED_PASSWORD, VSCODE_IPC_HOOK_CLI, ...inherited } = process.env;
   // Without VSCODE_CLI, the extension host takes its PATH from a login shell.
   const NODE_COMPILE_CACHE = installation && path.join(installation, 'compiled');
-  // The proxy is off, and the browser is on this machine, so it reaches a task's app by the app's own address.
-  const VSCODE_PROXY_URI = 'http://localhost:{{port}}/';
-  const serverEnv = {
-    ...inherited,
-    NODE_COMPILE_CACHE,
-    VSCODE_PROXY_URI,
-    EXTENSIONS_GALLERY: '{}',
-    VSCODE_CLI: '1',
-    ...env,
-  };
+  const serverEnv = { ...inherited, NODE_COMPILE_CACHE, EXTENSIONS_GALLERY: '{}', VSCODE_CLI: '1', ...env };
 
   let server: ChildProcess | undefined;
   const destroy = () => {
@@ -116,7 +107,7 @@ export async function startCodeServer(options: ServerOptions) {
   try {
     if (vsix && !isInstalled)
       await promisify(execFile)(command, [...args, '--install-extension', vsix], { env: serverEnv });
-    args.push('--bind-addr', '127.0.0.1:0', '--disable-proxy', ...(trusted ? ['--disable-workspace-trust'] : []));
+    args.push('--bind-addr', '127.0.0.1:0', ...(trusted ? ['--disable-workspace-trust'] : []));
     if (installation && entry[0]) args.unshift(...NODE_FLAGS);
     // In a process group of its own, so that one signal also ends the extension hosts and their children.
     server = spawn(command, args, {
