@@ -157,7 +157,7 @@ test('Open in Terminal lets the thread go, and runs codex resume with no shell',
   finish();
   await eventually(async () => (await lastStatus(threadId)) === 'completed');
   // The real terminal UI would start Codex's daemon.
-  const created = mock.method(vscode.window, 'createTerminal', () => ({ show() {} }));
+  const created = mock.method(vscode.window, 'createTerminal', () => ({ show() {}, processId: Promise.resolve() }));
   await run('openInTerminal', { threadId }).finally(() => mock.restoreAll());
   const [{ shellPath, shellArgs, cwd, env }] = created.mock.calls[0].arguments;
   assert.deepEqual(
