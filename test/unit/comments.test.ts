@@ -57,7 +57,7 @@ async function commented() {
   const submit = async (_intent, { threadId, text, messageId: id, onSaved }) => {
     const stage = { state: 'queued', entryId: null };
     const fields = { id, threadId, text, images: [], otherInput: [], as: 'queue', rank: 1, fromTurnId: null, stage };
-    if (!outbox.marks(threadId).has(id)) await outbox.add(fields);
+    await outbox.addOnce(fields);
     onSaved();
     return fields;
   };
@@ -130,6 +130,8 @@ test('a comment is sent only once its message is delivered, and is never in two 
   await outbox.discard(only());
   expect(await states()).toEqual(['waiting', 'waiting']);
   await comments.send('t');
-  await outbox.retire(only(), { as: 'turn', edited: false });
-  expect(await states()).toEqual(['sent', 'sent']);
+  // A second sender, which began before the delivery, reaches the outbox just after it.
+  const message = only();
+  await outbox.retire(message, { as: 'turn', edited: false });
+  expect([await outbox.addOnce(message), await states()]).toEqual([null, ['sent', 'sent']]);
 });

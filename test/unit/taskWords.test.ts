@@ -3,7 +3,7 @@ import { taskFactsOf } from '../../src/model/board/stand';
 import { withNotes, withoutNotes } from '../../src/model/forks/commitMessage';
 import { failureMessage, type Job } from '../../src/model/forks/job';
 import { landingNews, newsKey } from '../../src/model/forks/landingWords';
-import { commentsMessage, type ReviewComment } from '../../src/model/forks/reviewComment';
+import { commentsMessage, type PlacedComment } from '../../src/model/forks/reviewComment';
 import { taskState } from '../../src/model/forks/taskState';
 import { conflictsMessage, withSide } from '../../src/model/forks/updateConflict';
 import { CONTINUE, IMPLEMENT, isOurPrompt } from '../../src/model/messages/ourPrompts';
@@ -15,13 +15,14 @@ const stateOf = (fields: object, thread: object = {}, keep: object | null = null
   taskState({ ...IDLE, task: taskFactsOf(task(fields), keep), ...thread }, task(fields));
 
 test('each prompt of ours is known as ours, also as a title', () => {
-  const comment = { path: 'a', line: 1, endLine: 1, quote: 'x', text: 'Why?' } as ReviewComment;
+  const remarks = [{ author: { type: 'user' }, text: 'Why?', isDue: true }];
+  const comment = { path: 'a', line: 1, endLine: 1, quote: 'x', remarks } as PlacedComment;
   const ours = [
     CONTINUE,
     IMPLEMENT,
     failureMessage({ script: 'false', output: '', stage: { type: 'exited', exitCode: 1 } } as Job),
     conflictsMessage('main', [{ path: 'a', reason: 'deleted', ours: null }]),
-    ...[[comment], [comment, comment]].map((comments) => commentsMessage(comments, new Map(), String)),
+    ...[[comment], [comment, comment]].map((comments) => commentsMessage(comments, String)),
   ];
   expect([...ours, ...ours.map(titleOf)].filter((text) => !isOurPrompt(text))).toEqual([]);
   expect(isOurPrompt('Implement the plan. Then add tax')).toBe(false);

@@ -63,9 +63,7 @@ export function continuation(parts: Parts): Continuation {
         if (earlier?.stage.state === 'notSent') await outbox.discard(earlier);
         const content = { text: CONTINUE, images: [], otherInput: [] };
         const place = { rank: outbox.nextRank(), fromTurnId: found.lastTurn.id, stage: sending() };
-        const message = outbox.marks(threadId).has(id)
-          ? null
-          : await outbox.add({ id, threadId, as: 'turn', ...content, ...place });
+        const message = await outbox.addOnce({ id, threadId, as: 'turn', ...content, ...place });
         if (!message) throw new Error('That turn is being continued already.');
         await queue.hold(threadId, { type: 'paused', by: 'cutOff' });
         await sender.dispatch(message, 'send');

@@ -99,10 +99,18 @@ export class Outbox {
     return this.lastRank + Math.random();
   }
 
-  /** Null when a message with that id is already there. */
-  async add(fields: NewMessage): Promise<OutboxMessage | null> {
+  /** Null when a message with that id is already there, or `when` does not hold under the message's lock. */
+  async add(fields: NewMessage, when = (): boolean => true): Promise<OutboxMessage | null> {
     const message = { clientId: fields.id, edited: false, note: null, revision: 0, ...fields };
-    return (await this.messages.update(message.id, (current) => (current ? undefined : message))) ?? null;
+    return (await this.messages.update(message.id, (current) => (current || !when() ? undefined : message))) ?? null;
+  }
+
+  /**
+   * Null also when a message with that id has been delivered. A receipt is written before its message is removed, so
+   * under the message's lock one of the two is always there.
+   */
+  addOnce(fields: NewMessage): Promise<OutboxMessage | null> {
+    return this.add(fields, () => !this.marks(fields.threadId).has(fields.id));
   }
 
   /** Null when the message has gone, or `when` does not hold for it as it is on disk. */

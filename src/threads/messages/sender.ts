@@ -76,9 +76,8 @@ export class Sender {
     // It is saved at once, and sent in its turn: its place in the lane is taken before anything is awaited.
     const saving = catalog.require(threadId).then(async () => {
       const images = await Promise.all((submission.images ?? []).map((image) => checkPath(image, 'file')));
-      if (outbox.marks(threadId).has(id)) return null;
       const fromTurnId = (await catalog.lastTurn(threadId).catch(() => null))?.id ?? null;
-      return outbox.add({ ...fields, images, fromTurnId, stage: sending() }).catch((error: unknown) => {
+      return outbox.addOnce({ ...fields, images, fromTurnId, stage: sending() }).catch((error: unknown) => {
         throw new Error(`The message could not be saved, so it was not sent: ${messageOf(error)}`);
       });
     });
