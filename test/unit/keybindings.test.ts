@@ -22,7 +22,9 @@ const FOCUSES = [
 ];
 const UNSET = Object.fromEntries(FOCUSES.flatMap(Object.keys).map((key) => [key, undefined]));
 const CONTEXTS = FOCUSES.flatMap((focus) =>
-  [false, true].flatMap((isMac) => [false, true].map((inCursor) => ({ ...focus, isMac, codexThreads: { inCursor } }))),
+  [false, true].flatMap((isMac) =>
+    [false, true].map((inCursor) => ({ ...focus, isMac, codexThreads: { inCursor, canDrop: true } })),
+  ),
 );
 
 /** These clauses are JavaScript too, and a key that is misspelt throws. */
@@ -36,5 +38,6 @@ test('a chord yields exactly where a default keymap uses its first key alone', (
       CONTEXTS.filter((context) => holds(when, context)),
       command,
       // New Thread has a second binding, which takes the focus out of a file without waiting for the extension.
-    ).toEqual(command === 'runCommands' ? free.filter((context) => 'editorFocus' in context) : free);
+      // That one and Drop Hunk are only for an editor.
+    ).toEqual(/runCommands|dropHunk/.test(command) ? free.filter((context) => 'editorFocus' in context) : free);
 });

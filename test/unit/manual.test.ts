@@ -66,7 +66,7 @@ test('the example keybinding and task are valid, and name real commands', () => 
 });
 
 test("the README has each of the extension's keys", () => {
-  const listed = [...read('README.md').matchAll(/^\| ([A-Z]) \|/gm)].map(
+  const listed = [...read('README.md').matchAll(/^\| ([A-Z]|Backspace) \|/gm)].map(
     ([, letter]) => `ctrl+k ${letter.toLowerCase()}`,
   );
   expect(listed.sort()).toEqual([...new Set(contributes.keybindings.map(({ key }) => key))].sort());
