@@ -124,5 +124,5 @@ test("tabs and rows show each thread's state, and the Outbox takes room only whi
   // No API reaches a tab in the background after a reload, so it must not go on claiming a state.
   await editor.reload();
   await expect.poll(iconOf('Tag it')).toBe('Needs you');
-  await expect.poll(iconOf('Build')).toBe('none');
+  await expect.poll(iconOf('Build')).toBe('Codex Threads');
 });

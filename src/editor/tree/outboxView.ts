@@ -7,6 +7,7 @@ import { holdReason, type QueueVerdict } from '../../model/messages/queuePolicy'
 import { clockTime } from '../../model/thread/failure';
 import type { Threads } from '../../threads/threads';
 import { inert, plain } from '../ui/plainText';
+import { RowClicks } from './rowClicks';
 import { openCommand, spoken } from './treeItem';
 
 const REDRAW_MS = 100;
@@ -57,6 +58,7 @@ export class OutboxView implements vscode.TreeDataProvider<Row>, vscode.TreeDrag
   });
   private readonly owned = new Disposables();
   private readonly appearing = this.owned.add(new Throttle(APPEAR_MS, () => this.setShown(this.count > 0)));
+  private readonly clicks = this.owned.add(new RowClicks());
   private dragged: Row | undefined;
 
   constructor(private readonly threads: Threads) {
@@ -81,7 +83,7 @@ export class OutboxView implements vscode.TreeDataProvider<Row>, vscode.TreeDrag
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
-    return spoken(this.itemOf(row));
+    return this.clicks.lasting(spoken(this.itemOf(row)));
   }
 
   private itemOf({ threadId, shown }: Row): vscode.TreeItem {
