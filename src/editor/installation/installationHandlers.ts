@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { inert } from '../../base/words/inert';
 import type { Installation } from '../../threads/threads';
 import { type Handler, handler } from '../commands/handler';
 import { runByHand } from '../commands/runByHand';
@@ -6,7 +7,6 @@ import { OPENAI_EXTENSION } from '../environment';
 import { openSetting } from '../settings';
 import type { Documents } from '../ui/documents';
 import { notify } from '../ui/notifications';
-import { inert } from '../ui/plainText';
 import { cancellable } from '../ui/progress';
 import type { Readiness } from './readiness';
 

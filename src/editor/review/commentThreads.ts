@@ -5,13 +5,14 @@ import { Disposables } from '../../base/disposables';
 import { Lane } from '../../base/lanes';
 import { Signal } from '../../base/signal';
 import { Throttle } from '../../base/throttle';
+import { inert } from '../../base/words/inert';
 import { plural } from '../../base/words/plural';
 import { AUTHOR_NAMES, type PlacedComment, placeWords, stateWords } from '../../model/forks/reviewComment';
 import type { Threads } from '../../threads/threads';
 import { emptySideOf, SCHEME } from '../changes/diffs';
 import { codeColumn } from '../ui/columns';
 import { originOf } from '../ui/documentOrigin';
-import { inert, plain } from '../ui/plainText';
+import { plain } from '../ui/plainText';
 import type { OpenReviews } from './openReviews';
 
 const UPDATE_MS = 150;

@@ -2,6 +2,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { Disposables } from '../../base/disposables';
 import { messageOf } from '../../base/log';
+import { inert } from '../../base/words/inert';
 import { plural } from '../../base/words/plural';
 import { mayWeakenCheck, mendingSentence, mendingWords } from '../../model/forks/mending';
 import {
@@ -17,7 +18,7 @@ import {
 import { type CountedChange, MAX_FILE_MEGABYTES } from '../../model/forks/snapshot';
 import type { Threads } from '../../threads/threads';
 import { notify } from '../ui/notifications';
-import { inert, plain } from '../ui/plainText';
+import { plain } from '../ui/plainText';
 import type { CurrentReview } from './currentReview';
 import type { FileDiffs } from './fileDiffs';
 

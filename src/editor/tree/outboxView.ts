@@ -1,12 +1,13 @@
 import * as vscode from 'vscode';
 import { Disposables } from '../../base/disposables';
 import { Throttle } from '../../base/throttle';
+import { inert } from '../../base/words/inert';
 import { type MessageState, type ShownMessage, WAITING } from '../../model/messages/message';
 import { isCancelled } from '../../model/messages/outboxMessage';
 import { holdReason, type QueueVerdict } from '../../model/messages/queuePolicy';
 import { clockTime } from '../../model/thread/failure';
 import type { Threads } from '../../threads/threads';
-import { inert, plain } from '../ui/plainText';
+import { plain } from '../ui/plainText';
 import { RowClicks } from './rowClicks';
 import { openCommand, spoken } from './treeItem';
 

@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../base/log';
+import { inert } from '../../base/words/inert';
 import type { Plan } from '../../commands/consent';
 import { CommandError } from '../../commands/errors';
 import { prompting } from './focusReturn';
-import { inert, plain } from './plainText';
+import { plain } from './plainText';
 
 export type Buttons = Record<string, () => unknown>;
 

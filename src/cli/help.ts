@@ -1,0 +1,86 @@
+// The words of --help that the table does not have.
+import { type CommandName, rowOf } from '../commands/table';
+import { placesOf } from './argument';
+import { flagOf, inFlags, isRequired, kebab, publicFields } from './flags';
+
+export const OVERVIEW = `
+Examples:
+  codex-threads new --worktree --access workspace-write "Add a 20% sales tax"
+  codex-threads board
+  codex-threads steer "Add a 20% sales tax" "Use the August data"
+  codex-threads follow 01a2bfc5
+  codex-threads wait 01a2bfc5 && codex-threads land 01a2bfc5
+
+A thread is its id, the first 8 or more characters of that, or its name.
+"codex-threads COMMAND --help" has a command's flags and examples.
+
+Exit status:
+  0  Success. For a message that means accepted, and "wait" gives the end.
+  1  Failure.
+  2  A wrong call.
+  3  The message was saved, but is unconfirmed.
+  4  The thread needs you.`;
+
+/** What the fields that several rows share are for. */
+export const FIELDS: Record<string, string> = {
+  threadId: 'the thread, in place of the argument',
+  taskId: 'the task, in place of the thread',
+  text: 'the text, in place of the arguments',
+  cwd: 'the folder',
+  images: 'an image file to attach',
+  name: 'the name',
+  model: 'the model',
+  effort: 'the reasoning effort',
+  access: 'what its commands may do',
+  worktree: 'work in a worktree and on a branch of its own',
+  base: 'the branch or commit to go by',
+  currentFiles: "with the checkout's uncommitted changes, or without them for --no-current-files",
+  fix: 'how often a failed check or a conflict goes to the thread by itself',
+  messageId: "the message's id",
+  message: 'the commit message',
+  timeoutSeconds: 'give up waiting after this long',
+  variants: 'such as {"text": "Use a table", "name": "Table"}',
+};
+
+/** For the rows whose summary is mostly about the editor. */
+const SUMMARIES: Partial<Record<CommandName, string>> = {
+  new: 'Starts a thread in this folder, and prints its id. With `worktree` it is a task.',
+  reviewChanges: 'Lists the files that the thread has changed. With `sinceReview`, only those that are new to you.',
+  steer: 'Adds the message to the running turn, or else queues it and says so.',
+  editAndFork: "Forks from before a turn, and returns that turn's prompt.",
+};
+const OF_THE_EDITOR = /by hand|input box|opens the page|shows the card/i;
+
+const EXAMPLES: Partial<Record<CommandName, string[]>> = {
+  new: ['"Explain the checkout"', '--worktree --access workspace-write --name Tax "Add a 20% sales tax" --json'],
+  send: ['Tax "Now add tests"', 'Tax --message-id nightly-42 --stdin < request.txt'],
+  steer: ['01a2bfc5 "Use the August data"'],
+  queue: ['Tax "Then update the README"', 'Tax --stdin < request.txt'],
+  wait: ['Tax --timeout-seconds 600 && codex-threads land Tax'],
+  land: ['Tax Shipping --dry-run', 'Tax --message "Add a sales tax" --yes'],
+  fork: ['Tax --worktree "Try a lookup table"'],
+  fanOut: [`Tax --variants '[{"text": "Use a table"}, {"text": "Use a formula"}]'`],
+  find: ['"sales tax" --this-project'],
+  answer: ['Tax REQUEST-ID --choice accept'],
+};
+
+export function summaryOf(name: CommandName): string {
+  const { summary, input } = rowOf(name);
+  const sentences = (SUMMARIES[name] ?? summary).split(/(?<=\.) (?=[A-Z`[])/);
+  const kept = sentences.filter(
+    (sentence, at) => at === 0 || !(OF_THE_EDITOR.test(sentence) || sentence.includes('](')),
+  );
+  return inFlags(kept.join(' '), input).replaceAll('`', '');
+}
+
+export function examplesOf(name: CommandName): string {
+  const { input } = rowOf(name);
+  const { subject, rest } = placesOf(input);
+  const needed = publicFields(input).flatMap(([field, schema]) => {
+    if (!isRequired(schema) || field === subject || field === 'cwd' || field === 'threadId') return [];
+    return [...(field === rest ? [] : [flagOf(field)]), kebab(field).toUpperCase()];
+  });
+  const usual = [...(subject ? ['01a2bfc5'] : []), ...needed].join(' ');
+  const lines = (EXAMPLES[name] ?? [usual]).map((words) => `  codex-threads ${kebab(name)} ${words}`.trimEnd());
+  return `\nExamples:\n${lines.join('\n')}`;
+}
