@@ -2,24 +2,82 @@ import { expect, vi } from 'vitest';
 import type { Editor } from '../support/editor';
 import { repositoryAt } from '../support/repository';
 import { TASKS } from '../tools/demo/taskScript';
-import { chooseKeep, panelOf, shoot, test } from './editorTest';
+import { chooseKeep, chord, panelOf, shoot, test } from './editorTest';
 
 async function newThread(editor: Editor) {
   await editor.runCommand('Codex Threads: New Thread…');
   await panelOf(editor).getByRole('heading', { name: 'What should Codex do in shop?' }).waitFor();
 }
 
-/** Comments on the first line of the file that has this code. */
-async function comment(editor: Editor, code: string, text: string) {
-  const file = editor.page.locator('.multiDiffEntry .editor.modified', { hasText: code });
-  // The gutter is drawn again at each move of the mouse, so only the place of its mark can be clicked.
-  const mark = file.locator('.comment-range-glyph').first();
-  const place = await vi.waitUntil(() => mark.boundingBox(), 60_000);
-  await editor.page.mouse.click(place.x + place.width / 2, place.y + place.height / 2);
-  const box = editor.page.locator('.review-widget .comment-form .monaco-editor').last();
-  await box.click();
-  await editor.page.keyboard.insertText(text);
-  await editor.page.locator('.review-widget').getByRole('button', { name: 'Add Comment' }).click();
+const fileRow = (editor: Editor, name: string, state: string) => editor.row(new RegExp(`^${name}, .*, ${state}$`));
+
+/** Waits until the diff with this title has the keys. */
+async function inDiff(editor: Editor, title: string, code: string) {
+  await editor.page.locator('.editor-group-container.active .tab.active', { hasText: title }).waitFor();
+  await editor.page.locator('.editor.modified .monaco-editor.focused .view-line', { hasText: code }).first().waitFor();
+}
+
+async function shootBoth(editor: Editor, name: string) {
+  if (!process.env.SCREENSHOTS) return;
+  for (const theme of ['light', 'dark'] as const) {
+    await editor.setTheme(theme);
+    await shoot(editor, `${name} ${theme}`);
+  }
+}
+
+/** With no mouse, the gift wrapping task in view is reviewed, commented on, fixed, reviewed again and tried in a browser. */
+async function reviewByKeys(editor: Editor) {
+  const { page } = editor;
+  const panel = panelOf(editor);
+  const comment = page.locator('.review-widget');
+  await editor.typeCommand('Codex Threads: Review Changes');
+  await inDiff(editor, 'README.md (Modified)', 'Gift wrapping costs $3.');
+  await editor.row('src/wrapping.js, Added, +3, not viewed').waitFor();
+  await chord(editor, 'l');
+  await inDiff(editor, 'wrapping.js (Added)', 'gifts * 3');
+  await fileRow(editor, 'README.md', 'viewed').waitFor();
+  await editor.typeCommand('Codex Threads: Comment on Line');
+  await comment.locator('.comment-form .monaco-editor.focused').waitFor();
+  await page.keyboard.insertText('Name this price');
+  // VS Code enables the button, and with it the key, a moment after the box has text.
+  await comment.getByRole('button', { name: 'Add Comment', disabled: false }).waitFor();
+  await page.keyboard.press('Control+Enter');
+  await panel.shows('1 review comment not sent yet');
+  await editor.reload();
+  await comment.getByText('Name this price').waitFor();
+  await fileRow(editor, 'README.md', 'viewed').waitFor();
+  await panel.shows('1 review comment not sent yet');
+  await shootBoth(editor, 'review comment');
+  await chord(editor, 'l');
+  await inDiff(editor, 'wrapping.test.js (Added)', 'wrapping(2)');
+  await editor.typeCommand('Codex Threads: Send Review Comments');
+
+  await panel.shows('I only wrote each remark into the code');
+  await editor.row('src/wrapping.js, Added, +1, not viewed').waitFor();
+  await page.locator('.part.sidebar').getByText('2 of 3 files viewed · since my last review').waitFor();
+  await chord(editor, 'l');
+  await inDiff(editor, 'wrapping.js (Since My Last Review)', '// Name this price');
+  await comment.getByText('Sent', { exact: true }).waitFor();
+  await panel.shows('Check passed');
+  expect(await page.locator('.part.panel').isVisible()).toBe(false);
+  await shootBoth(editor, 'review again');
+  await editor.typeCommand('Codex Threads: Resolve Comments…');
+  await editor.quickInput.getByText('Name this price').waitFor();
+  await page.keyboard.press('Enter');
+  await comment.waitFor({ state: 'detached' });
+
+  await editor.typeCommand('Codex Threads: Open App');
+  await editor.dialog.getByText('node app.js').waitFor();
+  await shoot(editor, 'review app asks');
+  await page.keyboard.press('Enter');
+  const app = await vi.waitUntil(() => page.frames().find((frame) => /\/proxy\/\d+\//.test(frame.url())), 60_000);
+  await app.getByRole('row', { name: 'wrapping(19.987) 59.961' }).waitFor();
+  await shootBoth(editor, 'review app');
+  await editor.typeCommand('View: Close Editor');
+  await inDiff(editor, 'wrapping.js (Since My Last Review)', '// Name this price');
+  await panel.shows(/App on :\d+/);
+  await chord(editor, 'l');
+  await editor.row(/^src\/(tax|capped)\.js, .*not viewed$/).waitFor();
 }
 
 test('three tasks are set up, checked, commented on, fixed and landed together, with no terminal', async ({
@@ -32,6 +90,7 @@ test('three tasks are set up, checked, commented on, fixed and landed together, 
     await editor.page.getByRole('tab', { name: prompt }).click();
     await panel.getByRole('heading', { name: prompt }).waitFor();
   };
+  await editor.page.setViewportSize({ width: 1366, height: 768 });
   await editor.openView();
   await newThread(editor);
   await panel.choose('Where it works: This checkout', 'New Worktree');
@@ -65,25 +124,19 @@ test('three tasks are set up, checked, commented on, fixed and landed together, 
   await editor.runCommand('Notifications: Clear All Notifications');
 
   await open(TASKS.wrapping);
-  await panel.button('Review').click();
-  await comment(editor, 'gifts * 3', 'Name this price');
-  await panel.shows('1 review comment not sent yet');
-  await editor.reload();
-  await editor.page.locator('.review-widget').getByText('Name this price').waitFor();
-  await shoot(editor, 'task review');
-  await panel.button('Send Comments').click();
-  await editor.page.locator('.multiDiffEntry .view-line', { hasText: '// Name this price' }).waitFor();
+  await reviewByKeys(editor);
   expect(demo.model.requests.at(-1)?.prompt).toBe(
     'Address this review comment.\n\nsrc/wrapping.js:1\n```\nconst wrapping = (gifts) => gifts * 3;\n```\nName this price',
   );
-  await editor.page.getByRole('tab', { name: /^Review/ }).click({ button: 'middle' });
-  await panel.shows('Check passed');
+  await editor.runCommand('View: Close All Editors');
 
   const row = (title: string) => panel.locator('.row', { has: panel.getByRole('heading', { name: title }) });
   const message = (title: string) => panel.getByLabel(`Commit message of ${title}`);
   await editor.runCommand('Codex Threads: Open Board');
   await panel.button('Land 3').waitFor();
-  await shoot(editor, 'land ready');
+  await row(TASKS.limits).getByText('3 files new to you').waitFor();
+  expect(await row(TASKS.wrapping).innerText()).not.toContain('new to you');
+  await shootBoth(editor, 'land ready');
   await panel.button('Land 3').click();
   await expect.poll(() => message(TASKS.wrapping).inputValue()).toMatch(/^Add the wrapping module/);
   await message(TASKS.wrapping).fill('Wrap gifts');
@@ -99,10 +152,19 @@ test('three tasks are set up, checked, commented on, fixed and landed together, 
   await panel.button(`Send to Codex: ${TASKS.wrapping}`).click();
   await row(TASKS.wrapping).getByText('Check passed').waitFor();
 
-  await open(TASKS.wrapping);
-  await panel.button('Land').click();
+  await editor.typeCommand('Codex Threads: Go to Thread…');
+  await editor.quickInput.getByRole('option', { name: TASKS.wrapping }).waitFor();
+  await editor.page.keyboard.insertText(TASKS.wrapping);
+  await editor.quickInput.locator('.focused', { hasText: TASKS.wrapping }).waitFor();
+  await editor.page.keyboard.press('Enter');
+  await panel.box.waitFor();
+  await editor.typeCommand('Codex Threads: Review Changes');
+  await inDiff(editor, 'README.md', 'A cart takes ten of an item.');
+  await chord(editor, 'l');
+  await editor.page.locator('.part.sidebar .monaco-list:focus .focused', { hasText: 'all files viewed' }).waitFor();
+  await editor.page.keyboard.press('Enter');
   await message(TASKS.wrapping).waitFor();
-  await shoot(editor, 'land in panel');
+  await shootBoth(editor, 'land in panel');
   await editor.page.keyboard.press('Enter');
   await panel.button('Undo Land').waitFor();
   expect(shop.git('log', '-3', '--format=%s')).toBe('Wrap gifts\nAdd the tax module\nAdd the capped module');

@@ -31,7 +31,7 @@ const PATIENCE = Number(process.env.EDITOR_PATIENCE_MS ?? 60_000);
 const workbenchLoaded = (page: Page) => page.locator('.monaco-workbench .part.statusbar').waitFor();
 
 /** Runs a command by its whole palette title, such as "View: Close All Editors". */
-async function runCommand(page: Page, title: string) {
+async function runCommand(page: Page, title: string, byKeys = false) {
   const row = page.locator('.quick-input-list .label-name').getByText(title, { exact: true }).first();
   // An open palette does not show commands that arrive later, and an extension's arrive after the workbench.
   for (const deadline = Date.now() + PATIENCE; Date.now() < deadline; ) {
@@ -44,7 +44,10 @@ async function runCommand(page: Page, title: string) {
       await page.keyboard.press('Escape');
       continue;
     }
-    return row.click();
+    if (!byKeys) return row.click();
+    // The palette sorts by name, so a longer title with the same words can come first.
+    while (!(await row.evaluate((label) => label.closest('.focused') !== null))) await page.keyboard.press('ArrowDown');
+    return page.keyboard.press('Enter');
   }
   throw new Error(`The command palette does not offer "${title}".`);
 }
@@ -63,6 +66,8 @@ function controls(page: Page) {
     openView,
     quickInput,
     runCommand: (title: string) => runCommand(page, title),
+    /** The same with no mouse. */
+    typeCommand: (title: string) => runCommand(page, title, true),
     /** The content of a visible webview. Pass an index when several are on screen. */
     webview: (index = 0) =>
       page.locator('iframe.webview.ready:visible').nth(index).contentFrame().frameLocator('#active-frame'),
