@@ -67,6 +67,7 @@ const builds = [
     external: ['vscode'],
     plugins: [withStarters],
   },
+  { entryPoints: { mcp: './src/mcp/stdio.ts' }, ...NODE },
   {
     stdin: { contents: `({ ${pages.join(', ')} })[document.currentScript.dataset.page]();`, resolveDir: '.' },
     outdir: undefined,

@@ -1,7 +1,7 @@
 // Streams a thread from its last turn until it is at rest.
 import type { Result } from '../commands/table';
 import { ownWords } from '../model/thread/prompt';
-import { type Item, itemText } from '../model/transcript/item';
+import { byAgent, type Item, itemText } from '../model/transcript/item';
 import type { Turn } from '../model/transcript/transcript';
 import type { Threads } from '../threads/threads';
 import { print, printJson, type Span, tell } from './terminal';
@@ -53,7 +53,8 @@ function spansOf(item: Item, hasBegun: boolean): Span[] {
     return [command, { text: output && marked('  ', output), style: 'dim' }];
   }
   if (item.status === 'running') return [];
-  if (item.type === 'user') return [{ text: marked('> ', ownWords(item.text)), style: 'bold' }];
+  if (item.type === 'user')
+    return [{ text: marked(byAgent(item) ? 'agent> ' : '> ', ownWords(item.text)), style: 'bold' }];
   if (item.type === 'edit')
     return item.changes.map(({ kind, path }) => ({ text: `${kind} ${path}${end}\n`, style: 'green' }));
   if (item.type === 'tool') return [{ text: `${item.name}${end}\n`, style: 'cyan' }];
@@ -94,7 +95,7 @@ function printEvent(event: Event): void {
   if (event.type !== 'item') printJson(event);
   else {
     const { id, type, status } = event.item;
-    printJson({ ...event, item: { id, type, status, text: itemText(event.item) } });
+    printJson({ ...event, item: { id, type, status, text: itemText(event.item), byAgent: byAgent(event.item) } });
   }
 }
 

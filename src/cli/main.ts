@@ -1,4 +1,3 @@
-import path from 'node:path';
 import { CommanderError } from 'commander';
 import { messageOf } from '../base/log';
 import { rowOf } from '../commands/table';
@@ -24,7 +23,7 @@ export async function main(folder: string, version: string): Promise<number> {
     if (OF_THE_CALLER.test(name) || (isHook && OF_THE_COMMIT.test(name))) delete env[name];
   // A reader that has gone must not end the process while it has a message to save.
   for (const stream of [stdout, stderr]) stream.on('error', () => {});
-  const host = { version, keeperProgram: path.join(folder, 'keeper.js'), env, warn: tell };
+  const host = { version, programs: folder, env, warn: tell };
   let status: number = EXIT.success;
   try {
     const program = programFor(host, argv[2], (end) => {

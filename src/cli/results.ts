@@ -139,7 +139,8 @@ const OWN: { [Name in CommandName]?: (result: Result<Name>, context: Context) =>
   read({ turns }) {
     for (const { id, status, items } of turns) {
       print({ text: `Turn ${id} (${status})`, style: 'dim' }, '\n');
-      for (const { type, text } of items) print({ text: `${type}: `, style: 'bold' }, text.trimEnd(), '\n');
+      for (const { type, text, byAgent } of items)
+        print({ text: `${type}${byAgent ? ' (by an agent)' : ''}: `, style: 'bold' }, text.trimEnd(), '\n');
       print('\n');
     }
   },

@@ -11,6 +11,7 @@ import {
   NoRepositoryError,
   NoSnapshotError,
   NoThreadError,
+  NotAllowedError,
   NotSentError,
   ProviderMissingError,
 } from '../threads/threads';
@@ -31,6 +32,7 @@ export const ERRORS = {
   cleanUpFailed: { meaning: "The repository's clean-up script failed.", type: CleanUpError },
   noCopy: { meaning: 'What only the worktree has could not be kept for Restore.', type: NoCopyError },
   needsConsent: { meaning: 'Only the user can agree to this.' },
+  notAllowed: { meaning: 'An agent asked for more than it may have.', type: NotAllowedError },
   declined: { meaning: 'The confirmation was declined.' },
   failed: { meaning: 'Anything else. The message names the cause.' },
 } as const;

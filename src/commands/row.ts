@@ -1,5 +1,6 @@
 import type * as z from 'zod/mini';
 import type { Need } from '../model/thread/applies';
+import type { ThreadSettings } from '../model/thread/thread';
 import type { Projects, Threads } from '../threads/threads';
 import type { Asks, Consenter, Plan } from './consent';
 
@@ -18,6 +19,8 @@ export interface Caller<Planned extends Plan = Plan, Outcome = unknown> extends 
   describePath(path: string): string;
   /** The files that it has open with unsaved changes. */
   unsaved(): string[];
+  /** What a thread that this call starts is given, besides the argument. Only an agent has it. */
+  starts?: { startedBy: string; messageId: string; settings?: ThreadSettings };
   /** Ends work that takes long. */
   signal?: AbortSignal;
   /** Told of a thread that the call has made, while the call goes on. */

@@ -10,7 +10,8 @@ import type { Caller } from './row';
 /** What the program that opens a window knows of itself. */
 export interface Host {
   version: string;
-  keeperProgram: string;
+  /** It has `cli.js`, `keeper.js` and `mcp.js`. */
+  programs: string;
   /** A keeper that the window starts gets this. */
   env: NodeJS.ProcessEnv;
   warn(text: string): void;
@@ -40,7 +41,7 @@ async function mainCheckoutOf(folder: string): Promise<string> {
 }
 
 /** Opens the records of the folder's workspace, with the settings that an editor last recorded. That counts as trust. */
-export async function openWindow(folder: string, { version, keeperProgram, env, warn }: Host): Promise<Window> {
+export async function openWindow(folder: string, { version, programs, env, warn }: Host): Promise<Window> {
   const home = homeFrom('', env);
   const storage = storageFor(recordsFolder(env), home);
   const root = await mainCheckoutOf(folder);
@@ -55,7 +56,8 @@ export async function openWindow(folder: string, { version, keeperProgram, env, 
     isGuest: true,
     ripgrep: null,
     clientVersion: version,
-    keeperProgram: () => keeperProgram,
+    keeperProgram: () => path.join(programs, 'keeper.js'),
+    commandLine: path.join(programs, 'cli.js'),
     trusted: () => true,
     startsDaemon: () => false,
     usesDesktopSocket: () => false,

@@ -49,6 +49,7 @@ export function threadsOptions(context: vscode.ExtensionContext, channel: vscode
     trusted: () => vscode.workspace.isTrusted,
     workspace: (vscode.workspace.workspaceFile ?? vscode.workspace.workspaceFolders?.[0]?.uri)?.fsPath ?? '',
     keeperProgram: () => (setting('keepRunning') === false ? null : context.asAbsolutePath('dist/keeper.js')),
+    commandLine: context.asAbsolutePath('dist/cli.js'),
     startsDaemon: () => setting('startDaemon') === true,
     usesDesktopSocket: () => setting('desktopSocket') === true,
     forkSettings,

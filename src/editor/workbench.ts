@@ -38,6 +38,7 @@ import { fanOutHandler } from './forks/fanOutHandler';
 import { forkHandlers } from './forks/forkHandlers';
 import { headlessHandlers } from './forks/headlessHandlers';
 import { accountHandlers, reportBrokenFiles } from './installation/account';
+import { installCommandLineHandler, offerCommandLine } from './installation/commandLine';
 import { installationHandlers } from './installation/installationHandlers';
 import { Readiness } from './installation/readiness';
 import type { LandQuestion } from './pages/landQuestion';
@@ -163,6 +164,7 @@ export class Workbench {
       ...contextHandlers(threads, submission, codeEditor),
       ...configureHandlers(threads, choice, panels),
       ...installationHandlers(threads.installation, readiness, documents),
+      installCommandLineHandler(context),
       ...archiveHandlers(threads, choice, pins),
     ];
     owned.add(new OutboxView(threads));
@@ -199,6 +201,9 @@ export class Workbench {
     for (const { onDidChange } of [panels, comparisons]) owned.add(onDidChange.on(() => attention.noticeScreen()));
     offerLeftovers(threads).catch((error: unknown) =>
       channel.warn(`Unfinished forks were not looked for: ${messageOf(error)}`),
+    );
+    offerCommandLine(context).catch((error: unknown) =>
+      channel.warn(`Terminals will lack codex-threads: ${messageOf(error)}`),
     );
     this.threads = threads;
     this.panels = panels;

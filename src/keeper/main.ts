@@ -1,4 +1,5 @@
 // The keeper: threads/ with no editor, and the parent of the server that its workspace's windows use.
+import path from 'node:path';
 import { messageOf } from '../base/log';
 import { Signal } from '../base/signal';
 import { Lifecycle } from '../threads/lifecycle';
@@ -30,6 +31,7 @@ async function keep(orders: KeeperOrders): Promise<void> {
     env: process.env,
     ripgrep: null,
     keeperProgram: () => null,
+    commandLine: path.join(path.dirname(process.argv[1] ?? ''), 'cli.js'),
     trusted: () => true,
     startsDaemon: () => false,
     usesDesktopSocket: () => false,

@@ -45,6 +45,7 @@ export class Lifecycle {
         this.drafts,
         account,
         sightings,
+        this.parts.agents,
       ])
         store?.watch();
     } catch (error) {
@@ -91,7 +92,12 @@ export class Lifecycle {
     await this.parts.queueRunner.dispose();
     await Promise.all([this.parts.commits.close(), this.parts.closeTasks(), connections.dispose(), runner.dispose()]);
     await Promise.all([lanes.drained(), fixing]);
-    await Promise.all([closeFiles(), this.parts.account.dispose(), this.parts.sightings.dispose()]);
+    await Promise.all([
+      closeFiles(),
+      this.parts.agents.dispose(),
+      this.parts.account.dispose(),
+      this.parts.sightings.dispose(),
+    ]);
     await Promise.all(
       [outbox, runs, keepers, home, this.parts.launches, this.parts.landingQueues].map((part) => part.dispose()),
     );

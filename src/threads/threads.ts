@@ -46,6 +46,7 @@ import { wire } from './wiring';
 export { ExecError, type ExecResult } from '../codex/exec/execRun';
 export { NoRepositoryError } from '../git/git';
 export type { RemainingBranch } from '../git/removal/removal';
+export { type Agent, type Claim, NotAllowedError } from './actions/agency';
 export type { CodexReviewRequest } from './actions/codexReview';
 export type { ForkRequest } from './actions/forks/fork';
 export type { HeadlessRequest } from './actions/forks/headlessRequest';

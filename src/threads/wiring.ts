@@ -38,7 +38,7 @@ export type AllParts = Live &
     recordSettings(): Promise<void>;
   };
 
-/** Builds the parts, with no I/O. The catalog's callbacks, `surroundings`, `landingOf` and `gate` are the only calls into a later folder. */
+/** Builds the parts, with no I/O. The catalog's callbacks, `ofFolder`, `landingOf` and `gate` are the only calls into a later folder. */
 export function wire(options: TaskOptions): AllParts {
   const settings = new RecordedSettings(options);
   // A workspace's check command counts as chosen, so an untrusted one's must not reach a keeper.

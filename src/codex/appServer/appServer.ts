@@ -4,6 +4,7 @@ import * as z from 'zod/mini';
 import type { Log } from '../../base/log';
 import { Signal } from '../../base/signal';
 import type { MessageContent } from '../../model/messages/message';
+import type { Agency } from '../../model/thread/agent';
 import type { Goal } from '../../model/thread/goal';
 import type { NamedLimit } from '../../model/thread/limit';
 import type { Choices } from '../../model/thread/newThread';
@@ -28,8 +29,10 @@ export type ServerEvent = ThreadEvent | { type: 'request'; request: UserRequest;
 
 export type { LoadedThread };
 
-export interface NewThread extends Choices {
+export interface NewThread extends Choices, Agency {
   cwd: string;
+  /** All its settings, in place of the choices and of Codex's config. */
+  settings?: ThreadSettings;
 }
 
 export type CodexReviewTarget =
@@ -104,8 +107,16 @@ export class AppServer {
     this.rpc.write({ method: 'initialized' });
   }
 
-  async startThread({ cwd, model, effort, access, mode }: NewThread, confined?: Confinement): Promise<LoadedThread> {
-    const config = startConfig(effort, confined, await this.surroundings(cwd));
+  async startThread(request: NewThread, confined?: Confinement): Promise<LoadedThread> {
+    const { cwd, model, effort, access, mode, agentTools, settings } = request;
+    const around = await this.surroundings(cwd, { agentTools });
+    if (settings) {
+      // A start that may write would make Codex trust the repository.
+      const later = !settings.permissionProfile && settings.sandbox?.mode !== 'read-only' && settings.sandbox;
+      const thread = await this.load('thread/start', retainSettings({ ...settings, cwd, sandbox: null }, around));
+      return this.inMode(later ? await inSandbox(this, thread, later, this.deadlineMs) : thread, mode);
+    }
+    const config = startConfig(effort, confined, around);
     const sandbox = confined && (await sandboxAfterStart(this.request, cwd, access, confined));
     const thread = await this.load('thread/start', { cwd, model, sandbox: sandbox ? 'read-only' : access, config });
     return this.inMode(sandbox ? await inSandbox(this, thread, sandbox, this.deadlineMs) : thread, mode);
@@ -113,7 +124,7 @@ export class AppServer {
 
   /** Resuming takes the writer lock and runs waiting messages. Returns null when another process holds the thread. */
   async resume(threadId: string, settings: ThreadSettings): Promise<LoadedThread | null> {
-    const retained = retainSettings(settings, await this.surroundings(settings.cwd));
+    const retained = retainSettings(settings, await this.surroundings(settings.cwd, { threadId }));
     const thread = await unlessRefused(this.loadOnceClosed({ threadId, ...retained }), /already has an active writer/);
     return thread && this.inMode(thread, settings.mode);
   }
@@ -129,7 +140,7 @@ export class AppServer {
 
   /** When `cut` has a `path`, the fork takes its history from that file. */
   async fork(threadId: string, cut: ForkCut | { path: string }, settings: ThreadSettings): Promise<LoadedThread> {
-    const retained = retainSettings(settings, await this.surroundings(settings.cwd));
+    const retained = retainSettings(settings, await this.surroundings(settings.cwd, {}));
     const fork = await this.load('thread/fork', { threadId, excludeTurns: true, ...cut, ...retained });
     if (fork.id === threadId)
       throw new Error('Codex answered the fork with the id of its source, so no fork was made.');

@@ -73,8 +73,8 @@ export const FORK = {
       "Forks the thread, at a turn if one is named. A `worktree` gets the files as they were at that turn, which is an error if the turn has no snapshot, or today's with `currentFiles`. If the source's provider has left Codex's config, the error names the `provider` and `model` to pass.",
     input: { ...FORKING.input, messageId: internal(z.string()) },
     plan: (_threads, args) => fullAccessPlan(args.access, 'the fork'),
-    async run({ actions, messages }, { messageId, ...args }, { kind }) {
-      const request = { ...args, byHand: kind === 'user' };
+    async run({ actions, messages }, { messageId, ...args }, { kind, starts }) {
+      const request = { ...args, ...starts, byHand: kind === 'user' };
       if (messageId === undefined) return actions.fork(request);
       // A message that its own thread could not take moves to the fork, and leaves the Outbox once the fork has it.
       const message = messages.shown(args.threadId).find(({ id, state }) => id === messageId && state === 'notSent');

@@ -46,6 +46,14 @@ export const INSTALLATION = {
     effect: 'acts',
     input: {},
   }),
+  installCommandLine: row({
+    title: "Install 'codex-threads' Command in PATH",
+    untrusted: true,
+    summary: "Links [the command line](shell.md) into `~/.local/bin`. VS Code's own terminals have it without this.",
+    effect: 'acts',
+    input: {},
+    output: z.object({ path: z.string() }),
+  }),
   signIn: row({
     title: 'Sign In to Codex',
     summary: "Runs Codex's sign-in in a terminal, or that of an MCP server.",

@@ -2,7 +2,7 @@
 import untildify from 'untildify';
 import * as z from 'zod/mini';
 import { CLIENTS } from '../../model/thread/thread';
-import { itemText } from '../../model/transcript/item';
+import { byAgent, itemText } from '../../model/transcript/item';
 import { threadMarkdown } from '../../model/transcript/markdownExport';
 import { STATUS_PATIENCE_MS, searchOptions } from '../../threads/threads';
 import { flag, Message, STAND, Status, Thread, text, textOrNull, threadId } from '../fields';
@@ -10,7 +10,7 @@ import { row } from '../row';
 
 export const FILTERS = { thisProject: flag, promptsOnly: flag, changedFile: text };
 
-const Item = z.object({ type: z.string(), text: z.string(), status: z.string() });
+const Item = z.object({ type: z.string(), text: z.string(), status: z.string(), byAgent: flag });
 
 export const READING = {
   list: row({
@@ -29,7 +29,12 @@ export const READING = {
       const turns = (await transcripts.read(threadId, lastTurns)).map(({ id, status, items }) => ({
         id,
         status,
-        items: items.map((item) => ({ type: item.type, text: itemText(item), status: item.status })),
+        items: items.map((item) => ({
+          type: item.type,
+          text: itemText(item),
+          status: item.status,
+          ...(byAgent(item) && { byAgent: true }),
+        })),
       }));
       return { turns };
     },

@@ -26,11 +26,13 @@ export const THREAD = {
       base: text,
       currentFiles: flag,
       fix,
+      agentTools: flag,
     },
     editorInput: { draft: text },
     output: z.object({ threadId, taskId: text, cwd: text, notice: text }),
     plan: (_threads, args) => fullAccessPlan(args.access, 'the new thread'),
-    async run({ actions, files }, args, { kind }) {
+    async run({ actions, files }, given, { kind, starts }) {
+      const args = { ...given, ...starts };
       if (!args.worktree && args.base !== undefined)
         throw new Error('"base" is for a new worktree. Pass "worktree": true too.');
       if (!args.worktree && args.fix) throw new Error(FIX_NEEDS_WORKTREE);
@@ -53,7 +55,7 @@ export const THREAD = {
     icon: 'settings-gear',
     inPages: true,
     summary:
-      'Changes what the next turns run with, and returns the new settings. `fix`, from 0 to 10, is how many times a failed check or a conflict goes to a task by itself. A change to full access always asks.',
+      'Changes what the next turns run with, and returns the new settings. `fix`, from 0 to 10, is how many times a failed check or a conflict goes to a task by itself. `agentTools` gives or takes [the tools for agents](agents.md). A change to full access always asks.',
     effect: 'acts',
     asks: 'anyone',
     input: {
@@ -65,6 +67,7 @@ export const THREAD = {
       approvalPolicy: z.optional(z.enum(APPROVAL_POLICIES)),
       cwd: text,
       fix,
+      agentTools: flag,
     },
     editorInput: { ask: internal(z.enum(SETTING_SUBJECTS)) },
     output: z.object({
@@ -79,12 +82,13 @@ export const THREAD = {
       const plan = fullAccessPlan(args.access, caller.describe(args.threadId));
       return plan && (await catalog.settings(args.threadId)).sandbox?.mode !== args.access ? plan : null;
     },
-    async run({ actions, catalog, tasks }, { threadId, fix, ...change }) {
+    async run({ actions, catalog, tasks }, { threadId, fix, agentTools, ...change }) {
       if (fix !== undefined && !tasks.views.of(threadId))
         throw new Error('"fix" is for a task, and this thread has no worktree, so nothing was changed.');
-      // Loading the thread would hold its queue, so it is left alone for `fix`, which is not Codex's setting.
-      const isOnlyFix = fix !== undefined && Object.values(change).every((value) => value === undefined);
-      const settings = await (isOnlyFix ? catalog.settings(threadId) : actions.configure(threadId, change));
+      if (agentTools !== undefined) await actions.chooseAgentTools(threadId, agentTools);
+      // Loading the thread would hold its queue, so it is left alone for the two settings that are not Codex's.
+      const isOnlyOurs = (fix ?? agentTools) !== undefined && Object.values(change).every((each) => each === undefined);
+      const settings = await (isOnlyOurs ? catalog.settings(threadId) : actions.configure(threadId, change));
       if (fix !== undefined) await tasks.chooseFix(threadId, fix);
       return publicSettings(settings);
     },

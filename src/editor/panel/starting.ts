@@ -30,9 +30,15 @@ export interface Started {
 /** The message stays in the draft until the outbox has it, as starting can take long, and fail. */
 export async function start(threads: Threads, view: ThreadView, sent: FirstMessage, page: object): Promise<Started> {
   const { drafts } = threads.messages;
-  const { id, model, effort, mode } = view;
+  const { id, model, effort, mode, agentTools } = view;
   const access = (sent.place?.worktree && view.start?.taskAccess) || view.access;
-  const shown = { model: model ?? undefined, effort: effort ?? undefined, access: access ?? undefined, mode };
+  const shown = {
+    model: model ?? undefined,
+    effort: effort ?? undefined,
+    access: access ?? undefined,
+    mode,
+    agentTools,
+  };
   let rest: string | undefined;
   const takeOut = ({ text, images }: Carried): Carried => {
     if (text !== rest) rest = afterSending(text, sent.text);

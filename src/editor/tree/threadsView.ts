@@ -178,6 +178,7 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
       pinned: this.pinned,
       runningExec: this.runningExec,
       groups: this.threads.catalog.groups(),
+      starters: this.threads.catalog.starters(),
       backups: this.threads.catalog.backups(),
       tasks: this.threads.files.known().map(({ threadId }) => threadId),
       now: Date.now(),

@@ -39,6 +39,7 @@ export interface Choices {
   access?: Access;
   mode?: Mode;
   worktree?: boolean;
+  agentTools?: boolean;
 }
 
 export interface Defaults extends Choices {
@@ -60,5 +61,6 @@ export function remembered(before: Choices, change: Choices, defaults: Defaults)
     access: defaults.taskAccess ? access : unless(access, defaults.access),
     mode: unless(change.mode ?? before.mode, defaults.mode ?? 'default'),
     worktree: unless(change.worktree ?? before.worktree, false),
+    agentTools: unless(change.agentTools ?? before.agentTools, false),
   };
 }

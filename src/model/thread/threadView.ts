@@ -46,6 +46,12 @@ export interface ThreadView {
   /** What Codex has said is wrong with its configuration, or with this thread's. */
   warnings: string[];
   subagents: Omit<ForkMark, 'point'>[];
+  /** It has the tools of `codex-threads mcp`. */
+  agentTools: boolean;
+  /** The threads that it has started with them. */
+  started: Omit<ForkMark, 'point'>[];
+  /** The agent that started it. The id is null for one that is no thread here. */
+  starter: { id: string | null; title: string } | null;
   source: { id: string; title: string; afterTurn: number | null; sharesFiles: boolean } | null;
   forks: ForkMark[];
   /** The forks made at the same turn as this one, or the attempts started with it. It is among them. */
@@ -108,6 +114,9 @@ export const EMPTY_VIEW: ThreadView = {
   limits: [],
   warnings: [],
   subagents: [],
+  agentTools: false,
+  started: [],
+  starter: null,
   source: null,
   forks: [],
   siblings: [],

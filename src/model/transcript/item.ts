@@ -1,3 +1,4 @@
+import { isAgentMessage } from '../messages/agentMessage';
 import type { DropNews } from '../messages/dropNote';
 
 /**
@@ -97,3 +98,7 @@ export function itemText(item: Item): string {
       return item.text;
   }
 }
+
+/** Undefined, which JSON leaves out, for any item but an agent's message. */
+export const byAgent = (item: Item): true | undefined =>
+  (item.type === 'user' && isAgentMessage(item.clientId)) || undefined;

@@ -1,6 +1,7 @@
 import stripAnsi from 'strip-ansi';
 import { baseName } from '../../base/disk/pathKey';
 import { plural } from '../../base/words/plural';
+import { isAgentMessage } from '../messages/agentMessage';
 import { toldWords } from '../messages/dropNote';
 import { addedContext, ownWords } from '../thread/prompt';
 import type { ThreadSummary } from '../thread/thread';
@@ -27,7 +28,7 @@ function itemBlocks(item: Item, steered: boolean): Blocks {
     case 'user': {
       const images = item.images.map((path, index) => (path === null ? `Image ${index + 1}` : baseName(path)));
       return [
-        steered ? '**You** (steered)' : '**You**',
+        `**${isAgentMessage(item.clientId) ? 'An agent' : 'You'}**${steered ? ' (steered)' : ''}`,
         quoted(literal(ownWords(item.text))),
         images.length > 0 && `*Attached, and not exported:* ${escaped(images.join(', '))}`,
         aside(addedContext(item.text) && 'The context that the editor or the app added is left out.'),

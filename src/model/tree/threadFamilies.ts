@@ -16,6 +16,8 @@ export interface TreeInput {
   runningExec?: ReadonlySet<string>;
   /** By thread, the group of attempts that it was started in. */
   groups?: ReadonlyMap<string, string>;
+  /** By thread, the agent that started it. */
+  starters?: ReadonlyMap<string, string>;
   /** The forks that only keep a history from before a rewind. */
   backups?: ReadonlySet<string>;
   /** The threads that have a worktree. */
@@ -79,7 +81,9 @@ export async function rootFamilies(input: TreeInput): Promise<Family[]> {
   const moved = placesOfHeirs(all, input.tasks ?? []);
   await inSlices([...all.values()], pause, (family) => {
     const { thread } = family;
-    const parent = all.get(moved.get(thread.id) ?? thread.parentThreadId ?? thread.forkedFromId ?? '');
+    const parent =
+      all.get(input.starters?.get(thread.id) ?? '') ??
+      all.get(moved.get(thread.id) ?? thread.parentThreadId ?? thread.forkedFromId ?? '');
     if (!parent || apart(thread, parent.thread) || !nest(family, parent)) roots.push(family);
   });
   await pause();

@@ -1,3 +1,4 @@
+import { type AgencyActions, agencyActions } from './agency';
 import { type ArchiveActions, archiveActions } from './archive';
 import { type CodexReviewActions, codexReviewActions } from './codexReview';
 import { type CommitMessages, commitMessages } from './commitMessages';
@@ -14,6 +15,7 @@ import { type TurnActions, turnActions } from './turn';
 
 /** Everything that can be done to a thread, other than to its messages or its files. */
 export type Actions = StartActions &
+  AgencyActions &
   TaskActions &
   TurnActions &
   ConfigureActions &
@@ -27,6 +29,7 @@ export type Actions = StartActions &
 
 type PartsOf<Group extends (parts: never, ...rest: never[]) => unknown> = Parameters<Group>[0];
 type Parts = PartsOf<typeof startActions> &
+  PartsOf<typeof agencyActions> &
   PartsOf<typeof taskActions> &
   PartsOf<typeof turnActions> &
   PartsOf<typeof configureActions> &
@@ -41,15 +44,16 @@ type Parts = PartsOf<typeof startActions> &
 export function createActions(parts: Parts, headless: HeadlessRuns): Actions {
   const [archiving, forking] = [archiveActions(parts), forkActions(parts, headless)];
   const reviewing = codexReviewActions(parts);
+  const control = { ...turnActions(parts, headless), ...handOverActions(parts) };
   return {
+    ...control,
+    ...agencyActions(parts, control),
     ...startActions(parts),
     ...taskActions(parts),
-    ...turnActions(parts, headless),
     ...configureActions(parts),
     ...archiving,
     ...forking,
     ...rewindActions(parts, { ...archiving, ...forking, ...stopper(parts, headless) }),
-    ...handOverActions(parts),
     ...goalActions(parts),
     ...reviewing,
     ...commitMessages(parts, reviewing),

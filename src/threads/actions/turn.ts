@@ -4,6 +4,7 @@ import { isQueued } from '../../model/forks/landing';
 import type { Answer, UserRequest } from '../../model/thread/request';
 import type { FolderGuard } from '../changes/folderGuard';
 import type { Landings } from '../landing/landings';
+import type { Agents } from '../live/agents';
 import type { Outbox } from '../messages/outbox';
 import type { Fixes } from '../tasks/fixing/fixes';
 import type { Jobs } from '../tasks/jobs/jobs';
@@ -13,6 +14,7 @@ import type { HeadlessRuns } from './forks/headless';
 import { type StopParts, stopper } from './stop';
 
 type Parts = StopParts & {
+  agents: Agents;
   registry: Registry;
   fixes: Fixes;
   guard: FolderGuard;
@@ -25,7 +27,10 @@ type Parts = StopParts & {
 
 /** What can be done to a running turn. None of it waits in the thread's lane. */
 export interface TurnActions {
-  /** Ends the turn, its commands, sub-agents, set-up, check, commit and landing, and pauses its goal. It waits to see the turn end. */
+  /**
+   * Ends the turn, its commands, sub-agents, set-up, check, commit and landing, and pauses its goal. It waits to see the
+   * turn end, and then stops the threads that this one has started.
+   */
   stop(threadId: string): Promise<void>;
   /** The threads with a turn or a command that can be stopped from here, or with work that would begin unasked. */
   atWork(): Promise<string[]>;
@@ -72,9 +77,20 @@ export function turnActions(parts: Parts, headless: HeadlessRuns): TurnActions {
     if (connections.loaded.has(threadId)) await stop(threadId);
   }
 
+  /** A landing is the user's own choice, so it goes on. */
+  async function stopStarted(threadId: string): Promise<void> {
+    parts.agents.refresh();
+    const stopOne = async (id: string): Promise<void> => {
+      await Promise.all([stop(id), jobs.cancel(id), stopFixing(id)]).finally(() => stopStarted(id));
+    };
+    await Promise.all(catalog.startedBy(threadId).map(stopOne));
+  }
+
   return {
-    stop: (threadId) =>
-      Promise.all([stop(threadId), jobs.cancel(threadId), stopCommit(threadId), stopFixing(threadId)]).then(() => {}),
+    async stop(threadId) {
+      const own = [stop(threadId), jobs.cancel(threadId), stopCommit(threadId), stopFixing(threadId)];
+      await Promise.all(own).finally(() => stopStarted(threadId));
+    },
 
     async atWork() {
       await servers.discover();
@@ -112,7 +128,9 @@ export function turnActions(parts: Parts, headless: HeadlessRuns): TurnActions {
       sessions.of(threadId).answer(requestId, answer);
       // Codex ends only the turn.
       if ('choice' in answer && answer.choice === 'cancel')
-        stopTheRest(threadId).catch((error: unknown) => parts.warn(messageOf(error)));
+        Promise.all([stopTheRest(threadId), stopStarted(threadId)]).catch((error: unknown) =>
+          parts.warn(messageOf(error)),
+        );
       const forSession = 'choice' in answer && answer.choice === 'acceptForSession';
       if (forSession && catalog.state(threadId).holder !== 'daemon')
         sessions.of(threadId).approved = runs.set(threadId, { hasState: true });

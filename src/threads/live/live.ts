@@ -5,8 +5,9 @@ import type { Log } from '../../base/log';
 import { Desktop } from '../../codex/desktop/desktop';
 import { desktopSocketPaths } from '../../codex/desktop/socket';
 import { CodexRunner } from '../../codex/runner';
-import type { SurroundingsOf } from '../../codex/threadConfig';
+import type { Surroundings } from '../../codex/threadConfig';
 import { RolloutHome } from '../../rollouts/rolloutHome';
+import { type AgentOptions, Agents } from './agents';
 import { Keepers } from './keepers/keepers';
 import { recordLeftovers } from './leftovers';
 import { Retention } from './retention';
@@ -23,7 +24,7 @@ import { Sightings } from './sightings';
 import { TIMINGS, type Timings } from './timings';
 import { Writers } from './writers';
 
-export interface LiveOptions extends Omit<ServerOptions, 'timings'> {
+export interface LiveOptions extends Omit<ServerOptions, 'timings'>, AgentOptions {
   ripgrep: string | null;
   usesDesktopSocket(): boolean;
   timings?: Partial<Timings>;
@@ -31,6 +32,7 @@ export interface LiveOptions extends Omit<ServerOptions, 'timings'> {
 
 /** The ways in which a window reaches Codex. Whatever uses them picks the ones that it needs. */
 export interface Live {
+  agents: Agents;
   runner: CodexRunner;
   home: RolloutHome;
   connections: Connections;
@@ -56,14 +58,18 @@ export interface Live {
   log: Log;
 }
 
-export function createLive(options: LiveOptions, surroundings: SurroundingsOf): Live {
+export function createLive(options: LiveOptions, ofFolder: (cwd: string | null) => Promise<Surroundings>): Live {
   const { storage, ripgrep, log, env, workspace } = options;
   const timings = { ...TIMINGS, ...options.timings };
   const runner = new CodexRunner(options);
   const caches = { cacheFile: path.join(storage, 'summaries.json'), indexFolder: path.join(storage, 'search-index') };
   const home = new RolloutHome({ path: options.home, ...caches, ripgrep, log });
   const all = { ...options, timings };
-  const connections = new Connections(all, surroundings);
+  const agents = new Agents(options);
+  const connections = new Connections(all, async (cwd, whom) => ({
+    ...(await ofFolder(cwd)),
+    tools: agents.toolsOf(whom),
+  }));
   const keepers = new Keepers(storage, options.warn);
   const signIns = new SignIns(runner, connections, all);
   const own = new OwnServers(runner, connections, keepers, signIns, all);
@@ -76,6 +82,7 @@ export function createLive(options: LiveOptions, surroundings: SurroundingsOf): 
   const below = { home, connections, keepers, own, sessions, signIns, runs, timings, lanes: new Lanes() };
   const parts = {
     ...below,
+    agents,
     endings: new Endings(storage, Boolean(options.role)),
     account: new Account(connections, options),
     sightings: new Sightings(sessions, home, options),

@@ -17,6 +17,7 @@ import { type ThreadFacts, type ThreadState, threadState, workStatus } from '../
 import { activityOf } from '../../model/transcript/activity';
 import type { Turn } from '../../model/transcript/transcript';
 import type { RolloutHome } from '../../rollouts/rolloutHome';
+import type { Agents } from '../live/agents';
 import type { Routes } from '../live/routes';
 import type { Runs } from '../live/runs';
 import type { Connections } from '../live/servers/connections';
@@ -39,6 +40,7 @@ export class Catalog {
 
   constructor(
     private readonly live: {
+      agents: Agents;
       connections: Connections;
       home: RolloutHome;
       routes: Routes;
@@ -58,6 +60,7 @@ export class Catalog {
       this.onDidChange.fireSoon(this.withAncestors(ids));
       void this.checkWriters(ids);
     });
+    live.agents.onDidChange.on((ids) => this.onDidChange.fireSoon(ids.filter((id) => this.threads.has(id))));
     for (const { onDidChange } of [writers, sessions, runs])
       onDidChange.on((id) => this.onDidChange.fireSoon(this.withAncestors([id])));
     connections.onDidLearn.on((id) => {
@@ -145,6 +148,16 @@ export class Catalog {
   /** By thread, its group of attempts. Forks that were started together are left out, as their source joins them. */
   groups(): ReadonlyMap<string, string> {
     return new Map([...this.attempts()].filter(([id]) => !this.threads.get(id)?.forkedFromId));
+  }
+
+  /** By thread, the agent that started it. */
+  starters(): ReadonlyMap<string, string> {
+    return this.live.agents.starters();
+  }
+
+  /** The threads that this one, or a sub-agent of its, has started with the tools for agents. */
+  startedBy(threadId: string): string[] {
+    return [...this.starters()].flatMap(([id, starter]) => (this.lineage(starter).includes(threadId) ? id : []));
   }
 
   /** The forks that only keep a history from before a rewind. One that has been used since is a fork like any other. */

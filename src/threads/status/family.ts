@@ -10,6 +10,7 @@ interface Kin {
   title(threadId: string): string;
   state(threadId: string): { status: ThreadStatus };
   forkPoint(threadId: string): Promise<ForkPoint | null>;
+  startedBy(threadId: string): string[];
   groups(): ReadonlyMap<string, string>;
   backups(): { has(threadId: string): boolean };
 }
@@ -55,6 +56,11 @@ export class Family {
       );
   }
 
+  /** The threads that it has handed work to, oldest first. */
+  get started(): ForkMark[] {
+    return this.marksOf(this.catalog.startedBy(this.threadId));
+  }
+
   /** Reads the fork points of those threads that are relatives. One that cannot be read stays unknown. */
   async learn(ids: Iterable<string> = this.catalog.threads.keys()): Promise<void> {
     const { threads } = this.catalog;
@@ -66,8 +72,8 @@ export class Family {
       return this.points.has(id) || (from && (from === this.threadId || from === sourceId));
     });
     for (const id of relatives) this.points.set(id, await this.catalog.forkPoint(id).catch(() => null));
-    const { attempts } = this;
-    if (relatives.length > 0 || changed.some((id) => attempts.includes(id))) this.onDidChange.fire();
+    const others = [...this.attempts, ...this.catalog.startedBy(this.threadId)];
+    if (relatives.length > 0 || changed.some((id) => others.includes(id))) this.onDidChange.fire();
   }
 
   dispose(): void {

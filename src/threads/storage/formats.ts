@@ -187,5 +187,8 @@ export const CHOICES: Format<Choices> = {
     access: z.optional(z.enum(['read-only', 'workspace-write'])),
     mode: z.optional(z.enum(['default', 'plan'])),
     worktree: z.optional(z.boolean()),
+    agentTools: z.optional(z.boolean()),
   }),
+  // Version 2 added `agentTools`.
+  upgrades: [(older) => older],
 };

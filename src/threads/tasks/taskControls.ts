@@ -42,7 +42,7 @@ export interface Tasks extends Tidying {
   /** `typed` becomes the project's command, unless a setting names one. */
   startCheck(threadId: string, typed?: string): Promise<Job>;
   /** Null for a project that has none. */
-  checkCommand(threadId: string): Promise<(TerminalScript & { isSetting: boolean }) | null>;
+  checkCommand(threadId: string): Promise<(TerminalScript & { isSetting: boolean; chosen: boolean }) | null>;
   sendCheck(threadId: string): Promise<Message>;
   /** Overrules the guess that the sandbox caused the check's failure. */
   blameCode(threadId: string): Promise<void>;

@@ -52,6 +52,7 @@ export class UnstartedThread {
       mode = 'default',
       worktree,
       taskAccess,
+      agentTools = false,
     } = this.newThreads.choices(key, this.defaults);
     const start = {
       inRepository: checkout !== null,
@@ -67,7 +68,19 @@ export class UnstartedThread {
         }
       : { id: newThreadId(key) };
     return {
-      view: { ...EMPTY_VIEW, ...place, cwd, model, effort, access, mode, notices, start, limits: account.limits },
+      view: {
+        ...EMPTY_VIEW,
+        ...place,
+        cwd,
+        model,
+        effort,
+        access,
+        mode,
+        agentTools,
+        notices,
+        start,
+        limits: account.limits,
+      },
       turns: [],
     };
   }

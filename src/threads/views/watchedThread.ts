@@ -6,6 +6,7 @@ import { pendingSettings, type ThreadSettings, type TokenUsage } from '../../mod
 import type { ThreadView } from '../../model/thread/threadView';
 import type { Turn } from '../../model/transcript/transcript';
 import type { History } from '../../rollouts/history/history';
+import type { Agents } from '../live/agents';
 import type { Runs } from '../live/runs';
 import type { Account } from '../live/servers/account';
 import type { Servers } from '../live/servers/servers';
@@ -26,6 +27,7 @@ import type { TaskViews } from '../tasks/state/taskViews';
 
 interface Parts {
   account: Account;
+  agents: Agents;
   catalog: Catalog;
   files: Files;
   list: MessageList;
@@ -129,6 +131,8 @@ export class WatchedThread {
       limits: account.limits,
       warnings: this.warnings(inUse),
       subagents: family.subagents,
+      started: family.started,
+      ...this.agency(),
       nextTurn: pendingSettings(inUse, next),
       contextUsed: usage?.contextWindow ? Math.min(1, usage.inContext / usage.contextWindow) : null,
       source: this.source(cwd),
@@ -176,6 +180,12 @@ export class WatchedThread {
     const recorded = this.parts.runs.of(this.id)?.warnings ?? [];
     const all = [...(distrust ? [distrust] : []), ...recorded, ...this.session.warnings, ...(server?.warnings ?? [])];
     return this.parts.account.undismissed(all);
+  }
+
+  private agency(): Pick<ThreadView, 'agentTools' | 'starter'> {
+    const { agentTools = false, startedBy } = this.parts.agents.of(this.id);
+    const { id = null, title = 'an agent' } = this.parts.catalog.threads.get(startedBy ?? '') ?? {};
+    return { agentTools, starter: startedBy ? { id, title } : null };
   }
 
   private source(cwd: string | null): ThreadView['source'] {

@@ -5,9 +5,9 @@ export const PAGE_COMMANDS = ['new', 'newTask', 'configure', 'rename', 'archive'
 
 /** The host adds the `threadId`, and asks for whatever else is missing. */
 export interface PageArguments {
-  new: { cwd?: string; text?: string; images?: string[]; name?: string; model?: string; effort?: string; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; mode?: 'default' | 'plan'; worktree?: boolean; base?: string; currentFiles?: boolean; fix?: number; draft?: string };
+  new: { cwd?: string; text?: string; images?: string[]; name?: string; model?: string; effort?: string; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; mode?: 'default' | 'plan'; worktree?: boolean; base?: string; currentFiles?: boolean; fix?: number; agentTools?: boolean; draft?: string };
   newTask: { cwd?: string };
-  configure: { model?: string; effort?: string; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; mode?: 'default' | 'plan'; approvalPolicy?: 'untrusted' | 'on-request' | 'never'; cwd?: string; fix?: number; ask?: 'model' | 'access' | 'mode' | 'approvalPolicy' | 'cwd' };
+  configure: { model?: string; effort?: string; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; mode?: 'default' | 'plan'; approvalPolicy?: 'untrusted' | 'on-request' | 'never'; cwd?: string; fix?: number; agentTools?: boolean; ask?: 'model' | 'access' | 'mode' | 'approvalPolicy' | 'cwd' };
   rename: { name?: string };
   archive: Record<string, never>;
   unarchive: Record<string, never>;

@@ -46,7 +46,7 @@ const MODE_WORDS: Record<Mode, string> = {
 };
 
 type Subject = (typeof SETTING_SUBJECTS)[number] | 'fix';
-type Change = SettingsChange & { fix?: number };
+type Change = SettingsChange & { fix?: number; agentTools?: boolean };
 
 const LABELS: Record<Subject, string> = {
   model: '$(sparkle) Model and effort',

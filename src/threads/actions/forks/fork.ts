@@ -1,6 +1,7 @@
 import type { ForkCut } from '../../../codex/appServer/appServer';
 import { FIX_NEEDS_WORKTREE } from '../../../model/forks/fixing';
 import { type ForkPlace, RECENT_TURNS, siblingPlace } from '../../../model/forks/forkPlace';
+import type { Agency } from '../../../model/thread/agent';
 import { checkId } from '../../../model/thread/id';
 import { type Access, type Mode, type ThreadSettings, withChange } from '../../../model/thread/thread';
 import { isInventedTurnId, type Turn } from '../../../model/transcript/transcript';
@@ -26,7 +27,7 @@ import type { HeadlessRuns } from './headless';
 
 type Parts = { origins: Origins; recorder: SnapshotRecorder; routes: Routes; transcripts: Transcripts } & LaunchParts;
 
-export interface ForkRequest extends ForkPlace, Opening {
+export interface ForkRequest extends ForkPlace, Opening, Pick<Agency, 'startedBy'> {
   cwd?: string;
   provider?: string;
   model?: string;
@@ -118,6 +119,7 @@ export function forkActions(parts: Parts, headless: HeadlessRuns): ForkActions {
       const thread = await forkAtTurn(home, server, sourceThreadId, cut, chosen).catch(async (error: unknown) => {
         throw (await missingProvider(servers, sourceThreadId, chosen, error)) ?? error;
       });
+      await parts.agents.begin(thread.id, { startedBy: request.startedBy });
       return { server, thread };
     };
     const plan = { sourceThreadId, notices, asking: request.byHand ? 'all' : 'nothing' } as const;

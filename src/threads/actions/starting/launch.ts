@@ -107,7 +107,7 @@ export function launcher(parts: LaunchParts): Launcher {
     const record = async (worktree: Worktree, cwd: string, port: number): Promise<Ready> => {
       const made = await plan.open(opening, cwd);
       const threadId = made.thread.id;
-      const messageId = randomUUID();
+      const messageId = opening.messageId ?? randomUUID();
       if (opening.text !== undefined) await launches.begin({ threadId, messageId, isAttempt });
       const inheritedTokens = sourceThreadId ? ((await home.state(threadId)).usage?.total ?? 0) : 0;
       await records.tasks.update(threadId, () => ({
@@ -143,7 +143,7 @@ export function launcher(parts: LaunchParts): Launcher {
     isAttempt = false,
   ): Promise<Launched<Source>> {
     const { sourceThreadId } = plan;
-    const { server, thread, messageId } = made;
+    const { server, thread, messageId = opening.messageId } = made;
     const waits = jobs.of('setup', thread.id) !== null;
     const worktree = records.tasks.get(thread.id)?.worktree;
     if (plan.origin && worktree && !waits && opening.text !== undefined) {

@@ -4,12 +4,14 @@ import { messageOf } from '../../../base/log';
 import type { AppServer, LoadedThread, NewThread } from '../../../codex/appServer/appServer';
 import { checkText } from '../../../model/messages/message';
 import type { RolloutHome } from '../../../rollouts/rolloutHome';
+import type { Agents } from '../../live/agents';
 import type { Endings } from '../../live/servers/endings';
 import type { Servers } from '../../live/servers/servers';
 import type { Sessions } from '../../live/sessions';
 import type { Sender, Submission } from '../../messages/sender';
 
 export interface StartParts {
+  agents: Agents;
   endings: Endings;
   home: RolloutHome;
   lanes: Lanes;
@@ -40,6 +42,7 @@ export function startActions(parts: StartParts): StartActions {
       return parts.endings.deferDuring(async () => {
         const server = await parts.servers.for(null);
         const thread = await server.startThread({ ...request, cwd });
+        await parts.agents.begin(thread.id, request);
         await begin(parts, server, thread, request);
         return { threadId: thread.id };
       });

@@ -48,7 +48,10 @@ export function taskActions(parts: LaunchParts & { origins: Origins }): TaskActi
         const server = await servers.for(null);
         const own = model?.trim() ? { model: model.trim(), effort } : { effort: effort ?? request.effort };
         const confined = await worktrees.closedTemporaries(cwd, origin.checkout.root);
-        return { server, thread: await server.startThread({ ...request, ...own, cwd }, confined) };
+        const settings = request.settings && (await worktrees.confine(request.settings, cwd, origin.checkout.root));
+        const thread = await server.startThread({ ...request, ...own, cwd, settings }, confined);
+        await parts.agents.begin(thread.id, request);
+        return { server, thread };
       },
     };
   }

@@ -15,7 +15,7 @@ import { RequestCard } from './requestCard';
 import { RewindBanner } from './rewindBanner';
 import { RewindCard } from './rewindCard';
 import { Comments, TaskBar } from './taskBar';
-import { Subagents, Warnings } from './threadNotes';
+import { Warnings, Workers } from './threadNotes';
 
 /** Everything under the transcript: what Codex waits for, what waits for Codex, and the composer. */
 export function Dock({ view }: { view: ThreadView }): VNode {
@@ -32,7 +32,8 @@ export function Dock({ view }: { view: ThreadView }): VNode {
         <Aside />
         <Details view={view} />
         <Warnings warnings={view.warnings} />
-        <Subagents subagents={view.subagents} />
+        <Workers label="Sub-agents" threads={view.subagents} />
+        <Workers label="Handed out" threads={view.started} />
         {view.goal && <GoalBanner goal={view.goal} />}
         {view.task && <TaskBar view={view} task={view.task} />}
         {view.rewind && !rewind && <RewindBanner view={view} rewind={view.rewind} />}

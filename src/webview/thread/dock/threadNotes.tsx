@@ -31,15 +31,16 @@ export function Warnings({ warnings }: Pick<ThreadView, 'warnings'>): VNode | nu
   );
 }
 
-export function Subagents({ subagents }: Pick<ThreadView, 'subagents'>): VNode | null {
-  if (subagents.length === 0) return null;
+/** The threads that work for this one. */
+export function Workers({ label, threads }: { label: string; threads: ThreadView['subagents'] }): VNode | null {
+  if (threads.length === 0) return null;
   return (
     <div class="facts subagents">
       <span class="fact">
         <Icon name="hubot" />
-        Sub-agents:
+        {label}:
       </span>
-      {subagents.map((child) => (
+      {threads.map((child) => (
         <span key={child.id} class="fact">
           <span class="clipped">
             <ThreadLink thread={child} />

@@ -19,7 +19,7 @@ const ID_CHARACTERS = 13;
 
 /** The header's second line. What does not fit is cut, and is whole in the details. */
 export function Facts({ view }: { view: ThreadView }): VNode {
-  const { id, source, worktree } = view;
+  const { id, source, starter, worktree } = view;
   const holder = HOLDERS[view.holder];
   return (
     <div class="facts one-line">
@@ -30,6 +30,15 @@ export function Facts({ view }: { view: ThreadView }): VNode {
           <span class="clipped">
             <span class="unseen-label">Forked from </span>
             <ThreadLink thread={source} />
+          </span>
+        </span>
+      )}
+      {starter && (
+        <span class="fact source" title={`Started by ${starter.title}`}>
+          <Icon name="hubot" />
+          <span class="clipped">
+            <span class="unseen-label">Started by </span>
+            {starter.id ? <ThreadLink thread={{ ...starter, id: starter.id }} /> : starter.title}
           </span>
         </span>
       )}

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { baseName } from '../../../base/disk/pathKey';
 import { isFixMessage } from '../../../model/forks/fixing';
+import { isAgentMessage } from '../../../model/messages/agentMessage';
 import { toldWords } from '../../../model/messages/dropNote';
 import type { DeliveryMark } from '../../../model/messages/message';
 import { addedContext, ownWords } from '../../../model/thread/prompt';
@@ -23,7 +24,7 @@ export function Prompt({ item, turnId, open }: PromptProps): VNode {
   const context = addedContext(item.text);
   return (
     <div class="prompt">
-      <h2 class="unseen-label">You</h2>
+      <h2 class="unseen-label">{isAgentMessage(item.clientId) ? 'An agent' : 'You'}</h2>
       {context && (
         <Fold summary="Editor context" open={open}>
           <Pane>{context}</Pane>
@@ -58,6 +59,7 @@ function Marks({ clientId }: { clientId: string }): VNode | null {
 
 function describe(clientId: string, mark: DeliveryMark | undefined): string {
   const words = [
+    isAgentMessage(clientId) && 'sent by an agent',
     isFixMessage(clientId) && 'sent automatically, by auto-fix',
     mark?.as === 'steer' && 'steered',
     mark?.as === 'queue' && 'delivered from the queue',

@@ -54,7 +54,7 @@ export function Composer({ view }: { view: ThreadView }): VNode {
   const { onEnter, onAltEnter } = enterKeys({ working: view.busy, execRun: view.execRun }, enterWhileBusy);
   const stoppable = view.busy
     ? view.execRun !== 'foreign'
-    : view.backgroundCommands > 0 || view.subagents.some(({ status }) => isBusy(status));
+    : view.backgroundCommands > 0 || [...view.subagents, ...view.started].some(({ status }) => isBusy(status));
 
   useComposerFocus(box);
 

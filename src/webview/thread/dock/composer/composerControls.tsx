@@ -53,12 +53,29 @@ export const OuterControls = memo(({ view, keys }: { view: ThreadView; keys: str
         <Icon name="checklist" />
         {planning ? 'Plan mode' : 'Plan'}
       </button>
+      {!(view.start && view.source) && <AgentTools isOn={view.agentTools} />}
       <span class="hint clipped">{keys}</span>
       <Quota limits={view.limits} />
       {view.contextUsed !== null && <ContextUsed percent={Math.round(view.contextUsed * 100)} />}
     </div>
   );
 });
+
+function AgentTools({ isOn }: { isOn: boolean }): VNode {
+  return (
+    <button
+      type="button"
+      class="fact setting whole toggle"
+      aria-pressed={isOn}
+      aria-label="Agent tools"
+      title={`Turn agent tools ${isOn ? 'off' : 'on'}. With them, Codex can start, instruct and read other threads of this repository.`}
+      onClick={({ detail }) => detail < 2 && run({ name: 'configure', args: { agentTools: !isOn } })}
+    >
+      <Icon name="hubot" />
+      <span class="spare">Agent tools</span>
+    </button>
+  );
+}
 
 function Setting(props: { ask: 'model' | 'access'; icon?: string; title: string; text: string }): VNode {
   const { ask, icon, title, text } = props;
