@@ -40,7 +40,7 @@ const STAGES: Record<string, Stage> = {
 };
 
 /** With no earlier run to go by, Vitest starts the largest files first. These are small, and would hold up the end. */
-const SMALL_BUT_SLOW = /\/(soak|checks|retention|hugeFile|forecast|accessibility)\.test\.ts$/;
+const SMALL_BUT_SLOW = /\/(install|soak|checks|retention|hugeFile|forecast|accessibility)\.test\.ts$/;
 
 // The tests and the product both take the first Git on PATH.
 if (process.env.GIT_UNDER_TEST)

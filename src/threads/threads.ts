@@ -98,7 +98,11 @@ export type {
   WatchedThread,
 };
 
-export interface Messages extends MessageList, MessageActions, Continuation, Pick<Sender, 'submit'> {
+export interface Messages
+  extends MessageList,
+    MessageActions,
+    Continuation,
+    Pick<Sender, 'submit' | 'submitAndConfirm'> {
   drafts: Drafts;
   saveImage: Attachments['saveImage'];
   sendAsData(request: DataRequest): Promise<Message>;
@@ -220,6 +224,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
       ...continuing,
       drafts,
       submit: sender.submit,
+      submitAndConfirm: sender.submitAndConfirm,
       saveImage: (mime, content) => attachments.saveImage(mime, content),
       sendAsData: (request) => sendAsData(attachments, sender, request),
       sweep: () => reconciler.sweep(),

@@ -3,6 +3,7 @@ import os from 'node:os';
 import { parseArgs } from 'node:util';
 import { type Bench, startBench } from './bench';
 import { board } from './board';
+import { commandLine } from './commandLine';
 import { compressedThreads } from './compressedThreads';
 import { forkFiles } from './forkFiles';
 import { hugeThread, longLines } from './hugeThread';
@@ -41,6 +42,7 @@ const groups: Record<string, (bench: Bench) => Promise<void>> = {
   editor: inEditor,
   streaming,
   steer: steerLatency,
+  shell: commandLine,
   keeper: idleKeeper,
   tree: async (bench) => {
     for (const count of [...numbers(values.threads), 50_000])

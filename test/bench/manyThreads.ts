@@ -10,7 +10,7 @@ import { RARE_WORD, SyntheticHome } from './syntheticHome';
 const EVERY_SOURCE = { modelProviders: [], sourceKinds: ['cli', 'vscode', 'exec'] };
 
 /** From the start of the process, which a client that lists through Codex has to wait for too. */
-async function codexList(scratch: ScratchCodex, count: number) {
+export async function codexList(scratch: ScratchCodex, count: number) {
   const start = performance.now();
   const client = await startBareClient(PINNED_CODEX, scratch.env);
   let listed = 0;

@@ -206,7 +206,7 @@ test("no key of ours is taken in the editor's default keymap, or uses Ctrl+Alt",
     ({ command, args }) => !`${command} ${args?.commands}`.includes('codexThreads.'),
   );
   assert(defaults.length > 500);
-  assert.equal(contributes.keybindings.length, 10);
+  assert.equal(contributes.keybindings.length, 11);
   for (const { key } of contributes.keybindings) {
     assert.doesNotMatch(key, /ctrl\+alt/);
     assert.deepEqual(

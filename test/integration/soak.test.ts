@@ -17,6 +17,7 @@ test('a short soak with kills and lost answers loses, doubles and misreports no 
       'reload',
       'away',
       'loseAnswer',
+      'shell',
       'stop',
     ]),
   );

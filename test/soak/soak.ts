@@ -1,14 +1,16 @@
-// Random operations on several threads of the real Codex, from three windows and the CLI, with kills, lost answers,
+// Random operations on several threads of the real Codex, from three windows, our command line and Codex's, with kills, lost answers,
 // reloads and stretches with no window. The oracle is the scripted model's log. A seed fixes the operations, but not how
 // they race.
 
 import { execFile } from 'node:child_process';
+import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import fc from 'fast-check';
 import type { Message } from '../../src/model/messages/message';
 import { HALF_RECORDED } from '../../src/model/messages/settle';
-import { endKeepers, keeperLogs } from '../support/keepers';
+import { commandLine } from '../support/commandLine';
+import { endKeepers, installKeeper, keeperLogs } from '../support/keepers';
 import { CODEX, scratchCodex } from '../support/scratchCodex';
 import { startScriptedModel } from '../support/scriptedModel';
 import { soakLandings } from './landings';
@@ -19,8 +21,8 @@ const THREADS = 4;
 const AT_ONCE = 4;
 /** A task lands beside every so many operations. */
 const LAND_EVERY = 20;
-/** The last has no keeper, and so has a server whose answers can be lost. */
-const WORKSPACES = ['shop', 'blog', ''];
+/** The first is the command line's too. The last has no keeper, and so has a server whose answers can be lost. */
+const workspacesIn = (project: string) => [project, 'blog', ''];
 const WEIGHTS = {
   send: 16,
   steer: 16,
@@ -37,6 +39,7 @@ const WEIGHTS = {
   promote: 3,
   resubmit: 4,
   cliQueue: 1,
+  shell: 5,
   limit: 1,
   loseAnswer: 3,
   killCodex: 1,
@@ -94,7 +97,8 @@ export async function soak(seed: number, count: number) {
   });
 
   const bundle = bundleWindow(scratch);
-  const windows = WORKSPACES.map((workspace, index) => {
+  const shell = commandLine(scratch, installKeeper(path.join(scratch.root, 'extension')), CODEX);
+  const windows = workspacesIn(scratch.project).map((workspace, index) => {
     const listen = ({ saved, warning, log }) => {
       for (const text of saved?.filter(isOurs) ?? []) owed.add(nameOf(text));
       if (warning && !DEATH.test(warning)) violations.push(warning);
@@ -151,6 +155,15 @@ export async function soak(seed: number, count: number) {
           env: { PATH: process.env.PATH, ...scratch.env },
         });
         return void owed.add(text);
+      case 'shell': {
+        // A script whose command was killed repeats it with the same id.
+        const args = [['send', 'steer', 'queue'][pick % 3], threadId, text, '--message-id', text, '--json'];
+        const first = shell.run(args);
+        if (pick % 2) setTimeout(() => first.child.kill('SIGKILL'), pick % 1000);
+        const { status, stdout, stderr } = (await first).status === null ? await shell.run(args) : await first;
+        if (status === 0 || status === 3) owed.add(text);
+        return stdout || Promise.reject(new Error(stderr));
+      }
       case 'limit':
         return void limited.add(threadId);
       case 'loseAnswer':

@@ -29,6 +29,7 @@ export function commandLine(scratch: ScratchCodex, keeper: string, codex: string
   bundled ??= {
     'cli.js': bundle("require('./start')"),
     'programs.js': bundle("exports.cli = () => require('./main')"),
+    'mcp.js': bundle("module.exports = require('../mcp/stdio')"),
   };
   fs.mkdirSync(folder);
   for (const [name, text] of Object.entries(bundled))
@@ -57,6 +58,7 @@ export function commandLine(scratch: ScratchCodex, keeper: string, codex: string
   }
   return {
     env,
+    program,
     start,
     run: (args: string[], options?: Options) => start(program, args, options),
     /** The result of a call that must succeed. */

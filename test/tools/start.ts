@@ -6,6 +6,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { startCodeServer } from '../support/editorServer';
+import { HAND_OUT } from './demo/agentScript';
 import { addDayOfWork, startDemo } from './demo/demo';
 import { addExtras, EXTRAS } from './demo/extras';
 import { FAN_OUT, TRY } from './demo/script';
@@ -23,7 +24,9 @@ Choose + for a new thread, and "New Worktree" under the composer:
   Start "${TASKS.wrapping}", click Review, comment on a line, send the comment, and keep it.
   Start "${TASKS.limits}" before you keep that one, and afterwards choose "Update from main" in its … menu, with your uncommitted changes.
   Start "${TASKS.rounding}" with three attempts, let the checks decide, and choose Run Side by Side to try each in a browser.
+Open a terminal in the editor, and run "codex-threads list" or "codex-threads --help".
 Open "Fix the checkout total", and try these:
+  Turn on Agent tools under the composer, and send "${HAND_OUT}".
   Send "${TRY.slow}", then steer it, queue a follow-up or stop it while it writes.
   Send "${TRY.approval}" and answer the request.
   Send "${TRY.limit}" to see a turn fail.

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { test as base, expect } from 'vitest';
 import * as z from 'zod/mini';
 import { Outbox } from '../../src/threads/messages/outbox';
+import { AGENCY } from '../../src/threads/storage/agentFormat';
 import { Drafts } from '../../src/threads/storage/drafts';
 import { TASK } from '../../src/threads/storage/fileFormats';
 import { CHOICES, DRAFT, KEEPER, LAUNCH, MESSAGE, QUEUE_OPTIONS, RUN } from '../../src/threads/storage/formats';
@@ -111,6 +112,15 @@ test("a draft with images, and a folder's choices for new threads, open whole", 
     const added = format === DRAFT ? { place: null } : {};
     expect(new RecordStore(storage, format, expect.unreachable).get(key)).toEqual({ ...value, ...added });
   }
+});
+
+test.for([
+  ['v1-agents', AGENCY],
+  ['v2-choices', CHOICES],
+] as const)('the sample %s, about the tools for agents, opens whole', ([sample, format], { storage }) => {
+  fs.cpSync(path.join(import.meta.dirname, '../fixtures/storage', sample), storage, { recursive: true });
+  const { key, value } = JSON.parse(filesIn(path.join(storage, format.folder))[0]);
+  expect(new RecordStore(storage, format, expect.unreachable).get(key)).toEqual(value);
 });
 
 test('a message that version 1 paused opens whole, as paused by the user', ({ storage }) => {

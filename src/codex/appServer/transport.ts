@@ -29,6 +29,8 @@ const SLOW_HANDSHAKE_MS = 15_000;
 const PROXY_RETRY_MS = 60_000;
 /** The proxy of Codex 0.177 outlives its daemon, and says nothing, until it next has something to write. */
 const PROXY_PING_MS = 2000;
+/** Now and then it outlives that too. */
+const MOST_UNANSWERED_PINGS = 8;
 const SOCKET = 'app-server-control.sock';
 
 export const daemonFolder = (home: string): string => path.join(home, 'app-server-control');
@@ -89,7 +91,12 @@ export class DaemonConnector {
     const relay = await this.runner.pipe(['app-server', 'proxy']);
     try {
       const socket = await open('ws+unix:///proxy:/', SLOW_HANDSHAKE_MS, { createConnection: () => relay as Socket });
-      const pinging = setInterval(() => socket.ping(), PROXY_PING_MS).unref();
+      let unanswered = 0;
+      socket.on('pong', () => {
+        unanswered = 0;
+      });
+      const ping = (): void => (++unanswered > MOST_UNANSWERED_PINGS ? socket.terminate() : socket.ping());
+      const pinging = setInterval(ping, PROXY_PING_MS).unref();
       return socket.once('close', () => clearInterval(pinging));
     } catch {
       relay.destroy();

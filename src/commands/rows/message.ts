@@ -1,6 +1,7 @@
 // Sending a message.
 import * as z from 'zod/mini';
 import type { Intent } from '../../model/messages/message';
+import { isInEditor } from '../consent';
 import { internal, Message, text, texts, threadId } from '../fields';
 import { type ArgsOf, type Row, row } from '../row';
 
@@ -27,7 +28,8 @@ function sending(intent: Intent, title: string, icon: string, summary: string): 
     input: SENT,
     editorInput: TYPED,
     output: Message,
-    run: ({ messages }, args) => messages.submit(intent, args),
+    run: ({ messages }, args, { kind }) =>
+      (isInEditor(kind) ? messages.submit : messages.submitAndConfirm)(intent, args),
   };
 }
 

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { checkPath } from '../../base/disk/userPath';
 import type { Lanes } from '../../base/lanes';
 import { type Log, messageOf } from '../../base/log';
@@ -45,6 +46,7 @@ export class CannotSteerError extends Error {}
 type Attempt = Stage | string;
 
 const ASKED_AS: Record<Intent, TakenAs> = { send: 'turn', steer: 'steer', queue: 'queue' };
+const POLL_MS = 20;
 const TURN_ENDED = 'The turn had ended';
 const OTHER_TURN = 'Another turn had just started';
 
@@ -87,6 +89,20 @@ export class Sender {
       if (message) await this.dispatch(message, intent, true);
       return list.report(fields);
     });
+  };
+
+  /**
+   * As `submit`, for a caller that hears of the message only once. Another process can be writing it to Codex just then: the
+   * keeper as it leaves the queue, or an earlier call with the same id. This waits for that.
+   */
+  readonly submitAndConfirm = async (intent: Intent, submission: Submission): Promise<Message> => {
+    const { list, timings } = this.parts;
+    let message = await this.submit(intent, submission);
+    for (const end = performance.now() + timings.requestMs; message.state === 'sending' && performance.now() < end; ) {
+      await sleep(POLL_MS);
+      message = list.report({ ...message, threadId: submission.threadId });
+    }
+    return message;
   };
 
   /** Sends a message that this window has claimed: as a steer, as a turn, or else queued. Run it in the thread's lane. */

@@ -5,6 +5,7 @@ import { build } from 'esbuild';
 import { editorEnvironment } from '../../support/editorEnvironment';
 import { PINNED_CODEX, PROJECT_ROOT, scratchCodex } from '../../support/scratchCodex';
 import { startScriptedModel } from '../../support/scriptedModel';
+import { scriptAgents } from './agentScript';
 import { BLOG, createRepository, SHOP } from './projects';
 import { createSampleThreads } from './sampleThreads';
 import { scriptDemo } from './script';
@@ -39,6 +40,7 @@ export async function startDemoModel() {
   const model = await startScriptedModel();
   scriptDemo(model);
   scriptTasks(model);
+  scriptAgents(model);
   return model;
 }
 

@@ -1,0 +1,124 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect } from 'vitest';
+import { keepersIn } from '../support/keepers';
+import { test } from '../support/shellWorld';
+import { taskProject } from '../support/tasks';
+
+const ESCAPES = '\x1b]0;title\x07\x1b[2J\x9b31m';
+
+test('with no editor, a turn outlasts the command, and is steered, queued behind, followed and waited for', async ({
+  model,
+  shell,
+}) => {
+  const finish = model.slow('first');
+  model.on('last', (_request, reply) => reply.say(`Done ${ESCAPES}`));
+  const started = await shell.run(['new', '--name', 'Sales tax', 'first']);
+  const id = started.stdout.trim();
+  await expect.poll(() => model.seen(id)).toEqual(['first']);
+  expect(await shell.json('list')).toMatchObject([{ id, title: 'Sales tax', status: 'running' }]);
+
+  const following = shell.run(['follow', id.slice(0, 8), '--json']);
+  await expect.poll(() => following.seen.stdout).toContain('"type":"turn"');
+  const queue = ['queue', 'sales TAX', '--stdin', '--message-id', 'job-1', '--json'];
+  const input = Buffer.from('\ufefflast\r\n', 'utf16le');
+  const queued = await Promise.all([shell.run(queue, { input }), shell.run(queue, { input })]);
+  expect(queued.map(({ stdout }) => JSON.parse(stdout))).toMatchObject([{ id: 'job-1' }, { id: 'job-1' }]);
+  expect(queued.map(({ status }) => status)).toEqual([0, 0]);
+
+  const waiting = shell.run(['wait', id]);
+  expect(await shell.json('steer', id, 'use', 'August')).toMatchObject({ as: 'steer', text: 'use August' });
+  finish();
+  const ended = await waiting;
+  expect(ended).toMatchObject({ status: 0, stdout: expect.stringContaining('Done') });
+  expect(model.seen(id)).toEqual(['first', 'use August', 'last']);
+  const { stdout, status } = await following;
+  const events = stdout
+    .trimEnd()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  expect([status, events.at(-1)]).toEqual([0, { type: 'end', status: 'idle', answer: `Done ${ESCAPES}` }]);
+  for (const text of [ended.stdout, stdout, (await shell.run(['read', id])).stdout])
+    expect(text.replaceAll('\n', '')).not.toMatch(/\p{Cc}/u);
+
+  const late = await shell.run(['steer', id, 'too late']);
+  expect(late).toMatchObject({ status: 0, stdout: expect.stringMatching(/queued/i) });
+  await expect.poll(() => model.seen(id).at(-1)).toBe('too late');
+});
+
+test('a wrong call names its cause, ends with 2 and sends nothing', async ({ model, shell, win }) => {
+  const [one] = await Promise.all([win.converse(['a'], { name: 'Twin' }), win.converse(['b'], { name: 'Twin' })]);
+  const calls: [string[], RegExp, string?][] = [
+    [['send'], /Name the thread/],
+    [['send', 'Nobody', 'hello'], /No thread has the id or name "Nobody"/],
+    [['send', 'Twin', 'hello'], new RegExp(`2 threads match.*${one}`, 's')],
+    [['send', one, 'hello', '--thred', 'x'], /unknown option '--thred'/],
+    [['send', one, 'hello', '--stdin'], /not both/, 'also'],
+    [['send', one, '--stdin'], /empty/, ' \n'],
+    [['new', '--access', 'danger-full-access', 'hello'], /no terminal to ask in.*--yes/],
+    [['open-in-terminal', one], /needs a screen/],
+  ];
+  for (const [args, stderr, input] of calls)
+    expect(await shell.run([...args, '--json'], { input }), args.join(' ')).toEqual({
+      status: 2,
+      stdout: '',
+      stderr: expect.stringMatching(stderr),
+    });
+  expect(model.requests).toHaveLength(2);
+});
+
+test('wait ends with 4 for an approval, Ctrl+C leaves the turn, and the sandbox is named as the obstacle', async ({
+  world,
+  model,
+  shell,
+  win,
+}) => {
+  world.scratch.configure('approval_policy = "on-request"');
+  model.steps(
+    'tag',
+    (reply) => reply.runEscalated('true', 'Why not'),
+    (reply) => reply.closed,
+  );
+  const id = await win.start('tag');
+  expect(await shell.run(['wait', id])).toMatchObject({ status: 4 });
+  const [request] = await shell.json('requests', id);
+  await shell.json('answer', id, request.id, '--choice', 'accept', '--yes');
+  const following = shell.run(['follow', id]);
+  await expect.poll(() => following.seen.stdout).toContain('$ true');
+  following.child.kill('SIGINT');
+  expect([(await following).status, await win.statusOf(id)]).toEqual([130, 'running']);
+  expect(keepersIn(world.storage)).toHaveLength(1);
+
+  model.steps('inside', (reply) => reply.run(`${shell.program} steer ${id} sneaked`));
+  await win.converse(['inside'], { access: 'workspace-write' });
+  expect(model.requests.at(-1)?.toolOutputs[0]).toContain("inside Codex's sandbox");
+  expect(await win.messagesOf(id)).toEqual([]);
+});
+
+test('a script starts three tasks, steers one, waits and lands them, from a subfolder, and a window sees it all', async ({
+  world,
+  model,
+  shell,
+  win,
+}) => {
+  const shop = taskProject(world, { 'src/keep': '' });
+  shop.git('config', 'user.name', 'Ada');
+  shop.git('config', 'user.email', 'ada@example.com');
+  model.slow('Think');
+  const script = `set -e
+    for name in a b; do codex-threads new --worktree --access workspace-write --name $name "\\$ touch $name"; done
+    codex-threads steer "$(codex-threads new --worktree --access workspace-write --name c Think)" '$ touch c'
+    for name in a b c; do codex-threads wait $name; done
+    codex-threads land a b c --dry-run
+    test "$(git rev-list --count main)" = 1
+    codex-threads land a b c --yes`;
+  const { status, stdout, stderr } = await shell.start('bash', ['-c', script], { cwd: path.join(shop.root, 'src') });
+  expect(status, stderr).toBe(0);
+  expect(stdout).toMatch(/Land 3 tasks on main\?.*Landed “a”.*Landed “b”.*Landed “c”/s);
+  expect([fs.readdirSync(path.join(shop.root, 'src')), shop.git('status', '--short')]).toEqual([
+    ['a', 'b', 'c', 'keep'],
+    '',
+  ]);
+  expect((await win.tasks.list([shop.root])).map(({ state }) => state)).toEqual(['landed', 'landed', 'landed']);
+  expect((await shell.run(['board'])).stdout.match(/Landed/g)).toHaveLength(3);
+});
