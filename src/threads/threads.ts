@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Signal } from '../base/signal';
+import { groupOf } from '../model/board/stand';
 import type { Message } from '../model/messages/message';
 import type { NamedLimit } from '../model/thread/limit';
 import type { News } from '../model/thread/run';
@@ -177,7 +178,11 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
   const actions = createActions({ ...parts, attachments, comments, drafts }, headless);
   const newThreads = new NewThreads(parts, actions, storage);
   const watch = async (id: string): Promise<WatchedThread> =>
-    new WatchedThread({ ...parts, comments }, id, await transcripts.open(id));
+    new WatchedThread(
+      { ...parts, comments, groupOf: (other) => groupOf(stands.facts(other)) },
+      id,
+      await transcripts.open(id),
+    );
   const lifecycle = new Lifecycle(parts, drafts);
   const wake = (): void => lifecycle.wake();
   if (!options.isGuest && lifecycle.hasLeftovers) wake();

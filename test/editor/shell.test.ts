@@ -18,9 +18,9 @@ test("a thread hands out two tasks, and a command in the editor's terminal lands
   await panel.getByRole('button', { name: 'Agent tools', pressed: true }).waitFor();
   await panel.submit(HAND_OUT);
   await panel.shows('I handed out two tasks');
-  await panel.shows('Handed out:');
+  await panel.shows('Gift wrapping(needs you)');
   expect(await editor.row(/^Gift wrapping/).getAttribute('aria-level')).toBe(
-    String(Number(await editor.row(HAND_OUT).getAttribute('aria-level')) + 1),
+    String(Number(await editor.row(/^Hand out loyalty/).getAttribute('aria-level')) + 1),
   );
   await shoot(editor, 'agent hands out');
   await panel.getByRole('link', { name: 'Gift wrapping' }).click();

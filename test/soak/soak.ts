@@ -39,7 +39,6 @@ const WEIGHTS = {
   promote: 3,
   resubmit: 4,
   cliQueue: 1,
-  shell: 5,
   limit: 1,
   loseAnswer: 3,
   killCodex: 1,
@@ -54,18 +53,22 @@ const FAULTS = [{ answer: 'lose' }, { answer: 'die' }, { request: 'lose' }] as c
 /** What a window says of a kill, also of one that comes as the keeper starts. */
 const DEATH = /The next action starts Codex again|The keeper could not be started/;
 const ALONE = ['killWindow', 'reload', 'away'];
+/** One such message in seven is sent from the shell. */
+const INTENTS = ['send', 'steer', 'queue'];
 const NOT_REACHED = ['notSent', 'queued', 'held'];
 
-const Operation = fc.record({
-  name: fc.oneof(
-    ...Object.entries(WEIGHTS).map(([name, weight]) => ({ arbitrary: fc.constant(name), weight: weight * 2 })),
-  ),
-  thread: fc.nat(THREADS - 1),
-  /** One in five comes from the window that did not start the thread. */
-  foreign: fc.nat(4).map((n) => n === 0),
-  pick: fc.nat(9999),
-  pause: fc.nat(120),
-});
+const Operation = fc
+  .record({
+    name: fc.oneof(
+      ...Object.entries(WEIGHTS).map(([name, weight]) => ({ arbitrary: fc.constant(name), weight: weight * 2 })),
+    ),
+    thread: fc.nat(THREADS - 1),
+    /** One in five comes from the window that did not start the thread. */
+    foreign: fc.nat(4).map((n) => n === 0),
+    pick: fc.nat(9999),
+    pause: fc.nat(120),
+  })
+  .map((each) => (INTENTS.includes(each.name) && each.pick % 7 === 0 ? { ...each, name: 'shell' } : each));
 
 /** A message keeps its first word through every edit. */
 const nameOf = (text: string) => text.split(' ')[0];
@@ -157,7 +160,7 @@ export async function soak(seed: number, count: number) {
         return void owed.add(text);
       case 'shell': {
         // A script whose command was killed repeats it with the same id.
-        const args = [['send', 'steer', 'queue'][pick % 3], threadId, text, '--message-id', text, '--json'];
+        const args = [INTENTS[pick % 3], threadId, text, '--message-id', text, '--json'];
         const first = shell.run(args);
         if (pick % 2) setTimeout(() => first.child.kill('SIGKILL'), pick % 1000);
         const { status, stdout, stderr } = (await first).status === null ? await shell.run(args) : await first;

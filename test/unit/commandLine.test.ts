@@ -62,7 +62,7 @@ test('a table fits any terminal with its ids whole, and a pipe gets one line of 
 });
 
 test.for([
-  [['fol'], ['follow']],
+  [['completi'], ['completion']],
   [['steer', '01'], ['01a2']],
   [['new', '--worktr'], ['--worktree']],
   [['new', '--access', 'w'], ['workspace-write']],

@@ -1,6 +1,7 @@
 import { type Log, messageOf } from '../../base/log';
 import { Signal, type Subscription } from '../../base/signal';
 import { readDistrust } from '../../codex/appServer/account';
+import type { Group } from '../../model/board/stand';
 import type { DeliveryMark } from '../../model/messages/message';
 import { pendingSettings, type ThreadSettings, type TokenUsage } from '../../model/thread/thread';
 import type { ThreadView } from '../../model/thread/threadView';
@@ -42,6 +43,7 @@ interface Parts {
   taskViews: TaskViews;
   transcripts: Transcripts;
   comments: Comments;
+  groupOf(threadId: string): Group;
 }
 
 /** A thread as a panel shows it. Watching never resumes it. */
@@ -73,7 +75,7 @@ export class WatchedThread {
       ...[account, history, this.session, this.family, records.turns].map(({ onDidChange }) => onDidChange.on(changed)),
       catalog.onDidChange.on((ids) => ids.some(concerns) && changed()),
       ...[files.forecast, files.rewinds, queue, comments, taskViews].map(({ onDidChange }) =>
-        onDidChange.on((other) => other === id && changed()),
+        onDidChange.on((other) => (other === id || catalog.startedBy(id).includes(other)) && changed()),
       ),
       reconciler.watch(id),
       recorder.watch(id),
@@ -131,7 +133,6 @@ export class WatchedThread {
       limits: account.limits,
       warnings: this.warnings(inUse),
       subagents: family.subagents,
-      started: family.started,
       ...this.agency(),
       nextTurn: pendingSettings(inUse, next),
       contextUsed: usage?.contextWindow ? Math.min(1, usage.inContext / usage.contextWindow) : null,
@@ -182,10 +183,15 @@ export class WatchedThread {
     return this.parts.account.undismissed(all);
   }
 
-  private agency(): Pick<ThreadView, 'agentTools' | 'starter'> {
+  private agency(): Pick<ThreadView, 'agentTools' | 'started' | 'starter'> {
     const { agentTools = false, startedBy } = this.parts.agents.of(this.id);
     const { id = null, title = 'an agent' } = this.parts.catalog.threads.get(startedBy ?? '') ?? {};
-    return { agentTools, starter: startedBy ? { id, title } : null };
+    // A task can need the user, or be at work, with no turn running.
+    const started = this.family.started.map((each) => {
+      const group = this.parts.groupOf(each.id);
+      return { ...each, status: group === 'working' ? 'running' : group === 'needsYou' ? group : each.status };
+    });
+    return { agentTools, started, starter: startedBy ? { id, title } : null };
   }
 
   private source(cwd: string | null): ThreadView['source'] {
