@@ -179,7 +179,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
   const newThreads = new NewThreads(parts, actions, storage);
   const watch = async (id: string): Promise<WatchedThread> =>
     new WatchedThread(
-      { ...parts, comments, groupOf: (other) => groupOf(stands.facts(other)) },
+      { ...parts, comments, groupOf: (other) => groupOf(factsOf(shown, other)) },
       id,
       await transcripts.open(id),
     );

@@ -50,7 +50,7 @@ export function commandLine(bench: Bench) {
       const start = performance.now();
       times.ours.push((await Promise.all([arrival, run('steer', id, 'steer')]))[0] - start);
       await sleep(300);
-      times.node.push(await timed(() => execa(process.execPath, ['-e', '0'])));
+      times.node.push(await timed(() => execa(process.execPath, ['-e', '0'], { env: scratch.env, extendEnv: false })));
     }
     endKeepers(recordsFolder(scratch.env));
     bench.row("`steer`, until the model's request", { ms: median(times.ours) }, ['`node -e 0`', median(times.node), 5]);

@@ -19,7 +19,9 @@ test("a thread hands out two tasks, and a command in the editor's terminal lands
   await panel.submit(HAND_OUT);
   await panel.shows('I handed out two tasks');
   await panel.shows('Gift wrapping(needs you)');
-  expect(await editor.row(/^Gift wrapping/).getAttribute('aria-level')).toBe(
+  await editor.row(/^Hand out loyalty/).waitFor();
+  await editor.row(/^Gift wrapping.*set-up needs/i).waitFor();
+  expect(await editor.row(/^Gift wrapping.*set-up needs/i).getAttribute('aria-level')).toBe(
     String(Number(await editor.row(/^Hand out loyalty/).getAttribute('aria-level')) + 1),
   );
   await shoot(editor, 'agent hands out');

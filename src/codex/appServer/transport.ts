@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import type { Socket } from 'node:net';
 import path from 'node:path';
-import WebSocket from 'ws';
+import type WebSocket from 'ws';
 import { Signal } from '../../base/signal';
 import { MAX_LINE_BYTES } from '../process';
 import type { CodexRunner } from '../runner';
@@ -107,7 +107,9 @@ export class DaemonConnector {
 }
 
 async function open(url: string, deadlineMs: number, options: WebSocket.ClientOptions = {}): Promise<WebSocket> {
-  const socket = new WebSocket(url, {
+  // It brings Node's HTTPS with it, which a command that reaches no server should not wait for.
+  const { default: Client } = await import('ws');
+  const socket = new Client(url, {
     perMessageDeflate: false,
     maxPayload: MAX_LINE_BYTES,
     ...options,

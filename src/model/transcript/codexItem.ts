@@ -2,6 +2,7 @@
 // by the case of its names. The schema here is the app-server's, and the others respell what differs by more.
 
 import * as z from 'zod/mini';
+import { compiled } from '../../base/compiled';
 import { showJson } from '../../base/json';
 import { newsIn } from '../messages/dropNote';
 import type { Item, ItemContent } from './item';
@@ -61,7 +62,7 @@ const CodexItem = z.discriminatedUnion('type', [
   z.object({ type: z.literal('sleep'), durationMs: z.number() }),
   z.object({ type: z.literal(['contextCompaction', 'enteredReviewMode', 'exitedReviewMode']) }),
 ]);
-const compiled = z.compile(CodexItem);
+const fast = compiled(CodexItem);
 
 export const ITEM_KINDS = CodexItem.def.options.flatMap(({ shape }) => shape.type.def.values);
 
@@ -73,7 +74,7 @@ export function itemContent(raw: { type: string; [field: string]: unknown }, res
   const { type, id, status, ...fields } = raw;
   const named: Record<string, unknown> = { type: camelCase(type) };
   for (const name in fields) named[camelCase(name)] = fields[name];
-  const known = compiled.safeParse(Object.assign(named, respelt)).data;
+  const known = fast.safeParse(Object.assign(named, respelt)).data;
   return known ? contentOf(known) : { type: 'unknown', name: type, text: JSON.stringify(fields) };
 }
 

@@ -1,7 +1,8 @@
 import * as z from 'zod/mini';
+import { compiled } from '../../base/compiled';
 import { parseJson } from '../../base/json';
 
-const envelope = z.compile(
+const envelope = compiled(
   z.object({
     timestamp: z.optional(z.string()),
     ordinal: z.optional(z.number()),

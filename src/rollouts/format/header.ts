@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { compiled } from '../../base/compiled';
 import type { Client, ThreadKind } from '../../model/thread/thread';
 import type { Bytes } from '../io/bytes';
 import { records } from './record';
@@ -7,7 +8,7 @@ const text = z.nullish(z.string());
 const spawn = z.object({ thread_spawn: z.object({ parent_thread_id: z.string(), agent_nickname: text }) });
 const guardian = z.object({ other: z.literal('guardian') });
 const source = z.union([z.string(), z.object({ subagent: z.optional(z.unknown()) })]);
-const meta = z.compile(
+const meta = compiled(
   z.object({
     id: z.string(),
     timestamp: text,

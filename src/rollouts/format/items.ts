@@ -2,6 +2,7 @@
 
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod/mini';
+import { compiled } from '../../base/compiled';
 import { withoutNote } from '../../model/messages/dropNote';
 import { endedItem, isImage, itemContent, joinText, type Respelt } from '../../model/transcript/codexItem';
 import type { Item } from '../../model/transcript/item';
@@ -17,7 +18,7 @@ const changes = z.record(
   z.object({ type: z.enum(['add', 'delete', 'update']), content: text, unified_diff: text, move_path: text }),
 );
 
-const event = z.compile(
+const event = compiled(
   z.discriminatedUnion('type', [
     z.object({
       type: z.literal('user_message'),
@@ -41,7 +42,7 @@ const event = z.compile(
   ]),
 );
 
-const ownSpelling = z.compile(
+const ownSpelling = compiled(
   z.discriminatedUnion('type', [
     z.object({ type: z.literal('AgentMessage'), content: parts }),
     z.object({ type: z.literal('Reasoning'), summary_text: texts, raw_content: texts }),

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { compiled } from '../../base/compiled';
 import { modeOf, type Sandbox, type ThreadSettings } from '../../model/thread/thread';
 
 const text = z.nullish(z.string());
@@ -27,7 +28,7 @@ const line = z.union([
   ),
   fields,
 ]);
-const folderLine = z.compile(z.object({ cwd: text, thread_settings: z.optional(z.object({ cwd: text })) }));
+const folderLine = compiled(z.object({ cwd: text, thread_settings: z.optional(z.object({ cwd: text })) }));
 
 const approvalPolicy = z.union([z.string(), z.object({ granular: z.record(z.string(), z.boolean()) })]);
 

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { compiled } from '../../base/compiled';
 import { classifyFailure } from '../../model/thread/failure';
 import { inventTurnId, type Turn } from '../../model/transcript/transcript';
 import { type RecordKind, type RolloutRecord, records } from '../format/record';
@@ -48,7 +49,7 @@ export const HEAD_KINDS: readonly RecordKind[] = [
   'user',
 ];
 
-const marker = z.compile(
+const marker = compiled(
   z.object({
     type: z.string(),
     turn_id: z.nullish(z.string()),

@@ -1,5 +1,6 @@
 // A tool call or its result as the model saw it: one `response_item` line.
 import * as z from 'zod/mini';
+import { compiled } from '../../base/compiled';
 import { parseJson } from '../../base/json';
 import { joinText, tool } from '../../model/transcript/codexItem';
 import type { ItemContent, PlanStep } from '../../model/transcript/item';
@@ -10,7 +11,7 @@ import { storedResult } from './results';
 const text = z.nullish(z.string());
 const argv = z.array(z.string());
 
-const line = z.compile(
+const line = compiled(
   z.object({
     type: z.string(),
     id: text,

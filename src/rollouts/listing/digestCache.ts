@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
+import { compiled } from '../../base/compiled';
 import { replaceFile } from '../../base/disk/replaceFile';
 import { parseJson } from '../../base/json';
 import { type Line, LineSplitter } from '../../base/process/lineSplitter';
@@ -13,7 +14,7 @@ const VERSION = 7;
 /** The file is JSON Lines, so that it can be parsed and written a little at a time. */
 const DIGESTS_PER_LINE = 250;
 
-const batch = z.compile(z.array(digestSchema));
+const batch = compiled(z.array(digestSchema));
 
 function firstLine(home: string): string {
   return JSON.stringify({ version: VERSION, home });

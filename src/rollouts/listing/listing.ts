@@ -161,7 +161,8 @@ export class Listing {
       updatedAt,
       lastTurnStatus,
     };
-    if (isDeepStrictEqual(summary, this.threads.get(id))) return;
+    const before = this.threads.get(id);
+    if (before && isDeepStrictEqual(summary, before)) return;
     this.threads.set(id, summary);
     this.changed.add(id);
   }

@@ -176,6 +176,7 @@ export class SnapshotRecorder {
   /** Nobody sees the end of a turn that died with its server, so the files are taken as they are when that is noticed. */
   private noticeCrash(threadId: string): void {
     const { catalog, log, records, takesSnapshots } = this.parts;
+    if (catalog.isPlainlyIdle(threadId)) return;
     const hasCrashed = (): boolean => {
       const { cutOff, holder } = catalog.state(threadId);
       return cutOff && holder === 'nobody';

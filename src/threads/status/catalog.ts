@@ -99,9 +99,10 @@ export class Catalog {
 
   async list(): Promise<Thread[]> {
     await this.refresh();
+    const withChildren = new Set(this.withAncestors([...this.live.connections.loaded.keys()]));
     return [...this.threads.values()].sort(byRecency).map((thread) => {
       const { id, title, name, cwd, kind, archived, forkedFromId, parentThreadId, updatedAt } = thread;
-      const status = workStatus(this.state(id));
+      const status = this.isPlainlyIdle(id) && !withChildren.has(id) ? 'idle' : workStatus(this.state(id));
       return { id, title, name, cwd, kind, archived, forkedFromId, parentThreadId, status, updatedAt };
     });
   }
@@ -210,6 +211,15 @@ export class Catalog {
       queue: this.queueOf(threadId),
     };
     return threadState(Object.assign(facts, known), Date.now());
+  }
+
+  /** Its file has a last turn that completed, and no server has told us more. That is most threads, and quicker than `state`. */
+  isPlainlyIdle(threadId: string): boolean {
+    return (
+      this.threads.get(threadId)?.lastTurnStatus === 'completed' &&
+      !this.live.sessions.live(threadId) &&
+      !this.live.sessions.ephemeral.has(threadId)
+    );
   }
 
   /** Whether `state` is still a guess, as the server that may have the thread or its sub-agents has yet to be asked. */

@@ -73,7 +73,7 @@ export class Stands {
   /** Every thread, once the servers have said what theirs are doing. */
   async list(patienceMs: number): Promise<Thread[]> {
     const { catalog, connections, servers } = this.parts;
-    void servers.discover();
+    await Promise.race([servers.discover(), sleep(POLL_MS)]);
     await until(() => connections.areFound && connections.unheard.size === 0, patienceMs);
     return catalog.list();
   }
