@@ -85,7 +85,7 @@ export class SnapshotRecorder {
     });
     parts.catalog.onDidChange.on((ids) => {
       for (const id of new Set(this.watched)) if (ids.includes(id)) this.look(id);
-      for (const id of ids) this.noticeCrash(id);
+      for (const id of ids) if (!parts.catalog.isPlainlyIdle(id)) this.noticeCrash(id);
     });
   }
 
@@ -176,7 +176,6 @@ export class SnapshotRecorder {
   /** Nobody sees the end of a turn that died with its server, so the files are taken as they are when that is noticed. */
   private noticeCrash(threadId: string): void {
     const { catalog, log, records, takesSnapshots } = this.parts;
-    if (catalog.isPlainlyIdle(threadId)) return;
     const hasCrashed = (): boolean => {
       const { cutOff, holder } = catalog.state(threadId);
       return cutOff && holder === 'nobody';
