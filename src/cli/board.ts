@@ -28,6 +28,7 @@ function detailOf(row: BoardRow): string {
 
 export async function showBoard({ threads, caller }: Window, everywhere: boolean, json: boolean): Promise<void> {
   const { projects } = caller;
+  threads.watchRecords();
   const inWorkspace = (cwd: string | null): boolean => everywhere || projects.of(cwd).inWorkspace;
   // Only the editor knows which failures have been read, so here all of the day's need the user.
   const unread = (await threads.stands.list(STATUS_PATIENCE_MS)).flatMap(({ id, status, cwd, updatedAt }) =>

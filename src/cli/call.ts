@@ -51,8 +51,9 @@ export async function callRow(
   const folder = input.cwd && isRequired(input.cwd) ? String(typed.cwd) : '.';
   if (!(await exists(folder, 'folder'))) throw wrongCall(`The folder ${folder} does not exist.`);
   const acts = effect !== 'reads' && !dryRun;
+  const onlyWaits = !acts || WAITING.includes(name);
 
-  return visit(host, { name, folder, acts, onlyWaits: !acts || WAITING.includes(name) }, async (window, signal) => {
+  return visit(host, { name, folder, acts, onlyWaits }, async (window, signal, isConfined) => {
     const { threads } = window;
     let fields: Fields = {};
     const begin = (): (() => void) => showProgress(() => progressWords(threads, fields));
@@ -69,6 +70,7 @@ export async function callRow(
     try {
       if (!DIRECT.includes(name)) {
         if (acts) threads.wake();
+        else if (!isConfined) threads.watchRecords();
         await threads.stands.list(STATUS_PATIENCE_MS);
       }
       fields = await withIds(threads, typed);

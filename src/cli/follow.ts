@@ -1,4 +1,5 @@
 // Streams a thread from its last turn until it is at rest.
+import { sep } from 'node:path';
 import type { Result } from '../commands/table';
 import { ownWords } from '../model/thread/prompt';
 import { byAgent, type Item, itemText } from '../model/transcript/item';
@@ -44,7 +45,9 @@ function differ(): (turns: Turn[]) => Event[] {
 
 const marked = (mark: string, text: string): string => `${mark}${text.trim().replaceAll('\n', `\n${mark}`)}\n`;
 
-function spansOf(item: Item, hasBegun: boolean): Span[] {
+const within = (cwd: string, file: string): string => (cwd && file.startsWith(cwd + sep) ? file.slice(cwd.length + 1) : file);
+
+function spansOf(item: Item, hasBegun: boolean, cwd: string): Span[] {
   const end = item.status === 'running' || item.status === 'completed' ? '' : ` (${item.status})`;
   if (item.type === 'command') {
     const lines = item.status === 'running' ? '' : item.output.trimEnd().split('\n').slice(-OUTPUT_LINES).join('\n');
@@ -56,13 +59,13 @@ function spansOf(item: Item, hasBegun: boolean): Span[] {
   if (item.type === 'user')
     return [{ text: marked(byAgent(item) ? 'agent> ' : '> ', ownWords(item.text)), style: 'bold' }];
   if (item.type === 'edit')
-    return item.changes.map(({ kind, path }) => ({ text: `${kind} ${path}${end}\n`, style: 'green' }));
+    return item.changes.map(({ kind, path }) => ({ text: `${kind} ${within(cwd, path)}${end}\n`, style: 'green' }));
   if (item.type === 'tool') return [{ text: `${item.name}${end}\n`, style: 'cyan' }];
   const text = item.type === 'compaction' ? 'The history was compacted.' : itemText(item);
   return text.trim() ? [{ text: marked('', text), style: item.type === 'plan' ? undefined : 'dim' }] : [];
 }
 
-function narrator(): (event: Event) => void {
+function narrator(cwd: string): (event: Event) => void {
   const shown = new Map<string, string>();
   let isMidLine = false;
   let open = '';
@@ -83,7 +86,7 @@ function narrator(): (event: Event) => void {
       const before = shown.get(key);
       shown.set(key, (before ?? '') + (event.type === 'text' ? event.text : ''));
       if (event.type === 'text') say(key, event.text);
-      else if (event.item.type !== 'agent') say(key, ...spansOf(event.item, key === open));
+      else if (event.item.type !== 'agent') say(key, ...spansOf(event.item, key === open, cwd));
       // An answer that was joined late lacks its start, so it is given again whole.
       else if (!event.item.text.startsWith(before ?? '')) say('', event.item.text);
       else say(key, event.item.text.slice(before?.length));
@@ -105,17 +108,21 @@ export async function follow(
   json: boolean,
   signal: AbortSignal,
 ): Promise<Result<'wait'>> {
-  const [emit, eventsIn] = [json ? printEvent : narrator(), differ()];
+  const [emit, eventsIn] = [json ? printEvent : narrator(threads.catalog.threads.get(id)?.cwd ?? ''), differ()];
   threads.wake();
   const watched = await threads.views.watch(id);
   let showing = Promise.resolve();
   let isDue = false;
+  let isAtRest = false;
   function show(): void {
     if (isDue) return;
     isDue = true;
     showing = showing.then(async () => {
       isDue = false;
-      for (const event of eventsIn((await watched.snapshot()).turns)) emit(event);
+      const { turns } = await watched.snapshot();
+      // A turn that has just begun looks unfinished until its server has been heard.
+      if (!isAtRest && turns.at(-1)?.status === 'unfinished') return;
+      for (const event of eventsIn(turns)) emit(event);
     });
     // The failure is thrown where this is awaited, at the end.
     showing.catch(() => {});
@@ -125,6 +132,7 @@ export async function follow(
     show();
     const rest = await threads.wait(id, { signal });
     await watched.history.catchUp();
+    isAtRest = true;
     show();
     await showing;
     emit({ type: 'end', ...rest });

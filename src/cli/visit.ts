@@ -18,7 +18,7 @@ export interface Visit {
 export async function visit(
   host: Host,
   { name, folder = '.', acts, onlyWaits }: Visit,
-  work: (window: Window, signal: AbortSignal) => Promise<number>,
+  work: (window: Window, signal: AbortSignal, isConfined: boolean) => Promise<number>,
 ): Promise<number> {
   const isConfined = await isInSandbox(host.env);
   if (isConfined) {
@@ -47,7 +47,7 @@ export async function visit(
   const wasCut = new Promise<number>((resolve) => signal.addEventListener('abort', () => resolve(cutBy)));
   const window = await openWindow(folder, host);
   try {
-    const working = work(window, signal);
+    const working = work(window, signal, isConfined);
     return await (onlyWaits ? Promise.race([working, wasCut]) : working);
   } catch (error) {
     if (cutBy && (onlyWaits || (error instanceof Error && error.name === 'AbortError'))) return cutBy;

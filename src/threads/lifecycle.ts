@@ -30,27 +30,22 @@ export class Lifecycle {
     return outbox.threadIds().length > 0 || isOpen || keepers.local().some((keeper) => keeper.workspace === workspace);
   }
 
-  /** Starts following the files, the servers and the outbox. It is safe to repeat. */
-  wake(): void {
-    const { checks, home, isKeeper, jobRunner, jobs, outbox, reconciler, records, servers, timings, warn, writers } =
-      this.parts;
-    const { account, sightings } = this.parts;
-    if (this.polling) return;
+  /** Follows our own records, without which no set-up, check or landing is known. It is safe to repeat. */
+  watchRecords(): void {
+    const { account, agents, jobs, landingQueues, records, sightings, warn } = this.parts;
+    const stores = [records.tasks, records.operations, jobs, landingQueues, this.drafts, account, sightings, agents];
     try {
-      for (const store of [
-        records.tasks,
-        records.operations,
-        jobs,
-        this.parts.landingQueues,
-        this.drafts,
-        account,
-        sightings,
-        this.parts.agents,
-      ])
-        store?.watch();
+      for (const store of stores) store?.watch();
     } catch (error) {
       warn(`The records of worktrees and drafts cannot be opened: ${messageOf(error)}`);
     }
+  }
+
+  /** Starts following the files, the servers and the outbox. It is safe to repeat. */
+  wake(): void {
+    const { account, checks, home, isKeeper, jobRunner, outbox, reconciler, servers, timings, writers } = this.parts;
+    if (this.polling) return;
+    this.watchRecords();
     this.polling = setInterval(() => {
       void Promise.all([writers.check(), servers.discover()]);
       if (!isKeeper) this.parts.launches.clearUp();

@@ -158,6 +158,8 @@ export interface Threads {
   recordSettings(): Promise<void>;
   /** Starts following the files, the daemon and the outbox. It is safe to repeat. */
   wake(): void;
+  /** As much of `wake` as a caller that only looks needs. */
+  watchRecords(): void;
   /** For a window whose process is about to exit. Call it before `dispose`. */
   handOver(hasActed: boolean): Promise<void>;
   dispose(): Promise<void>;
@@ -208,6 +210,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
     transcripts,
     queues: queue,
     wake,
+    watchRecords: () => lifecycle.watchRecords(),
     files,
     tasks: taskControls({ ...parts, factsOf: (threadId) => stands.facts(threadId) }, comments),
     stands,

@@ -131,7 +131,9 @@ export class Catalog {
     const all = [...this.threads.values()].sort(byRecency);
     const tests: ((thread: ThreadSummary) => boolean)[] = [
       ({ id }) => id === wanted,
-      ({ name, title }) => nameKey(name ?? title) === wanted,
+      // A fork inherits its source's name, but is listed under a title of its own.
+      ({ title }) => nameKey(title) === wanted,
+      ({ name }) => name !== null && nameKey(name) === wanted,
       ({ id }) => wanted.length >= 8 && id.startsWith(wanted),
     ];
     return tests.map((test) => all.filter(test)).find((found) => found.length > 0) ?? [];
