@@ -45,7 +45,8 @@ function differ(): (turns: Turn[]) => Event[] {
 
 const marked = (mark: string, text: string): string => `${mark}${text.trim().replaceAll('\n', `\n${mark}`)}\n`;
 
-const within = (cwd: string, file: string): string => (cwd && file.startsWith(cwd + sep) ? file.slice(cwd.length + 1) : file);
+const within = (cwd: string, file: string): string =>
+  cwd && file.startsWith(cwd + sep) ? file.slice(cwd.length + 1) : file;
 
 function spansOf(item: Item, hasBegun: boolean, cwd: string): Span[] {
   const end = item.status === 'running' || item.status === 'completed' ? '' : ` (${item.status})`;

@@ -1,5 +1,5 @@
 // The words of --help that the table does not have.
-import { type CommandName, rowOf } from '../commands/table';
+import { COMMAND_NAMES, type CommandName, rowOf } from '../commands/table';
 import { placesOf } from './argument';
 import { flagOf, inFlags, isRequired, kebab, publicFields } from './flags';
 
@@ -39,6 +39,25 @@ export const FIELDS: Record<string, string> = {
   messageId: "the message's id",
   message: 'the commit message',
   timeoutSeconds: 'give up waiting after this long',
+  mode: 'plan has Codex propose a plan and change nothing',
+  agentTools: 'let the thread start and message other threads, or not for --no-agent-tools',
+  approvalPolicy: 'when Codex asks you',
+  provider: "the model's provider in Codex's config",
+  threadIds: 'a thread, in place of the arguments',
+  taskIds: 'a task, in place of a thread',
+  turnId: 'the turn, by the id that read shows',
+  afterTurnId: 'fork after this turn, by the id that read shows',
+  beforeTurnId: 'fork before this turn',
+  lastTurns: 'only so many of the newest turns',
+  requestId: 'the id that requests shows',
+  commentId: 'the id that list-comments shows',
+  commentIds: 'an id that list-comments shows',
+  path: "the file, from the repository's root",
+  paths: "a file, from the repository's root",
+  line: 'the first line',
+  endLine: 'the last line',
+  thisProject: 'only in this repository',
+  promptsOnly: 'only in what was sent to Codex',
   variants: 'such as {"text": "Use a table", "name": "Table"}',
 };
 
@@ -47,6 +66,14 @@ const SUMMARIES: Partial<Record<CommandName, string>> = {
   new: 'Starts a thread in this folder, and prints its id. With `worktree` it is a task.',
   reviewChanges: 'Lists the files that the thread has changed. With `sinceReview`, only those that are new to you.',
   steer: 'Adds the message to the running turn, or else queues it and says so.',
+  stop: 'Stops the turn and its sub-agents. It pauses a goal, and cancels a set-up, a check or a landing.',
+  wait: "Waits until the thread is at rest or needs you, and prints its last answer. That includes its queue, and a task's set-up, check, fixes and landing.",
+  land: 'Commits the tasks, checks them together, and moves their target branch. The work goes on if you stop waiting, and a second call joins it. `force` is as for commit.',
+  tidy: 'Removes the worktree, and archives the thread. Work that exists nowhere else takes `force`.',
+  tidyLanded: 'Removes the worktree of each task that has landed, and archives its thread.',
+  archiveOtherForks: 'Archives the other forks, or those in `threadIds`, and removes their worktrees.',
+  forkIntoWorktree: 'Forks the thread into a worktree of its own.',
+  updateAll: 'Updates each task that is behind its target and has not landed.',
   editAndFork: "Forks from before a turn, and returns that turn's prompt.",
 };
 const OF_THE_EDITOR = /by hand|input box|opens the page|shows the card/i;
@@ -70,7 +97,10 @@ export function summaryOf(name: CommandName): string {
   const kept = sentences.filter(
     (sentence, at) => at === 0 || !(OF_THE_EDITOR.test(sentence) || sentence.includes('](')),
   );
-  return inFlags(kept.join(' '), input).replaceAll('`', '');
+  return inFlags(kept.join(' '), input)
+    .replace(/`(\w+)`/g, (_all, word: string) => (COMMAND_NAMES.some((each) => each === word) ? kebab(word) : word))
+    .replace(/\b(resolves|rejects)\b/g, (word) => (word === 'resolves' ? 'returns' : 'fails'))
+    .replaceAll('`', '');
 }
 
 export function examplesOf(name: CommandName): string {

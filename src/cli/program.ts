@@ -90,7 +90,10 @@ function addOwn(program: Command, host: Host, end: End): void {
       let ids: string[] = [];
       const threadIds = (): Promise<string[]> =>
         visit(host, { name: 'list', ...WATCHES }, async ({ threads }) => {
-          ids = (await threads.catalog.list()).flatMap(({ id, archived }) => (archived ? [] : id));
+          const open = (await threads.catalog.list()).filter(({ archived }) => !archived);
+          // A name is offered only if no shell would need it quoted.
+          const names = open.flatMap(({ name, title }) => (name === title && /^\w[\w.-]*$/.test(title) ? title : []));
+          ids = [...new Set(names), ...open.map(({ id }) => id)];
           return EXIT.success;
         }).then(() => ids.filter((id) => id.startsWith(words.at(-1) ?? '')).slice(0, COMPLETED_THREADS));
       for (const candidate of await candidates(program, words, threadIds)) print(candidate, '\n');

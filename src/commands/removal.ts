@@ -47,7 +47,9 @@ export async function planRemoval(
   const each: TidyPlan[] = [];
   for (const id of ids) each.push(await tidy.plan(id, caller.unsaved()));
   const warnings = each.flatMap((plan) => warningsOf(plan, caller));
-  const detail = each.some((plan) => plan.hasWorktree) ? [...warnings, WHAT_GOES].join('\n\n') : '';
+  const needsForce = caller.kind === 'shell' && each.some(({ unkept }) => unkept);
+  const terms = needsForce ? ['A worktree with such work is removed only with --force.', WHAT_GOES] : [WHAT_GOES];
+  const detail = each.some((plan) => plan.hasWorktree) ? [...warnings, ...terms].join('\n\n') : '';
   return { ...words, detail, each, isSafe: warnings.length === 0 };
 }
 

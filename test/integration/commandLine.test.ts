@@ -3,7 +3,7 @@ import path from 'node:path';
 import { expect } from 'vitest';
 import { keepersIn } from '../support/keepers';
 import { test } from '../support/shellWorld';
-import { taskProject } from '../support/tasks';
+import { environment, taskProject } from '../support/tasks';
 
 const ESCAPES = '\x1b]0;title\x07\x1b[2J\x9b31m';
 
@@ -82,6 +82,12 @@ test('wait ends with 4 for an approval, Ctrl+C leaves the turn, and the sandbox 
   const id = await win.start('tag');
   expect(await shell.run(['wait', id])).toMatchObject({ status: 4 });
   const [request] = await shell.json('requests', id);
+  const answer = ['answer', id, request.id, '--choice'];
+  expect((await shell.run([...answer, 'accept', '--dry-run'])).stdout).toMatch(/with: Allow\?\s+\$ true\n.*Why not/s);
+  expect(await shell.run([...answer, 'acept', '--yes'])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('accept,'),
+  });
   await shell.json('answer', id, request.id, '--choice', 'accept', '--yes');
   const following = shell.run(['follow', id]);
   await expect.poll(() => following.seen.stdout).toContain('$ true');
@@ -121,4 +127,26 @@ test('a script starts three tasks, steers one, waits and lands them, from a subf
   ]);
   expect((await win.tasks.list([shop.root])).map(({ state }) => state)).toEqual(['landed', 'landed', 'landed']);
   expect((await shell.run(['board'])).stdout.match(/Landed/g)).toHaveLength(3);
+});
+
+test('a call that only looks knows of a set-up that waits and a check that failed', async ({ world, shell }) => {
+  taskProject(world, environment({ setup: 'echo ready', test: 'false' }));
+  const started = await shell.run(['new', '--worktree', '--access', 'workspace-write', '--name', 'Tax', '$ touch tax']);
+  expect(started.stderr).toMatch(/codex-threads set-up \S+ --choice run/);
+  expect(await shell.json('board')).toMatchObject([{ group: 'needsYou', stand: 'setupHeld' }]);
+  const agree = ['set-up', 'Tax', '--choice', 'run'];
+  expect((await shell.json(...agree, '--dry-run')).detail).toMatch(/# Set-up\necho ready\n\n# Check.*\nfalse/);
+
+  await shell.json(...agree, '--yes');
+  const followed = await shell.run(['follow', 'Tax']);
+  expect([followed.status, followed.stdout.match(/\(turn \w+\)/g)]).toEqual([1, ['(turn completed)']]);
+  expect(await shell.json('status', 'Tax')).toMatchObject({ stand: 'checkFailed' });
+  expect(await shell.json('tasks')).toMatchObject([{ state: 'needsYou' }]);
+  expect((await shell.run(['complete', '--', 'wait', 'T'])).stdout).toBe('Tax\n');
+
+  const fork = await shell.json('fork', 'Tax', 'Try a table');
+  await shell.run(['wait', fork.threadId]);
+  const { title } = (await shell.json('list')).find(({ id }) => id === fork.threadId);
+  expect([title, (await shell.json('read', 'Tax')).turns.length]).toEqual(['Try a table', 1]);
+  expect((await shell.json('read', title)).turns).toHaveLength(2);
 });

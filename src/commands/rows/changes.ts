@@ -79,6 +79,11 @@ export const CHANGES = {
     effect: 'destroys',
     input: { threadId },
     output: Changed,
+    plan: (_threads, { threadId }, { describe }) => ({
+      question: `Undo the last Keep of ${describe(threadId)}?`,
+      detail: 'What it brought is taken out of your checkout. Your later edits stay.',
+      button: 'Undo Keep',
+    }),
     run: ({ files }, args, caller) => files.undo(args.threadId, caller.unsaved()),
     result: changedBy,
   }),

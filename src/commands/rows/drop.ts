@@ -22,6 +22,17 @@ export const DROP = {
       from: internal(z.string().check(z.regex(/^[0-9a-f]{40}$/))),
     },
     output: Files,
+    plan(_threads, { threadId, paths, line, endLine = line }, { describe }) {
+      const part =
+        line === undefined
+          ? 'Every change'
+          : `The change at ${endLine === line ? `line ${line}` : `lines ${line} to ${endLine}`}`;
+      return {
+        question: `Drop changes from ${describe(threadId)}?`,
+        detail: `${part} in ${paths.join(', ')} is taken out. Undo Drop brings it back.`,
+        button: 'Drop',
+      };
+    },
     run: ({ tasks }, { threadId, ...request }, caller) => tasks.drops.drop(threadId, request, caller.unsaved()),
     result: ({ files }) => ({ files }),
   }),

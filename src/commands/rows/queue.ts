@@ -118,6 +118,12 @@ export const QUEUE = {
     summary: 'Deletes a message that has not been delivered.',
     effect: 'destroys',
     input: REF,
+    plan({ messages }, args, { describe }) {
+      const { threadId, messageId } = messageRef(args);
+      const text = messages.undelivered(threadId).find(({ id }) => id === messageId)?.text ?? messageId;
+      const question = `Discard this message to ${describe(threadId)}?`;
+      return { question, detail: text.slice(0, PREVIEW_CHARACTERS), button: 'Discard' };
+    },
     run: ({ messages }, args) => messages.discard(messageRef(args)),
     result: () => {},
   }),

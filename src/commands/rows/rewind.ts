@@ -89,6 +89,13 @@ export const REWIND = {
     effect: 'destroys',
     input: { threadId, leave: flag },
     output: Restored,
+    plan: (_threads, { threadId, leave }, { describe }) => ({
+      question: `Finish the rewind of ${describe(threadId)}?`,
+      detail: leave
+        ? 'The files that conflict stay as they are.'
+        : 'The files that it has not yet put back are changed.',
+      button: 'Finish Rewind',
+    }),
     run: ({ actions }, args, caller) => actions.finishRewind(args.threadId, caller.unsaved(), args.leave),
     result: restored,
   }),

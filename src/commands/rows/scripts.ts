@@ -36,8 +36,14 @@ export const SCRIPTS = {
       if (choice !== 'run') return null;
       const job = tasks.jobs.of('setup', threadId);
       const offer = job?.stage.type === 'asking' ? job.stage.offer : undefined;
-      const scripts = { 'Set-up': offer?.setup ?? job?.script, 'Clean-up, on removal': offer?.cleanup, 'Check, in the sandbox after each turn': offer?.check };
-      const script = Object.entries(scripts).flatMap(([use, lines]) => (lines ? `# ${use}\n${lines}` : [])).join('\n\n');
+      const scripts = {
+        'Set-up': offer?.setup ?? job?.script,
+        'Clean-up, on removal': offer?.cleanup,
+        'Check, in the sandbox after each turn': offer?.check,
+      };
+      const script = Object.entries(scripts)
+        .flatMap(([use, lines]) => (lines ? `# ${use}\n${lines}` : []))
+        .join('\n\n');
       return { ...scriptPlan("the repository's scripts", script, offer?.unseen ?? null), jobId: job?.id };
     },
     run({ tasks }, { threadId, choice, jobId }, _caller, plan) {

@@ -5,6 +5,7 @@ import { plural } from '../../base/words/plural';
 import { canStop } from '../../model/board/stand';
 import type { UserRequest } from '../../model/thread/request';
 import type { Threads } from '../../threads/threads';
+import { answerPlan } from '../answerPlan';
 import { flag, text, threadId } from '../fields';
 import { row } from '../row';
 
@@ -112,6 +113,8 @@ export const TURN = {
       "Answers an approval with a `choice`, or questions with `answers` by their ids. A form's answers are strings, and several choices are a JSON array or stand between commas.",
     effect: 'needsConsent',
     input: { threadId, requestId: z.string(), choice: text, answers: z.optional(z.record(z.string(), z.string())) },
+    plan: async (threads, args, { describe }) =>
+      answerPlan(describe(args.threadId), await requestsOf(threads, args.threadId), args),
     async run(threads, { threadId, requestId, choice = '', answers }) {
       await requestsOf(threads, threadId);
       threads.actions.answer(threadId, requestId, answers ? { answers } : { choice });
