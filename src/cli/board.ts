@@ -4,6 +4,7 @@ import type { Window } from '../commands/window';
 import type { BoardRow } from '../model/board/board';
 import { GROUPS, groupOf, isPending, STAND_WORDS, standOf } from '../model/board/stand';
 import { hasPassed } from '../model/forks/job';
+import { pullWords } from '../model/pulls/pullWords';
 import { STATUS_PATIENCE_MS } from '../threads/threads';
 import { GROUP_STYLES, printTable, shortId } from './results';
 import { printJson } from './terminal';
@@ -17,6 +18,7 @@ function detailOf(row: BoardRow): string {
   const waiting = messages.queued + messages.held;
   const parts = [
     !GROUPS[groupOf(row)].startsWith(state) && state,
+    task?.pull && [`#${task.pull.number}`, ...pullWords(task.pull)].join(' · '),
     task?.fixing,
     task?.check && hasPassed(task.check) && !task.check.outdated && 'check passed',
     lines && `+${lines.added} −${lines.removed}`,
@@ -38,6 +40,7 @@ export async function showBoard({ threads, caller }: Window, everywhere: boolean
   const viewer = { inPanel: never, inComparison: never, inWorkspace, unread, saveUnread: never };
   const attention = threads.views.attention(viewer);
   const board = threads.views.board({ attention, projects });
+  await threads.pulls.catchUp();
   await board.prepare(everywhere);
   const isRead = (): boolean => !board.view(everywhere).rows.some((row) => isPending(standOf(row)));
   for (const end = performance.now() + STATUS_PATIENCE_MS; !isRead() && performance.now() < end; ) await sleep(POLL_MS);

@@ -1,5 +1,6 @@
 import { messageOf } from '../base/log';
 import {
+  BranchMovedError,
   CannotRevertError,
   CannotSteerError,
   CleanUpError,
@@ -7,6 +8,7 @@ import {
   ExecError,
   FolderBusyError,
   FolderMissingError,
+  GitHubError,
   NoCopyError,
   NoRepositoryError,
   NoSnapshotError,
@@ -31,6 +33,11 @@ export const ERRORS = {
   commitRefused: { meaning: 'Git or one of its hooks refused the commit.', type: CommitRefusedError },
   cleanUpFailed: { meaning: "The repository's clean-up script failed.", type: CleanUpError },
   noCopy: { meaning: 'What only the worktree has could not be kept for Restore.', type: NoCopyError },
+  branchMoved: { meaning: "The remote's branch has commits that the task lacks.", type: BranchMovedError },
+  github: {
+    meaning: 'The GitHub CLI is missing or signed out, or GitHub refused or did not answer.',
+    type: GitHubError,
+  },
   needsConsent: { meaning: 'Only the user can agree to this.' },
   notAllowed: { meaning: 'An agent asked for more than it may have.', type: NotAllowedError },
   declined: { meaning: 'The confirmation was declined.' },

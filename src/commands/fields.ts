@@ -2,6 +2,7 @@
 import * as z from 'zod/mini';
 import { FIX_COUNTS } from '../model/forks/fixing';
 import { MESSAGE_STATES } from '../model/messages/message';
+import { CHECKS, PULL_STATES, type PullView, REVIEWS } from '../model/pulls/pullRequest';
 import { ACCESS_MODES, type Access, MODES } from '../model/thread/thread';
 import type { Merge } from '../threads/threads';
 import type { Plan } from './consent';
@@ -73,6 +74,26 @@ export const Thread = z
 export const Fork = z
   .object({ threadId, sourceThreadId: textOrNull, cwd: z.string(), notice: text })
   .register(reference, { name: 'Fork' });
+
+export const PullRequest = z
+  .object({
+    number: z.number(),
+    url: z.string(),
+    state: z.enum(PULL_STATES),
+    commit: z.string(),
+    checks: z.enum(CHECKS),
+    review: z.nullable(z.enum(REVIEWS)),
+    comments: z.number(),
+    conflicts: z.boolean(),
+  })
+  .register(reference, { name: 'PullRequest' });
+
+export function publicPull(pull: PullView): z.infer<typeof PullRequest> {
+  return PullRequest.parse(pull);
+}
+
+/** An issue or a pull request, by its number or its link. */
+export const numberOrLink = z.optional(z.union([z.string(), z.number()]));
 
 /** Null unless that is the access asked for. */
 export function fullAccessPlan(asked: Access | undefined, name: string): Plan | null {

@@ -14,6 +14,7 @@ import { INSTALLATION } from './rows/installation';
 import { LANDING } from './rows/landing';
 import { MESSAGE } from './rows/message';
 import { MOVE } from './rows/move';
+import { PULL_REQUESTS } from './rows/pullRequests';
 import { QUEUE } from './rows/queue';
 import { READING } from './rows/reading';
 import { REVIEW } from './rows/review';
@@ -36,6 +37,7 @@ export const GROUPS = {
   "A task's app": APP,
   "A task's branch": BRANCH,
   Landing: LANDING,
+  'Pull requests': PULL_REQUESTS,
   Worktrees: { ...MOVE, ...WORKTREE },
   Reviewing: { ...REVIEW, ...COMMENTS },
   'Dropping changes': DROP,

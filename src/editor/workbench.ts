@@ -9,6 +9,7 @@ import { showAlerts } from './attention/alerts';
 import { showCounters } from './attention/counters';
 import { reportLandings } from './attention/landingNews';
 import { NewsNotice } from './attention/news';
+import { reportPulls } from './attention/pullNews';
 import { boardHandlers } from './board/boardHandlers';
 import { Boards } from './board/boards';
 import { changeHandlers } from './changes/changeHandlers';
@@ -57,7 +58,9 @@ import { appHandlers } from './tasks/appHandlers';
 import { commitHandlers } from './tasks/commitHandlers';
 import { jobHandlers, reportSetups } from './tasks/jobHandlers';
 import { landHandlers } from './tasks/landHandlers';
-import { MessageEditors } from './tasks/messageEditors';
+import { COMMIT_MESSAGE, MessageEditors, PULL_TEXT } from './tasks/messageEditors';
+import { pullHandlers } from './tasks/pullHandlers';
+import { sourceHandler } from './tasks/sourceHandler';
 import { tidyHandlers } from './tasks/tidyHandlers';
 import { updateHandlers } from './tasks/updateHandlers';
 import { followUserChanges } from './tasks/userChanges';
@@ -120,7 +123,9 @@ export class Workbench {
     const reviews = owned.add(new OpenReviews(threads, diffs, context.workspaceState));
     const comments = owned.add(new CommentThreads(threads, reviews));
     const commits = path.join(context.globalStorageUri.fsPath, 'commits');
-    const messageEditors = owned.add(new MessageEditors(commits, threads.messages.drafts));
+    const messageEditors = owned.add(new MessageEditors(commits, threads.messages.drafts, COMMIT_MESSAGE));
+    const pullTexts = path.join(context.globalStorageUri.fsPath, 'pull-requests');
+    const pullEditors = owned.add(new MessageEditors(pullTexts, threads.messages.drafts, PULL_TEXT));
     const news = owned.add(new NewsNotice(threads, attention, choice, panels, channel));
     const showLog = (): void => {
       if (existsSync(threads.keeperLog)) channel.info(`The keeper's log: ${pathToFileURL(threads.keeperLog)}`);
@@ -152,6 +157,8 @@ export class Workbench {
       ...dropHandlers(threads, choice, owned.add(new DropTargets(threads, reviews))),
       ...commitHandlers(threads, choice, documents, messageEditors),
       ...landHandlers(threads, choice, workspace, landQuestionFor),
+      ...pullHandlers(threads, choice, documents, pullEditors),
+      sourceHandler(threads, panels, workspace),
       ...updateHandlers(threads, choice, workspace),
       ...tidyHandlers(threads, choice),
       ...changeHandlers(threads, choice, diffs, comparisons),
@@ -185,6 +192,7 @@ export class Workbench {
     owned.add(reportSetups(threads, (id) => panels.isVisible(id) || comparisons.isVisible(id)));
     const isInSight = (id: string): boolean => [panels, comparisons, boards].some((pages) => pages.isVisible(id));
     owned.add(reportLandings(threads, choice, workspace, context.workspaceState, isInSight));
+    owned.add(reportPulls(threads, choice, workspace, context.workspaceState, isInSight));
     owned.add(followUserChanges(threads, (error) => channel.warn(messageOf(error))));
     owned.add(shareSaves(threads.files, (error) => channel.warn(messageOf(error))));
     owned.add(trackOpenAiExtension());

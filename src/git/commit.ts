@@ -29,9 +29,25 @@ export async function takeBranchBack(git: Git, cwd: string, head: string, parent
 }
 
 /**
- * Commits what `withStaged` has staged on top of `parent`, and returns the commit. The hooks are those of the user's `checkout`: a relative
- * `core.hooksPath`, or a configured hook's command, would otherwise run files that a model may have edited.
+ * What makes a command in a worktree run the hooks of the user's `checkout`. A relative `core.hooksPath`, or a configured
+ * hook's command, would otherwise run files that a model may have edited.
  */
+export async function usersHooks(
+  git: Git,
+  call: GitCall,
+  checkout: string,
+  command: 'commit' | 'push',
+): Promise<{ options: string[]; env: Record<string, string> }> {
+  const [hooks, { hooks: commands, filters }] = await Promise.all([
+    git.text(['rev-parse', '--path-format=absolute', '--git-path', 'hooks'], { cwd: checkout, asUser: true }),
+    git.commandsOf([command], call),
+  ]);
+  const configured = commands.map(([key, text]): Setting => [key, withUsersPrograms(text, checkout)]);
+  const env = { ...call.env, ...settingsEnvironment([...configured, ...filters]) };
+  return { options: ['-c', `core.hooksPath=${hooks}`], env };
+}
+
+/** Commits what `withStaged` has staged on top of `parent`, with `usersHooks`, and returns the commit. */
 export async function commitStaged(
   git: Git,
   call: GitCall,
@@ -39,14 +55,9 @@ export async function commitStaged(
   started: (pid: number | undefined) => void,
 ): Promise<string> {
   const { cwd } = call;
-  const [hooks, { hooks: commands, filters }] = await Promise.all([
-    git.text(['rev-parse', '--path-format=absolute', '--git-path', 'hooks'], { cwd: checkout, asUser: true }),
-    git.commandsOf(['commit'], call),
-  ]);
-  const args = ['-c', `core.hooksPath=${hooks}`, 'commit', '--quiet', '--file=-'];
-  const configured = commands.map(([key, command]): Setting => [key, withUsersPrograms(command, checkout)]);
+  const { options, env } = await usersHooks(git, call, checkout, 'commit');
+  const args = [...options, 'commit', '--quiet', '--file=-'];
   const head = (): Promise<string> => git.text(['rev-parse', 'HEAD'], { cwd });
-  const env = { ...call.env, ...settingsEnvironment([...configured, ...filters]) };
   await git.withHooks(args, { cwd, env, input: message }, started).catch(async (error: unknown) => {
     // Git can be ended in a post-commit hook.
     if ((error instanceof GitError && error.exitCode) || (await head()) === parent) throw error;

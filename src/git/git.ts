@@ -86,13 +86,13 @@ export class Git {
 
   /**
    * Runs a command as the user, hooks and all, in a process group that `started` is told of. It returns when Git exits,
-   * whatever a hook has left running. Its error has no exit code if Git was ended.
+   * whatever a hook has left running, with what was written to stderr. Its error has no exit code if Git was ended.
    */
   async withHooks(
     args: string[],
     { input, ...call }: GitCall,
     started: (pid: number | undefined) => void,
-  ): Promise<void> {
+  ): Promise<string> {
     const launch = await this.launch(args, { ...call, asUser: true });
     const detached = process.platform !== 'win32';
     const child = execa(launch.file, launch.args, {
@@ -112,6 +112,7 @@ export class Git {
       throw new GitError(`Git failed: ${messageOf(error)}`, undefined, String(said));
     });
     if (exitCode !== 0) throw new GitError(`Git failed with code ${exitCode}.`, exitCode, String(said));
+    return String(said);
   }
 
   /** For a command that answers each line as it comes. It ends when its input is ended. */

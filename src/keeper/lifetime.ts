@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Log, messageOf } from '../base/log';
 import type { AppServer } from '../codex/appServer/appServer';
 import type { Job } from '../model/forks/job';
+import type { Pulls } from '../threads/landing/pulls/pulls';
 import type { QueueRunner } from '../threads/landing/queueRunner';
 import type { Runs } from '../threads/live/runs';
 import type { Connections } from '../threads/live/servers/connections';
@@ -26,6 +27,7 @@ interface Parts {
   log: Log;
   outbox: Outbox;
   own: OwnServers;
+  pulls: Pulls;
   queueRunner: QueueRunner;
   reconciler: Reconciler;
   runs: Runs;
@@ -45,7 +47,7 @@ function hasJobs({ checks, fixes, jobs, own, queueRunner, workspace }: Parts): b
 /** `unanswered`: all that is left waits for the user. */
 function workLeft(parts: Parts): 'some' | 'unanswered' | 'none' {
   const { catalog, connections, outbox, reconciler, runs } = parts;
-  if (hasJobs(parts)) return 'some';
+  if (hasJobs(parts) || (parts.pulls.following.isAwaited && !parts.own.isRetired)) return 'some';
   const ids = [...new Set([...connections.loaded.keys(), ...outbox.threadIds()])].filter((id) =>
     reconciler.concerns(id),
   );

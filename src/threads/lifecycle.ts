@@ -21,11 +21,11 @@ export class Lifecycle {
     keepers.onDidChange.on(() => this.polling && queueMicrotask(() => void own.attach()));
   }
 
-  /** An earlier window has left a message, a turn, a starting task, a commit, a landing or a keeper. */
+  /** An earlier window has left a message, a turn, a starting task, a commit, a landing, a pull request or a keeper. */
   get hasLeftovers(): boolean {
     const { keepers, outbox, runs, workspace } = this.parts;
     this.parts.landingQueues.refresh();
-    if (this.parts.queueRunner.hasWork) return true;
+    if (this.parts.queueRunner.hasWork || this.parts.pulls.following.hasOpen) return true;
     const isOpen = runs.open().length > 0 || this.parts.launches.left().length > 0 || this.parts.commits.hasCutOff;
     return outbox.threadIds().length > 0 || isOpen || keepers.local().some((keeper) => keeper.workspace === workspace);
   }
@@ -33,7 +33,8 @@ export class Lifecycle {
   /** Follows our own records, without which no set-up, check or landing is known. It is safe to repeat. */
   watchRecords(): void {
     const { account, agents, jobs, landingQueues, records, sightings, warn } = this.parts;
-    const stores = [records.tasks, records.operations, jobs, landingQueues, this.drafts, account, sightings, agents];
+    const { tasks, operations, pulls, hosting } = records;
+    const stores = [tasks, operations, pulls, hosting, jobs, landingQueues, this.drafts, account, sightings, agents];
     try {
       for (const store of stores) store?.watch();
     } catch (error) {
@@ -50,6 +51,7 @@ export class Lifecycle {
       void Promise.all([writers.check(), servers.discover()]);
       if (!isKeeper) this.parts.launches.clearUp();
       void this.parts.commits.clearUp();
+      void this.parts.pulls.following.poll();
       for (const part of [reconciler, checks, jobRunner, this.parts.queueRunner, this.parts.fixes, account])
         part.poll();
     }, timings.pollMs).unref();
@@ -71,7 +73,7 @@ export class Lifecycle {
     reconciler.dispose();
     await Promise.all([lanes.drained(), checks.drained()]);
     const hasWork = queueRunner.hasWork || jobs.all().some(isActive) || outbox.all().length + runs.open().length > 0;
-    if (own.isStarting || (hasActed && hasWork)) await servers.needKeeper();
+    if (own.isStarting || (hasActed && (hasWork || this.parts.pulls.following.isAwaited))) await servers.needKeeper();
   }
 
   /** Our own Codex ends first, so that whatever was in flight is recorded before the stores close. */
@@ -84,6 +86,7 @@ export class Lifecycle {
     runs.stopListening();
     own.endUnwanted();
     const fixing = this.parts.fixes.dispose();
+    await this.parts.pulls.following.dispose();
     await this.parts.queueRunner.dispose();
     await Promise.all([this.parts.commits.close(), this.parts.closeTasks(), connections.dispose(), runner.dispose()]);
     await Promise.all([lanes.drained(), fixing]);

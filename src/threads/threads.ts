@@ -14,6 +14,7 @@ import { type Moves, moves } from './actions/move/move';
 import { NewThreads } from './actions/starting/newThreads';
 import { type Tidy, tidy } from './actions/tidy';
 import type { Landings } from './landing/landings';
+import type { Pulls } from './landing/pulls/pulls';
 import { Lifecycle } from './lifecycle';
 import { keeperLogFile } from './live/keepers/keepers';
 import type { Account } from './live/servers/account';
@@ -28,8 +29,8 @@ import type { Catalog } from './status/catalog';
 import { hasNews, takeNews } from './status/news';
 import { Plans } from './status/plans';
 import type { Transcripts } from './status/transcripts';
-import { Attachments } from './storage/attachments';
-import { Drafts } from './storage/drafts';
+import type { Attachments } from './storage/attachments';
+import type { Drafts } from './storage/drafts';
 import type { Files } from './tasks/files';
 import { Comments } from './tasks/review/comments';
 import { type Tasks, taskControls } from './tasks/taskControls';
@@ -48,6 +49,7 @@ export { ExecError, type ExecResult } from '../codex/exec/execRun';
 export { NoRepositoryError } from '../git/git';
 export type { RemainingBranch } from '../git/removal/removal';
 export { type Agent, type Claim, NotAllowedError } from './actions/agency';
+export { GitHubError } from '../github/gh';
 export type { CodexReviewRequest } from './actions/codexReview';
 export type { ForkRequest } from './actions/forks/fork';
 export type { HeadlessRequest } from './actions/forks/headlessRequest';
@@ -59,6 +61,8 @@ export { FolderBusyError } from './changes/folderGuard';
 export type { Merge, Resolution } from './changes/keep';
 export type { Reversal } from './changes/reversal';
 export type { Landed, LandPreview } from './landing/landings';
+export { BranchMovedError } from './landing/pulls/branchPush';
+export type { OpenPreview, PushPreview } from './landing/pulls/publishing';
 export { ProviderMissingError } from './live/missingProvider';
 export { FolderMissingError } from './live/routes';
 export type { MessageRef } from './messages/messageActions';
@@ -140,6 +144,7 @@ export interface Threads {
   files: Files;
   tasks: Tasks;
   landings: Landings;
+  pulls: Pulls;
   tidy: Tidy;
   moves: Moves;
   actions: Actions;
@@ -170,10 +175,9 @@ export const STATUS_PATIENCE_MS = 5000;
 
 /** Reads only our own records, and wakes the rest if an earlier window left something. */
 export function openThreads(options: TaskOptions, parts = wire(options)): Threads {
-  const { storage, warn } = options;
-  const { catalog, files, lanes, list, outbox, queue, reconciler, runs, sender, servers, transcripts } = parts;
-  const drafts = new Drafts(storage, warn);
-  const attachments = new Attachments(storage, { all: () => [...outbox.all(), ...drafts.all()] });
+  const { storage } = options;
+  const { catalog, files, lanes, list, queue, reconciler, runs, sender, servers, transcripts } = parts;
+  const { attachments, drafts } = parts;
   const continuing = continuation(parts);
   const headless = new HeadlessRuns(parts);
   const comments = new Comments(parts, options);
@@ -217,6 +221,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
     wait: (threadId, patience) => waitForRest({ ...parts, stands, wake }, threadId, patience),
     handOver: (hasActed) => lifecycle.handOver(hasActed),
     landings: parts.landings,
+    pulls: parts.pulls,
     tidy: tidy(parts, actions, comments),
     moves: moves(parts),
     actions,

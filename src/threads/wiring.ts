@@ -1,6 +1,7 @@
 import { UnfinishedLaunches } from './actions/starting/unfinishedLaunches';
 import { LandingQueues } from './landing/landingQueues';
 import { Landings } from './landing/landings';
+import { createPulls, type Pulls } from './landing/pulls/pulls';
 import { QueueRunner } from './landing/queueRunner';
 import { createLive, type Live } from './live/live';
 import { type MessageList, messageList } from './messages/messageList';
@@ -11,6 +12,8 @@ import { Sender } from './messages/sender';
 import { Settlement } from './messages/settlement';
 import { Catalog } from './status/catalog';
 import { Transcripts } from './status/transcripts';
+import { Attachments } from './storage/attachments';
+import { Drafts } from './storage/drafts';
 import { createFiles, type FileSide } from './tasks/files';
 import { Fixes } from './tasks/fixing/fixes';
 import { RecordedSettings } from './tasks/recordedSettings';
@@ -20,7 +23,10 @@ import { createTasks, type TaskOptions, type TaskSide } from './tasks/tasks';
 export type AllParts = Live &
   FileSide &
   TaskSide & {
+    attachments: Attachments;
     catalog: Catalog;
+    drafts: Drafts;
+    pulls: Pulls;
     fixes: Fixes;
     list: MessageList;
     outbox: Outbox;
@@ -69,9 +75,15 @@ export function wire(options: TaskOptions): AllParts {
   const landings: Landings = new Landings(landing);
   landings.onDidChange.on((threadId) => parts.taskViews.noticeLanding(threadId));
   const sender = new Sender(parts);
+  const drafts = new Drafts(options.storage, options.warn);
+  const attachments = new Attachments(options.storage, { all: () => [...outbox.all(), ...drafts.all()] });
+  const pulls = createPulls({ ...landing, attachments, sender, env: options.env });
   return {
     ...parts,
-    fixes: new Fixes({ ...parts, landings, sender, trusted: options.trusted }),
+    attachments,
+    drafts,
+    pulls,
+    fixes: new Fixes({ ...parts, landings, pulls, sender, trusted: options.trusted }),
     landingQueues: queues,
     landings,
     queueRunner: new QueueRunner(landing),

@@ -44,7 +44,7 @@ export function panelOf(editor: Editor, index = 0) {
 
 /** Keep is in the menu of the Land button that this card, row or page has. */
 export async function chooseKeep(within: Pick<Locator, 'getByRole'>) {
-  await within.getByRole('button', { name: /^Commit or Keep/ }).click();
+  await within.getByRole('button', { name: /^Other Ways to Finish/ }).click();
   await within.getByRole('menuitem', { name: 'Keep in Checkout…' }).click();
 }
 

@@ -109,7 +109,7 @@ test('three tasks are set up, checked, commented on, fixed and landed together, 
   await open(TASKS.tax);
   await panel.button('Send to Codex').click();
   await panel.shows('Check passed');
-  await panel.choose('Commit or Keep', 'Commit…');
+  await panel.choose('Other Ways to Finish', 'Commit…');
   const line = (text: string) => editor.page.locator('.view-line', { hasText: text });
   await line('Add the tax module').waitFor();
   await line('The check passed on exactly these files.').waitFor();

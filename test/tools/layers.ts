@@ -17,7 +17,7 @@ const THREADS = [
   'views',
 ].map((name) => `threads/${name}`);
 const BELOW = ['base', 'model', 'node'];
-const OUTSIDE = [...BELOW, 'rollouts', 'codex', 'git'];
+const OUTSIDE = [...BELOW, 'rollouts', 'codex', 'git', 'github'];
 
 /** What each folder may import besides itself and packages: folders, files, `node` for Node's modules, and `vscode`. */
 export const LAYERS: Record<string, string[]> = {
@@ -26,6 +26,7 @@ export const LAYERS: Record<string, string[]> = {
   rollouts: BELOW,
   codex: BELOW,
   git: BELOW,
+  github: BELOW,
   ...Object.fromEntries(THREADS.map((folder, at) => [folder, [...OUTSIDE, ...THREADS.slice(0, at)]])),
   threads: OUTSIDE,
   commands: [...BELOW, 'threads/threads'],

@@ -2,10 +2,10 @@
 import { execSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import which from 'which';
-import { ensureCodeServer, hasChromium, hasCodeServer, NO_MICROMAMBA } from './programs';
+import { ensureCodeServer, ensureGh, findGh, hasChromium, hasCodeServer, NO_MICROMAMBA } from './programs';
 
-/** Each is named for its Debian package, except code-server, which comes from conda-forge. */
-export type Need = (typeof WITH_CODE_SERVER)[number] | 'git-lfs';
+/** Each is named for its Debian package, except code-server, which comes from conda-forge, as `gh` does where it can. */
+export type Need = (typeof WITH_CODE_SERVER)[number] | 'git-lfs' | 'gh';
 
 const WITH_CODEX = ['ca-certificates', 'git', 'procps'] as const;
 const WITH_BROWSER = ['chromium', 'fonts-dejavu-core', 'fonts-liberation'] as const;
@@ -15,6 +15,7 @@ const WITH_CODE_SERVER = [...WITH_CODEX, ...WITH_BROWSER, 'code-server'] as cons
 const WITHOUT_APT: Partial<Record<Need, { name: string; onMac: string }>> = {
   git: { name: 'Git', onMac: 'xcode-select --install' },
   'git-lfs': { name: 'Git LFS', onMac: 'brew install git-lfs' },
+  gh: { name: 'the GitHub CLI', onMac: 'brew install gh' },
   procps: { name: 'ps', onMac: 'export PATH="$PATH:/bin"' },
   chromium: { name: 'Chromium or Chrome', onMac: 'brew install --cask google-chrome' },
 };
@@ -28,15 +29,15 @@ export interface Machine {
   desktop: boolean;
 }
 
-export type Plan = { commands: string[]; codeServer: boolean } | { refusal: string };
+export type Plan = { commands: string[]; codeServer: boolean; gh?: true } | { refusal: string };
 
 function needsOf(stage: string, { desktop }: Machine): readonly Need[] {
   const byStage: Record<string, readonly Need[]> = {
     unit: ['git', 'git-lfs'],
-    integration: WITH_CODEX,
+    integration: [...WITH_CODEX, 'gh'],
     webview: WITH_BROWSER,
     host: desktop ? WITH_CODEX : WITH_CODE_SERVER,
-    editor: WITH_CODE_SERVER,
+    editor: [...WITH_CODE_SERVER, 'gh'],
   };
   return byStage[stage] ?? [];
 }
@@ -44,7 +45,8 @@ function needsOf(stage: string, { desktop }: Machine): readonly Need[] {
 /** What to install for these stages. If any of it is out of reach, nothing is installed and all of it is named. */
 export function planInstall(stages: string[], machine: Machine): Plan {
   const missing = [...new Set(stages.flatMap((stage) => needsOf(stage, machine)))].filter((need) => !machine.has(need));
-  const packages = missing.filter((need) => need !== 'code-server').sort();
+  const gh = missing.includes('gh') && machine.has('micromamba');
+  const packages = missing.filter((need) => need !== 'code-server' && !(gh && need === 'gh')).sort();
   const codeServer = missing.includes('code-server');
   const commands: string[] = [];
   const obstacles: string[] = [];
@@ -71,7 +73,7 @@ export function planInstall(stages: string[], machine: Machine): Plan {
     }
   }
   if (codeServer && !machine.has('micromamba')) obstacles.push(NO_MICROMAMBA);
-  return obstacles.length > 0 ? { refusal: obstacles.join('\n\n') } : { commands, codeServer };
+  return obstacles.length > 0 ? { refusal: obstacles.join('\n\n') } : { commands, codeServer, ...(gh && { gh }) };
 }
 
 const onPath = (program: string) => which.sync(program, { nothrow: true }) !== null;
@@ -88,6 +90,8 @@ function has(need: Parameters<Machine['has']>[0]): boolean {
       return hasChromium();
     case 'code-server':
       return hasCodeServer();
+    case 'gh':
+      return findGh() !== null;
     case 'procps':
       return onPath('ps');
     default:
@@ -109,4 +113,5 @@ export function installPrerequisites(stages: string[], desktop: boolean) {
     execSync(command, { stdio: 'inherit' });
   }
   if (plan.codeServer) ensureCodeServer();
+  if (plan.gh) ensureGh();
 }

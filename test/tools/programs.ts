@@ -44,13 +44,31 @@ export function findChromium() {
 
 export const hasCodeServer = () => Boolean(process.env.CODE_SERVER) || fs.existsSync(CODE_SERVER);
 
+function installFromCondaForge(name: string, version: string, prefix: string, refusal: string) {
+  const micromamba = which.sync('micromamba', { nothrow: true });
+  if (!micromamba) throw new Error(refusal);
+  console.log(`Installing ${name} ${version} from conda-forge in ${prefix}`);
+  const source = ['--override-channels', '-c', 'conda-forge', `${name}=${version}`];
+  execFileSync(micromamba, ['create', '-qy', '-p', prefix, ...source], { stdio: 'inherit' });
+}
+
 /** `CODE_SERVER`, else conda-forge's build, which the first call installs in the user's cache. */
 export function ensureCodeServer() {
   if (hasCodeServer()) return path.resolve(process.env.CODE_SERVER || CODE_SERVER);
-  const micromamba = which.sync('micromamba', { nothrow: true });
-  if (!micromamba) throw new Error(NO_MICROMAMBA);
-  console.log(`Installing code-server ${CODE_SERVER_VERSION} from conda-forge in ${CODE_SERVER_PREFIX}`);
-  const source = ['--override-channels', '-c', 'conda-forge', `code-server=${CODE_SERVER_VERSION}`];
-  execFileSync(micromamba, ['create', '-qy', '-p', CODE_SERVER_PREFIX, ...source], { stdio: 'inherit' });
+  installFromCondaForge('code-server', CODE_SERVER_VERSION, CODE_SERVER_PREFIX, NO_MICROMAMBA);
   return CODE_SERVER;
+}
+
+const GH_VERSION = '2.102.0';
+const GH_PREFIX = path.join(os.homedir(), '.cache/codex-threads', `gh-${GH_VERSION}`);
+
+/** `GH_UNDER_TEST`, else conda-forge's build if that has been installed, else the one on PATH. */
+export function findGh() {
+  const names = process.env.GH_UNDER_TEST ? [process.env.GH_UNDER_TEST] : [path.join(GH_PREFIX, 'bin/gh'), 'gh'];
+  return names.map((name) => which.sync(name, { nothrow: true })).find(Boolean) ?? null;
+}
+
+export function ensureGh() {
+  if (!findGh()) installFromCondaForge('gh', GH_VERSION, GH_PREFIX, 'The GitHub CLI, gh, is not installed.');
+  return String(findGh());
 }

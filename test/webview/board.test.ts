@@ -127,7 +127,7 @@ test('tasks that have passed start ticked, and land as they finished and then as
   await panel.send(boardOf([ready('late'), ready('early', {}, NOW - 1), ready('no'), ...others, ...ON_THEIR_WAY]));
   for (const id of ['no', 'stale', 'rival']) await panel.page.getByLabel(`Tick ${id}`).press('Space');
   await panel.button('Land 4').click();
-  await panel.choose('Commit or Keep: no', 'Commit…');
+  await panel.choose('Other Ways to Finish: no', 'Commit…');
   for (const name of [
     'Cancel: waiting',
     'Send to Codex: back',

@@ -67,7 +67,7 @@ test("each fork shows what it came to, and its buttons and links are that fork's
   expect(await panel.page.getByRole('button', { name: 'Land' }).count()).toBe(1);
   for (const name of ['fork point', 'fork 3', 'src/cart.js', 'Land'])
     await card(panel, 1).getByRole('button', { name }).click();
-  await panel.choose('Commit or Keep', 'Keep in Checkout…');
+  await panel.choose('Other Ways to Finish', 'Keep in Checkout…');
   await card(panel, 2).getByRole('button', { name: 'Stop' }).click();
   await card(panel, 4).getByRole('link', { name: 'the cart' }).click();
   const diff = { type: 'act', action: 'showForkChanges', threadId: 'a' };

@@ -13,7 +13,7 @@ import { row } from '../row';
 
 const UpdatedTask = z.extend(Changed, { threadId, reason: text });
 
-function updatedFiles(updated: Updated): z.infer<typeof Changed> {
+export function updatedFiles(updated: Updated): z.infer<typeof Changed> {
   const { files, conflicts } = changedBy(updated);
   const { marked, large } = updated;
   const written = [...files, ...large].filter((name) => !marked.includes(name));

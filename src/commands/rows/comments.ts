@@ -58,7 +58,11 @@ export const COMMENTS = {
     run: async ({ tasks }, args) =>
       (await tasks.comments.list(args.threadId)).map(({ id, path, line, endLine, old, quote, code, remarks }) => ({
         ...{ id, path, line, endLine, old: old !== null, quote, code },
-        remarks: remarks.map(({ author, text, state }) => ({ author: author.type, text, state })),
+        remarks: remarks.map(({ author, text, state }) => ({
+          author: author.type === 'user' ? author.type : ('codex' as const),
+          text,
+          state,
+        })),
       })),
   }),
   goToComment: row({

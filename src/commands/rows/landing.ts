@@ -77,6 +77,7 @@ export const LANDING = {
           mixed: takesMixed ? preview.commit?.mixed : [],
         })),
       );
+      for (const { threadId } of previews) await threads.pulls.preferLand(threadId);
       const outcome = (id: string): Landed[] | Promise<Landed> => {
         const refusal = sheet.refused.find(({ threadId }) => threadId === id);
         // Another caller's landing can have begun while this one was reading the task.

@@ -2,7 +2,20 @@
 import * as z from 'zod/mini';
 import { FIX_NEEDS_WORKTREE } from '../../model/forks/fixing';
 import { APPROVAL_POLICIES, MODES, publicSettings, SETTING_SUBJECTS } from '../../model/thread/thread';
-import { access, fix, flag, fullAccessPlan, internal, mode, text, textOrNull, texts, threadId } from '../fields';
+import {
+  access,
+  fix,
+  flag,
+  fullAccessPlan,
+  internal,
+  mode,
+  numberOrLink,
+  text,
+  textOrNull,
+  texts,
+  threadId,
+} from '../fields';
+import { planStart, startFrom } from '../pullStart';
 import { row } from '../row';
 
 export const THREAD = {
@@ -11,11 +24,11 @@ export const THREAD = {
     icon: 'add',
     inPages: true,
     summary:
-      "Starts a thread. With `worktree` it is a task, which also takes `base`, `currentFiles` and `fix` and returns its `taskId` and `cwd`. With no `text`, an input box asks for it. With no argument it opens an empty panel and returns nothing, and `draft` adds text to that panel's composer.",
+      "Starts a thread. With `worktree` it is a task, which also takes `base`, `currentFiles` and `fix` and returns its `taskId` and `cwd`. A task can start from an `issue`, which then serves as its `text`, or on the commits of a `pullRequest`, each by its number or its link. With no `text`, an input box asks for it. With no argument it opens an empty panel and returns nothing, and `draft` adds text to that panel's composer.",
     effect: 'acts',
     input: {
       cwd: z.string(),
-      text: z.string(),
+      text,
       images: texts,
       name: text,
       model: text,
@@ -27,12 +40,15 @@ export const THREAD = {
       currentFiles: flag,
       fix,
       agentTools: flag,
+      issue: numberOrLink,
+      pullRequest: numberOrLink,
     },
     editorInput: { draft: text },
     output: z.object({ threadId, taskId: text, cwd: text, notice: text }),
-    plan: (_threads, args) => fullAccessPlan(args.access, 'the new thread'),
-    async run({ actions, files }, given, { kind, starts }) {
-      const args = { ...given, ...starts };
+    plan: (threads, args, caller) => planStart(threads, args, caller, fullAccessPlan(args.access, 'the new thread')),
+    async run(threads, given, caller, plan) {
+      const [{ actions, files }, { kind, starts }] = [threads, caller];
+      const args = { ...given, ...starts, ...(await startFrom(threads, given, caller, plan)) };
       if (!args.worktree && args.base !== undefined)
         throw new Error('"base" is for a new worktree. Pass "worktree": true too.');
       if (!args.worktree && args.fix) throw new Error(FIX_NEEDS_WORKTREE);

@@ -3,7 +3,19 @@ import * as z from 'zod/mini';
 import { checkPath } from '../../base/disk/userPath';
 import { listOf } from '../../base/words/plural';
 import { TASK_STATES } from '../../model/forks/taskState';
-import { flag, internal, OF_TASK, paths, STAND, text, textOrNull, texts, threadId } from '../fields';
+import {
+  flag,
+  internal,
+  OF_TASK,
+  PullRequest,
+  paths,
+  publicPull,
+  STAND,
+  text,
+  textOrNull,
+  texts,
+  threadId,
+} from '../fields';
 import { applyRemoval, planRemoval } from '../removal';
 import { row } from '../row';
 
@@ -29,13 +41,14 @@ export const WORKTREE = {
         behind: z.number(),
         files: paths,
         port: z.nullable(z.number()),
-        pullRequest: z.null(),
+        pullRequest: z.nullable(PullRequest),
         ...STAND,
       }),
     ),
-    async run({ tasks }, { cwd }) {
+    async run({ pulls, tasks }, { cwd }) {
+      await pulls.catchUp();
       const listed = await tasks.list([await checkPath(cwd, 'folder')]);
-      return listed.map((task) => ({ ...task, pullRequest: null }));
+      return listed.map(({ pull, ...task }) => ({ ...task, pullRequest: pull && publicPull(pull) }));
     },
   }),
   openWorktree: row({

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { AUTHOR_NAMES, lineRange, type PlacedComment, placeWords, stateWords } from '../../model/forks/reviewComment';
+import { authorName, lineRange, type PlacedComment, placeWords, stateWords } from '../../model/forks/reviewComment';
 import type { Threads } from '../../threads/threads';
 import { button, type Handler, handler } from '../commands/handler';
 import { runByHand } from '../commands/runByHand';
@@ -17,7 +17,7 @@ type Item = vscode.QuickPickItem & { comment: PlacedComment };
 
 function itemOf(comment: PlacedComment): Item {
   const [first, last] = [comment.remarks[0], comment.remarks.at(-1)];
-  const facts = [first && AUTHOR_NAMES[first.author.type], last && stateWords(last), placeWords(comment)];
+  const facts = [first && plain(authorName(first.author), 60), last && stateWords(last), placeWords(comment)];
   return {
     comment,
     label: plain(first?.text ?? '', 100),
@@ -74,11 +74,15 @@ export function commentHandlers(
   }
 
   /** The one at the cursor comes first. */
-  async function itemsOf(given: string | undefined): Promise<{ threadId: string; items: Item[] }> {
-    const commented = comments.all().flatMap((each) => (each.comments.length > 0 ? each.threadId : []));
+  async function itemsOf(
+    given: string | undefined,
+    among: 'list' | 'withReviewers' = 'list',
+  ): Promise<{ threadId: string; items: Item[] }> {
+    const own = comments.all().filter((each) => each.comments.length > 0);
+    const commented = [...new Set((among === 'list' ? own : comments.commented()).map((each) => each.threadId))];
     const threadId = await threadOf(given, commented);
     const near = shown.nearCursor();
-    const items = (await comments.list(threadId, shownText)).map(itemOf);
+    const items = (await comments[among](threadId, shownText)).map(itemOf);
     if (items.length === 0) throw new Error(`${choice.title(threadId)} has no comments.`);
     return { threadId, items: items.sort((a, b) => Number(b.comment.id === near) - Number(a.comment.id === near)) };
   }
@@ -103,7 +107,7 @@ export function commentHandlers(
     handler('commentOnDeleted', () => commentOnDeleted(threads, shown)),
 
     handler('goToComment', async (args) => {
-      const { threadId, items } = await itemsOf(args.threadId);
+      const { threadId, items } = await itemsOf(args.threadId, 'withReviewers');
       const { comment } = chosen(await pickOne(items, { title: 'Go to Comment', matchOnDescription: true }));
       await shown.reveal(threadId, comment.id);
     }),

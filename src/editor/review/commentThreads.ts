@@ -7,7 +7,7 @@ import { Signal } from '../../base/signal';
 import { Throttle } from '../../base/throttle';
 import { inert } from '../../base/words/inert';
 import { plural } from '../../base/words/plural';
-import { AUTHOR_NAMES, type PlacedComment, placeWords, stateWords } from '../../model/forks/reviewComment';
+import { authorName, type PlacedComment, placeWords, stateWords } from '../../model/forks/reviewComment';
 import type { Threads } from '../../threads/threads';
 import { emptySideOf, SCHEME } from '../changes/diffs';
 import { codeColumn } from '../ui/columns';
@@ -72,7 +72,7 @@ export class CommentThreads {
       this.updates.request();
     };
     const noticeIf = (test: (threadId: string, root: string) => boolean): void => {
-      for (const { threadId, root } of tasks.comments.all()) if (test(threadId, root)) notice(threadId);
+      for (const { threadId, root } of tasks.comments.commented()) if (test(threadId, root)) notice(threadId);
     };
     const noticeDocument = ({ uri }: vscode.TextDocument): void => {
       if (uri.scheme === 'file') noticeIf((_, root) => isWithin(pathKey(uri.fsPath), pathKey(root)));
@@ -154,7 +154,7 @@ export class CommentThreads {
       const [ids, edited] = [[...this.stale], new Set(this.edited)];
       for (const set of [this.stale, this.edited]) set.clear();
       for (const id of ids) {
-        const placed = await comments.list(id, shownText).catch(Signal.report);
+        const placed = await comments.withReviewers(id, shownText).catch(Signal.report);
         if (this.isDisposed) return;
         if (placed) this.show(id, placed, edited);
       }
@@ -194,7 +194,7 @@ export class CommentThreads {
   }
 
   private show(threadId: string, placed: PlacedComment[], edited: Set<string>): void {
-    const root = this.threads.tasks.comments.all().find((each) => each.threadId === threadId)?.root ?? '';
+    const root = this.threads.tasks.comments.commented().find((each) => each.threadId === threadId)?.root ?? '';
     const places = new Map(placed.map((comment) => [comment.id, { comment, ...siteOf(threadId, root, comment) }]));
     for (const [id, shown] of this.shown) {
       // A thread of VS Code's cannot move to another file.
@@ -210,7 +210,7 @@ export class CommentThreads {
         const look = { label: stateWords(remark), contextValue: isDue && author.type === 'user' ? 'unsent' : 'fixed' };
         if (before?.text === text && before.label === look.label) return before;
         // A string, unlike a `MarkdownString`, is shown as it is.
-        const words = { text, body: inert(text), author: { name: AUTHOR_NAMES[author.type] } };
+        const words = { text, body: inert(text), author: { name: plain(authorName(author), 60) } };
         return { id, threadId, mode: vscode.CommentMode.Preview, ...words, ...look };
       });
       const thread = known?.thread ?? this.controller.createCommentThread(uri, range, remarks);
@@ -225,6 +225,7 @@ export class CommentThreads {
       const label = words ? plain(`${words}: ${comment.quote}`, 200) : 'Review comment';
       if (thread.label !== label) Object.assign(thread, { label });
       if (thread.contextValue !== kindOf(comment)) thread.contextValue = kindOf(comment);
+      if (!known && kindOf(comment) === 'reviewer') thread.canReply = false;
       this.shown.set(comment.id, { threadId, comment, thread, remarks });
     }
   }
@@ -232,6 +233,7 @@ export class CommentThreads {
 
 /** Which buttons it has. */
 function kindOf({ remarks }: PlacedComment): string {
+  if (remarks.some(({ author }) => author.type === 'reviewer')) return 'reviewer';
   if (remarks.some(({ state }) => state === 'finding')) return 'finding';
   return remarks.every(({ isDue, author }) => isDue && author.type === 'user') ? 'unsent' : 'open';
 }

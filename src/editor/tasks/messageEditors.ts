@@ -7,17 +7,47 @@ import { messageOf } from '../../base/log';
 import { Signal } from '../../base/signal';
 import { withNotes, withoutNotes } from '../../model/forks/commitMessage';
 import { messageKey } from '../../model/forks/landSheet';
+import { pullTextKey } from '../../model/pulls/pullText';
 import type { Drafts } from '../../threads/threads';
 import { codeColumn } from '../ui/columns';
 import { finishButton } from '../ui/finishButton';
 import { notify } from '../ui/notifications';
 
-/** As `git-commit`, it would get the Git extension's own Commit button, which only saves and closes it. */
-const NAME = 'Commit Message.txt';
+/** What is being written: its file's name, the key of its draft, and the button that finishes it. */
+interface Kind {
+  file: string;
+  keyOf(threadId: string): string;
+  look: Parameters<typeof finishButton>[0];
+}
+
+export const COMMIT_MESSAGE: Kind = {
+  // As `git-commit`, it would get the Git extension's own Commit button, which only saves and closes it.
+  file: 'Commit Message.txt',
+  keyOf: messageKey,
+  look: {
+    id: 'commit',
+    key: 'committing',
+    name: 'Commit',
+    label: 'Commit with This Message',
+    command: 'acceptCommitMessage',
+  },
+};
+
+export const PULL_TEXT: Kind = {
+  file: 'Pull Request.md',
+  keyOf: pullTextKey,
+  look: {
+    id: 'pull',
+    key: 'describingPull',
+    name: 'Pull Request',
+    label: 'Open Pull Request with This Text',
+    command: 'acceptPullRequestText',
+  },
+};
 
 /**
- * Opens a commit's message as a document, whose path names its thread and so outlasts a reload. What the user types is
- * also a draft until the commit is made, so neither closing the tab nor a hook's refusal costs it.
+ * Opens a commit's message, or a pull request's text, as a document, whose path names its thread and so outlasts a reload. What the user types is
+ * also a draft until that is made, so neither closing the tab nor a hook's refusal costs it.
  */
 export class MessageEditors {
   /** Fires with the thread whose message's tab has closed. */
@@ -29,9 +59,9 @@ export class MessageEditors {
   constructor(
     private readonly folder: string,
     private readonly drafts: Drafts,
+    private readonly kind: Kind,
   ) {
-    const look = { id: 'commit', key: 'committing', name: 'Commit', label: 'Commit with This Message' };
-    const button = this.owned.add(finishButton({ ...look, command: 'acceptCommitMessage' }, () => this.active));
+    const button = this.owned.add(finishButton(kind.look, () => this.active));
     this.owned.add(vscode.window.onDidChangeVisibleTextEditors(button.update));
     this.owned.add(vscode.workspace.onDidChangeTextDocument(({ document }) => this.keep(document)));
     this.owned.add(
@@ -53,11 +83,11 @@ export class MessageEditors {
 
   /** With what the user typed last time. Otherwise with `proposed`, which `draft` replaces unless they type first. */
   async open(threadId: string, proposed: string, notes: string[], draft?: () => Promise<string>): Promise<void> {
-    const file = path.join(this.folder, threadId, NAME);
+    const file = path.join(this.folder, threadId, this.kind.file);
     await fs.mkdir(path.dirname(file), { recursive: true, mode: 0o700 });
     await fs.appendFile(file, '', { mode: 0o600 });
     const document = await vscode.workspace.openTextDocument(file);
-    const typed = (await this.drafts.latest(messageKey(threadId))).text;
+    const typed = (await this.drafts.latest(this.kind.keyOf(threadId))).text;
     const write = async (message: string): Promise<void> => {
       if (!typed) this.offered.set(threadId, message);
       const edit = new vscode.WorkspaceEdit();
@@ -84,15 +114,15 @@ export class MessageEditors {
   /** The user has chosen the message as it is, so a late draft must not replace it, nor a refusal lose it. */
   async settle(threadId: string, message: string): Promise<void> {
     this.offered.delete(threadId);
-    await this.drafts.set(messageKey(threadId), message);
+    await this.drafts.set(this.kind.keyOf(threadId), message);
   }
 
-  /** For when the commit has been made. */
+  /** For when the commit or the pull request has been made. */
   async close(threadId: string): Promise<void> {
     for (const document of vscode.workspace.textDocuments)
       if (this.threadOf(document.uri) === threadId && document.isDirty) await document.save();
     await vscode.window.tabGroups.close(this.tabsOf(threadId));
-    await this.drafts.set(messageKey(threadId), '');
+    await this.drafts.set(this.kind.keyOf(threadId), '');
     await fs.rm(path.join(this.folder, threadId), { recursive: true, force: true });
   }
 
@@ -106,7 +136,7 @@ export class MessageEditors {
     if (!threadId) return;
     const message = withoutNotes(document.getText());
     this.drafts
-      .set(messageKey(threadId), message === this.offered.get(threadId) ? '' : message)
+      .set(this.kind.keyOf(threadId), message === this.offered.get(threadId) ? '' : message)
       .catch((error: unknown) => notify('error', `The message could not be saved: ${messageOf(error)}`));
   }
 
@@ -119,7 +149,7 @@ export class MessageEditors {
   }
 
   private threadOf({ fsPath }: vscode.Uri): string | undefined {
-    if (path.basename(fsPath) !== NAME) return undefined;
+    if (path.basename(fsPath) !== this.kind.file) return undefined;
     const folder = path.dirname(fsPath);
     return pathKey(path.dirname(folder)) === pathKey(this.folder) ? path.basename(folder) : undefined;
   }

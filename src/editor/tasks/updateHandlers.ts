@@ -77,6 +77,14 @@ export function updateHandlers({ files, tasks }: Threads, choice: ThreadChoice, 
       return updating(way, (signal) => call('updateWorktree', { threadId, ...way }, { show, signal }));
     }),
 
+    handler('pullBranch', async (args, { byHand, call }) => {
+      const threadId = await choice.resolve(args.threadId);
+      if (!byHand) return call('pullBranch', { threadId });
+      await saveFirst(files.requirePresent(threadId).worktree.folder, 'updating', 'Save and Update');
+      const show = (updated: Updated): void => report(threadId, updated);
+      return updating({ fetch: true }, (signal) => call('pullBranch', { threadId }, { show, signal }));
+    }),
+
     handler('updateAll', async (args, { byHand, call }) => {
       const cwd = args.cwd ?? chosen(await workspace.folderForNewThread());
       let { fetch } = args;

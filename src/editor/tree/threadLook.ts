@@ -8,6 +8,8 @@ import { canCancel, isLanding, showsOwnCheck } from '../../model/forks/landingWo
 import { checkRank, type TaskView, taskFixWords } from '../../model/forks/task';
 import { keepWords } from '../../model/forks/undoStep';
 import { isCancelled } from '../../model/messages/outboxMessage';
+import { isOpen } from '../../model/pulls/pullRequest';
+import { pullWords } from '../../model/pulls/pullWords';
 import type { Client, Holder, ThreadSummary } from '../../model/thread/thread';
 import type { Attention, Facts, Threads } from '../../threads/threads';
 import { withTilde } from '../settings';
@@ -73,6 +75,7 @@ function stateOf(
     return { icon: 'circle-filled', color: 'textLink.foreground', word: 'unread' };
   if (color && stand !== 'setupHeld' && stand !== 'checkFailed') return { icon: 'warning', color };
   if (task?.branch?.place === 'landed' && !task.setup) return { icon: 'git-merge' };
+  if (stand === 'inReview') return { icon: 'git-pull-request' };
   const job = task?.setup ?? task?.check;
   if (job && isActive(job)) return { icon: 'loading~spin' };
   if (task?.setup) return { icon: 'tools', color: 'list.warningForeground' };
@@ -111,6 +114,7 @@ export function threadLook(
     keep ? keepWords(keep).toLowerCase() : undefined,
     now.rewindCutOff ? 'rewind unfinished' : undefined,
     task?.marked.length ? 'has conflicts' : undefined,
+    task?.pull && plain([`#${task.pull.number}`, ...pullWords(task.pull)].join(' · '), 120),
     job && (task?.setup || showsOwnCheck(task)) ? job.toLowerCase() : undefined,
     task?.app ? appWords(task.app.state).toLowerCase() : undefined,
     (task && taskFixWords(task)) ?? undefined,
@@ -143,8 +147,9 @@ export function threadLook(
     !task.marked.length &&
     canLand(task.branch) &&
     !isLanding(task.landing)
-      ? ['ready']
+      ? [isOpen(task.pull) ? 'pushable' : task.prefersPull ? 'proposable' : 'ready']
       : []),
+    ...(isOpen(task?.pull) ? ['pull'] : []),
     ...(task?.app ? ['app'] : []),
     ...(task?.app?.state.type === 'listening' ? ['serving'] : []),
     ...(canCancel(task?.landing) ? ['landing'] : []),

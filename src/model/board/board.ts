@@ -5,7 +5,7 @@ import type { NamedLimit } from '../thread/limit';
 import type { UserRequest } from '../thread/request';
 import type { ThreadState } from '../thread/threadState';
 import type { TurnStatus } from '../transcript/transcript';
-import { type Group, groupOf, type StandFacts, type TaskFacts } from './stand';
+import { type Group, groupOf, type StandFacts, standOf, type TaskFacts } from './stand';
 
 export interface Lines {
   added: number;
@@ -56,9 +56,12 @@ export interface BoardView {
   rows: BoardRow[];
 }
 
+/** It can be ticked for Land. A task with an open pull request is ready only to be pushed. */
+export const isLandable = (row: BoardRow): boolean => standOf(row) === 'ready';
+
 /** Rival attempts are not all meant to land, and a branch that was pushed is probably meant for a pull request. */
 export function startsTicked({ task }: BoardRow): boolean {
-  if (!task?.check || task.isAttempt || task.branch?.place === 'pushed') return false;
+  if (!task?.check || task.isAttempt || task.prefersPull || task.pull || task.branch?.place === 'pushed') return false;
   return hasPassed(task.check) && !task.check.outdated;
 }
 
@@ -85,6 +88,7 @@ export function placeRows(before: Places | null, rows: BoardRow[], held: Readonl
     working: staying('working'),
     unknown: staying('unknown'),
     ready: staying('ready'),
+    inReview: staying('inReview'),
     landed: staying('landed'),
     review: staying('review'),
     done: staying('done'),
@@ -95,6 +99,7 @@ export function placeRows(before: Places | null, rows: BoardRow[], held: Readonl
     working: [...kept.working, ...joining('working')],
     unknown: [...kept.unknown, ...joining('unknown')],
     ready: [...kept.ready, ...joining('ready').sort(byEnd)],
+    inReview: [...kept.inReview, ...joining('inReview')],
     review: [...joining('review'), ...kept.review],
     landed: [...joining('landed'), ...kept.landed],
     done: [...joining('done'), ...kept.done],

@@ -5,6 +5,7 @@ import type { LandingView } from '../forks/landing';
 import { isLanding } from '../forks/landingWords';
 import type { TaskView } from '../forks/task';
 import type { KeepState } from '../forks/undoStep';
+import { hasNews, isOpen } from '../pulls/pullRequest';
 import type { ThreadState } from '../thread/threadState';
 
 export const GROUPS = {
@@ -12,6 +13,7 @@ export const GROUPS = {
   working: 'Working',
   unknown: 'Being read',
   ready: 'Ready',
+  inReview: 'In review',
   review: 'To review',
   landed: 'Landed',
   done: 'Done recently',
@@ -33,6 +35,7 @@ const STANDS = {
   unreadable: 'needsYou',
   returned: 'needsYou',
   checkFailed: 'needsYou',
+  feedback: 'needsYou',
   running: 'working',
   landing: 'working',
   settingUp: 'working',
@@ -41,6 +44,8 @@ const STANDS = {
   finishing: 'working',
   unknown: 'unknown',
   ready: 'ready',
+  unpushed: 'ready',
+  inReview: 'inReview',
   unread: 'review',
   landed: 'landed',
   kept: 'done',
@@ -50,7 +55,7 @@ export type Stand = keyof typeof STANDS;
 
 type Job = Pick<JobView, 'stage' | 'outdated' | 'blamesSandbox'>;
 
-export interface TaskFacts {
+export interface TaskFacts extends Pick<TaskView, 'pull' | 'prefersPull'> {
   /** Null until its worktree has been read, and if that fails. */
   files: number | null;
   setup: Job | null;
@@ -84,6 +89,8 @@ export function taskFactsOf(task: TaskView, keep: KeepState | null): TaskFacts {
     keep,
     branch: task.branch,
     landing: task.landing,
+    pull: task.pull,
+    prefersPull: task.prefersPull,
     blocked: task.marked.length > 0 || task.lastUpdate === 'cutOff' || isStopped(task.branch),
   };
 }
@@ -109,16 +116,19 @@ export function standOf({ need, working, goesOn, unread, rewindCutOff, reading, 
 }
 
 /** Null for a task that has changed nothing. */
-function standOfWork({ files, check, keep, branch, landing, blocked }: TaskFacts): Stand | null {
+function standOfWork({ files, check, keep, branch, landing, pull, blocked }: TaskFacts): Stand | null {
   if (blocked) return 'blocked';
   if (keep?.type === 'conflicts' || keep?.type === 'keepUnfinished' || keep?.type === 'undoUnfinished')
     return 'keepOpen';
   if (files === null) return 'unreadable';
   if (branch?.place === 'landed') return 'landed';
   if (landing?.type === 'returned') return 'returned';
+  const isFailing = check && hasFailed(check) && !check.outdated;
+  if (isOpen(pull) && hasNews(pull)) return 'feedback';
+  if (isOpen(pull)) return pull.sync !== 'ahead' ? 'inReview' : isFailing ? 'checkFailed' : 'unpushed';
   if (keep?.type === 'kept') return 'kept';
   if (files === 0 && !isCommitted(branch)) return null;
-  return check && hasFailed(check) && !check.outdated ? 'checkFailed' : 'ready';
+  return isFailing ? 'checkFailed' : 'ready';
 }
 
 /** Whether the stand is one that holds only until something has been read. */
@@ -168,6 +178,7 @@ export const STAND_WORDS: Record<Stand, string> = {
   unreadable: 'Its worktree cannot be read',
   returned: 'Its landing was handed back',
   checkFailed: 'The check failed',
+  feedback: 'Its pull request has a failure, a comment or a conflict',
   running: 'Running',
   landing: 'Landing',
   settingUp: 'Setting up',
@@ -176,6 +187,8 @@ export const STAND_WORDS: Record<Stand, string> = {
   finishing: 'Finishing',
   unknown: 'Being read',
   ready: 'Ready',
+  unpushed: 'Has work that its pull request lacks',
+  inReview: 'In review',
   unread: 'Unread',
   landed: 'Landed',
   kept: 'Kept',

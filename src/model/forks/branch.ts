@@ -62,6 +62,8 @@ export interface BranchView {
   canFetch: boolean;
   /** It has landed, and the target's remote lacks that. */
   awaitsPush?: boolean;
+  /** It has landed through its pull request, into this branch of the remote. */
+  mergedInto?: string;
 }
 
 /** Such as "committed" or "on main". Null for a task with no work. */
@@ -79,6 +81,7 @@ export function behindWords({ place, behind, onto }: BranchView): string | null 
 export function branchWords(branch: BranchView | null | undefined): string[] {
   if (!branch) return [];
   if (branch.underWay) return [`${branch.underWay} unfinished`];
+  if (branch.mergedInto) return [`merged into ${branch.mergedInto}`];
   return [placeWords(branch.place, branch.target), branch.awaitsPush && 'not pushed', behindWords(branch)].flatMap(
     (words) => words || [],
   );

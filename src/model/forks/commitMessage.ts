@@ -37,10 +37,10 @@ export function draftQuestion(patch: string, recent: string[]): string {
 }
 
 /** The message in a model's answer. Null if the answer holds no message. */
-export function draftedMessage(answer: string): string | null {
+export function draftedMessage(answer: string, most = DRAFT_CHARACTERS): string | null {
   const text = answer.replace(/[^\P{Cc}\n\t]/gu, '').trim();
   const message = (/^(`{3,}).*\n([\s\S]*)\n\1$/.exec(text)?.[2] ?? text).trim();
-  return message && message.length <= DRAFT_CHARACTERS && !isOurPrompt(message) ? message : null;
+  return message && message.length <= most && !isOurPrompt(message) ? message : null;
 }
 
 /** A message to edit, with notes below it that are no part of it. */

@@ -1,9 +1,10 @@
 import { fenced } from '../transcript/markdownText';
 import { follow, hashOf, linesOf, printOf, type Span, startsOf } from './lineMap';
 
-export type Author = { type: 'user' } | { type: 'codex' };
+export type Author = { type: 'user' } | { type: 'codex' } | { type: 'reviewer'; name: string };
 
-export const AUTHOR_NAMES: Record<Author['type'], string> = { user: 'You', codex: 'Codex' };
+export const authorName = (author: Author): string =>
+  author.type === 'reviewer' ? `@${author.name}` : { user: 'You', codex: 'Codex' }[author.type];
 
 /** `none`: it is somebody else's, and the user has not sent it on. `message`: the outbox knows what became of it. */
 export type Delivery =
@@ -121,7 +122,8 @@ const STATE_WORDS: Record<RemarkState, string> = {
   unconfirmed: 'May have been sent',
 };
 
-export function stateWords({ state, delivery }: PlacedComment['remarks'][number]): string {
+export function stateWords({ author, state, delivery }: PlacedComment['remarks'][number]): string {
+  if (author.type === 'reviewer') return 'On the pull request';
   return delivery.type === 'delivered' && delivery.edited ? 'Sent in a message that you edited' : STATE_WORDS[state];
 }
 

@@ -1,3 +1,4 @@
+import type { PullView } from '../pulls/pullRequest';
 import { oneLine, titleOf } from '../thread/prompt';
 import type { AppView } from './app';
 import type { BranchView } from './branch';
@@ -20,6 +21,9 @@ export interface TaskView {
   /** Set if a failed check or a conflict goes to the thread by itself. `taskFixWords` has its words. */
   fix?: FixView;
   landing: LandingView | null;
+  pull?: PullView;
+  /** In its repository, Open Pull Request comes before Land. */
+  prefersPull?: boolean;
   /** What a click on Check would run, if that is known. */
   checkCommand: string | null;
   app: AppView | null;
@@ -30,8 +34,8 @@ export interface TaskView {
 }
 
 /** Such as "fixing, try 2 of 3", or why that has ended while a failure or a conflict is still there. */
-export function taskFixWords({ check, fix, landing, marked }: TaskView): string | null {
-  const hasFailure = check !== null && hasFailed(check) && !check.outdated;
+export function taskFixWords({ check, fix, landing, marked, pull }: TaskView): string | null {
+  const hasFailure = (check !== null && hasFailed(check) && !check.outdated) || pull?.news.failure === true;
   return fixWords(fix, hasFailure || marked.length > 0 || landing?.type === 'returned');
 }
 

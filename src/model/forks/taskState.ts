@@ -1,4 +1,5 @@
 import { type Group, groupOf, type Stand, type StandFacts, standOf } from '../board/stand';
+import { newsSentence } from '../pulls/pullWords';
 import type { ThreadState } from '../thread/threadState';
 import { isStopped } from './branch';
 import { jobWords } from './job';
@@ -39,7 +40,7 @@ const NEED_WORDS: Record<NonNullable<ThreadState['need']>, string> = {
 };
 
 /** Why a task is under Needs you. */
-function needOf(thread: TaskThread, { branch, check, landing, lastUpdate, marked, setup }: TaskView): string {
+function needOf(thread: TaskThread, { branch, check, landing, lastUpdate, marked, pull, setup }: TaskView): string {
   const stand = standOf(thread);
   const keep = thread.task?.keep;
   if (stand === 'setupHeld' && setup) return jobWords('setup', setup);
@@ -47,6 +48,7 @@ function needOf(thread: TaskThread, { branch, check, landing, lastUpdate, marked
   if (stand === 'rewindCutOff') return 'Its rewind was cut off';
   if (stand === 'keepOpen' && keep) return keepWords(keep);
   if (stand === 'checkFailed' && check) return jobWords('check', check);
+  if (stand === 'feedback' && pull) return newsSentence(pull);
   if (!branch || stand === 'unreadable') return 'Its worktree cannot be read';
   if (isStopped(branch)) return `Git has stopped in a ${branch.underWay}`;
   if (lastUpdate === 'cutOff') return 'Its update was cut off';
@@ -57,7 +59,7 @@ function stateOf(thread: TaskThread, task: TaskView): Pick<TaskState, 'state' | 
   const { branch, check, landing } = task;
   const [stand, group] = [standOf(thread), groupOf(thread)];
   if (group === 'needsYou') return { state: 'needsYou', reason: needOf(thread, task) };
-  if (stand === 'settingUp' || stand === 'landed') return { state: stand, reason: null };
+  if (stand === 'settingUp' || stand === 'landed' || stand === 'inReview') return { state: stand, reason: null };
   if (stand === 'landing' && isLanding(landing)) return { state: 'landing', reason: landingWords(landing) };
   if (group === 'working' || group === 'unknown')
     return { state: 'working', reason: stand === 'checking' && check ? jobWords('check', check) : null };

@@ -2,6 +2,7 @@
 
 export const IMPLEMENT = 'Implement the plan.';
 export const CHECK_FAILS = 'This check fails.';
+export const FEEDBACK = 'Address the feedback on pull request';
 export const CONTINUE =
   'Your last turn was cut off before it finished, and not by me. Check what was done so far, and continue from there.';
 
@@ -9,6 +10,7 @@ export const CONTINUE =
 const OPENINGS = [
   CONTINUE,
   CHECK_FAILS,
+  FEEDBACK,
   'This set-up script fails on your work.',
   'Newer work from ',
   'Address this review comment.',

@@ -27,6 +27,7 @@ const NEEDS = [
   'checkFailed',
   'app',
   'landing',
+  'pull',
   'rewound',
   'message',
   'waiting',
@@ -47,7 +48,7 @@ const ON_RECORD: readonly Need[] = [
 ];
 
 /** What only a task can have, so that it is lacking where there is no worktree. */
-const OF_TASK: readonly Need[] = ['moved', 'updated', 'marked', 'checking', 'checkFailed', 'app', 'landing'];
+const OF_TASK: readonly Need[] = ['moved', 'updated', 'marked', 'checking', 'checkFailed', 'app', 'landing', 'pull'];
 
 /**
  * The needs whose commands the palette leaves out. `flags` are those of the thread in view. With none in view a command

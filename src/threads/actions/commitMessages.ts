@@ -4,7 +4,9 @@ import { fields, type Git } from '../../git/git';
 import { draftedMessage, draftQuestion, subjectFrom } from '../../model/forks/commitMessage';
 import { RECENT_TURNS } from '../../model/forks/forkPlace';
 import { someOf } from '../../model/forks/snapshot';
+import { BODY_CHARACTERS, type PullText, pullQuestion, splitText, TITLE_CHARACTERS } from '../../model/pulls/pullText';
 import type { Turn } from '../../model/transcript/transcript';
+import type { OpenPreview } from '../landing/pulls/publishing';
 import type { Catalog } from '../status/catalog';
 import type { Transcripts } from '../status/transcripts';
 import type { Files } from '../tasks/files';
@@ -21,6 +23,9 @@ export interface CommitMessages {
    * is that of a preview which the caller has already.
    */
   draftMessage(threadId: string, patch?: string): Promise<string>;
+  /** The same two for a pull request, whose proposed body is the repository's template. */
+  proposePullText(threadId: string, preview: OpenPreview): Promise<PullText>;
+  draftPullText(threadId: string, preview: OpenPreview): Promise<PullText>;
 }
 
 interface Parts {
@@ -59,15 +64,33 @@ export function commitMessages(parts: Parts, { ask }: Pick<CodexReviewActions, '
     return diff.trim() ? draftedMessage(await ask(threadId, draftQuestion(diff, recent))) : null;
   }
 
+  async function proposePullText(
+    threadId: string,
+    { subjects, repository, isUncommitted }: OpenPreview,
+  ): Promise<PullText> {
+    const title = subjects[0] ?? (await proposeMessage(threadId));
+    const listed = subjects.length + Number(isUncommitted) > 1 ? subjects.map((subject) => `- ${subject}`) : [];
+    return { title, body: repository.template || listed.join('\n') };
+  }
+
+  function inTime(threadId: string, asking: Promise<string | null>): Promise<string | null> {
+    const answer = asking.catch((error: unknown) => {
+      log.info(`[${threadId}] Codex drafted no message: ${messageOf(error)}`);
+      return null;
+    });
+    return Promise.race([answer, sleep(PATIENCE_MS, null, { ref: false })]);
+  }
+
   return {
     proposeMessage,
+    proposePullText,
+    draftMessage: async (threadId, patch) =>
+      (await inTime(threadId, askCodex(threadId, patch))) ?? proposeMessage(threadId),
 
-    async draftMessage(threadId, patch) {
-      const asking = askCodex(threadId, patch).catch((error: unknown) => {
-        log.info(`[${threadId}] Codex drafted no commit message: ${messageOf(error)}`);
-        return null;
-      });
-      return (await Promise.race([asking, sleep(PATIENCE_MS, null, { ref: false })])) ?? proposeMessage(threadId);
+    async draftPullText(threadId, preview) {
+      const answer = await inTime(threadId, ask(threadId, pullQuestion(preview.patch, preview.repository.template)));
+      const drafted = splitText(draftedMessage(answer ?? '', BODY_CHARACTERS) ?? '');
+      return drafted.title && drafted.title.length <= TITLE_CHARACTERS ? drafted : proposePullText(threadId, preview);
     },
   };
 }

@@ -15,6 +15,10 @@ export interface Timings {
   keeperIdleMs: number;
   /** For a keeper to stay with no window, only for an answer to an approval or a question. */
   unansweredMs: number;
+  /** For `gh` to answer. */
+  githubMs: number;
+  /** The shortest pause between two looks at a repository's pull requests. */
+  pullsMs: number;
 }
 
 export const TIMINGS: Timings = {
@@ -26,4 +30,6 @@ export const TIMINGS: Timings = {
   lingerMs: 600_000,
   keeperIdleMs: 40_000,
   unansweredMs: 86_400_000,
+  githubMs: 45_000,
+  pullsMs: 15_000,
 };

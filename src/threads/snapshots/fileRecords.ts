@@ -1,5 +1,6 @@
 import type { Task, TurnFiles } from '../storage/fileFormats';
 import type { OperationLog } from '../storage/operationFormat';
+import type { Hosting, TaskPull } from '../storage/pullFormat';
 import type { RecordStore } from '../storage/recordStore';
 import type { SeenFiles } from '../storage/seenFormat';
 
@@ -8,4 +9,6 @@ export interface FileRecords {
   tasks: RecordStore<Task>;
   operations: RecordStore<OperationLog>;
   seen: RecordStore<SeenFiles>;
+  pulls: RecordStore<TaskPull>;
+  hosting: RecordStore<Hosting>;
 }

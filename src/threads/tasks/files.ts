@@ -20,6 +20,7 @@ import type { Catalog } from '../status/catalog';
 import type { Transcripts } from '../status/transcripts';
 import { TASK, TURN_FILES, WORKTREE_INTENT } from '../storage/fileFormats';
 import { OPERATIONS } from '../storage/operationFormat';
+import { HOSTING, TASK_PULL } from '../storage/pullFormat';
 import { RecordStore } from '../storage/recordStore';
 import { SEEN_FILES } from '../storage/seenFormat';
 import { Ports } from './app/ports';
@@ -99,6 +100,8 @@ export function createFiles(
     tasks: new RecordStore(storage, TASK, warn),
     operations: new RecordStore(storage, OPERATIONS, warn),
     seen: new RecordStore(storage, SEEN_FILES, warn),
+    pulls: new RecordStore(storage, TASK_PULL, warn),
+    hosting: new RecordStore(storage, HOSTING, warn),
   };
   const operations = new Operations(records);
   const privateFolders = [storage, options.home];

@@ -2,8 +2,8 @@ import type { VNode } from 'preact';
 import { memo } from 'preact/compat';
 import { useRef, useState } from 'preact/hooks';
 import { age } from '../../base/words/age';
-import type { BoardRow } from '../../model/board/board';
-import { GROUPS, type Group, groupOf } from '../../model/board/stand';
+import { type BoardRow, isLandable } from '../../model/board/board';
+import { GROUPS, type Group } from '../../model/board/stand';
 import { isCommitted } from '../../model/forks/branch';
 import { hasPassed, jobWords } from '../../model/forks/job';
 import { isLanding, showsOwnCheck } from '../../model/forks/landingWords';
@@ -18,6 +18,7 @@ import { jobIcon } from '../controls/tasks/jobs';
 import { LandButton, LandingOutput } from '../controls/tasks/landing';
 import { LineCounts } from '../controls/tasks/lineCounts';
 import { Overlaps } from '../controls/tasks/overlaps';
+import { PullFacts } from '../controls/tasks/pull';
 import type { PanelCommand } from '../protocol/messages';
 import { draftOf } from './drafts';
 import { MessageLine } from './messageLine';
@@ -48,7 +49,7 @@ export const Row = memo(({ row, movesTo }: RowProps): VNode => {
   const hasLine = (working && !request) || isTyping !== false;
   return (
     <div class={movesTo === 'nowhere' ? 'row-body gone' : 'row-body'} ref={self}>
-      {groupOf(row) === 'ready' ? (
+      {isLandable(row) ? (
         <label class="option">
           <input
             type="checkbox"
@@ -89,6 +90,7 @@ export const Row = memo(({ row, movesTo }: RowProps): VNode => {
               key={name}
               title={title}
               isPrimary={name === primary?.name}
+              prefersPull={task?.prefersPull}
               canCommit={!isCommitted(task?.branch)}
               act={(name) => run({ name, args: {} })}
             />
@@ -115,6 +117,11 @@ export const Row = memo(({ row, movesTo }: RowProps): VNode => {
         )}
       </div>
       {request && <RowRequest key={`${request.from?.id} ${request.id}`} row={row} request={request} run={run} />}
+      {task?.pull && (
+        <p class="pull-line">
+          <PullFacts pull={task.pull} />
+        </p>
+      )}
       {row.app && <AppLine state={row.app} of={title} act={(name) => run({ name, args: {} })} />}
       {isOnItsWay && <LandingOutput landing={task?.landing} />}
       {!isLanding(task?.landing) && (

@@ -80,6 +80,7 @@ export class RowList extends Component<Props> {
         places.working.length +
         places.unknown.length +
         places.ready.length +
+        places.inReview.length +
         places.review.length +
         places.landed.length ===
       0;

@@ -4,11 +4,15 @@ import { isSecured, isStopped } from '../../model/forks/branch';
 import { isForCodex, jobWords } from '../../model/forks/job';
 import { canCancel, isLanding, landingWords, remedyOf } from '../../model/forks/landingWords';
 import { keepWords } from '../../model/forks/undoStep';
+import { isOpen } from '../../model/pulls/pullRequest';
+import { type PullAction, pullActions, pullSentence } from '../../model/pulls/pullWords';
 import { clockTime } from '../../model/thread/failure';
 import { KEEP_ICONS } from '../controls/tasks/keepIcons';
+import { pullCommand } from '../controls/tasks/pull';
 import type { PanelCommand } from '../protocol/messages';
 
 type Name =
+  | PullAction[1]
   | 'cancelLanding'
   | 'continue'
   | 'dismissInterruption'
@@ -39,6 +43,8 @@ export interface RowAction {
 export function primaryOf(row: BoardRow, actions: RowAction[]): RowAction | undefined {
   const group = groupOf(row);
   if (group === 'needsYou') return row.request ? undefined : actions.find(({ name }) => name !== 'reviewChanges');
+  if (group !== 'working' && group !== 'landed' && isOpen(row.task?.pull))
+    return pullActions(row.task.pull).isUrged ? actions.find(({ name }) => name !== 'reviewChanges') : undefined;
   return actions.find(({ name }) => name === 'pushTarget' || (name === 'land' && group === 'ready'));
 }
 
@@ -70,8 +76,9 @@ export function lookOf(row: BoardRow, now: number): Look {
   const stand = standOf(row);
   const landing = task?.landing;
   const stop = canStop(row) && execRun !== 'foreign' && STOP;
+  const finish = !isOpen(task?.pull) && LAND;
   const ended = lastTurn ? ENDINGS[lastTurn] : 'Not started';
-  const isAtRest = ['failure', 'message', 'ready', 'kept', 'unread', 'done'].includes(stand);
+  const isAtRest = ['failure', 'message', 'ready', 'unpushed', 'inReview', 'kept', 'unread', 'done'].includes(stand);
   if (isAtRest && lastTurn === 'failed') return failedLook(row, now);
   switch (stand) {
     case 'request':
@@ -144,7 +151,7 @@ export function lookOf(row: BoardRow, now: number): Look {
         ended === 'Done' ? 'Did not pass' : ended,
         task?.check && isForCodex(task.check) ? ['Send to Codex', 'sendCheck'] : OPEN,
         REVIEW,
-        LAND,
+        finish || ['Push', 'push'],
       );
     case 'keepOpen':
     case 'checking':
@@ -154,7 +161,15 @@ export function lookOf(row: BoardRow, now: number): Look {
       const [icon, state] = task?.keep
         ? [KEEP_ICONS[task.keep.type], keepWords(task.keep)]
         : ['git-pull-request', stand === 'checking' && ended === 'Done' ? 'Being checked' : ended];
-      return look(icon, state, REVIEW, LAND);
+      return look(icon, state, REVIEW, finish);
+    }
+    case 'feedback':
+    case 'unpushed':
+    case 'inReview': {
+      const pull = task?.pull;
+      if (!pull) return look('git-pull-request', ended);
+      const offers = pullActions(pull).actions.map(([label, name]): Offer => [label, name, pullCommand(name, pull)]);
+      return look(stand === 'feedback' ? 'warning' : 'git-pull-request', pullSentence(pull), REVIEW, ...offers);
     }
     case 'unread':
     case 'done':

@@ -1,7 +1,6 @@
 // Which ready tasks Land in the heading would take.
 import { signal } from '@preact/signals';
-import { type BoardRow, byEnd, startsTicked } from '../../model/board/board';
-import { groupOf } from '../../model/board/stand';
+import { type BoardRow, byEnd, isLandable, startsTicked } from '../../model/board/board';
 import { host } from '../protocol/host';
 
 const memory = host.getState();
@@ -21,7 +20,7 @@ export function tick(rows: BoardRow[], ticked: boolean): void {
 export function tickedIds(rows: BoardRow[]): string[] {
   const order = [...chosen.value.keys()];
   return rows
-    .filter((row) => groupOf(row) === 'ready' && isTicked(row))
+    .filter((row) => isLandable(row) && isTicked(row))
     .sort((a, b) => order.indexOf(a.id) - order.indexOf(b.id) || byEnd(a, b))
     .map(({ id }) => id);
 }

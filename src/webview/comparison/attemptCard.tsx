@@ -102,6 +102,7 @@ export function AttemptCard({ attempt, all, noun }: { attempt: Attempt; all: Att
           <LandButton
             isPrimary={isBest && !secured && task?.landing?.type !== 'returned'}
             canCommit={!secured}
+            prefersPull={task?.prefersPull}
             act={(name) => act(name, id)}
           />
         )}

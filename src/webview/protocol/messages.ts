@@ -102,6 +102,8 @@ export const FromComparison = z.discriminatedUnion('type', [
       'allowCheckNetwork',
       'commit',
       'land',
+      'openPullRequest',
+      'push',
       'cancelLanding',
       'undoLand',
       'sendConflicts',

@@ -30,12 +30,12 @@ export function newThreadHandlers({ files, messages }: Threads, panels: Panels, 
   const starting = handler('new', async (args, table) => {
     const { worktree, base, currentFiles, fix } = args;
     const cwd = args.cwd ?? chosen(await workspace.folderForNewThread());
-    async function start(text: string): Promise<{ threadId: string }> {
+    async function start(text?: string): Promise<{ threadId: string }> {
       const started = await table.call('new', { ...args, cwd, text });
       if (started.notice && args.cwd === undefined) notify('info', started.notice);
       return started;
     }
-    if (args.text !== undefined) {
+    if (args.text !== undefined || args.issue !== undefined) {
       const started = await start(args.text);
       if (args.cwd === undefined) panels.open(started.threadId);
       return started;

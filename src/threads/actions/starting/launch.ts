@@ -14,6 +14,7 @@ import { titleOf } from '../../../model/thread/prompt';
 import type { FileRecords } from '../../snapshots/fileRecords';
 import type { SnapshotRecorder } from '../../snapshots/snapshotRecorder';
 import type { Catalog } from '../../status/catalog';
+import type { Task } from '../../storage/fileFormats';
 import type { Ports } from '../../tasks/app/ports';
 import type { Jobs } from '../../tasks/jobs/jobs';
 import type { Asking, SetUp } from '../../tasks/jobs/setUp';
@@ -49,6 +50,8 @@ export interface Plan<Source extends string | null> {
   asking: Asking;
   /** How many times a failed check or a conflict goes to the thread by itself. */
   fix?: number;
+  /** Is given a task before that is on record. */
+  onNew?(task: Task): Promise<void>;
   /** Has Codex make the thread, in this folder of its worktree if it has one. */
   open(choices: Pick<Choices, 'model' | 'effort'>, cwd?: string): Promise<Made>;
 }
@@ -110,13 +113,15 @@ export function launcher(parts: LaunchParts): Launcher {
       const messageId = opening.messageId ?? randomUUID();
       if (opening.text !== undefined) await launches.begin({ threadId, messageId, isAttempt });
       const inheritedTokens = sourceThreadId ? ((await home.state(threadId)).usage?.total ?? 0) : 0;
-      await records.tasks.update(threadId, () => ({
+      const task = {
         ...newRecord(threadId, worktree, origin),
         group,
         port,
         inheritedTokens,
         fixing: plan.fix ? newFixing(plan.fix, parts.workspace) : undefined,
-      }));
+      };
+      await plan.onNew?.(task);
+      await records.tasks.update(threadId, () => task);
       try {
         const notices = await setUp.begin(threadId, cwd, plan.asking);
         // The thread may be unloaded while it waits, and would come back without its settings.

@@ -1,5 +1,6 @@
 import { checkPath } from '../../../base/disk/userPath';
 import type { NewThread } from '../../../codex/appServer/appServer';
+import type { PullStart } from '../../landing/pulls/sources';
 import type { Origins } from '../../tasks/worktrees/origins';
 import {
   checkOpening,
@@ -19,6 +20,7 @@ export interface TaskRequest extends NewThread {
   /** Brings the checkout's uncommitted changes. */
   currentFiles?: boolean;
   fix?: number;
+  pull?: PullStart;
   /** The user is there to be offered an install command. */
   byHand?: boolean;
 }
@@ -37,10 +39,11 @@ export function taskActions(parts: LaunchParts & { origins: Origins }): TaskActi
     const folder = await checkPath(request.cwd, 'folder');
     await Promise.all(openings.flatMap(({ images = [] }) => images.map((image) => checkPath(image, 'file'))));
     // If Codex cannot be started, no worktree is made.
-    const [origin] = await Promise.all([origins.ofTask(folder, request), servers.for(null)]);
+    const [origin] = await Promise.all([origins.ofTask(folder, { ...request, ...request.pull }), servers.for(null)]);
     return {
       sourceThreadId: null,
-      origin,
+      origin: request.pull ? { ...origin, target: request.pull.target } : origin,
+      onNew: request.pull?.onNew,
       notices: origin.notices,
       fix: request.fix,
       asking: request.byHand ? 'all' : 'declared',

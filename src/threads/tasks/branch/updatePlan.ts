@@ -39,6 +39,8 @@ export interface UpdateOptions {
   currentFiles?: boolean;
   /** One of the target's commits, to go on top of in place of its newest. */
   upTo?: string;
+  /** What that commit is called, where it is not the target's. */
+  upToName?: string;
   /** Commits that were taken off the target, when that was at `since`, and that the task is to have again. */
   again?: { commits: string[]; since: string };
 }
@@ -193,14 +195,14 @@ async function isAbsorbed(
 export async function planUpdate(
   parts: PlanParts,
   task: Task,
-  { currentFiles = true, upTo, again }: UpdateOptions,
+  { currentFiles = true, upTo, upToName, again }: UpdateOptions,
 ): Promise<UpdatePlan> {
   const { git, operations, registry, snapshots, standings } = parts;
   const [root, store] = [task.worktree.folder, snapshots.store(task.base.store)];
   const reading = await standings.read(task);
   const { head, checkout, lines } = reading;
   const { name, target } = await readyBranch(parts, task, reading);
-  const onto = upTo ? { name: target.name, commit: upTo } : target.onto;
+  const onto = upTo ? { name: upToName ?? target.name, commit: upTo } : target.onto;
   const aimed = upTo ? { ...target, commit: again?.since ?? upTo, upstream: null, onto } : target;
   const [relation, users, staged] = await Promise.all([
     standings.relationOf(task, { ...reading, target: aimed }),
@@ -255,7 +257,7 @@ export async function planUpdate(
     move,
     pending: [...next.pending, ...(updateInForce(operations.of(task, 'update'), head)?.pending ?? [])],
     marked,
-    landedIn: hasLanded ? onto.commit : null,
+    landedIn: hasLanded && !upToName ? onto.commit : null,
     inherited: inheritedAfter(reading, stuck, found.inherited),
     brought: given.length + gone.length > 0 ? await brought() : null,
   };

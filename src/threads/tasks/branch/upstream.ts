@@ -1,12 +1,8 @@
-import { killGroup } from '../../../codex/process';
 import { headOf, statusLines } from '../../../git/branch/status';
-import { type Git, GitError } from '../../../git/git';
-import { lastWords } from '../../../model/forks/job';
+import type { Git } from '../../../git/git';
 import type { Registry } from '../registry';
 import type { Standings } from '../state/standings';
-
-/** Git gets no terminal, and neither it nor a credential manager may ask for a password. */
-const UNASKED = { GIT_TERMINAL_PROMPT: '0', GCM_INTERACTIVE: 'never', SSH_ASKPASS_REQUIRE: 'never' };
+import { online } from './online';
 
 /** What an update of a task could bring besides the commits that are here. */
 export interface UpdateOffer {
@@ -33,37 +29,15 @@ export function upstream({
   registry: Registry;
   standings: Standings;
 }): Upstream {
-  /** `failure` says what did not happen, and what to do about it. */
-  async function online(
-    cwd: string,
-    args: string[],
-    signal: AbortSignal | undefined,
-    failure: (output: string) => string,
-  ): Promise<void> {
-    signal?.throwIfAborted();
-    let leader: number | undefined;
-    const end = (): void => killGroup(leader, 'SIGTERM');
-    signal?.addEventListener('abort', end);
-    try {
-      await git.withHooks(args, { cwd, env: UNASKED, input: '', isOnline: true }, (pid) => {
-        leader = pid;
-        if (signal?.aborted) end();
-      });
-    } catch (error) {
-      signal?.throwIfAborted();
-      if (!(error instanceof GitError)) throw error;
-      const said = lastWords(error.output.replace(/\n\n[\s\S]*/, '')) || error.message;
-      throw new Error(`${failure(error.output)} Git said: ${said}`);
-    } finally {
-      signal?.removeEventListener('abort', end);
-    }
-    signal?.throwIfAborted();
-  }
-
-  function fetch(cwd: string, remote: string, signal: AbortSignal | undefined): Promise<void> {
+  function fetch(cwd: string, remote: string, signal: AbortSignal | undefined): Promise<string> {
     const args = ['fetch', '--quiet', '--no-auto-gc', '--no-recurse-submodules', '--', remote];
     const advice = 'Check that you are online and that "git fetch" needs no password, or update without fetching.';
-    return online(cwd, args, signal, () => `${remote} could not be fetched, so nothing was updated. ${advice}`);
+    return online(
+      git,
+      { cwd, signal },
+      args,
+      () => `${remote} could not be fetched, so nothing was updated. ${advice}`,
+    );
   }
 
   return {
@@ -86,7 +60,7 @@ export function upstream({
         remote,
         `${ref}:${to}`,
       ];
-      await online(cwd, args, signal, (output) =>
+      await online(git, { cwd, signal }, args, (output) =>
         /\((fetch first|non-fast-forward)\)/.test(output)
           ? `${remote} has commits that ${branch} lacks, so nothing was pushed. Pull, and then push again.`
           : `${branch} was not pushed. Check that you are online, may push to it, and that "git push" needs no password.`,

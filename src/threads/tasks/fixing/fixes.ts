@@ -26,6 +26,7 @@ type Parts = TroubleParts & {
   log: Log;
   outbox: Outbox;
   own: OwnServers;
+  pulls: { ciTrouble(task: Task): Promise<(() => Promise<string>) | null> };
   records: FileRecords;
   registry: Registry;
   sender: Sender;
@@ -33,9 +34,11 @@ type Parts = TroubleParts & {
   trusted(): boolean;
 };
 
-type Findings = Pick<FixFacts, 'files' | 'found'> & { text: string };
+/** The text about failed CI is made only when it is to be sent, as that fetches logs. */
+type Text = string | (() => Promise<string>);
+type Findings = Pick<FixFacts, 'files' | 'found'> & { text: Text };
 type Step = ReturnType<typeof nextFix> & {
-  text: string;
+  text: Text;
   turn: Turn | null;
   landing: Landing | null | undefined;
   isChanging: boolean;
@@ -44,7 +47,7 @@ type Step = ReturnType<typeof nextFix> & {
 const NOT_LOOKED_AT: Findings = { files: '', found: 'nothing', text: '' };
 
 /**
- * Sends a task's failed check or conflict to its thread, as often as its `fix` allows. An event only causes a look at how
+ * Sends a task's failed check, failed CI or conflict to its thread, as often as its `fix` allows. An event only causes a look at how
  * things stand, and a try is counted on the task's record before it is sent, so one process sends it, once.
  */
 export class Fixes {
@@ -60,6 +63,9 @@ export class Fixes {
       signal.on(({ threadId }) => this.notice([threadId]));
     for (const signal of [landings.onDidChange, outbox.onDidChange]) signal.on((threadId) => this.notice([threadId]));
     catalog.onDidChange.on((ids) => this.notice(ids));
+    records.pulls.onDidChange.on(({ taskId }) =>
+      this.notice(parts.registry.known().flatMap(({ id, threadId }) => (id === taskId ? threadId : []))),
+    );
     files.onDidUpdate.on((threadId) => {
       if (records.tasks.get(threadId)?.fixing) this.updated.add(threadId);
       this.notice([threadId]);
@@ -152,6 +158,7 @@ export class Fixes {
     }
     // A window leaves it to its keeper, so that closing the window cannot cut the sending short.
     if (await own.hasKeeper()) return void (await replace({ ...before, workspace }));
+    const prompt = typeof text === 'string' ? text : await text();
     // Reading the files took time, in which the user may have sent a message or chosen Land.
     outbox.refresh();
     const isOvertaken =
@@ -161,7 +168,7 @@ export class Fixes {
       (await this.lastTurn(threadId))?.id !== turn?.id;
     if (isOvertaken || this.state === 'closed') return 'later';
     const id = FIX_PREFIX + randomUUID();
-    if (await replace({ ...fixing, sent: { id, pid: process.pid } })) await this.send(threadId, id, text);
+    if (await replace({ ...fixing, sent: { id, pid: process.pid } })) await this.send(threadId, id, prompt);
     return undefined;
   }
 
@@ -222,6 +229,8 @@ export class Fixes {
       return { files, found: 'passed', text: '' };
     const trouble = await (conflicts.length > 0 ? conflictTrouble : checkTrouble)(this.parts, task);
     if ('text' in trouble && !trouble.outdated) return { files, found: 'trouble', text: trouble.text };
+    const ci = await this.parts.pulls.ciTrouble(task);
+    if (ci) return { files, found: 'trouble', text: ci };
     return { files, found: check?.ranOn?.tree === files && hasPassed(check) ? 'passed' : 'nothing', text: '' };
   }
 

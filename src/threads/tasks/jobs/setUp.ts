@@ -14,6 +14,7 @@ import type { Registry } from '../registry';
 import { installFor, readEnvironment } from '../scripts/environment';
 import { asCheck, type ProjectScripts, type Site, scriptFolders } from '../scripts/projectScripts';
 import type { ScriptRunner } from '../scripts/scriptRunner';
+import { foreignSince } from '../scripts/unseenChanges';
 import type { TaskProcesses } from '../worktrees/taskProcesses';
 import type { Worktrees } from '../worktrees/worktrees';
 import type { Work } from './jobRunner';
@@ -141,6 +142,9 @@ export function setUp(parts: Parts): SetUp {
       const plan = planFor(site, false);
       const guessed = plan?.stage.type === 'asking' && plan.stage.offer.lockfile !== null;
       if (!plan || (guessed && asking !== 'all')) return [];
+      // With full access there is no sandbox to try it in, so another author's code is always asked about first.
+      const unseen = plan.script && foreignSince(parts, site.task) && (await scriptRunner.unseen(site, plan.script));
+      if (unseen) plan.stage = { type: 'asking', offer: offerOf(plan.script, unseen) };
       if (plan.stage.type !== 'waiting' && asking === 'nothing')
         return [plan.stage.type === 'broken' ? plan.stage.cause : NOT_AGREED];
       await request(threadId, plan);

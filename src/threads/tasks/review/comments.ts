@@ -21,6 +21,7 @@ import { fileName } from '../../storage/recordStore';
 import type { Changes } from '../changes';
 import { anchored, fileOf, nameWithin, type ShownText, seenNow, textOf } from './commentFiles';
 import { CommentRecords, type RecordParts } from './commentRecords';
+import { commentsOnLines, placeReviewers } from './reviewersComments';
 import { type FindingParts, ReviewFindings } from './reviewFindings';
 
 export interface NewComment {
@@ -64,7 +65,13 @@ export class Comments {
     this.owned.add(outbox.onDidChange.on((id) => isKnown(id) && this.onDidChange.fireSoon(id)));
     this.owned.add(catalog.onDidChange.on((ids) => ids.filter(isKnown).map((id) => this.findings.collect(id))));
     this.owned.add(
+      records.pulls.onDidChange.on(({ taskId }) => {
+        for (const { id, threadId } of parts.registry.known()) if (id === taskId) this.onDidChange.fireSoon(threadId);
+      }),
+    );
+    this.owned.add(
       records.tasks.onDidChange.on(({ threadId, last }) => {
+        if (last) this.onDidChange.fireSoon(threadId);
         if (!store.get(threadId)) return;
         if (last && !records.tasks.get(threadId)) store.update(threadId, () => null).catch(() => {});
         else this.onDidChange.fireSoon(threadId);
@@ -77,6 +84,25 @@ export class Comments {
     const { store } = this.records;
     store.watch();
     return store.values().flatMap(({ threadId }) => this.records.of(threadId) ?? []);
+  }
+
+  /** The threads that `withReviewers` has comments for, each with the folder of its files. */
+  commented(): Pick<ThreadComments, 'threadId' | 'root'>[] {
+    const { records, registry } = this.parts;
+    const reviewed = records.pulls.values().length > 0 ? registry.known() : [];
+    return [
+      ...this.all(),
+      ...reviewed.flatMap((task) =>
+        commentsOnLines(records, task).length > 0 ? { threadId: task.threadId, root: task.worktree.folder } : [],
+      ),
+    ];
+  }
+
+  /** As `list`, with those of the reviewers of its pull request, which can only be read. */
+  async withReviewers(threadId: string, shown?: ShownText): Promise<PlacedComment[]> {
+    const task = this.parts.registry.taskOf(threadId);
+    const theirs = task ? await placeReviewers(this.parts, task, shown) : [];
+    return [...(await this.list(threadId, shown)), ...theirs].sort(byPlace);
   }
 
   /** How many of the thread's comments would go with the next Send. */

@@ -9,7 +9,7 @@ import type { Worktrees } from '../worktrees/worktrees';
 import type { Project, ProjectScripts, Site } from './projectScripts';
 import { type Output, runScript } from './script';
 import { shellHere } from './shell';
-import { unseenChanges } from './unseenChanges';
+import { foreignSince, unseenChanges } from './unseenChanges';
 
 const IN_SANDBOX = 'The worktree has changes that Codex may have written, so this runs in the sandbox.\n';
 const OWN_FOLDER: Sandbox = {
@@ -47,7 +47,8 @@ export class ScriptRunner {
   async unseen(site: Site, script: string): Promise<Unseen | null> {
     const { catalog, scripts } = this.parts;
     // The user lets this thread run anything already.
-    if ((await catalog.settings(site.task.threadId)).sandbox?.mode === 'danger-full-access') return null;
+    const isFree = (await catalog.settings(site.task.threadId)).sandbox?.mode === 'danger-full-access';
+    if (isFree && !foreignSince(this.parts, site.task)) return null;
     const unseen = await unseenChanges(this.parts, site, script);
     return unseen && !scripts.answerTo(site, unseen.key) ? unseen : null;
   }

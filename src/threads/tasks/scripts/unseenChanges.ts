@@ -37,9 +37,14 @@ const PATCHED_FILES = 50;
 const ALWAYS: Span = { from: 0, to: Infinity };
 
 /** The worktree and those that it was made from, oldest first. */
-function lineageOf(parts: Parts, task: Task): Task[] {
+function lineageOf(parts: Pick<Parts, 'registry'>, task: Task): Task[] {
   const parent = parts.registry.known().find(({ worktree }) => worktree.folder === task.sourceRoot);
   return [...(parent ? lineageOf(parts, parent) : []), task];
+}
+
+/** For a worktree that comes from another author's pull request, the last of its commits that is not theirs. */
+export function foreignSince(parts: Pick<Parts, 'records' | 'registry'>, task: Task): string | null {
+  return parts.records.pulls.get((lineageOf(parts, task)[0] ?? task).id)?.foreignSince ?? null;
 }
 
 /** Any thread's, oldest first. */
@@ -123,13 +128,17 @@ export async function unseenChanges(parts: Parts, site: Site, script: string): P
 
   const lineage = lineageOf(parts, task);
   const [first = task] = lineage;
-  const [origin, head] = await Promise.all([treeOf(files, first.worktree.commit), treeOf(users, users.head)]);
+  const foreign = foreignSince(parts, task);
+  const [origin, head] = await Promise.all([
+    treeOf(files, foreign ?? first.worktree.commit),
+    treeOf(users, users.head),
+  ]);
   const accepted = [head];
   const steps = lineage.flatMap((each) => parts.operations.of(each, 'keep'));
   const updates = parts.operations.of(task, 'update');
   const fromCheckout = [
     users.tree,
-    first.shared ?? first.base.tree,
+    ...(foreign ? [] : [first.shared ?? first.base.tree]),
     ...steps.flatMap(({ root, tree }) => (root === checkout ? tree : [])),
     ...updates.flatMap(({ brought }) => (brought?.root === checkout ? brought.files : [])),
   ];

@@ -9,6 +9,7 @@ import { type BranchView, isStopped } from '../../../model/forks/branch';
 import type { CountedChange } from '../../../model/forks/snapshot';
 import type { TaskView } from '../../../model/forks/task';
 import type { KeepState } from '../../../model/forks/undoStep';
+import type { Tip } from '../../../model/pulls/pullRequest';
 import type { Operations } from '../../changes/operations';
 import { destinationOf, movedWith, unkeptChanges } from '../../changes/unkept';
 import type { FileRecords } from '../../snapshots/fileRecords';
@@ -17,6 +18,7 @@ import type { Catalog } from '../../status/catalog';
 import type { Task } from '../../storage/fileFormats';
 import type { Operation } from '../../storage/operationFormat';
 import type { Registry } from '../registry';
+import { tipOf } from './pullTip';
 import { removedBranch } from './removedBranch';
 import type { Standing, Standings } from './standings';
 
@@ -41,6 +43,8 @@ export interface Inspection extends Pick<TaskView, 'branch' | 'changes' | 'marke
   paths: string[];
   /** Git's files that change when its branch or its target moves. */
   signs: string[];
+  /** Set for a task whose pull request is open. */
+  tip?: Tip;
 }
 
 interface Look {
@@ -85,6 +89,11 @@ export class Inspections {
         if (this.areCurrent.has(id) && parts.catalog.state(id).working) this.areCurrent.set(id, false);
     });
     parts.records.tasks.onDidChange.on(({ threadId }) => this.onDidChange.fireSoon(threadId));
+    parts.records.pulls.onDidChange.on(({ taskId }) => {
+      const task = parts.registry.known().find(({ id }) => id === taskId);
+      if (task) queueMicrotask(() => this.refresh(task.threadId));
+      if (task) this.onDidChange.fireSoon(task.threadId);
+    });
     parts.records.operations.onDidChange.on(({ owner }) => {
       const task = parts.registry.known().find(({ id }) => id === owner);
       if (task) this.onDidChange.fireSoon(task.threadId);
@@ -188,12 +197,14 @@ export class Inspections {
     const { files: tree, changes, shown, conflicts: marked } = standing;
     const signs = signsOf(task.worktree.repository, standing.target, standing.head);
     const branch = { ...branchViewOf(standing), ...((await this.awaitsPush(standing)) && { awaitsPush: true }) };
-    return { task, logged, keep, tree, ...workOf(changes, shown), branch, marked, signs };
+    const pull = this.parts.records.pulls.get(task.id)?.facts;
+    const tip = pull?.state === 'open' ? await tipOf(this.parts.git, standing, pull) : undefined;
+    return { task, logged, keep, tree, ...workOf(changes, shown), branch, marked, signs, tip };
   }
 
   /** A branch that has landed and has no changes is at its commit on the target. Any other's commit there is not known. */
-  private async awaitsPush({ place, target, changes, head, checkout: cwd }: Standing): Promise<boolean> {
-    if (place !== 'landed' || !target?.remote) return false;
+  private async awaitsPush({ place, target, changes, head, mergedInto, checkout: cwd }: Standing): Promise<boolean> {
+    if (place !== 'landed' || mergedInto || !target?.remote) return false;
     const commit = changes.length === 0 ? head.commit : target.commit;
     return (
       (await this.parts.git.text(['rev-list', '-1', commit, '--not', `--remotes=${target.remote}`, '--'], { cwd })) !==
@@ -223,7 +234,12 @@ function workOf(changes: CountedChange[], shown: CountedChange[]): Pick<Inspecti
   return { paths, changes: { files: shown.length, added: sum('added'), removed: sum('removed') } };
 }
 
-export function branchViewOf({ head, target, place, behind, clashes }: Standing): BranchView {
-  const names = { name: head.branch, target: target?.name ?? null, onto: target?.onto.name ?? null };
+export function branchViewOf({ head, target, place, behind, clashes, mergedInto }: Standing): BranchView {
+  const names = {
+    name: head.branch,
+    target: target?.name ?? null,
+    onto: target?.onto.name ?? null,
+    ...(mergedInto && { mergedInto }),
+  };
   return { ...names, place, behind, clashes, underWay: head.underWay, canFetch: Boolean(target?.remote) };
 }

@@ -21,6 +21,7 @@ import type { FileRecords } from '../../snapshots/fileRecords';
 import type { Snapshots } from '../../snapshots/snapshots';
 import type { Task } from '../../storage/fileFormats';
 import { inheritedBy } from '../branch/inherited';
+import { mergedInto } from './pullTip';
 
 /** An answer names objects of ours, which are pruned once they are a quarter of an hour old. */
 const LASTS_MS = 600_000;
@@ -55,6 +56,8 @@ export interface Standing extends Reading, Relation, Staged {
   /** A commit that has all of that. */
   draft: string;
   place: Place;
+  /** Set if it has landed because its pull request was merged, into this branch. */
+  mergedInto?: string;
   /** The files in which it would conflict with `target.onto`. */
   clashes: string[];
   /** The files with a conflict that nobody has resolved. */
@@ -129,7 +132,11 @@ export class Standings {
       this.relationOf(task, reading),
       stampOf(task.worktree.folder, reading.lines),
     ]);
-    const stamp = JSON.stringify([reading, relation, files, this.parts.operations.of(task, 'update').at(-1)?.at]);
+    const events = [
+      this.parts.operations.of(task, 'update').at(-1)?.at,
+      this.parts.records.pulls.get(task.id)?.facts?.state,
+    ];
+    const stamp = JSON.stringify([reading, relation, files, events]);
     const known = this.known.get(task.id);
     if (known?.stamp === stamp && Date.now() - known.at < LASTS_MS) return known.standing;
     const standing = this.judge(task, reading, relation);
@@ -165,6 +172,11 @@ export class Standings {
     ]);
     const shown = await withRenames(git, trial, [relation.base, staged.work], changes);
     const facts = { ...reading, ...relation, ...staged, trial, changes, shown, draft, conflicts, clashes: [] };
+    const into =
+      isClean &&
+      !head.underWay &&
+      (await mergedInto(git, checkout, this.parts.records.pulls.get(task.id), head.commit));
+    if (into) return { ...facts, place: 'landed', mergedInto: into };
     if (changes.length === 0)
       return { ...facts, place: (await this.hasGiven(task, head, target, trial)) ? 'landed' : 'empty' };
     const here = !isClean ? 'uncommitted' : relation.unpushed === 0 ? 'pushed' : 'committed';

@@ -1,6 +1,7 @@
 import { findCheckout } from '../../../git/checkout';
 import type { Git } from '../../../git/git';
 import { type TaskState, type TaskThread, taskState } from '../../../model/forks/taskState';
+import type { PullView } from '../../../model/pulls/pullRequest';
 import type { Catalog } from '../../status/catalog';
 import type { Ports } from '../app/ports';
 import type { Registry } from '../registry';
@@ -17,6 +18,7 @@ export interface ListedTask extends TaskState {
   behind: number;
   files: string[];
   port: number;
+  pull: PullView | null;
 }
 
 export interface ListParts {
@@ -57,6 +59,7 @@ export async function listTasks(parts: ListParts, folders: string[]): Promise<Li
       behind: view.branch?.behind ?? 0,
       files: found?.paths ?? [],
       port: await parts.ports.of(task),
+      pull: view.pull ?? null,
     });
   }
   return listed;

@@ -1,9 +1,11 @@
+import { pathKey } from '../../../base/disk/pathKey';
 import { Signal } from '../../../base/signal';
 import { appViewOf } from '../../../model/forks/app';
 import { fixViewOf } from '../../../model/forks/fixing';
 import { isActive, viewOf } from '../../../model/forks/job';
 import type { LandingView } from '../../../model/forks/landing';
 import type { TaskView } from '../../../model/forks/task';
+import { pullViewOf, syncOf } from '../../../model/pulls/pullRequest';
 import type { FolderGuard } from '../../changes/folderGuard';
 import type { FileRecords } from '../../snapshots/fileRecords';
 import type { Task } from '../../storage/fileFormats';
@@ -12,7 +14,7 @@ import { findApp } from '../app/apps';
 import type { Files } from '../files';
 import type { Jobs } from '../jobs/jobs';
 import type { ProjectScripts } from '../scripts/projectScripts';
-import { FRESH_MS, type Inspections } from './inspections';
+import { FRESH_MS, type Inspection, type Inspections } from './inspections';
 
 /** `files` is the tree of the task's files, and undefined while that is being read again. */
 export type LandingOf = (task: Task, files: string | null | undefined) => LandingView | null;
@@ -45,6 +47,13 @@ export class TaskViews {
     parts.appServers.onDidChange.on((threadId) => this.onDidChange.fire(threadId));
     jobs.onDidChange.on(({ threadId }) => this.onDidChange.fire(threadId));
     jobs.onDidMove.on(({ threadId }) => this.refresh(threadId));
+    const shown = new Map<string, string>();
+    parts.records.hosting.onDidChange.on(({ repository, prefersPull, problem }) => {
+      if (shown.get(repository) === `${prefersPull} ${problem}`) return;
+      shown.set(repository, `${prefersPull} ${problem}`);
+      for (const { threadId, worktree, last } of parts.records.tasks.values())
+        if (!last && worktree.repository === repository) this.onDidChange.fireSoon(threadId);
+    });
   }
 
   /** Null for a thread with no worktree. */
@@ -71,6 +80,7 @@ export class TaskViews {
       check: check && found && viewOf(check, isReplaced ? null : (found.tree ?? check.ranOn?.tree ?? null)),
       fix: task.fixing && fixViewOf(task.fixing, check !== null && isActive(check)),
       landing: this.parts.landingOf(task, isStale ? undefined : (found?.tree ?? null)),
+      ...this.pullOf(task, found),
       checkCommand,
       app: task.last ? null : appViewOf(this.parts.appServers.of(threadId), app && viewOf(app, null)),
       appCommand,
@@ -105,6 +115,16 @@ export class TaskViews {
     if (isFinal && step !== this.landings.get(threadId)) this.parts.inspections.refresh(threadId);
     this.landings.set(threadId, step);
     this.onDidChange.fire(threadId);
+  }
+
+  private pullOf(task: Task, found: Inspection | null): Pick<TaskView, 'pull' | 'prefersPull'> {
+    const { records } = this.parts;
+    const { prefersPull, problem } = records.hosting.get(pathKey(task.worktree.repository)) ?? {};
+    const { facts, heard = [] } = records.pulls.get(task.id) ?? {};
+    // The pull request of a removed task is no longer followed.
+    const isKnown = facts && !(task.last && facts.state === 'open');
+    const pull = isKnown && pullViewOf(facts, heard, found?.tip ? syncOf(facts, found.tip) : 'same', problem);
+    return { ...(pull && { pull }), ...(prefersPull && { prefersPull }) };
   }
 
   private offersFor(task: Task): Offers {

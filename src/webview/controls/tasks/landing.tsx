@@ -13,21 +13,30 @@ interface LandProps {
   title?: string;
   isPrimary: boolean;
   canCommit: boolean;
-  act(name: 'land' | 'commit' | 'keep'): unknown;
+  /** Open Pull Request is the button, and Land is in its menu. */
+  prefersPull?: boolean;
+  act(name: 'land' | 'openPullRequest' | 'push' | 'commit' | 'keep'): unknown;
 }
 
-export function LandButton({ title, isPrimary, canCommit, act }: LandProps): VNode {
+export function LandButton({ title, isPrimary, canCommit, prefersPull, act }: LandProps): VNode {
   const named = (label: string): string => (title ? `${label}: ${title}` : label);
+  const land = { label: 'Land', run: () => act('land') };
+  const open = { label: 'Open Pull Request', run: () => act('openPullRequest') };
+  const [first, second] = prefersPull ? [open, land] : [land, open];
   const others = [
     canCommit && { label: 'Commit…', run: () => act('commit') },
     { label: 'Keep in Checkout…', run: () => act('keep') },
   ];
+  const ways = [
+    { ...second, label: `${second.label}…` },
+    { label: 'Push Branch', run: () => act('push') },
+  ];
   return (
     <span class={isPrimary ? 'split primary' : 'split'}>
-      <Button look={isPrimary ? 'primary' : 'secondary'} aria-label={named('Land')} onClick={() => act('land')}>
-        Land
+      <Button look={isPrimary ? 'primary' : 'secondary'} aria-label={named(first.label)} onClick={first.run}>
+        {first.label}
       </Button>
-      <Menu icon="chevron-down" label={named('Commit or Keep')} groups={[others]} />
+      <Menu icon="chevron-down" label={named('Other Ways to Finish')} groups={[ways, others]} />
     </span>
   );
 }

@@ -3,6 +3,8 @@ import { plural } from '../../../base/words/plural';
 import { behindWords, branchWords, canLand, isCommitted, isStopped, updateLabel } from '../../../model/forks/branch';
 import { isLanding, showsOwnCheck } from '../../../model/forks/landingWords';
 import { checkRank, type TaskView, taskFixWords } from '../../../model/forks/task';
+import { isOpen, type PullView } from '../../../model/pulls/pullRequest';
+import { pullActions } from '../../../model/pulls/pullWords';
 import type { ThreadView } from '../../../model/thread/threadView';
 import { Banner } from '../../controls/banner';
 import { Button } from '../../controls/button';
@@ -13,6 +15,7 @@ import { CheckResult, SetupCard } from '../../controls/tasks/jobs';
 import { LandButton, LandingBanner } from '../../controls/tasks/landing';
 import { LineCounts } from '../../controls/tasks/lineCounts';
 import { Overlaps } from '../../controls/tasks/overlaps';
+import { PullFacts, pullCommand } from '../../controls/tasks/pull';
 import { releaseFocus } from '../focus';
 import { run } from '../state/commands';
 
@@ -85,12 +88,13 @@ export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): V
             <div class="buttons">
               {changes.files > 0 && <Action name="reviewChanges" label="Review" />}
               {isBehind && idle && !blocked && <Action name="updateWorktree" label={updateLabel(branch)} />}
-              {committed && idle && branch?.place !== 'landed' && (
+              {committed && idle && branch?.place !== 'landed' && !isOpen(task.pull) && (
                 <Action name="openInSourceControl" label="Open in Source Control" />
               )}
-              {canLand(branch) && idle && !blocked && (
+              {canLand(branch) && idle && !blocked && !isOpen(task.pull) && (
                 <LandButton
                   isPrimary={!isReturned && checkRank(task) < 2 && view.worktree?.keep?.type !== 'kept'}
+                  prefersPull={task.prefersPull}
                   canCommit={!committed}
                   act={(name) => run({ name, args: {} })}
                 />
@@ -101,6 +105,7 @@ export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): V
               )}
             </div>
           </div>
+          {task.pull && <PullLine pull={task.pull} usable={idle && !blocked && branch?.place !== 'landed'} />}
           {showsOwnCheck(task) && (
             <CheckResult check={check} command={checkCommand} usable={idle} act={(name) => run({ name, args: {} })} />
           )}
@@ -113,6 +118,34 @@ export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): V
           )}
           <Overlaps overlaps={view.overlaps} branch={branch} idle={idle && !blocked && !isBehind} run={run} />
         </section>
+      )}
+    </>
+  );
+}
+
+function PullLine({ pull, usable }: { pull: PullView; usable: boolean }): VNode {
+  const { actions, isUrged } = pullActions(pull);
+  return (
+    <>
+      <div class="task-head">
+        <PullFacts pull={pull} />
+        <div class="buttons">
+          {(usable && isOpen(pull) ? actions : []).map(([label, name], at) => (
+            <Button
+              key={name}
+              look={isUrged && at === 0 ? 'primary' : 'secondary'}
+              onClick={() => run(pullCommand(name, pull))}
+            >
+              {label}
+            </Button>
+          ))}
+        </div>
+      </div>
+      {pull.problem && (
+        <p class="note">
+          <Icon name="warning" />
+          {pull.problem}
+        </p>
       )}
     </>
   );

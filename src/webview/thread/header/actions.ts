@@ -59,6 +59,15 @@ export function actionsOf(
       (worktree || Object.keys(view.changedTurns).length > 0) &&
         item('Review Changes', { name: 'reviewChanges', args }),
       present && !busy && lands && item('Land…', { name: 'land', args }),
+      present &&
+        !busy &&
+        lands &&
+        task?.pull?.state !== 'open' &&
+        item('Open Pull Request…', { name: 'openPullRequest', args }),
+      present && !busy && lands && item('Push Branch', { name: 'push', args }),
+      present?.pull || present?.branch?.place === 'pushed'
+        ? item('Refresh Pull Request', { name: 'refreshPullRequest', args })
+        : undefined,
       task?.landing?.type === 'landed' && !busy && item('Undo Land', { name: 'undoLand', args }),
       present && !busy && item('Commit…', { name: 'commit', args }),
       keep,
