@@ -119,7 +119,14 @@ export class GitHub {
   async logOf({ host, owner, name }: Hosted, { url }: CiCheck): Promise<string | null> {
     const job = /\/actions\/runs\/\d+\/jobs?\/(\d+)/.exec(url ?? '')?.[1];
     if (!job) return null;
-    return this.gh.text(['api', '--hostname', host, `repos/${owner}/${name}/actions/jobs/${job}/logs`], { host });
+    const args = ['api', '--hostname', host, `repos/${owner}/${name}/actions/jobs/${job}/logs`];
+    // `gh` 2.102 prints a coloured log only with this flag, which earlier ones do not know. `logEnd` takes the codes out.
+    const flag = '--allow-escape-sequences';
+    return this.gh
+      .text(args, { host })
+      .catch((error: Error) =>
+        error.message.includes(flag) ? this.gh.text([...args, flag], { host }) : Promise.reject(error),
+      );
   }
 
   /** The open ones, the most recently updated first. */

@@ -39,7 +39,7 @@ test('one request of one window covers all the pull requests, long lists are pag
   first.comments.push(...times(25, () => ({ author: 'grace', body: 'And?' })));
   hub.ci = () => times(130, (at) => ({ name: `job ${at}`, conclusion: at === 129 ? 'FAILURE' : 'SUCCESS' }));
   expect(await pulls.refresh('tax', false)).toMatchObject({ checks: 'failed', comments: 56 });
-  expect(records.pulls.values().flatMap(({ facts }) => facts?.comments[0]?.remarks ?? [])).toHaveLength(26);
+  expect(records.pulls.values().find(({ facts }) => facts?.number === 41)?.facts?.comments[0].remarks).toHaveLength(26);
 
   const reset = String(Math.floor(Date.now() / 1000) + 600);
   hub.fault = () => ({
@@ -118,8 +118,10 @@ test('it merges only the commit that was seen, by a method that is allowed, and 
   await expect(pulls.merge('tax')).rejects.toThrow('#41 was not merged. GitHub said: At least 1 approving review');
   hub.settings.needsApproval = false;
   let theirs = '';
-  hub.fault = (request) =>
-    void (request.includes('mergePullRequest') && (theirs ||= othersPush(task.branch, { tax: 'theirs\n' })));
+  hub.fault = (request) => {
+    if (request.includes('mergePullRequest')) theirs = othersPush(task.branch, { tax: 'theirs\n' });
+    return undefined;
+  };
   await expect(pulls.merge('tax', seen)).rejects.toThrow('Head branch was modified');
   await expect(pulls.merge('tax')).rejects.toThrow(`and not at ${seen.slice(0, 7)}, which you saw`);
 

@@ -9,6 +9,7 @@ import { startCodeServer } from '../support/editorServer';
 import { HAND_OUT } from './demo/agentScript';
 import { addDayOfWork, startDemo } from './demo/demo';
 import { addExtras, EXTRAS } from './demo/extras';
+import { addHosting } from './demo/hosting';
 import { FAN_OUT, TRY } from './demo/script';
 import { TASKS } from './demo/taskScript';
 import { wantsDesktop } from './desktop';
@@ -23,6 +24,8 @@ Choose + for a new thread, and "New Worktree" under the composer:
   Start "${TASKS.tax}", run the set-up, send its failed check to Codex, and commit it.
   Start "${TASKS.wrapping}", click Review, comment on a line, send the comment, and keep it.
   Start "${TASKS.limits}" before you keep that one, and afterwards choose "Update from main" in its … menu, with your uncommitted changes.
+  Start "${TASKS.coupons}", and choose Open Pull Request beside Land. Its CI fails and a reviewer comments, on a stand-in for GitHub.
+    Choose Send to Codex, Push, and then Merge. "New Task from an Issue or Pull Request" lists the stand-in's issues.
   Start "${TASKS.rounding}" with three attempts, let the checks decide, and choose Run Side by Side to try each in a browser.
 Open a terminal in the editor, and run "codex-threads list" or "codex-threads --help".
 Open "Fix the checkout total", and try these:
@@ -69,6 +72,7 @@ async function chooseWorkspace(args: string[]): Promise<Workspace> {
   if (!values.demo) console.log(`There is no Codex sign-in or configuration in ${home}.`);
   console.log('Starting the demo: the real Codex CLI with a scripted model, in a scratch home. It needs no account.');
   const demo = await startDemo();
+  await addHosting(demo).catch((error) => console.log(`The demo has no pull requests. ${error.message}`));
   await addDayOfWork(demo);
   await addExtras(demo);
   const { folder, env } = demo;

@@ -12,6 +12,8 @@ export const TASKS = {
   points: 'Give a loyalty point for each dollar',
   /** Its check fails, and Codex then changes the test instead of the code. */
   students: 'Give students 10% off',
+  /** It passes its check, and fails the CI of its pull request. */
+  coupons: 'Add coupons worth $5',
   /** Of several attempts, only the second passes its check. */
   rounding: 'Round prices to whole cents',
 };
@@ -39,6 +41,28 @@ export function scriptTasks(model: ScriptedModel) {
     );
 
   edit(TASKS.tax, () => feature('tax', '(amount) => amount * 0.02', 'tax(50)', 10), 'I added `tax`, with a test.');
+  edit(
+    TASKS.coupons,
+    () => feature('coupon', '(price) => price - 5', 'coupon(20)', 15).replace('+const coupon =', '+var coupon ='),
+    'A coupon takes $5 off.',
+  );
+  model.on(/^Address the feedback on pull request/, ({ prompt, toolOutputs: [data, ...later] }, reply) => {
+    if (data === undefined) return reply.run(`cat ${/"\/.*"/.exec(prompt)}`);
+    if (later.length > 0) return reply.say('I changed what CI and the reviewer asked for.');
+    const linted = [...data.matchAll(/"([\w./]+): Unexpected var/g)].map(
+      ([, file]) => `perl -pi -e 's/^var /const /' ${file}`,
+    );
+    const explain = `perl -pi -e 'print "// Works out a part of the price.\\n" if $. == 1'`;
+    const commented = [...data.matchAll(/"file": "([\w./]+)"/g)].map(([, file]) => `${explain} ${file}`);
+    return reply.run([...linted, ...commented, 'true'].join('; '));
+  });
+  model.on(/^Write the pull request/, ({ prompt }, reply) => {
+    const files = [...prompt.matchAll(/^diff --git a\/(\S+)/gm)].map(([, file]) => `- \`${file}\``);
+    const [, name] = /^diff --git a\/src\/(\w+)\.js.*\nnew file/m.exec(prompt) ?? [];
+    return reply.say(
+      `${name ? `Add the ${name} module` : 'Change the shop'}\n\n## What changes\n\n${files.join('\n')}`,
+    );
+  });
   edit(TASKS.students, () => feature('student', '(price) => price - 10', 'student(50)', 45), 'Students now pay less.');
   model.on(/^This check fails.*FAIL {2}student/s, ({ toolOutputs }, reply) =>
     toolOutputs.length > 0
