@@ -37,7 +37,8 @@ export const AGENT_COMMANDS = Object.keys(FIELDS) as AgentCommand[];
 export function agentInput(name: AgentCommand): Shape {
   const allowed: readonly string[] = FIELDS[name];
   const fields = Object.entries(rowOf(name).input).filter(([field]) => allowed.includes(field));
-  return Object.fromEntries(fields.map(([field, schema]) => [field, field === 'cwd' ? z.optional(schema) : schema]));
+  // An agent has a folder to go by, and no issue to take its text from.
+  return { ...Object.fromEntries(fields), ...(name === 'new' && { cwd: z.optional(z.string()), text: z.string() }) };
 }
 
 interface Call {

@@ -1,9 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { execa } from 'execa';
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { CODEX } from '../support/scratchCodex';
 import { addExtras, EXTRAS } from '../tools/demo/extras';
+import { addHosting } from '../tools/demo/hosting';
+import { TASKS } from '../tools/demo/taskScript';
 import { panelOf, shoot, startThread, testInOneWindow as test } from './editorTest';
 
 test('a command acts on the thread whose diff or panel is in view, names it, and lets it be changed', async ({
@@ -191,4 +193,58 @@ test("the demo's MCP server, sub-agent, hook, Plan mode, review, side question, 
   await shoot(editor, 'review, side question, quota and goal');
   await finding.click();
   await editor.page.getByText('Ln 12, Col 1').waitFor();
+});
+
+test('a task from an issue becomes a pull request, and goes through red CI, a comment and a fix to a merge', async ({
+  demo,
+  editor,
+}) => {
+  const hub = await addHosting(demo, 0);
+  onTestFinished(hub.close);
+  const { page } = editor;
+  const panel = panelOf(editor);
+  const { number } = hub.addIssue(TASKS.coupons, 'For the spring sale.');
+  await editor.runCommand('Codex Threads: New Task from an Issue or Pull Request…');
+  await editor.quickInput.getByText('Say how to contribute').waitFor();
+  await shoot(editor, 'pull issues');
+  await editor.answerInput('New Task from an Issue', `https://github.test/acme/shop/issues/${number}`);
+  await expect.poll(() => panel.box.inputValue()).toContain('For the spring sale.');
+  await panel.box.press('Enter');
+  await panel.button('Run Set-up').click();
+  await panel.shows('Check passed');
+
+  await panel.choose('Other Ways to Finish', 'Open Pull Request…');
+  await page.locator('.view-line', { hasText: 'Add the coupon module' }).click();
+  await page.keyboard.press('End');
+  await page.keyboard.type(', at last');
+  await page.locator('.statusbar').getByText('Open Pull Request with This Text').click();
+  await editor.quickInput.getByText('Open as a Draft').waitFor();
+  await shoot(editor, 'pull text');
+  await editor.pick('Rename the Branch First…');
+  await editor.answerInput('Rename the Branch', 'coupons');
+  await editor.pick(/coupons into main/);
+  await editor.toast('is pull request #45').waitFor();
+  expect(hub.pulls[1]).toMatchObject({ title: 'Add the coupon module, at last', branch: 'coupons' });
+  await editor.runCommand('Notifications: Clear All Notifications');
+
+  await editor.runCommand('Codex Threads: Refresh Pull Request');
+  await panel.shows('#45 · CI failed · review required · 1 comment');
+  await panel.button('Review').click();
+  await page.locator('.review-widget').getByText('Please say what this is for.').waitFor();
+  await shoot(editor, 'pull feedback');
+  await panel.button('Send to Codex').click();
+  await panel.shows('CI failed on earlier work');
+  await panel.button('Push').click();
+  await page.locator('.statusbar').getByText('Pushed coupons.').waitFor();
+  await editor.runCommand('Codex Threads: Refresh Pull Request');
+  await panel.shows('#45 · CI passed · approved');
+  await editor.runCommand('View: Close All Editors');
+  await editor.runCommand('Codex Threads: Open Board');
+  await panel.getByRole('button', { name: /^Merge…/ }).click();
+  await editor.dialog.waitFor();
+  await shoot(editor, 'pull merge');
+  await editor.dialog.getByRole('button', { name: 'Squash and Merge' }).click();
+  await panel.shows('merged into main');
+  await shoot(editor, 'pull merged');
+  expect(hub.git('show', 'main:src/coupon.js')).toMatch(/^\/\/ Works out.*\nconst coupon/);
 });

@@ -9,6 +9,7 @@ import { Drafts } from '../../src/threads/storage/drafts';
 import { TASK } from '../../src/threads/storage/fileFormats';
 import { CHOICES, DRAFT, KEEPER, LAUNCH, MESSAGE, QUEUE_OPTIONS, RUN } from '../../src/threads/storage/formats';
 import { OPERATIONS } from '../../src/threads/storage/operationFormat';
+import { HOSTING, TASK_PULL } from '../../src/threads/storage/pullFormat';
 import { RecordStore } from '../../src/threads/storage/recordStore';
 import { SEEN_FILES } from '../../src/threads/storage/seenFormat';
 import { SETTINGS } from '../../src/threads/storage/settingsFormat';
@@ -86,6 +87,8 @@ test.for([
   ['v1-sightings', ACCOUNT],
   ['v1-settings', SETTINGS],
   ['v1-viewed', SEEN_FILES],
+  ['v1-pulls', TASK_PULL],
+  ['v1-pulls', HOSTING],
   ['v1-keeper', QUEUE_OPTIONS],
 ] as const)('a sample in %s opens whole', ([samples, format], { storage }) => {
   fs.cpSync(path.join(import.meta.dirname, '../fixtures/storage', samples), storage, { recursive: true });

@@ -4,7 +4,7 @@ import { boardOf, boardRow, boardTask, lane, NOW } from './boardSamples';
 import { bundlePanel, launchChromium, type PanelPage, type Theme } from './panelPage';
 import { test as base, usePanel } from './panelTest';
 import { approval, CHANGE, CHOICES, QUESTIONS } from './samples';
-import { branch, exited, LANDINGS } from './taskSamples';
+import { branch, exited, LANDINGS, pull, TROUBLED_PULL } from './taskSamples';
 import themes from './themes.json';
 
 const test = base.extend({
@@ -88,6 +88,7 @@ test.for(Object.keys(themes) as Theme[])(
       boardRow('running', { ...RUNNING, title: LONG, words: LONG, project: 'blog', hasRelatives: true }),
       boardRow('task', { task: boardTask({ check }), lines: { added: 41, removed: 3 }, overlaps, hasRelatives: true }),
       ready('ready'),
+      ready('in review', { pull: TROUBLED_PULL }),
       ...ON_THEIR_WAY,
       boardRow('landed', { task: boardTask({ keep: { type: 'kept' } }) }),
     ];
@@ -105,6 +106,37 @@ test.for(Object.keys(themes) as Theme[])(
     expect(await panel.page.locator('b').count()).toBe(0);
   },
 );
+
+test('a pull request is merged at the commit on its row, and Land at the top takes no task that is meant for one', async ({
+  panel,
+}) => {
+  const rows = [
+    ready('green', { pull: pull() }),
+    ready('red', { pull: TROUBLED_PULL }),
+    ready('fixed', { pull: pull({ sync: 'ahead' }) }),
+  ];
+  await panel.send(boardOf([...rows, ready('fresh', { prefersPull: true }), ready('local')]));
+  await rowOf(panel, 'green').getByText('#42 · CI passed · approved').waitFor();
+  for (const name of [
+    'Merge…: green',
+    'Send to Codex: red',
+    'Push: fixed',
+    'Open Pull Request: fresh',
+    'Land 1',
+    'Tick All',
+    'Land 2',
+  ])
+    await panel.button(name).click();
+  expect(await calls(panel)).toEqual([
+    ['green', 'mergePullRequest', { commit: 'abcdef0' }],
+    ['red', 'sendFeedback', {}],
+    ['fixed', 'push', {}],
+    ['fresh', 'openPullRequest', {}],
+    ['', 'land', { threadIds: ['local'] }],
+    ['', 'land', { threadIds: ['local', 'fresh'] }],
+  ]);
+  expect(await panel.page.locator('b').count()).toBe(0);
+});
 
 test('a task that the user has unticked stays so after a reload', async ({ panel }) => {
   const board = boardOf([ready('yes'), ready('no')]);

@@ -5,7 +5,7 @@ import type { UserRequest } from '../../src/model/thread/request';
 import { EMPTY_VIEW, type ForkMark, type ThreadView } from '../../src/model/thread/threadView';
 import type { FileChange, Item, ItemContent } from '../../src/model/transcript/item';
 import type { Turn } from '../../src/model/transcript/transcript';
-import { ASKING, asTask, exited, LANDINGS, RIVAL } from './taskSamples';
+import { ASKING, asTask, exited, LANDINGS, RIVAL, TROUBLED_PULL } from './taskSamples';
 
 export const THREAD_ID = '01a2ae38-068b-7690-905d-3ae8208cc2fc';
 export const BUSY = { busy: true, status: 'running' } as const;
@@ -178,6 +178,7 @@ export const SCREENS: Record<string, [Partial<ThreadView>, Turn[]]> = {
     { ...asTask({ check: exited(1, { output: 'EPERM', blamesSandbox: true }), marked: ['a.js'] }), comments: 2 },
     [],
   ],
+  inReview: [asTask({ pull: TROUBLED_PULL }), []],
   handedBack: [asTask({ landing: LANDINGS.failed }), []],
   rival: [RIVAL, []],
   codexFeatures: [

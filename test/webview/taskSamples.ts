@@ -1,6 +1,7 @@
 import type { BranchView } from '../../src/model/forks/branch';
 import type { JobView } from '../../src/model/forks/job';
 import type { TaskView } from '../../src/model/forks/task';
+import type { PullView } from '../../src/model/pulls/pullRequest';
 
 export const job = (stage: JobView['stage'], fields: Partial<JobView> = {}): JobView => ({
   id: 'job',
@@ -85,3 +86,31 @@ export const LANDINGS = {
   },
   landed: { type: 'landed', target: 'main', commit: 'abc', isChecked: true },
 } satisfies Record<string, TaskView['landing']>;
+
+export const pull = (fields: Partial<PullView> = {}): PullView => ({
+  ...{
+    number: 42,
+    url: 'https://github.test/acme/shop/pull/42',
+    state: 'open',
+    isDraft: false,
+    base: 'main',
+    commit: 'abcdef0',
+  },
+  ...{
+    checks: 'passed',
+    review: 'approved',
+    comments: 0,
+    conflicts: false,
+    isQueued: false,
+    sync: 'same',
+    problem: null,
+  },
+  news: { failure: false, comments: 0, conflicts: false },
+  ...fields,
+});
+
+export const TROUBLED_PULL = pull({
+  ...{ checks: 'failed', review: 'changesRequested', comments: 2, conflicts: true, base: `<b>${'long'.repeat(3)}</b>` },
+  news: { failure: true, comments: 2, conflicts: true },
+  problem: 'GitHub could not be reached.',
+});
