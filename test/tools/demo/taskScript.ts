@@ -35,8 +35,10 @@ console.log(actual === ${expected} ? 'ok    ${name}' : \`FAIL  ${name}: expected
 const ROUNDINGS = ['Math.floor(price * 100) / 100', 'Math.round(price * 100) / 100', 'Math.round(price)'];
 
 export function scriptTasks(model: ScriptedModel) {
+  // The prompt for an issue starts with its title.
+  const opening = (line: string) => (request) => request.prompt.split('\n')[0] === line;
   const edit = (prompt: string | RegExp, patch: (request) => string, answer: string) =>
-    model.on(prompt, (request, reply) =>
+    model.on(typeof prompt === 'string' ? opening(prompt) : prompt, (request, reply) =>
       request.toolOutputs.length > 0 ? reply.say(answer) : reply.patch(patch(request)),
     );
 
