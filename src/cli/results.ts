@@ -92,7 +92,7 @@ function messageWords(name: CommandName, { id, state, as, reason }: Result<'send
 
 /** Only the id goes to stdout, for `id=$(codex-threads new …)`. */
 function showStarted({ threadId, taskId, cwd, notice }: Result<'new'>, { threads }: Context): void {
-  printLines(threadId ?? taskId);
+  printLines(threadId ?? taskId ?? '');
   tell([threadId ? `Started${cwd ? ` in ${cwd}` : ''}.` : 'The task waits.', notice].filter(Boolean).join(' '));
   if (threadId && threads.tasks.jobs.of('setup', threadId)?.stage.type === 'asking')
     tell(`Its set-up waits for your approval: codex-threads set-up ${shortId(threads, threadId)} --choice run`);

@@ -14,7 +14,7 @@ export function fieldsOf(name: string, argument: unknown): Record<string, unknow
 
 /** A command that takes a `threadId` takes a `taskId` in its place. */
 export function withTaskThread(
-  { files }: Threads,
+  { backlog, files }: Threads,
   name: string,
   shape: Shape,
   fields: Record<string, unknown>,
@@ -23,6 +23,8 @@ export function withTaskThread(
   if (taskId === undefined || !('threadId' in shape) || 'taskId' in shape) return fields;
   if (typeof taskId !== 'string') throw refusal(name, ['"taskId" must be of type string']);
   const threadId = files.byId(taskId.trim())?.threadId;
+  if (!threadId && backlog.find(taskId))
+    throw new CommandError('noThread', `The task ${taskId.trim()} is waiting, and has no thread yet.`);
   if (!threadId) throw new CommandError('noThread', `No task has the id ${JSON.stringify(taskId)}.`);
   if ((rest.threadId ?? threadId) !== threadId) throw refusal(name, ['"taskId" and "threadId" name different threads']);
   return { ...rest, threadId };

@@ -41,6 +41,7 @@ export async function planStart(
   const prompt = issuePrompt(issue);
   const detail = [prompt, ...(other ? [other.question, other.detail] : [])].join('\n\n');
   return {
+    ...other,
     question: `Send Codex this text of #${issue.number}, by ${issue.author}?`,
     detail,
     button: 'Start Task',

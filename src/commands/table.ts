@@ -4,6 +4,7 @@ import type * as z from 'zod/mini';
 import type { Plan } from './consent';
 import type { ArgsOf, Row } from './row';
 import { APP } from './rows/app';
+import { BACKLOG } from './rows/backlog';
 import { BRANCH } from './rows/branch';
 import { BROWSING } from './rows/browsing';
 import { CHANGES } from './rows/changes';
@@ -38,6 +39,7 @@ export const GROUPS = {
   "A task's branch": BRANCH,
   Landing: LANDING,
   'Pull requests': PULL_REQUESTS,
+  'Waiting tasks': BACKLOG,
   Worktrees: { ...MOVE, ...WORKTREE },
   Reviewing: { ...REVIEW, ...COMMENTS },
   'Dropping changes': DROP,

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { messageOf } from '../base/log';
+import { DEFAULT_TASKS_AT_ONCE } from '../model/backlog/entry';
 import { folderInUse, moveRecords, recordsFolder, storageFor, type ThreadsOptions } from '../threads/threads';
 import { editorsRipgrep } from './ripgrep';
 import { checkSettings, codexHome, forkSettings, pathSetting, setting } from './settings';
@@ -54,6 +55,7 @@ export function threadsOptions(context: vscode.ExtensionContext, channel: vscode
     usesDesktopSocket: () => setting('desktopSocket') === true,
     forkSettings,
     checkSettings,
+    tasksAtOnce: () => Math.max(1, Math.floor(Number(setting('tasksAtOnce'))) || DEFAULT_TASKS_AT_ONCE),
     worktreeSetup: () => setting('worktreeSetup') ?? 'ask',
     log,
     warn(text: string): void {

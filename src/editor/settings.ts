@@ -24,6 +24,7 @@ interface Settings extends ForkSettings {
   worktreeSetup: 'ask' | 'always' | 'never';
   checkCommand: string;
   checkSeconds: number;
+  tasksAtOnce: number;
 }
 
 export function setting<Name extends keyof Settings>(name: Name): Settings[Name] | undefined {

@@ -6,10 +6,12 @@ import { Disposables } from '../base/disposables';
 import { messageOf } from '../base/log';
 import { openThreads, type Projects, type Threads } from '../threads/threads';
 import { showAlerts } from './attention/alerts';
+import { reportBacklog } from './attention/backlogNews';
 import { showCounters } from './attention/counters';
 import { reportLandings } from './attention/landingNews';
 import { NewsNotice } from './attention/news';
 import { reportPulls } from './attention/pullNews';
+import { backlogHandlers } from './board/backlogHandlers';
 import { boardHandlers } from './board/boardHandlers';
 import { Boards } from './board/boards';
 import { changeHandlers } from './changes/changeHandlers';
@@ -140,6 +142,7 @@ export class Workbench {
     const commands = [
       ...browsingHandlers(choice, panels, tree, overview, threads.messages.drafts, showLog),
       ...boardHandlers(threads, choice, boards, diffs, workspace, attention),
+      ...backlogHandlers(threads, boards, workspace),
       ...searchHandlers(threads, choice, panels, workspace, codeEditor),
       ...newThreadHandlers(threads, panels, workspace),
       ...turnHandlers(choice, submission),
@@ -193,6 +196,9 @@ export class Workbench {
     const isInSight = (id: string): boolean => [panels, comparisons, boards].some((pages) => pages.isVisible(id));
     owned.add(reportLandings(threads, choice, workspace, context.workspaceState, isInSight));
     owned.add(reportPulls(threads, choice, workspace, context.workspaceState, isInSight));
+    owned.add(
+      reportBacklog(threads, workspace, context.workspaceState, () => boards.all.some(({ tab }) => tab.visible)),
+    );
     owned.add(followUserChanges(threads, (error) => channel.warn(messageOf(error))));
     owned.add(shareSaves(threads.files, (error) => channel.warn(messageOf(error))));
     owned.add(trackOpenAiExtension());

@@ -1,4 +1,5 @@
 // Runs `git commit` in a worktree, with the user's hooks.
+import { usersCommit } from './branch/replay';
 import { type Git, type GitCall, GitError } from './git';
 import { type Setting, settingsEnvironment, withUsersPrograms } from './hooks';
 
@@ -28,6 +29,20 @@ export async function takeBranchBack(git: Git, cwd: string, head: string, parent
   await git.ask(['update-ref', '-m', 'No commit was made', 'HEAD', head, parent], { cwd }).catch(() => {});
 }
 
+/** The folder of the hooks that Git would run in the user's checkout. */
+export function hooksFolder(git: Git, checkout: string): Promise<string> {
+  return git.text(['rev-parse', '--path-format=absolute', '--git-path', 'hooks'], { cwd: checkout, asUser: true });
+}
+
+/** As `commitStaged`, with no hook. */
+export async function commitUnhooked(git: Git, call: GitCall, message: string, parent: string): Promise<string> {
+  const tree = await git.text(['write-tree'], call);
+  const commit = await usersCommit(git, { cwd: call.cwd }, { tree, parents: [parent], message: `${message.trim()}\n` });
+  const [subject] = message.trim().split('\n');
+  await git.bytes(['update-ref', '-m', `commit: ${subject}`, 'HEAD', commit, parent], { cwd: call.cwd });
+  return commit;
+}
+
 /**
  * What makes a command in a worktree run the hooks of the user's `checkout`. A relative `core.hooksPath`, or a configured
  * hook's command, would otherwise run files that a model may have edited.
@@ -39,7 +54,7 @@ export async function usersHooks(
   command: 'commit' | 'push',
 ): Promise<{ options: string[]; env: Record<string, string> }> {
   const [hooks, { hooks: commands, filters }] = await Promise.all([
-    git.text(['rev-parse', '--path-format=absolute', '--git-path', 'hooks'], { cwd: checkout, asUser: true }),
+    hooksFolder(git, checkout),
     git.commandsOf([command], call),
   ]);
   const configured = commands.map(([key, text]): Setting => [key, withUsersPrograms(text, checkout)]);

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Log, messageOf } from '../base/log';
 import type { AppServer } from '../codex/appServer/appServer';
 import type { Job } from '../model/forks/job';
+import type { BacklogRunner } from '../threads/backlog/backlogRunner';
 import type { Pulls } from '../threads/landing/pulls/pulls';
 import type { QueueRunner } from '../threads/landing/queueRunner';
 import type { Runs } from '../threads/live/runs';
@@ -12,12 +13,15 @@ import type { Timings } from '../threads/live/timings';
 import type { Outbox } from '../threads/messages/outbox';
 import type { Reconciler } from '../threads/messages/reconciler';
 import type { Catalog } from '../threads/status/catalog';
+import type { Backlogs } from '../threads/tasks/backlogs';
 import type { Fixes } from '../threads/tasks/fixing/fixes';
 import type { Checks } from '../threads/tasks/jobs/checks';
 import type { Jobs } from '../threads/tasks/jobs/jobs';
 import type { Host } from './host';
 
 interface Parts {
+  backlogRunner: BacklogRunner;
+  backlogs: Backlogs;
   catalog: Catalog;
   checks: Checks;
   connections: Connections;
@@ -47,7 +51,8 @@ function hasJobs({ checks, fixes, jobs, own, queueRunner, workspace }: Parts): b
 /** `unanswered`: all that is left waits for the user. */
 function workLeft(parts: Parts): 'some' | 'unanswered' | 'none' {
   const { catalog, connections, outbox, reconciler, runs } = parts;
-  if (hasJobs(parts) || (parts.pulls.following.isAwaited && !parts.own.isRetired)) return 'some';
+  if (hasJobs(parts) || parts.backlogRunner.work === 'now') return 'some';
+  if (parts.pulls.following.isAwaited && !parts.own.isRetired) return 'some';
   const ids = [...new Set([...connections.loaded.keys(), ...outbox.threadIds()])].filter((id) =>
     reconciler.concerns(id),
   );
@@ -87,9 +92,12 @@ function reasonToExit(parts: Parts, host: Host): () => string | null {
   };
 }
 
-/** Calls `exit`, with the reason, when the keeper is no longer needed. Windows start no work until that has ended. */
+/**
+ * Calls `exit`, with the reason, when the keeper is no longer needed. Windows start no work until that has ended. For a
+ * task that waits for a time, the keeper stays and only its server ends.
+ */
 export async function whenNeedless(parts: Parts, host: Host, exit: (reason: string) => Promise<void>): Promise<never> {
-  const { connections, endings, log, outbox, own, timings } = parts;
+  const { backlogRunner, backlogs, connections, endings, log, outbox, own, timings } = parts;
   const reasonNow = reasonToExit(parts, host);
   const server = (): AppServer | null => connections.find((_origin, { transport }) => transport.isChild);
   let isWaiting = false;
@@ -100,11 +108,17 @@ export async function whenNeedless(parts: Parts, host: Host, exit: (reason: stri
     // A window may have finished starting work a moment ago.
     await server()?.caughtUp();
     outbox.refresh();
-    const reason = reasonNow();
-    if (reason) await exit(reason);
+    // A change is announced a moment after it has been read.
+    await Promise.resolve(backlogs.all());
+    const [reason, idle] = [reasonNow(), server()];
+    if (reason && backlogRunner.work === 'none') await exit(reason);
+    else if (reason && idle) {
+      log.info('The keeper ends its server, and waits for the time of a task.');
+      await connections.close(idle);
+    }
   }
   async function look(): Promise<void> {
-    if (reasonNow()) await endings.decide(exitUnlessUsed);
+    if (reasonNow() && (server() || backlogRunner.work === 'none')) await endings.decide(exitUnlessUsed);
     else if (host.isServing && !server()) own.get().catch(() => {});
   }
   for (;;) {

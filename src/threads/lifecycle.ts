@@ -21,20 +21,20 @@ export class Lifecycle {
     keepers.onDidChange.on(() => this.polling && queueMicrotask(() => void own.attach()));
   }
 
-  /** An earlier window has left a message, a turn, a starting task, a commit, a landing, a pull request or a keeper. */
+  /** An earlier window has left a message, a turn, a task that starts or waits, a commit, a landing, a pull request or a keeper. */
   get hasLeftovers(): boolean {
-    const { keepers, outbox, runs, workspace } = this.parts;
+    const { backlogRunner, backlogViews, keepers, outbox, pulls, queueRunner, runs, workspace } = this.parts;
     this.parts.landingQueues.refresh();
-    if (this.parts.queueRunner.hasWork || this.parts.pulls.following.hasOpen) return true;
+    if (queueRunner.hasWork || pulls.following.hasOpen || backlogRunner.hasOpen || backlogViews.hasWaiting) return true;
     const isOpen = runs.open().length > 0 || this.parts.launches.left().length > 0 || this.parts.commits.hasCutOff;
     return outbox.threadIds().length > 0 || isOpen || keepers.local().some((keeper) => keeper.workspace === workspace);
   }
 
   /** Follows our own records, without which no set-up, check or landing is known. It is safe to repeat. */
   watchRecords(): void {
-    const { account, agents, jobs, landingQueues, records, sightings, warn } = this.parts;
-    const { tasks, operations, pulls, hosting } = records;
-    const stores = [tasks, operations, pulls, hosting, jobs, landingQueues, this.drafts, account, sightings, agents];
+    const { account, agents, backlogs, jobs, landingQueues, records, sightings, warn } = this.parts;
+    const ofTasks = [records.tasks, records.operations, records.pulls, records.hosting, jobs, landingQueues, backlogs];
+    const stores = [...ofTasks, this.drafts, account, sightings, agents];
     try {
       for (const store of stores) store?.watch();
     } catch (error) {
@@ -54,6 +54,7 @@ export class Lifecycle {
       void this.parts.pulls.following.poll();
       for (const part of [reconciler, checks, jobRunner, this.parts.queueRunner, this.parts.fixes, account])
         part.poll();
+      this.parts.backlogRunner.poll();
     }, timings.pollMs).unref();
     this.parts.signIns.watch();
     // A keeper lists no threads.
@@ -61,12 +62,13 @@ export class Lifecycle {
     else home.watch();
     void servers.discover();
     this.parts.fixes.poll();
+    this.parts.backlogRunner.poll();
     for (const id of outbox.threadIds()) void reconciler.look(id);
   }
 
   /**
    * Lets what is being written to Codex finish, so that closing leaves no message unconfirmed. If this window `hasActed`,
-   * it also makes sure of a keeper for the work that waits.
+   * it also makes sure of a keeper for the work that waits. Any window does so for a backlog that nobody holds.
    */
   async handOver(hasActed: boolean): Promise<void> {
     const { checks, jobs, lanes, outbox, own, queueRunner, reconciler, runs, servers } = this.parts;
@@ -74,12 +76,14 @@ export class Lifecycle {
     await Promise.all([lanes.drained(), checks.drained()]);
     const hasWork = queueRunner.hasWork || jobs.all().some(isActive) || outbox.all().length + runs.open().length > 0;
     if (own.isStarting || (hasActed && (hasWork || this.parts.pulls.following.isAwaited))) await servers.needKeeper();
+    else await this.parts.backlogRunner.needKeeper();
   }
 
   /** Our own Codex ends first, so that whatever was in flight is recorded before the stores close. */
   async dispose(): Promise<void> {
     const { closeFiles, connections, home, keepers, lanes, outbox, own, reconciler, routes, runner, runs } = this.parts;
     clearInterval(this.polling);
+    await this.parts.backlogRunner.dispose();
     reconciler.dispose();
     routes.dispose();
     this.parts.signIns.dispose();
@@ -97,7 +101,9 @@ export class Lifecycle {
       this.parts.sightings.dispose(),
     ]);
     await Promise.all(
-      [outbox, runs, keepers, home, this.parts.launches, this.parts.landingQueues].map((part) => part.dispose()),
+      [outbox, runs, keepers, home, this.parts.launches, this.parts.landingQueues, this.parts.backlogs].map((part) =>
+        part.dispose(),
+      ),
     );
   }
 }

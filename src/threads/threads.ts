@@ -13,6 +13,7 @@ import { type Installation, installation } from './actions/installation';
 import { type Moves, moves } from './actions/move/move';
 import { NewThreads } from './actions/starting/newThreads';
 import { type Tidy, tidy } from './actions/tidy';
+import { BacklogControls } from './backlog/backlogControls';
 import type { Landings } from './landing/landings';
 import type { Pulls } from './landing/pulls/pulls';
 import { Lifecycle } from './lifecycle';
@@ -27,7 +28,7 @@ import type { Sender } from './messages/sender';
 import { type Alert, Attention, type Viewer } from './status/attention';
 import type { Catalog } from './status/catalog';
 import { hasNews, takeNews } from './status/news';
-import { Plans } from './status/plans';
+import type { Plans } from './status/plans';
 import type { Transcripts } from './status/transcripts';
 import type { Attachments } from './storage/attachments';
 import type { Drafts } from './storage/drafts';
@@ -35,6 +36,7 @@ import type { Files } from './tasks/files';
 import { Comments } from './tasks/review/comments';
 import { type Tasks, taskControls } from './tasks/taskControls';
 import type { TaskOptions } from './tasks/tasks';
+import type { BacklogViews } from './views/backlogViews';
 import { Board } from './views/board';
 import { Comparison } from './views/comparison';
 import { FamilyGraph } from './views/familyGraph';
@@ -57,6 +59,8 @@ export { CannotRevertError, type Rewound } from './actions/rewind/rewind';
 export type { Launched as ForkResult, Variant } from './actions/starting/launch';
 export type { FirstMessage } from './actions/starting/newThreads';
 export type { ListedWorktree, Tidy, TidyPlan } from './actions/tidy';
+export type { Unagreed } from './backlog/backlogControls';
+export { hasToWait } from './backlog/terms';
 export { FolderBusyError } from './changes/folderGuard';
 export type { Merge, Resolution } from './changes/keep';
 export type { Reversal } from './changes/reversal';
@@ -123,6 +127,7 @@ export interface Views {
   /** The next thread in a folder, or the forks of a Fan Out. */
   watchNew(key: string): UnstartedThread;
   compare(threadIds: string[]): Promise<Comparison>;
+  backlog: BacklogViews;
   board(viewer: BoardViewer): Board;
   overview(viewer: BoardViewer): Overview;
   factsOf(threadId: string, attention?: Attention): Facts;
@@ -145,10 +150,11 @@ export interface Threads {
   tasks: Tasks;
   landings: Landings;
   pulls: Pulls;
+  backlog: BacklogControls;
   tidy: Tidy;
   moves: Moves;
   actions: Actions;
-  newThreads: Pick<NewThreads, 'choices' | 'choose' | 'defaults' | 'start'>;
+  newThreads: Pick<NewThreads, 'choices' | 'choose' | 'defaults' | 'forgetFullAccess' | 'start'>;
   views: Views;
   stands: Pick<Stands, 'list' | 'of'>;
   /** Resolves once the thread is at rest or needs the user, or when the time is up. */
@@ -195,7 +201,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
   const onNews = new Signal();
   runs.onDidChange.on(() => hasNews(runs.open()) && onNews.fire());
   const withNews = { threadIds: () => [...list.threadIds(), ...continuing.cutOff()], onDidChange: queue.onDidChange };
-  const shown = { ...parts, drafts, plans: new Plans(parts) };
+  const shown = { ...parts, drafts };
   const stands = new Stands({ ...shown, status });
 
   async function status(threadId: string): ReturnType<Messages['status']> {
@@ -222,6 +228,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
     handOver: (hasActed) => lifecycle.handOver(hasActed),
     landings: parts.landings,
     pulls: parts.pulls,
+    backlog: new BacklogControls({ ...parts, queues: parts.landingQueues, storage, trusted: options.trusted }, wake),
     tidy: tidy(parts, actions, comments),
     moves: moves(parts),
     actions,
@@ -251,6 +258,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
         stands.marks = attention;
         return attention;
       },
+      backlog: parts.backlogViews,
       board: (viewer) => new Board(shown, viewer),
       overview: (viewer) => new Overview(shown, viewer),
       factsOf: (threadId, attention) => factsOf(shown, threadId, attention),

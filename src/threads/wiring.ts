@@ -1,4 +1,6 @@
+import { DEFAULT_TASKS_AT_ONCE, type Order } from '../model/backlog/entry';
 import { UnfinishedLaunches } from './actions/starting/unfinishedLaunches';
+import { BacklogRunner } from './backlog/backlogRunner';
 import { LandingQueues } from './landing/landingQueues';
 import { Landings } from './landing/landings';
 import { createPulls, type Pulls } from './landing/pulls/pulls';
@@ -11,19 +13,28 @@ import { Reconciler } from './messages/reconciler';
 import { Sender } from './messages/sender';
 import { Settlement } from './messages/settlement';
 import { Catalog } from './status/catalog';
+import { Plans } from './status/plans';
 import { Transcripts } from './status/transcripts';
 import { Attachments } from './storage/attachments';
 import { Drafts } from './storage/drafts';
+import { Backlogs } from './tasks/backlogs';
 import { createFiles, type FileSide } from './tasks/files';
 import { Fixes } from './tasks/fixing/fixes';
 import { RecordedSettings } from './tasks/recordedSettings';
 import { createTasks, type TaskOptions, type TaskSide } from './tasks/tasks';
+import { BacklogFactFinder } from './views/backlogFacts';
+import { BacklogViews } from './views/backlogViews';
 
 /** Only `threads.ts` and `lifecycle.ts` see all of these. Everything else names the few that it uses. */
 export type AllParts = Live &
   FileSide &
   TaskSide & {
     attachments: Attachments;
+    backlogFacts: BacklogFactFinder;
+    backlogRunner: BacklogRunner;
+    backlogs: Backlogs;
+    backlogViews: BacklogViews;
+    plans: Plans;
     catalog: Catalog;
     drafts: Drafts;
     pulls: Pulls;
@@ -76,13 +87,21 @@ export function wire(options: TaskOptions): AllParts {
   landings.onDidChange.on((threadId) => parts.taskViews.noticeLanding(threadId));
   const sender = new Sender(parts);
   const drafts = new Drafts(options.storage, options.warn);
-  const attachments = new Attachments(options.storage, { all: () => [...outbox.all(), ...drafts.all()] });
+  const backlogs = new Backlogs(options);
+  const orders = (): Order[] => backlogs.all().flatMap(({ entries }) => entries.map(({ order }) => order));
+  const attachments = new Attachments(options.storage, { all: () => [...outbox.all(), ...drafts.all(), ...orders()] });
   const pulls = createPulls({ ...landing, attachments, sender, env: options.env });
+  const slots = (): number => options.tasksAtOnce?.() ?? DEFAULT_TASKS_AT_ONCE;
+  const plans = new Plans(parts);
+  const backlog = { plans, backlogs, backlogFacts: new BacklogFactFinder({ ...parts, plans, slots }) };
   return {
     ...parts,
+    ...backlog,
     attachments,
     drafts,
     pulls,
+    backlogRunner: new BacklogRunner({ ...landing, ...backlog, landings, launches, sender }, options),
+    backlogViews: new BacklogViews({ ...parts, ...backlog }),
     fixes: new Fixes({ ...parts, landings, pulls, sender, trusted: options.trusted }),
     landingQueues: queues,
     landings,

@@ -15,6 +15,7 @@ const THREADS = [
   'landing',
   'actions',
   'views',
+  'backlog',
 ].map((name) => `threads/${name}`);
 const BELOW = ['base', 'model', 'node'];
 const OUTSIDE = [...BELOW, 'rollouts', 'codex', 'git', 'github'];

@@ -5,9 +5,11 @@ import { test as base, expect } from 'vitest';
 import * as z from 'zod/mini';
 import { Outbox } from '../../src/threads/messages/outbox';
 import { AGENCY } from '../../src/threads/storage/agentFormat';
+import { BACKLOG } from '../../src/threads/storage/backlogFormat';
 import { Drafts } from '../../src/threads/storage/drafts';
 import { TASK } from '../../src/threads/storage/fileFormats';
 import { CHOICES, DRAFT, KEEPER, LAUNCH, MESSAGE, QUEUE_OPTIONS, RUN } from '../../src/threads/storage/formats';
+import { LANDING_QUEUE } from '../../src/threads/storage/landingFormat';
 import { OPERATIONS } from '../../src/threads/storage/operationFormat';
 import { HOSTING, TASK_PULL } from '../../src/threads/storage/pullFormat';
 import { RecordStore } from '../../src/threads/storage/recordStore';
@@ -76,6 +78,10 @@ test.for([
   ['v5-draft', DRAFT],
   ['v5-task', TASK],
   ['v5-fixing', TASK],
+  ['v7-stack', TASK],
+  ['v6-waiting', DRAFT],
+  ['v1-backlog', BACKLOG],
+  ['v2-landings', LANDING_QUEUE],
   ['v2-operations', OPERATIONS],
   ['v3-drops', OPERATIONS],
   ['v1-keeper', RUN],

@@ -2,6 +2,8 @@
 import * as z from 'zod/mini';
 import { FIX_NEEDS_WORKTREE } from '../../model/forks/fixing';
 import { APPROVAL_POLICIES, MODES, publicSettings, SETTING_SUBJECTS } from '../../model/thread/thread';
+import { hasToWait } from '../../threads/threads';
+import { CommandError } from '../errors';
 import {
   access,
   fix,
@@ -15,8 +17,21 @@ import {
   texts,
   threadId,
 } from '../fields';
+import { handOver, NewResult, planHandover, startToLand, TERMS } from '../handover';
 import { planStart, startFrom } from '../pullStart';
 import { row } from '../row';
+
+/** The backlog starts it. Throws for what cannot wait. */
+function isHandedOver(
+  args: Parameters<typeof hasToWait>[0] & { worktree?: boolean; landWhenGreen?: boolean; pullRequest?: unknown },
+): boolean {
+  if (!hasToWait(args) && !args.landWhenGreen) return false;
+  if (!args.worktree)
+    throw new CommandError('wrongCall', 'Only a task can wait, or land when green. Pass "worktree": true too.');
+  if (args.pullRequest !== undefined)
+    throw new CommandError('wrongCall', 'A task on a pull request starts at once, and does not land when green.');
+  return true;
+}
 
 export const THREAD = {
   new: row({
@@ -24,7 +39,7 @@ export const THREAD = {
     icon: 'add',
     inPages: true,
     summary:
-      "Starts a thread. With `worktree` it is a task, which also takes `base`, `currentFiles` and `fix` and returns its `taskId` and `cwd`. A task can start from an `issue`, which then serves as its `text`, or on the commits of a `pullRequest`, each by its number or its link. With no `text`, an input box asks for it. With no argument it opens an empty panel and returns nothing, and `draft` adds text to that panel's composer.",
+      "Starts a thread. With `worktree` it is a task, which also takes `base`, `currentFiles` and `fix` and returns its `taskId` and `cwd`. A task can start from an `issue`, which then serves as its `text`, or on the commits of a `pullRequest`, each by its number or its link. It can wait until it is `after` other tasks, for the ISO time `at`, or `repeat` by cron, and its `threadId` and `cwd` are then null. With `landWhenGreen` it lands with no review once its check passes. With no `text`, an input box asks for it. With no argument it opens an empty panel and returns nothing, and `draft` adds text to that panel's composer.",
     effect: 'acts',
     input: {
       cwd: z.string(),
@@ -42,13 +57,26 @@ export const THREAD = {
       agentTools: flag,
       issue: numberOrLink,
       pullRequest: numberOrLink,
+      ...TERMS,
     },
     editorInput: { draft: text },
-    output: z.object({ threadId, taskId: text, cwd: text, notice: text }),
-    plan: (threads, args, caller) => planStart(threads, args, caller, fullAccessPlan(args.access, 'the new thread')),
+    output: NewResult,
+    asks: 'user',
+    async plan(threads, args, caller) {
+      const full = caller.kind === 'user' ? null : fullAccessPlan(args.access, 'the new thread');
+      const own = isHandedOver(args) ? await planHandover(threads, args, caller, 1) : full;
+      return planStart(threads, args, caller, own);
+    },
     async run(threads, given, caller, plan) {
       const [{ actions, files }, { kind, starts }] = [threads, caller];
+      const isLater = isHandedOver(given);
       const args = { ...given, ...starts, ...(await startFrom(threads, given, caller, plan)) };
+      if (isLater) {
+        const request = { ...args, prompts: [{ text: args.text, after: [] }] };
+        if (!hasToWait(args)) return startToLand(threads, request, plan);
+        const [waiting = { threadId: null }] = await handOver(threads, request, plan);
+        return waiting;
+      }
       if (!args.worktree && args.base !== undefined)
         throw new Error('"base" is for a new worktree. Pass "worktree": true too.');
       if (!args.worktree && args.fix) throw new Error(FIX_NEEDS_WORKTREE);

@@ -35,20 +35,29 @@ export const TURN = {
   stopAll: row({
     title: 'Stop All',
     icon: 'stop-circle',
-    summary: 'Stops every thread that is at work, and returns their ids. It asks first only when run by hand.',
+    summary:
+      'Stops every thread that is at work, and returns their ids. It pauses the waiting tasks too. It asks first only when run by hand.',
     effect: 'acts',
     asks: 'user',
     input: {},
     output: z.array(z.string()),
-    async plan({ actions }, _args, { describe }) {
-      const ids = await actions.atWork();
-      if (ids.length === 0) return null;
-      const detail = `${ids.map(describe).join('\n')}\n\nTheir queues are kept, and Resume at Reset is turned off. Whatever their commands, scripts and hooks have left running is ended.`;
+    async plan({ actions, backlog }, _args, { describe }) {
+      const [ids, waiting] = [await actions.atWork(), backlog.active];
+      const paused = waiting > 0 ? `${plural(waiting, 'task')} that would start or land unasked will be paused.` : '';
+      if (ids.length === 0) return paused ? { question: 'Stop all?', detail: paused, button: 'Stop All', ids } : null;
+      const detail =
+        `${ids.map(describe).join('\n')}\n\nTheir queues are kept, and Resume at Reset is turned off. Whatever their commands, scripts and hooks have left running is ended. ${paused}`.trim();
       return { question: `Stop ${plural(ids.length, 'thread')}?`, detail, button: 'Stop All', ids };
     },
-    async run({ actions }, _args, _caller, plan) {
-      const ids = plan?.ids ?? (await actions.atWork());
+    async run({ actions, backlog, files }, _args, _caller, plan) {
+      // A full disk must not keep the turns from being stopped.
+      const pausing = backlog.pause();
+      const begun = await pausing.catch(() => []);
+      // The backlog can have started or queued tasks while the question was open.
+      const isOurs = (id: string): boolean => !plan || backlog.find(files.taskOf(id)?.id ?? '') !== null;
+      const ids = [...new Set([...(plan?.ids ?? []), ...(await actions.atWork()).filter(isOurs), ...begun])];
       await actions.stopAll(ids);
+      await pausing;
       return ids;
     },
   }),

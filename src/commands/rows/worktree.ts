@@ -16,6 +16,7 @@ import {
   texts,
   threadId,
 } from '../fields';
+import { withWaiting } from '../handover';
 import { applyRemoval, planRemoval } from '../removal';
 import { row } from '../row';
 
@@ -25,17 +26,17 @@ const REMOVES = { ...OF_TASK, effect: 'destroys', asks: 'user', input: AGREEING,
 export const WORKTREE = {
   tasks: row({
     summary:
-      'Lists the tasks that have a worktree in the repository of `cwd`, oldest first. `files` are those of its work, `behind` counts the commits that an update would bring, and `reason` says why it needs you.',
+      'Lists the tasks that have a worktree in the repository of `cwd`, oldest first, and then those that wait, in their order. `files` are those of its work, `behind` counts the commits that an update would bring, and `reason` says why it needs you, or what it waits for.',
     effect: 'reads',
     input: { cwd: z.string() },
     output: z.array(
       z.object({
         taskId: z.string(),
-        threadId,
+        threadId: textOrNull,
         title: z.string(),
         state: z.enum(TASK_STATES),
         reason: textOrNull,
-        cwd: z.string(),
+        cwd: textOrNull,
         branch: textOrNull,
         target: textOrNull,
         behind: z.number(),
@@ -45,9 +46,9 @@ export const WORKTREE = {
         ...STAND,
       }),
     ),
-    async run({ pulls, tasks }, { cwd }) {
-      await pulls.catchUp();
-      const listed = await tasks.list([await checkPath(cwd, 'folder')]);
+    async run(threads, { cwd }) {
+      await threads.pulls.catchUp();
+      const listed = await withWaiting(threads, cwd, await threads.tasks.list([await checkPath(cwd, 'folder')]));
       return listed.map(({ pull, ...task }) => ({ ...task, pullRequest: pull && publicPull(pull) }));
     },
   }),

@@ -26,7 +26,8 @@ export function reportLandings(
   async function tell(): Promise<void> {
     const told = memento.get<string[]>(TOLD, []);
     const ours = landings.all().filter(({ threadId, landing }) => {
-      const isRecent = newsKey(landing) !== null && Date.now() - landing.at < RECENT_MS;
+      // The backlog's summary tells of those that nobody chose.
+      const isRecent = !landing.isUnattended && newsKey(landing) !== null && Date.now() - landing.at < RECENT_MS;
       return isRecent && workspace.projects.of(files.taskOf(threadId)?.worktree.folder ?? null).inWorkspace;
     });
     const fresh = ours.filter(({ landing }) => !told.includes(newsKey(landing) ?? ''));

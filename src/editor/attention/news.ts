@@ -41,10 +41,14 @@ export class NewsNotice {
 
   private async tell(onReturn: boolean): Promise<string[]> {
     const all = await this.threads.views.news();
-    const news = onReturn ? all : { ...all, waiting: [] };
+    this.attention.markUnread([...all.completed, ...all.failed]);
+    const { backlog, files } = this.threads;
+    // The backlog's summary tells of its own tasks.
+    const isOther = (id: string): boolean => backlog.find(files.taskOf(id)?.id ?? '')?.isTold !== false;
+    const ended = { completed: all.completed.filter(isOther), failed: all.failed.filter(isOther) };
+    const news = { ...all, ...ended, waiting: onReturn ? all.waiting.filter(isOther) : [] };
     const ids = threadsOf(news);
-    this.attention.markUnread([...news.completed, ...news.failed]);
-    if (ids.length === 0 || !setting('notifications')) return [];
+    if (ids.length === 0 || !setting('notifications')) return onReturn ? all.waiting.filter((id) => !isOther(id)) : [];
     const show = async (): Promise<unknown> => {
       const among = ids.flatMap((id) => this.threads.catalog.threads.get(id) ?? []);
       return this.panels.open(ids.length > 1 ? await this.choice.pick('Open a thread', among) : String(ids[0]));
@@ -61,6 +65,6 @@ export class NewsNotice {
       'Open Thread': () => show().catch(() => {}),
     };
     notify(level, onReturn ? `While you were away, ${words}` : words, buttons);
-    return news.waiting;
+    return onReturn ? all.waiting : [];
   }
 }

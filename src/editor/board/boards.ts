@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { Signal } from '../../base/signal';
+import type { TaskForm } from '../../model/backlog/view';
 import type { Lane } from '../../model/board/forkGraph';
 import type { Board, BoardViewer, FamilyGraph, Threads } from '../../threads/threads';
 import { type BoardChoices, FromBoard, type ToBoard } from '../../webview/protocol/messages';
@@ -33,14 +34,14 @@ class BoardFeed implements Feed<ToBoard> {
   }
 
   async update(): Promise<ToBoard> {
-    const { everywhere, graphOf } = this.choices;
+    const { everywhere, graphOf, allWaiting } = this.choices;
     if ((this.graph?.threadId ?? null) !== graphOf) {
       this.graph?.dispose();
       this.graph = graphOf === null ? null : this.threads.views.graph(graphOf);
       this.graph?.onDidChange.on(() => this.onDidChange.fire());
     }
     const lanes = (await this.graph?.lanes()) ?? null;
-    const view = this.board.view(everywhere);
+    const view = this.board.view(everywhere, allWaiting);
     const before = this.sent;
     this.sent = {
       view: JSON.stringify(view),
@@ -69,6 +70,8 @@ class BoardFeed implements Feed<ToBoard> {
 class BoardPanel extends Page<FromBoard, ToBoard, BoardFeed> {
   private isLoaded = false;
   private isFollowing = false;
+  /** One that was asked for before the page had loaded. */
+  private form: TaskForm | null = null;
 
   constructor(
     readonly tab: vscode.WebviewPanel,
@@ -90,6 +93,11 @@ class BoardPanel extends Page<FromBoard, ToBoard, BoardFeed> {
     return this.feed?.shownIds.includes(threadId) ?? false;
   }
 
+  showForm(form: TaskForm | null): void {
+    if (this.isLoaded) this.post({ type: 'taskForm', form });
+    else this.form = form;
+  }
+
   choose(changes: Partial<BoardChoices>): Promise<void> {
     Object.assign(this.choices, changes);
     return this.flush();
@@ -99,6 +107,8 @@ class BoardPanel extends Page<FromBoard, ToBoard, BoardFeed> {
     switch (message.type) {
       case 'ready':
         this.isLoaded = true;
+        if (this.form) this.showForm(this.form);
+        this.form = null;
         return this.followIfVisible();
       case 'command':
         return undefined;

@@ -4,18 +4,20 @@ import { afterSending, type Draft } from '../../model/messages/draft';
 import { keyOfNew } from '../../model/thread/newThread';
 import type { ThreadView } from '../../model/thread/threadView';
 import type { Threads } from '../../threads/threads';
-import { type Carried, Place, Variants } from '../../webview/protocol/messages';
+import { type Carried, Place, Terms, Variants } from '../../webview/protocol/messages';
 import { chosen } from '../ui/chosen';
 import { notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
-import { pickOne } from '../ui/quickPick';
+import { pickMany, pickOne } from '../ui/quickPick';
 import { pickModel } from '../ui/settingPicks';
+import { handOverByHand } from './handingOver';
 
 export const FirstMessage = z.object({
   text: z.string(),
   images: z._default(z.array(z.string()), []),
   place: z._default(z.nullable(Place), null),
   variants: z._default(Variants, []),
+  terms: z.optional(Terms),
 });
 type FirstMessage = z.infer<typeof FirstMessage>;
 
@@ -44,6 +46,18 @@ export async function start(threads: Threads, view: ThreadView, sent: FirstMessa
     if (text !== rest) rest = afterSending(text, sent.text);
     return { text: rest, images: images.filter((image) => !sent.images.includes(image)) };
   };
+  if (sent.terms) {
+    const threadIds = await handOverByHand(threads, keyOfNew(id) ?? '', {
+      ...shown,
+      ...sent.place,
+      text: sent.text,
+      images: sent.images,
+      ...sent.terms,
+    });
+    // A page that moves on to the thread takes the text out itself.
+    await drafts.update(id, (draft) => ({ ...(threadIds.length === 0 && takeOut(draft)), place: null }));
+    return { threadIds, errors: [], takeOut };
+  }
   // The page goes on showing the message until there is a turn to show, and saves it as a draft again if the user types
   // on.
   const onSaved = (): Promise<void> => drafts.update(id, takeOut, page);
@@ -65,7 +79,22 @@ export async function chooseBase({ files, messages }: Threads, { id, cwd }: Thre
   const items = (await files.branches(cwd ?? '')).map((base) => ({ base, label: `$(git-branch) ${plain(base)}` }));
   if (items.length === 0) throw new Error('The repository has no branch yet.');
   const { base } = chosen(await pickOne(items, { title: 'The branch to start the worktree from' }));
-  await messages.drafts.update(id, ({ place }) => ({ place: { worktree: true, base, fix: place?.fix } }));
+  await messages.drafts.update(id, ({ place }) => ({
+    place: { ...place, worktree: true, base, currentFiles: undefined },
+  }));
+}
+
+export async function chooseAfter({ backlog, messages, views }: Threads, { id, cwd }: ThreadView): Promise<void> {
+  const candidates = await views.backlog.candidates(await backlog.repositoryOf(cwd ?? ''));
+  if (candidates.length === 0) throw new Error('The repository has no other task that this one could come after.');
+  const before = (await messages.drafts.latest(id)).place?.after ?? [];
+  const items = candidates.map((task) => ({
+    task,
+    label: plain(task.title),
+    picked: before.some(({ taskId }) => taskId === task.taskId),
+  }));
+  const after = chosen(await pickMany(items, { title: 'The tasks that it comes after' })).map(({ task }) => task);
+  await messages.drafts.update(id, ({ place }) => ({ place: { ...place, worktree: true, after } }));
 }
 
 export async function chooseModel(threads: Threads, view: ThreadView, variantId: string): Promise<void> {

@@ -15,7 +15,7 @@ import { notify } from '../ui/notifications';
 import { chooseAttachment } from './attaching';
 import { FileFinder } from './fileFinder';
 import { ItemOpening } from './itemOpening';
-import { chooseBase, chooseModel, FirstMessage, start } from './starting';
+import { chooseAfter, chooseBase, chooseModel, FirstMessage, start } from './starting';
 import { ThreadFeed } from './threadFeed';
 
 const PAGING = { earlier: 'loadEarlier', later: 'loadLater', latest: 'showLatest' } as const;
@@ -176,12 +176,15 @@ export class ThreadPanel extends Page<FromPanel, ToPanel, ThreadFeed> {
           ? this.post({ type: 'compose', ...chosen })
           : threads.messages.drafts.append(threadId, chosen.text, chosen.images);
       }
+      case 'chooseAfter':
       case 'chooseBase':
       case 'chooseModel': {
         const view = this.feed?.view;
         const choosing =
           view &&
-          (message.type === 'chooseBase' ? chooseBase(threads, view) : chooseModel(threads, view, message.variantId));
+          (message.type === 'chooseModel'
+            ? chooseModel(threads, view, message.variantId)
+            : { chooseAfter, chooseBase }[message.type](threads, view));
         return choosing?.catch((error: unknown) => error instanceof vscode.CancellationError || Promise.reject(error));
       }
       case 'dismiss':
@@ -235,6 +238,7 @@ export class ThreadPanel extends Page<FromPanel, ToPanel, ThreadFeed> {
     const { threadIds, errors, takeOut } = await start(threads, this.feed?.view ?? { ...EMPTY_VIEW, id }, sent, this);
     const [first = ''] = threadIds;
     const isOne = sent.variants.length === 0;
+    if (threadIds.length === 0) return void (await runByHand('board'));
     if (isOne && this.shows(id)) return this.switchTo(first, sent);
     if (errors.length === 0) await threads.messages.drafts.update(id, takeOut);
     if (isOne) return;

@@ -4,6 +4,7 @@ import type { Git, GitCall } from '../git';
 import { revList, treeOf } from '../revisions';
 import { holds } from './landed';
 import { replay, usersCommit } from './replay';
+import { footingUnder } from './target';
 import { mergeCommits, mergeSince } from './treeMerge';
 
 export type Stacked = { commit: string; tree: string } | { conflicts: string[] };
@@ -11,19 +12,21 @@ export type Stacked = { commit: string; tree: string } | { conflicts: string[] }
 /**
  * Gives `tip` itself if that has the work already. The commits are made again there, unless somebody else may have
  * them or they hold a merge: such a branch is merged. `start` is where a branch with no commit in common began.
+ * Of a branch that stands on one of the `footings`, only what lies above that is taken.
  */
 export async function stackOn(
   git: Git,
   call: GitCall,
   tip: string,
-  branch: { name: string; head: string; start: string },
+  branch: { name: string; head: string; start: string; footings?: string[] },
 ): Promise<Stacked> {
   const { head, start } = branch;
   const at = async (commit: string): Promise<Stacked> => ({ commit, tree: await treeOf(git, call, commit) });
   const base = await git.ask(['merge-base', tip, head], call);
   if (base === head) return at(tip);
-  if (base === tip) return at(head);
-  const range = [head, `^${base ?? start}`];
+  const footing = await footingUnder(git, call.cwd, head, base ?? start, branch.footings ?? []);
+  if (base === tip && !footing) return at(head);
+  const range = [head, `^${footing ?? base ?? start}`];
   const [own, plain] = await Promise.all([
     revList(git, call, '--reverse', ...range),
     revList(git, call, '--no-merges', ...range, '--not', '--remotes'),
@@ -32,7 +35,7 @@ export async function stackOn(
     const replayed = await replay(git, call, own, tip);
     if (replayed.pending.length === 0) return at(replayed.head);
   }
-  const merged = await mergeCommits(git, call, tip, head);
+  const merged = await (footing ? mergeSince(git, call, footing, tip, head) : mergeCommits(git, call, tip, head));
   if (await holds(git, call, tip, head, merged)) return at(tip);
   if (merged.conflicts.length > 0) return { conflicts: merged.conflicts.map(({ path }) => path) };
   const message = `Merge branch '${branch.name}'\n`;

@@ -115,6 +115,20 @@ export async function isAncestor(git: Git, cwd: string, older: string, newer: st
   return older === newer || (await git.ask(['merge-base', '--is-ancestor', older, newer], { cwd })) !== null;
 }
 
+/** The last of these commits that `head` stands on, if that lies above `common`, its merge base with the target. */
+export async function footingUnder(
+  git: Git,
+  cwd: string,
+  head: string,
+  common: string,
+  footings: string[],
+): Promise<string | null> {
+  if (footings.length === 0) return null;
+  const own = new Set((await git.text(['rev-list', head, `^${common}`, '--'], { cwd })).split('\n'));
+  const footing = footings.findLast((commit) => own.has(commit));
+  return footing && (await isAncestor(git, cwd, common, footing)) ? footing : null;
+}
+
 /** Whether a branch that is now at `tip` has made the move from one commit to the other, which can be backwards. */
 export async function hasMoved(git: Git, cwd: string, tip: string, from: string, to: string): Promise<boolean> {
   if (tip === to || tip === from) return tip === to;

@@ -32,6 +32,19 @@ export function draftCommit(git: Git, call: GitCall, tree: string, parents: stri
   return git.text([...args, `${tree}^{tree}`], { ...call, env: { ...call.env, ...DRAFTER } });
 }
 
+/** A commit in nobody's name, for a task's branch. It has its parent's date, so the same files give the same commit. */
+export async function namelessCommit(
+  git: Git,
+  call: GitCall,
+  tree: string,
+  parent: string,
+  message: string,
+): Promise<string> {
+  const date = await git.text(['log', '-1', '--no-show-signature', '--date=raw', '--format=%cd', parent, '--'], call);
+  const env = { ...call.env, ...DRAFTER, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
+  return git.text(['commit-tree', '--no-gpg-sign', '-m', message, '-p', parent, tree], { ...call, env });
+}
+
 /** Reads lines as `ls-files --unmerged` prints them. */
 function unmergedIn(lines: string[]): Unmerged[] {
   const found = new Map<string, Unmerged>();

@@ -1,3 +1,4 @@
+import type { BacklogView, Note } from '../backlog/view';
 import type { AppState } from '../forks/app';
 import { hasPassed } from '../forks/job';
 import type { Overlap } from '../forks/overlap';
@@ -41,6 +42,8 @@ export interface BoardRow extends StandFacts {
   request: UserRequest | null;
   overlaps: Overlap[];
   hasRelatives: boolean;
+  /** What the backlog says of it. */
+  note?: Note;
   /** What is in its composer. */
   draft: string;
 }
@@ -54,14 +57,16 @@ export interface BoardView {
   limits: NamedLimit[];
   /** The most pressing first, and then the newest. */
   rows: BoardRow[];
+  backlog?: Omit<BacklogView, 'notes'>;
 }
 
 /** It can be ticked for Land. A task with an open pull request is ready only to be pushed. */
 export const isLandable = (row: BoardRow): boolean => standOf(row) === 'ready';
 
 /** Rival attempts are not all meant to land, and a branch that was pushed is probably meant for a pull request. */
-export function startsTicked({ task }: BoardRow): boolean {
-  if (!task?.check || task.isAttempt || task.prefersPull || task.pull || task.branch?.place === 'pushed') return false;
+export function startsTicked({ note, task }: BoardRow): boolean {
+  if (note?.held || !task?.check || task.isAttempt) return false;
+  if (task.prefersPull || task.pull || task.branch?.place === 'pushed') return false;
   return hasPassed(task.check) && !task.check.outdated;
 }
 

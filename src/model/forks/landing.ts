@@ -61,6 +61,16 @@ export interface Landing {
   stage: LandingStage;
   /** It has ended, and the task's branch has been brought up to date. */
   isSettled: boolean;
+  /** Nobody chose Land for this work, so none of it may run outside the sandbox. */
+  isUnattended?: boolean;
+}
+
+/** The last commit of a target that the user has a hand in: `tip`, without the unattended landings on top. */
+export function usersPartOf(tip: string, landings: Landing[]): string {
+  for (const { isUnattended, stage } of landings)
+    if (isUnattended && 'commit' in stage && stage.commit === tip && stage.from !== tip)
+      return usersPartOf(stage.from, landings);
+  return tip;
 }
 
 export const isQueued = ({ stage }: Landing): boolean => stage.type === 'queued' || stage.type === 'moving';

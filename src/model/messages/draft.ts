@@ -47,6 +47,9 @@ export interface Place {
   currentFiles?: boolean;
   /** How many times a failed check or a conflict is to go to the thread by itself. */
   fix?: number;
+  /** When it is to start, in the user's words, and the tasks that it is to come after. */
+  when?: string;
+  after?: { taskId: string; title: string }[];
   /** Fan Out's fork point. */
   afterTurnId?: string;
   beforeTurnId?: string;

@@ -39,22 +39,27 @@ interface Parts {
 const promptsOf = (turns: Turn[]): string[] =>
   turns.flatMap(({ items }) => items.find((item) => item.type === 'user')?.text ?? []);
 
-export function commitMessages(parts: Parts, { ask }: Pick<CodexReviewActions, 'ask'>): CommitMessages {
-  const { catalog, files, git, log, transcripts } = parts;
+export async function proposedMessage(
+  { catalog, files, transcripts }: Omit<Parts, 'git' | 'log'>,
+  threadId: string,
+): Promise<string> {
+  const task = files.require(threadId);
+  const turns = await transcripts.read(threadId, RECENT_TURNS);
+  const own = promptsOf(turns.filter(({ inherited }) => !inherited));
+  const earlier = promptsOf(turns.filter(({ inherited }) => inherited)).reverse();
+  const subject = subjectFrom([...(task.commit ? own.reverse() : own), ...earlier, catalog.title(threadId)]);
+  if (subject) return subject;
+  const { changes } = await files.standings.of(task);
+  return `Change ${someOf(
+    changes.map(({ path }) => path),
+    2,
+  )}`;
+}
 
-  async function proposeMessage(threadId: string): Promise<string> {
-    const task = files.require(threadId);
-    const turns = await transcripts.read(threadId, RECENT_TURNS);
-    const own = promptsOf(turns.filter(({ inherited }) => !inherited));
-    const earlier = promptsOf(turns.filter(({ inherited }) => inherited)).reverse();
-    const subject = subjectFrom([...(task.commit ? own.reverse() : own), ...earlier, catalog.title(threadId)]);
-    if (subject) return subject;
-    const { changes } = await files.standings.of(task);
-    return `Change ${someOf(
-      changes.map(({ path }) => path),
-      2,
-    )}`;
-  }
+export function commitMessages(parts: Parts, { ask }: Pick<CodexReviewActions, 'ask'>): CommitMessages {
+  const { files, git, log } = parts;
+
+  const proposeMessage = (threadId: string): Promise<string> => proposedMessage(parts, threadId);
 
   async function askCodex(threadId: string, patch: string | undefined): Promise<string | null> {
     const { checkout: cwd, target } = await files.standings.targetOf(files.require(threadId));

@@ -120,10 +120,12 @@ export class Landings {
    * Queues the work that the previews saw, in this order and all at once. That agrees to their check. A task that is
    * queued already keeps its place. `mixed` is as for a commit.
    */
-  async request(chosen: { preview: LandPreview; message: string; mixed?: string[] }[]): Promise<void> {
+  async request(
+    chosen: { preview: LandPreview; message: string; mixed?: string[]; isUnattended?: boolean }[],
+  ): Promise<void> {
     const { queues, registry, scripts } = this.parts;
     const byRepository = new Map<string, Landing[]>();
-    for (const { preview, message, mixed = [] } of chosen) {
+    for (const { preview, message, mixed = [], isUnattended } of chosen) {
       const { threadId, target, commit, head, work, check: command } = preview;
       const task = registry.requirePresent(threadId);
       if (commit?.isNew && message.trim() === '') throw new Error('A commit message is empty, so nothing was landed.');
@@ -144,6 +146,7 @@ export class Landings {
         head: commit ? null : head,
         stage: { type: 'queued', waitsFor: null },
         isSettled: false,
+        ...(isUnattended && { isUnattended }),
       };
       const { repository } = task.worktree;
       byRepository.set(repository, [...(byRepository.get(repository) ?? []), landing]);

@@ -7,6 +7,7 @@ import { isQueued, isUnexplained, type Landing, nextStep, type Setback } from '.
 import type { Jobs } from '../tasks/jobs/jobs';
 import { blame, failed, type Inquiry, narrow } from './blame';
 import { landLayers, recover } from './landLayers';
+import { belowFirst, type OrderParts, whyNotYet } from './order';
 import type { Member, TrialParts } from './queueWorktree';
 import type { Layer, Stacks } from './stacks';
 import { landedSince, touching } from './suspects';
@@ -14,7 +15,7 @@ import type { MoveParts } from './targetMove';
 import { commitWork, settle, type TaskParts } from './taskSide';
 import { Verdicts } from './verdicts';
 
-export type RunParts = MoveParts & TaskParts & TrialParts & { jobs: Jobs };
+export type RunParts = MoveParts & OrderParts & TaskParts & TrialParts & { jobs: Jobs };
 
 const landingsOf = (members: Member[]): Landing[] => members.map(({ landing }) => landing);
 
@@ -126,8 +127,10 @@ export class QueueRun {
   /** What is not a task's fault, such as a full disk, holds all that wait for the same target until it has passed. */
   private async advanceOrWait(first: Member, all: Member[]): Promise<void> {
     const { queues } = this.parts;
-    const members = all.filter(
-      ({ landing }) => landing.stage.type === 'queued' && landing.head && landing.target === first.landing.target,
+    const members = belowFirst(
+      all.filter(
+        ({ landing }) => landing.stage.type === 'queued' && landing.head && landing.target === first.landing.target,
+      ),
     );
     // The tasks that were waiting keep their places before a new one.
     for (const { landing } of members) this.waiting.delete(landing.id);
@@ -146,6 +149,11 @@ export class QueueRun {
     if (!found) return this.handBack(members, { type: 'refusal', reason: `The branch ${branch} has been deleted.` });
     if (found.name !== branch)
       return void (await queues.amend(this.repository, landingsOf(members), () => ({ target: found.name })));
+    const coming = members.map((member) => member.task.id);
+    for (const member of members) {
+      const reason = await whyNotYet(this.parts, member.task, coming);
+      if (reason) return this.handBack([member], { type: 'refusal', reason });
+    }
     const tip = found.commit;
     this.rest = tip;
     const upstream = target?.name === branch ? (target.upstream?.commit ?? null) : null;

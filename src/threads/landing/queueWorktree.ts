@@ -5,16 +5,17 @@ import path from 'node:path';
 import { messageOf } from '../../base/log';
 import { Throttle } from '../../base/throttle';
 import { statusLines } from '../../git/branch/status';
+import { findBranch } from '../../git/branch/target';
 import { fields, type Git } from '../../git/git';
 import { nameIn } from '../../git/submodules';
 import { boundedOutput, type Job, type JobEnd, refusalOf } from '../../model/forks/job';
-import type { Failure, Landing, LandingCheck } from '../../model/forks/landing';
+import { type Failure, type Landing, type LandingCheck, usersPartOf } from '../../model/forks/landing';
 import type { ThreadSettings } from '../../model/thread/thread';
 import type { Task } from '../storage/fileFormats';
 import type { LandingQueue } from '../storage/landingFormat';
 import type { Ports } from '../tasks/app/ports';
 import { SETUP_SECONDS, type SetUp } from '../tasks/jobs/setUp';
-import { isDependencyFile } from '../tasks/scripts/environment';
+import { bearsOnSetUp } from '../tasks/scripts/environment';
 import { movedTo, type ProjectScripts, type Site } from '../tasks/scripts/projectScripts';
 import { Output } from '../tasks/scripts/script';
 import type { ScriptRun, ScriptRunner } from '../tasks/scripts/scriptRunner';
@@ -99,9 +100,7 @@ export class QueueWorktree {
       if (failure) return failure;
       for (const { script, subfolder, seconds } of trial.checks) {
         const cwd = path.join(folder, subfolder);
-        // It runs the code of several threads, so it gets no more access than the one that had least.
-        const accesses = await Promise.all(sites.map((site) => scriptRunner.accessOf(site, cwd, true)));
-        const access = accesses.reduce((least, each) => (reachOf(each) < reachOf(least) ? each : least));
+        const access = await this.accessOf(sites, cwd);
         const failed = await this.run(trial, 'check', { script, cwd, seconds }, (run, started) =>
           scriptRunner.check(first, access, run, async (got) => started(got)),
         );
@@ -119,6 +118,22 @@ export class QueueWorktree {
     if (!cwd) return;
     await this.parts.processes.end(cwd);
     await this.checkOut(cwd, commit);
+  }
+
+  /** What runs the code of several threads gets no more access than the one that had least. */
+  private async accessOf(sites: Site[], cwd: string): Promise<ThreadSettings> {
+    const accesses = await Promise.all(sites.map((site) => this.parts.scriptRunner.accessOf(site, cwd, true)));
+    return accesses.reduce((least, each) => (reachOf(each) < reachOf(least) ? each : least));
+  }
+
+  /** The commit on whose files the set-up may run outside the sandbox. A choice of Land is consent to the trial's own. */
+  private async trustedIn({ commit, members }: Trial, cwd: string): Promise<string> {
+    const { git, queues } = this.parts;
+    const target = members.find(({ landing }) => landing.isUnattended)?.landing.target;
+    if (target === undefined) return commit;
+    const tip = await findBranch(git, cwd, target);
+    if (!tip) throw new Error(`The branch ${target} has been deleted.`);
+    return usersPartOf(tip.commit, queues.read(this.repository).landings);
   }
 
   private async open({ checkout }: Site): Promise<string> {
@@ -161,23 +176,40 @@ export class QueueWorktree {
     const planned = sites.flatMap((site) => setUp.approvedFor(site) ?? []);
     const plans = [...new Map(planned.map((plan) => [JSON.stringify(plan), plan])).values()];
     if (plans.length === 0) return null;
-    const matters = (name: string): boolean =>
-      isDependencyFile(name) || plans.some(({ script }) => script.includes(path.posix.basename(name)));
-    const listing = fields(await git.bytes(['ls-tree', '-r', '-z', trial.tree], { cwd: folder }));
-    const facts = JSON.stringify([plans, listing.filter((line) => matters(nameIn(line)))]);
-    const key = createHash('sha256').update(facts).digest('hex');
+    const keyOf = async (tree: string): Promise<string> => {
+      const listing = fields(await git.bytes(['ls-tree', '-r', '-z', tree], { cwd: folder }));
+      const facts = listing.filter((line) => plans.some(({ script }) => bearsOnSetUp(nameIn(line), script)));
+      return createHash('sha256')
+        .update(JSON.stringify([plans, facts]))
+        .digest('hex');
+    };
+    const key = await keyOf(trial.tree);
     const last = queues.read(this.repository).worktree?.setUp;
     if (last?.key === key && (!trial.isAfresh || last.tree === trial.tree)) return null;
 
     await this.record({ setUp: null });
     await processes.end(folder, 'setup');
-    if (last?.made.length) await this.checkOut(folder, trial.commit);
-    for (const plan of plans) {
-      // The user's choice of Land is their consent to this code.
-      const failure = await this.run(trial, 'setup', { ...plan, seconds: SETUP_SECONDS }, (run) =>
-        scriptRunner.approved(first, 'setup', null, run),
+    const trusted = await this.trustedIn(trial, folder);
+    const isTrusted = trusted === trial.commit;
+    // An earlier check can have left code of a model's in the files that Git ignores.
+    if (!isTrusted) await git.bytes(['clean', '-ffdxq'], { cwd: folder });
+    if (last?.made.length || !isTrusted) await this.checkOut(folder, trusted);
+    if (!isTrusted) await worktrees.refreshIgnored({ repository: this.repository, folder }, first.checkout);
+    const runAll = async (work: (run: ScriptRun) => Promise<number>): Promise<Failure | null> => {
+      for (const plan of plans) {
+        const failure = await this.run(trial, 'setup', { ...plan, seconds: SETUP_SECONDS }, work);
+        if (failure) return failure;
+      }
+      return null;
+    };
+    const failure = await runAll((run) => scriptRunner.approved(first, 'setup', null, run));
+    if (failure) return failure;
+    if (!isTrusted && (await keyOf(trusted)) !== key) {
+      await git.bytes(['checkout', '--quiet', '--force', '--detach', trial.commit], { cwd: folder, isOnline: true });
+      const failed = await runAll(async (run) =>
+        scriptRunner.inSandbox(first, await this.accessOf(sites, run.cwd), run),
       );
-      if (failure) return failure;
+      if (failed) return { ...failed, blamesSandbox: true };
     }
     await this.record({ setUp: { key, tree: trial.tree, made: await this.untracked(folder) } });
     // What lands is the commit, whatever the set-up has done to its files.

@@ -3,6 +3,7 @@ import { messageOf } from '../../base/log';
 import { type Stacked, stackOn } from '../../git/branch/stack';
 import { isAncestor } from '../../git/branch/target';
 import type { Git, GitCall } from '../../git/git';
+import { idsBelow } from './order';
 import type { Member } from './queueWorktree';
 import type { Subject } from './verdicts';
 
@@ -19,7 +20,12 @@ export class Stacks {
 
   async one(call: GitCall, tip: string, { task, landing }: Member): Promise<Stacked> {
     const key = `${tip} ${landing.head}`;
-    const branch = { name: task.worktree.branch, head: landing.head ?? '', start: task.worktree.commit };
+    const branch = {
+      name: task.worktree.branch,
+      head: landing.head ?? '',
+      start: task.worktree.commit,
+      footings: task.stack?.footings,
+    };
     const stacked = this.made.get(key) ?? (await stackOn(this.git, call, tip, branch));
     this.made.set(key, stacked);
     return stacked;
@@ -31,6 +37,9 @@ export class Stacks {
     const layers: Layer[] = [];
     for (const member of members) {
       const { commit: from = base, members: below = [] } = layers.at(-1) ?? {};
+      const isLeftOut = (other: Member): boolean =>
+        !below.includes(other) && idsBelow(member.task).includes(other.task.id);
+      if (members.some(isLeftOut)) continue;
       const stacked = await this.one(call, from, member).catch(messageOf);
       if (typeof stacked === 'string') return { member, reason: stacked };
       if ('commit' in stacked) layers.push({ ...stacked, from, members: [...below, member] });

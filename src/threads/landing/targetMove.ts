@@ -52,7 +52,11 @@ const MOST_PLANS = 5;
 
 const ownerOf = (repository: string): string => `landing ${pathKey(repository)}`;
 
-export async function lockFor(storage: string, repository: string, what: 'queue' | 'target'): Promise<string> {
+export async function lockFor(
+  storage: string,
+  repository: string,
+  what: 'queue' | 'target' | 'backlog' | 'start',
+): Promise<string> {
   const folder = path.join(storage, 'landing-locks');
   await fs.mkdir(folder, { recursive: true, mode: 0o700 });
   return path.join(folder, fileName(`${what} ${pathKey(repository)}`));

@@ -4,7 +4,7 @@ import { type Log, messageOf } from '../../base/log';
 import { uncommit } from '../../git/branch/stack';
 import { headOf } from '../../git/branch/status';
 import { findBranch } from '../../git/branch/target';
-import type { Git } from '../../git/git';
+import type { Git, GitCall } from '../../git/git';
 import type { Landing } from '../../model/forks/landing';
 import { FolderBusyError, type FolderGuard } from '../changes/folderGuard';
 import type { Operations } from '../changes/operations';
@@ -13,11 +13,12 @@ import type { Files } from '../tasks/files';
 import type { Registry } from '../tasks/registry';
 import type { Standings } from '../tasks/state/standings';
 import type { LandingQueues } from './landingQueues';
+import { type HookParts, runHooksInSandbox } from './sandboxedHooks';
 
 /** For this long the queue tries to finish an update that was cut off. After that it is left to the user. */
 const PATIENCE_MS = 300_000;
 
-export interface TaskParts {
+export interface TaskParts extends HookParts {
   files: Pick<Files, 'commit' | 'saves' | 'update'>;
   git: Git;
   guard: FolderGuard;
@@ -29,17 +30,16 @@ export interface TaskParts {
 }
 
 /** Resolves to the task's commit that has the work which the user agreed to, and nothing newer. */
-export async function commitWork(
-  { files, git }: TaskParts,
-  task: Task,
-  landing: Landing,
-  signal: AbortSignal,
-): Promise<string> {
+export async function commitWork(parts: TaskParts, task: Task, landing: Landing, signal: AbortSignal): Promise<string> {
+  const { files, git } = parts;
   const { message, mixed, work: tree } = landing;
+  const runHooks = landing.isUnattended
+    ? (call: GitCall, stop: AbortSignal): Promise<void> => runHooksInSandbox(parts, task, message, call, stop)
+    : undefined;
   const cwd = task.worktree.folder;
   const head = await headOf(git, cwd);
   if (head.tree !== tree || head.merging)
-    return (await files.commit(task.threadId, message, { mixed, signal, tree })).commit;
+    return (await files.commit(task.threadId, message, { mixed, signal, tree, runHooks })).commit;
   // An earlier run was cut off after Git had committed, and maybe before the index had followed.
   await git.bytes(['reset', '--quiet'], { cwd });
   return head.commit;

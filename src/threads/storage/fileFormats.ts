@@ -175,6 +175,16 @@ const Fixing = z.object({
   sent: z.nullable(z.object({ id: z.string(), pid: z.nullable(z.number()) })),
 });
 
+const Stack = z.object({
+  /** The tasks that it comes after and that had not landed at its last update, each with the tree of its files then. */
+  after: z.array(z.object({ id: z.string(), files: z.string() })),
+  /** The commits with those tasks' work that its branch has stood on, oldest first. */
+  footings: z.array(z.string()),
+  /** It was made from the user's own files for its set-up, and has yet to be given the rest. */
+  isDue: z.boolean(),
+});
+export type Stack = z.infer<typeof Stack>;
+
 const Task = z.object({
   /** It stays with the task when another thread takes the worktree over. */
   id: z.string(),
@@ -204,6 +214,8 @@ const Task = z.object({
   ),
   /** Set if a failed check or a conflict goes to the thread by itself. */
   fixing: z.optional(Fixing),
+  /** Set if it started on work that nobody had reviewed. Version 7 added it. */
+  stack: z.optional(Stack),
   /** Its own for life. A task from before version 6 has none until `Ports` is asked. */
   port: z.optional(z.number()),
   /** What the inherited turns had spent. */
@@ -217,7 +229,7 @@ export type Task = z.infer<typeof Task>;
 export const TASK: Format<Task> = {
   noun: 'record of a task',
   folder: 'worktree-forks',
-  upgrades: [listKeeps, addTaskFields, allowRestoring, standOnGit, (older) => older],
+  upgrades: [listKeeps, addTaskFields, allowRestoring, standOnGit, (older) => older, (older) => older],
   schema: Task,
 };
 

@@ -151,11 +151,12 @@ export const RECEIPTS: Format<Receipts> = {
 export const DRAFT: Format<Draft> = {
   noun: 'draft',
   folder: 'drafts',
-  // Version 1 was the composer's text alone, version 2 had no images, and version 3 no place.
+  // Version 1 was the composer's text alone, version 2 had no images, and version 3 no place. Version 6 added waiting.
   upgrades: [
     (text) => ({ text, edit: null, answers: [], variants: [] }),
     (draft) => ({ ...z.looseObject({}).parse(draft), images: [] }),
     (draft) => ({ ...z.looseObject({}).parse(draft), place: null }),
+    (draft) => draft,
     (draft) => draft,
   ],
   schema: z.object({
@@ -170,6 +171,8 @@ export const DRAFT: Format<Draft> = {
         base: word,
         currentFiles: z.optional(z.boolean()),
         fix: z.optional(z.number()),
+        when: word,
+        after: z.optional(z.array(z.object({ taskId: z.string(), title: z.string() }))),
         afterTurnId: word,
         beforeTurnId: word,
       }),

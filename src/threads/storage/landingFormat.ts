@@ -46,6 +46,8 @@ const Stage = z.discriminatedUnion('type', [
 export const LANDING_QUEUE: Format<LandingQueue> = {
   noun: 'queue of landings',
   folder: 'landings',
+  // A release that does not know `isUnattended` would take such a landing for the user's consent.
+  upgrades: [(older) => older],
   schema: z.object({
     repository: z.string(),
     landings: z.array(
@@ -62,6 +64,7 @@ export const LANDING_QUEUE: Format<LandingQueue> = {
         head: z.nullable(z.string()),
         stage: Stage,
         isSettled: z.boolean(),
+        isUnattended: z.optional(z.boolean()),
       }),
     ),
     passed: texts,

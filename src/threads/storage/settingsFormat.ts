@@ -18,6 +18,8 @@ export const WorkspaceSettings = z.object({
   worktreeFolder: z.string(),
   copyToWorktrees: z.array(z.string()),
   checks: CheckSettings,
+  // A release that does not know this field drops it until a window writes it again, so it has not raised the version.
+  tasksAtOnce: z.optional(z.number()),
 });
 export type WorkspaceSettings = z.infer<typeof WorkspaceSettings>;
 

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isWithin, pathKey } from '../../base/disk/pathKey';
+import { DEFAULT_TASKS_AT_ONCE } from '../../model/backlog/entry';
 import { DEFAULT_FORK_SETTINGS, type ForkSettings } from '../snapshots/settings';
 import { RecordStore } from '../storage/recordStore';
 import { type CheckSettings, SETTINGS, WorkspaceSettings } from '../storage/settingsFormat';
@@ -22,6 +23,7 @@ export interface SettingsSource {
   forkSettings?(): ForkSettings;
   worktreeSetup?(): WorkspaceSettings['worktreeSetup'];
   checkSettings?(): CheckSettings;
+  tasksAtOnce?(): number;
   /** They come from the record, and so are not written back to it. */
   areRecorded?: boolean;
 }
@@ -46,11 +48,12 @@ export class RecordedSettings {
       openAiExtension: source.openAiExtension?.() ?? null,
       worktreeSetup: source.worktreeSetup?.() ?? DEFAULTS.worktreeSetup,
       checks: source.checkSettings?.() ?? DEFAULTS.checks,
+      tasksAtOnce: source.tasksAtOnce?.(),
     };
     // An editor passes on whatever its settings file holds, and one wrong type must not spoil the record.
     const sound = Object.entries(WorkspaceSettings.shape).flatMap(([name, schema]) => {
       const { success, data } = schema.safeParse(given[name as keyof WorkspaceSettings]);
-      return success ? [[name, data]] : [];
+      return success && data !== undefined ? [[name, data]] : [];
     });
     const entry: WorkspaceSettings = { ...DEFAULTS, ...Object.fromEntries(sound) };
     await this.store.update(KEY, (entries) =>
@@ -69,6 +72,7 @@ export class RecordedSettings {
       forkSettings: () => this.read(),
       worktreeSetup: () => this.read().worktreeSetup,
       checkSettings: () => this.read().checks,
+      tasksAtOnce: () => this.read().tasksAtOnce ?? DEFAULT_TASKS_AT_ONCE,
       areRecorded: true,
     };
   }
@@ -106,7 +110,7 @@ export class RecordedSettings {
   private read(): typeof DEFAULTS {
     const entries = this.entries();
     const last = entries.at(-1) ?? DEFAULTS;
-    const { snapshots, copyToWorktrees, checks } = entries.find(this.isOwn) ?? DEFAULTS;
-    return { ...last, snapshots, copyToWorktrees, checks: { ...last.checks, folders: checks.folders } };
+    const { snapshots, copyToWorktrees, checks, tasksAtOnce = last.tasksAtOnce } = entries.find(this.isOwn) ?? DEFAULTS;
+    return { ...last, snapshots, copyToWorktrees, tasksAtOnce, checks: { ...last.checks, folders: checks.folders } };
   }
 }

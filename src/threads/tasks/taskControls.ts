@@ -33,7 +33,7 @@ export interface Tasks extends Tidying {
   apps: Apps;
   views: TaskViews;
   list(folders: string[]): Promise<ListedTask[]>;
-  setUp: Omit<SetUp, 'approvedFor' | 'begin'>;
+  setUp: Omit<SetUp, 'approvedFor' | 'begin' | 'offerFor'>;
   comments: Comments;
   seen: Seen;
   drops: Drops;

@@ -8,10 +8,20 @@ import type { Account } from '../live/servers/account';
 import type { Transcripts } from '../status/transcripts';
 import type { Drafts } from '../storage/drafts';
 import type { Seen } from '../tasks/review/seen';
+import type { BacklogViews } from './backlogViews';
 import { LastTurns } from './lastTurns';
 import { type BoardViewer, type Facts, Overview, type OverviewParts } from './overview';
 
-type Parts = OverviewParts & { account: Account; drafts: Drafts; seen: Seen; transcripts: Transcripts };
+type Parts = OverviewParts & {
+  account: Account;
+  backlogViews: BacklogViews;
+  drafts: Drafts;
+  seen: Seen;
+  transcripts: Transcripts;
+};
+
+/** The board has rows for this many waiting tasks, until it is asked for all. */
+const FIRST_WAITING = 20;
 
 /** The day's work, from the state that the tree and the panels show. It does nothing once it is disposed. */
 export class Board {
@@ -32,17 +42,22 @@ export class Board {
       this.owned.add(signal.on(() => this.onDidChange.fire()));
   }
 
-  view(everywhere: boolean): BoardView {
+  view(everywhere: boolean, allWaiting = false): BoardView {
     const { account, catalog } = this.parts;
     const { shown, elsewhere } = this.overview.list(everywhere);
+    const { notes, ...backlog } = this.overview.backlog(
+      everywhere,
+      allWaiting ? Number.POSITIVE_INFINITY : FIRST_WAITING,
+    );
     const groups = catalog.groups();
     const sources = new Set<string | null>();
     for (const { forkedFromId } of catalog.threads.values()) sources.add(forkedFromId);
     const rows = shown.map(({ thread, ...facts }) =>
       this.rowOf(thread, facts, thread.forkedFromId !== null || sources.has(thread.id) || groups.has(thread.id)),
     );
+    for (const row of rows) if (notes[row.id]) row.note = notes[row.id];
     const name = this.viewer.projects.workspace.map((project) => project.name).join(', ');
-    return { name, everywhere, elsewhere, limits: account.limits, rows };
+    return { name, everywhere, elsewhere, limits: account.limits, rows, backlog };
   }
 
   /** Reads the threads and their last turns ahead, so that the board's first view is complete. */

@@ -1,5 +1,6 @@
 import { Disposables } from '../../base/disposables';
 import { Signal } from '../../base/signal';
+import type { BacklogView } from '../../model/backlog/view';
 import { byUrgency, type Group, groupOf, type StandFacts, taskFactsOf } from '../../model/board/stand';
 import { isCutOff } from '../../model/forks/rewind';
 import { byRecency, type ThreadSummary } from '../../model/thread/thread';
@@ -29,6 +30,12 @@ export interface OverviewParts {
   queue: QueueController;
   sessions: Sessions;
   taskViews: TaskViews;
+}
+
+interface Backlog {
+  onDidChange: Signal;
+  of(isShown: (cwd: string) => boolean, most: number): BacklogView;
+  hasWaiting: boolean;
 }
 
 /** What only the editor knows. */
@@ -71,11 +78,11 @@ export class Overview {
   private readonly owned = new Disposables();
 
   constructor(
-    private readonly parts: OverviewParts,
+    private readonly parts: OverviewParts & { backlogViews: Backlog },
     private readonly viewer: BoardViewer,
   ) {
-    const { catalog, files, plans, queue, taskViews } = parts;
-    for (const { onDidChange } of [catalog, files.rewinds, plans, queue, taskViews, viewer.attention])
+    const { backlogViews, catalog, files, plans, queue, taskViews } = parts;
+    for (const { onDidChange } of [backlogViews, catalog, files.rewinds, plans, queue, taskViews, viewer.attention])
       this.owned.add(onDidChange.on(() => this.onDidChange.fire()));
   }
 
@@ -112,10 +119,24 @@ export class Overview {
     return { shown: shown.sort(byUrgency), elsewhere };
   }
 
+  /** It has rows for the `most` first of the waiting tasks. */
+  backlog(everywhere: boolean, most: number): BacklogView {
+    const { projects } = this.viewer;
+    return this.parts.backlogViews.of(
+      (cwd) => everywhere || projects.workspace.length === 0 || projects.of(cwd).inWorkspace,
+      most,
+    );
+  }
+
+  /** How many waiting tasks need the user. They have no thread to open. */
+  get stuck(): number {
+    return this.parts.backlogViews.hasWaiting ? this.backlog(false, 0).stuck : 0;
+  }
+
   counts(): Pick<Record<Group, number>, 'needsYou' | 'working'> & { elsewhere: number } {
     const { shown, elsewhere } = this.list(false);
     const count = (group: Group): number => shown.filter((facts) => groupOf(facts) === group).length;
-    return { needsYou: this.inNeed(shown).length, working: count('working'), elsewhere };
+    return { needsYou: this.inNeed(shown).length + this.stuck, working: count('working'), elsewhere };
   }
 
   /** The thread after this one among those that need the user, and then those that are unread. */

@@ -41,7 +41,7 @@ interface Parts {
   wake(): void;
 }
 
-function answerOf(turn: Turn | undefined): string | null {
+export function answerOf(turn: Turn | undefined): string | null {
   const last = turn?.items.findLast((item) => item.type === 'agent' || isProposedPlan(item));
   return last && 'text' in last ? last.text : null;
 }

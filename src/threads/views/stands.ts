@@ -35,19 +35,23 @@ async function until(isSo: () => boolean, patienceMs: number): Promise<void> {
   while (!isSo() && performance.now() < end) await sleep(POLL_MS);
 }
 
+/** Outside the editor, nothing is unread, and no failure or plan has been dismissed. */
+export function plainMarks({ catalog, sightings }: Pick<Parts, 'catalog' | 'sightings'>): Marks {
+  const unseen = (id: string): { question: boolean; end: boolean } => ({
+    question: sightings.asking().includes(id),
+    end: true,
+  });
+  const state: Marks['state'] = (id, known) => catalog.state(id, { ...known, unseen: unseen(id) });
+  return { unread: new Set(), dismissed: new Set(), state };
+}
+
 /** Where threads stand, for callers that get one answer and no later correction. It needs no editor. */
 export class Stands {
-  /** The editor's, where there is one. Otherwise nothing is unread, and no failure or plan has been dismissed. */
+  /** The editor's, where there is one. */
   marks: Marks;
 
   constructor(private readonly parts: Parts) {
-    const { catalog, sightings } = parts;
-    const unseen = (id: string): { question: boolean; end: boolean } => ({
-      question: sightings.asking().includes(id),
-      end: true,
-    });
-    const state: Marks['state'] = (id, known) => catalog.state(id, { ...known, unseen: unseen(id) });
-    this.marks = { unread: new Set(), dismissed: new Set(), state };
+    this.marks = plainMarks(parts);
   }
 
   /** Resolves once the stand is known. It is `unknown` or `finishing` only if `patienceMs` runs out. */

@@ -9,7 +9,10 @@ import { Loading } from '../controls/loading';
 import { GraphPane } from './graphPane';
 import { RowList } from './rowList';
 import { act, board, choose } from './state';
+import { BacklogSummary } from './summary';
+import { TaskFormSheet } from './taskForm';
 import { tickedIds } from './ticks';
+import { WaitingGroup } from './waitingGroup';
 
 const newTask = (): unknown => act('', { name: 'newTask', args: {} });
 
@@ -20,23 +23,29 @@ export function BoardPage(): VNode {
       {view && <Heading view={view} />}
       {problem && <Banner tone="error">{problem}</Banner>}
       {view ? (
-        <RowList rows={view.rows} invitation={<Invitation />} />
+        <RowList
+          rows={view.rows}
+          invitation={view.backlog?.count ? null : <Invitation />}
+          summary={<BacklogSummary view={view} />}
+          waiting={<WaitingGroup key="waiting" view={view} />}
+        />
       ) : (
         !problem && <Loading>Reading the threads…</Loading>
       )}
       {lanes && <GraphPane key={board.graphOf.value} lanes={lanes} />}
       <Failure view={view} />
+      <TaskFormSheet />
     </main>
   );
 }
 
 /** A row that is being held can keep those that need the user out of view, above it. */
 function showFirstInNeed(): void {
-  setTimeout(() => document.querySelector<HTMLElement>('.needsYou .row')?.focus());
+  setTimeout(() => document.querySelector<HTMLElement>('.needsYou .row, .row.stuck')?.focus());
 }
 
-function Heading({ view: { name, everywhere, elsewhere, limits, rows } }: { view: BoardView }): VNode {
-  const inNeed = rows.filter((row) => groupOf(row) === 'needsYou').length;
+function Heading({ view: { name, everywhere, elsewhere, limits, rows, backlog } }: { view: BoardView }): VNode {
+  const inNeed = rows.filter((row) => groupOf(row) === 'needsYou').length + (backlog?.stuck ?? 0);
   const threadIds = tickedIds(rows);
   const limit = mostUsed(limits);
   const all = limits.map((each) => limitWords(each, Date.now()));
@@ -70,6 +79,10 @@ function Heading({ view: { name, everywhere, elsewhere, limits, rows } }: { view
             Land {threadIds.length}
           </Button>
         )}
+        <Button onClick={() => act('', { name: 'newTasks', args: {} })}>
+          <Icon name="checklist" />
+          New Tasks…
+        </Button>
         <Button look={threadIds.length > 0 ? 'secondary' : 'primary'} onClick={newTask}>
           <Icon name="add" />
           New Task

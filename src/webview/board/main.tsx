@@ -5,6 +5,7 @@ import '../styles/panel.css';
 import '../styles/tasks.css';
 import '../styles/landing.css';
 import '../styles/board.css';
+import '../styles/backlog.css';
 import '../styles/graph.css';
 import { render } from 'preact';
 import { mountLandSheet } from '../controls/tasks/landSheet';

@@ -105,6 +105,13 @@ export const Row = memo(({ row, movesTo }: RowProps): VNode => {
             </Button>
           ),
         )}
+        {row.note?.landing && (
+          <IconButton
+            icon="circle-slash"
+            label={`Leave the Landing to Me: ${title}`}
+            onClick={() => run({ name: 'editTask', args: { taskId: row.note?.landing ?? '', landWhenGreen: false } })}
+          />
+        )}
         {!hasLine && request?.type !== 'questions' && (
           <IconButton icon="reply" label={`Write to ${title}`} onClick={() => setTyping('asked')} />
         )}
@@ -116,6 +123,14 @@ export const Row = memo(({ row, movesTo }: RowProps): VNode => {
           />
         )}
       </div>
+      {row.note?.held && !working && (
+        <p class="held said">
+          <Icon name="warning" />
+          <span>
+            It waits for you. <Literal text={row.note.held} />
+          </span>
+        </p>
+      )}
       {request && <RowRequest key={`${request.from?.id} ${request.id}`} row={row} request={request} run={run} />}
       {task?.pull && (
         <p class="pull-line">
@@ -131,10 +146,15 @@ export const Row = memo(({ row, movesTo }: RowProps): VNode => {
   );
 });
 
-function Facts({ row: { messages, lines, unseen, task, working, startedAt, endedAt } }: { row: BoardRow }): VNode {
+function Facts({
+  row: { messages, lines, unseen, task, working, startedAt, endedAt, note },
+}: {
+  row: BoardRow;
+}): VNode {
   const check = !working && showsOwnCheck(task) && task?.check;
   const counts = [
     task?.fixing,
+    ...(note?.facts ?? []),
     messages.queued > 0 && `${messages.queued} queued`,
     messages.held > 0 && !task?.setup && `${messages.held} held`,
     messages.undecided > 0 && `${messages.undecided} not delivered`,

@@ -7,7 +7,11 @@ import { Row } from './row';
 
 interface Props {
   rows: BoardRow[];
-  invitation: VNode;
+  /** Null while some task waits. */
+  invitation: VNode | null;
+  summary: VNode;
+  /** It follows the working threads. */
+  waiting: VNode;
 }
 
 interface Anchor {
@@ -67,7 +71,7 @@ export class RowList extends Component<Props> {
     scroller.scrollTop = wanted;
   }
 
-  render({ rows, invitation }: Props): VNode {
+  render({ rows, invitation, summary, waiting }: Props): VNode {
     const places = placeRows(this.places, rows, new Set(this.held.map(({ dataset }) => dataset.thread ?? '')));
     this.places = places;
     // If it shrank, as when its request is answered, the next row's buttons would come under the pointer.
@@ -107,16 +111,17 @@ export class RowList extends Component<Props> {
         onWheel={() => (this.lent.scroll = 0)}
       >
         <div class="groups">
+          {summary}
           {isQuiet && invitation}
-          {(Object.keys(GROUPS) as Group[]).map(
-            (group) =>
-              places[group].length > 0 && (
-                <section key={group} class={`group ${group}`} aria-label={GROUPS[group]}>
-                  <GroupHeading group={group} everyRow={rows} />
-                  <ul>{places[group].map((row) => rowIn(group, row))}</ul>
-                </section>
-              ),
-          )}
+          {(Object.keys(GROUPS) as Group[]).map((group) => [
+            places[group].length > 0 && (
+              <section key={group} class={`group ${group}`} aria-label={GROUPS[group]}>
+                <GroupHeading group={group} everyRow={rows} />
+                <ul>{places[group].map((row) => rowIn(group, row))}</ul>
+              </section>
+            ),
+            group === 'working' && waiting,
+          ])}
         </div>
       </div>
     );

@@ -5,6 +5,7 @@ import { call, settle } from '../protocol/calls';
 import { host } from '../protocol/host';
 import type { BoardChoices, PanelCommand, PanelOptions, ToBoard } from '../protocol/messages';
 import { takeDraft } from './drafts';
+import { showForm } from './taskForm';
 
 /** What the board shows. */
 export const board = {
@@ -58,6 +59,9 @@ export function receive(message: ToBoard): void {
       break;
     case 'draft':
       takeDraft(message.threadId, message.text);
+      break;
+    case 'taskForm':
+      showForm(message.form);
       break;
     case 'problem':
       board.problem.value = message.text;

@@ -1,5 +1,6 @@
 // What pages and the extension say to each other. Pages import only the types, so zod is not in their bundles.
 import * as z from 'zod/mini';
+import type { TaskForm } from '../../model/backlog/view';
 import type { BoardView } from '../../model/board/board';
 import type { Lane, TurnDetail } from '../../model/board/forkGraph';
 import type { ComparisonView } from '../../model/forks/comparison';
@@ -14,7 +15,9 @@ import type { TurnsPatch } from '../../model/transcript/turnsPatch';
 import { PAGE_COMMANDS, type PageArguments } from './pageCommands';
 
 /** The host starts a new thread itself, from what its page sends with the first message. */
-type FirstMessage<Name> = Name extends Intent ? Partial<Pick<Draft, 'place' | 'variants'>> : unknown;
+type FirstMessage<Name> = Name extends Intent
+  ? Partial<Pick<Draft, 'place' | 'variants'> & { terms: z.infer<typeof Terms> }>
+  : unknown;
 
 export type PanelCommand = {
   [Name in keyof PageArguments]: { name: Name; args: PageArguments[Name] & FirstMessage<Name> };
@@ -28,9 +31,13 @@ export const Place = z.object({
   base: word,
   currentFiles: z.optional(z.boolean()),
   fix: z.optional(z.literal(FIX_COUNTS)),
+  when: word,
+  after: z.optional(z.array(z.object({ taskId: text, title: text }))),
   afterTurnId: word,
   beforeTurnId: word,
 });
+/** What a new task waits for, as `new` takes it. */
+export const Terms = z.object({ at: text, repeat: text, zone: text, after: z.array(text), landWhenGreen: z.boolean() });
 const ofItem = { turnId: text, itemId: text };
 const Ready = z.object({ type: z.literal('ready') });
 const command = z.object({ name: z.enum(PAGE_COMMANDS), args: z.record(text, z.unknown()) });
@@ -67,7 +74,7 @@ export const FromPanel = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('attach'), threadId: text, mime: text, base64: text }),
   z.object({ type: z.literal('choose'), what: z.enum(['file', 'image', 'selection']) }),
-  z.object({ type: z.literal('chooseBase') }),
+  z.object({ type: z.literal(['chooseBase', 'chooseAfter']) }),
   z.object({ type: z.literal('chooseModel'), variantId: text }),
   z.object({ type: z.literal('findFiles'), query: text }),
   z.object({ type: z.literal(['findSkills', 'focused', 'blurred']) }),
@@ -122,8 +129,12 @@ export const FromComparison = z.discriminatedUnion('type', [
 ]);
 export type FromComparison = z.infer<typeof FromComparison>;
 
-const BoardChoices = z.object({ everywhere: z.boolean(), graphOf: z.nullable(text) });
-/** Whether the board has all projects, and the thread whose family it draws. */
+const BoardChoices = z.object({
+  everywhere: z.boolean(),
+  graphOf: z.nullable(text),
+  allWaiting: z.optional(z.boolean()),
+});
+/** Whether the board has all projects and all waiting tasks, and the thread whose family it draws. */
 export type BoardChoices = z.infer<typeof BoardChoices>;
 
 export const FromBoard = z.discriminatedUnion('type', [
@@ -203,6 +214,8 @@ export type ToBoard =
     }
   /** The thread's draft has been changed in another page, or by a command. */
   | { type: 'draft'; threadId: string; text: string }
+  /** Opens the form, or closes it once its tasks are stored. */
+  | { type: 'taskForm'; form: TaskForm | null }
   /** Answers `describe`. */
   | { type: 'detail'; detail: TurnDetail };
 

@@ -1,11 +1,11 @@
 // biome-ignore-all format: `npm run generate` writes this file from the table of commands.
 
 /** The only commands that a page can run, without `codexThreads.`. */
-export const PAGE_COMMANDS = ['new', 'newTask', 'configure', 'rename', 'archive', 'unarchive', 'pin', 'unpin', 'openInTerminal', 'send', 'steer', 'queue', 'stop', 'retry', 'continue', 'dismissInterruption', 'answer', 'compact', 'goal', 'review', 'ask', 'editMessage', 'moveMessage', 'steerMessage', 'cancelMessage', 'resubmitMessage', 'discardMessage', 'pauseQueue', 'resumeQueue', 'resumeAtReset', 'fork', 'editAndFork', 'implementPlan', 'fanOut', 'showOverlap', 'compare', 'showChanges', 'keep', 'undoKeep', 'resolveConflicts', 'rewind', 'undoRewind', 'finishRewind', 'showRewindChanges', 'setUp', 'check', 'changeCheck', 'cancelCheck', 'sendCheck', 'blameCode', 'allowCheckNetwork', 'denyCheckNetwork', 'checkInTerminal', 'runAction', 'runApp', 'openApp', 'appOutput', 'stopApp', 'commit', 'openInSourceControl', 'updateWorktree', 'undoUpdate', 'sendConflicts', 'land', 'cancelLanding', 'undoLand', 'pushTarget', 'tidyLanded', 'push', 'openPullRequest', 'refreshPullRequest', 'sendFeedback', 'dismissFeedback', 'pullBranch', 'mergePullRequest', 'newTaskFromGitHub', 'moveToWorktree', 'undoMove', 'openWorktree', 'removeWorktree', 'tidy', 'archiveOtherForks', 'restoreWorktree', 'reviewChanges', 'sendComments', 'export', 'open', 'openInSideBar', 'openInTab', 'switchThread', 'markRead', 'findInThread', 'copySessionId', 'forkGraph'] as const;
+export const PAGE_COMMANDS = ['new', 'newTask', 'configure', 'rename', 'archive', 'unarchive', 'pin', 'unpin', 'openInTerminal', 'send', 'steer', 'queue', 'stop', 'retry', 'continue', 'dismissInterruption', 'answer', 'compact', 'goal', 'review', 'ask', 'editMessage', 'moveMessage', 'steerMessage', 'cancelMessage', 'resubmitMessage', 'discardMessage', 'pauseQueue', 'resumeQueue', 'resumeAtReset', 'fork', 'editAndFork', 'implementPlan', 'fanOut', 'showOverlap', 'compare', 'showChanges', 'keep', 'undoKeep', 'resolveConflicts', 'rewind', 'undoRewind', 'finishRewind', 'showRewindChanges', 'setUp', 'check', 'changeCheck', 'cancelCheck', 'sendCheck', 'blameCode', 'allowCheckNetwork', 'denyCheckNetwork', 'checkInTerminal', 'runAction', 'runApp', 'openApp', 'appOutput', 'stopApp', 'commit', 'openInSourceControl', 'updateWorktree', 'undoUpdate', 'sendConflicts', 'land', 'cancelLanding', 'undoLand', 'pushTarget', 'tidyLanded', 'push', 'openPullRequest', 'refreshPullRequest', 'sendFeedback', 'dismissFeedback', 'pullBranch', 'mergePullRequest', 'newTaskFromGitHub', 'newTasks', 'startTask', 'editTask', 'moveTask', 'cancelTask', 'pauseTasks', 'resumeTasks', 'dismissSummary', 'moveToWorktree', 'undoMove', 'openWorktree', 'removeWorktree', 'tidy', 'archiveOtherForks', 'restoreWorktree', 'reviewChanges', 'sendComments', 'export', 'open', 'openInSideBar', 'openInTab', 'switchThread', 'markRead', 'findInThread', 'copySessionId', 'forkGraph'] as const;
 
 /** The host adds the `threadId`, and asks for whatever else is missing. */
 export interface PageArguments {
-  new: { cwd?: string; text?: string; images?: string[]; name?: string; model?: string; effort?: string; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; mode?: 'default' | 'plan'; worktree?: boolean; base?: string; currentFiles?: boolean; fix?: number; agentTools?: boolean; issue?: string | number; pullRequest?: string | number; draft?: string };
+  new: { cwd?: string; text?: string; images?: string[]; name?: string; model?: string; effort?: string; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; mode?: 'default' | 'plan'; worktree?: boolean; base?: string; currentFiles?: boolean; fix?: number; agentTools?: boolean; issue?: string | number; pullRequest?: string | number; after?: string[]; at?: string; repeat?: string; landWhenGreen?: boolean; zone?: string; draft?: string };
   newTask: { cwd?: string };
   configure: { model?: string; effort?: string; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; mode?: 'default' | 'plan'; approvalPolicy?: 'untrusted' | 'on-request' | 'never'; cwd?: string; fix?: number; agentTools?: boolean; ask?: 'model' | 'access' | 'mode' | 'approvalPolicy' | 'cwd' };
   rename: { name?: string };
@@ -81,6 +81,14 @@ export interface PageArguments {
   pullBranch: Record<string, never>;
   mergePullRequest: { method?: 'merge' | 'squash' | 'rebase'; commit?: string };
   newTaskFromGitHub: { cwd?: string };
+  newTasks: { cwd?: string; texts?: string[]; list?: string; images?: string[]; model?: string; effort?: string; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; mode?: 'default' | 'plan'; base?: string; currentFiles?: boolean; fix?: number; after?: string[]; at?: string; repeat?: string; landWhenGreen?: boolean; zone?: string };
+  startTask: { taskId?: string };
+  editTask: { taskId?: string; text?: string; after?: string[]; at?: string; repeat?: string; landWhenGreen?: boolean; zone?: string };
+  moveTask: { taskId?: string; to?: number; by?: 'up' | 'down' };
+  cancelTask: { taskId?: string };
+  pauseTasks: { cwd?: string; everywhere?: boolean };
+  resumeTasks: { cwd?: string; everywhere?: boolean };
+  dismissSummary: { cwd?: string; everywhere?: boolean };
   moveToWorktree: Record<string, never>;
   undoMove: Record<string, never>;
   openWorktree: { in?: 'window' | 'terminal' };

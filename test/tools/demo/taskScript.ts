@@ -4,6 +4,8 @@ import type { ScriptedModel } from '../../support/scriptedModel';
 export const TASKS = {
   /** Its check fails until the failure is sent to Codex. */
   tax: 'Add a 20% sales tax',
+  /** It needs the work of `tax`. */
+  gross: 'Show the price with tax',
   /** This and the next both add a last line to the README, so the second to land conflicts with the first. */
   wrapping: 'Add gift wrapping',
   limits: 'Allow at most ten of an item',
@@ -65,6 +67,11 @@ export function scriptTasks(model: ScriptedModel) {
       `${name ? `Add the ${name} module` : 'Change the shop'}\n\n## What changes\n\n${files.join('\n')}`,
     );
   });
+  edit(
+    TASKS.gross,
+    () => feature('gross', "(price) => price + require('./tax').tax(price)", 'gross(50)', 60),
+    '`gross` adds the tax to a price.',
+  );
   edit(TASKS.students, () => feature('student', '(price) => price - 10', 'student(50)', 45), 'Students now pay less.');
   model.on(/^This check fails.*FAIL {2}student/s, ({ toolOutputs }, reply) =>
     toolOutputs.length > 0

@@ -8,6 +8,7 @@ import { mention } from '../../ui/notifications';
 import { cancellable } from '../../ui/progress';
 import { askForWords, draftIn } from '../../ui/prompts';
 import { type Handler, handler } from '../handler';
+import { runByHand } from '../runByHand';
 import type { ThreadChoice } from '../threadChoice';
 
 /** Finding, opening and reading threads. None of these resumes one. */
@@ -39,6 +40,7 @@ export function browsingHandlers(
     handler('next', () => {
       const id = overview.next(panels.activeThreadId);
       if (id) void panels.open(id).attend();
+      else if (overview.stuck > 0) void runByHand('board');
       else mention('No thread needs you');
       return id ? { threadId: id } : null;
     }),

@@ -30,14 +30,14 @@ export function newThreadHandlers({ files, messages }: Threads, panels: Panels, 
   const starting = handler('new', async (args, table) => {
     const { worktree, base, currentFiles, fix } = args;
     const cwd = args.cwd ?? chosen(await workspace.folderForNewThread());
-    async function start(text?: string): Promise<{ threadId: string }> {
+    async function start(text?: string): Promise<{ threadId: string | null }> {
       const started = await table.call('new', { ...args, cwd, text });
       if (started.notice && args.cwd === undefined) notify('info', started.notice);
       return started;
     }
     if (args.text !== undefined || args.issue !== undefined) {
       const started = await start(args.text);
-      if (args.cwd === undefined) panels.open(started.threadId);
+      if (args.cwd === undefined && started.threadId) panels.open(started.threadId);
       return started;
     }
     const place = worktree === undefined ? undefined : { worktree, base, currentFiles, fix };
@@ -49,7 +49,7 @@ export function newThreadHandlers({ files, messages }: Threads, panels: Panels, 
     const typed = await askForMessage(title, 'What should Codex do?', draftIn(drafts, BOX));
     const started = await start(typed);
     await drafts.set(BOX, '');
-    void panels.compose(started.threadId);
+    if (started.threadId) void panels.compose(started.threadId);
     return started;
   });
   const task = handler('newTask', async ({ cwd }) =>

@@ -9,8 +9,9 @@ import { type Handler, handler } from '../handler';
 export function unattendedHandlers(threads: Threads): Handler[] {
   return [
     handler('stopAll', async (args, table) => {
+      const none = threads.backlog.active > 0 ? 'Paused the waiting tasks.' : 'Nothing is running.';
       const ids = await table.call('stopAll', args);
-      if (table.byHand) mention(ids.length > 0 ? `Stopped ${plural(ids.length, 'thread')}.` : 'Nothing is running.');
+      if (table.byHand) mention(ids.length > 0 ? `Stopped ${plural(ids.length, 'thread')}.` : none);
       return ids;
     }),
     handler('continueAll', async (args, table) => {

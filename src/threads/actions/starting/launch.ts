@@ -52,6 +52,8 @@ export interface Plan<Source extends string | null> {
   fix?: number;
   /** Is given a task before that is on record. */
   onNew?(task: Task): Promise<void>;
+  /** Set for a task of the backlog, whose entry is the record of its launch. */
+  entryId?: string;
   /** Has Codex make the thread, in this folder of its worktree if it has one. */
   open(choices: Pick<Choices, 'model' | 'effort'>, cwd?: string): Promise<Made>;
 }
@@ -111,10 +113,11 @@ export function launcher(parts: LaunchParts): Launcher {
       const made = await plan.open(opening, cwd);
       const threadId = made.thread.id;
       const messageId = opening.messageId ?? randomUUID();
-      if (opening.text !== undefined) await launches.begin({ threadId, messageId, isAttempt });
+      if (opening.text !== undefined && !plan.entryId) await launches.begin({ threadId, messageId, isAttempt });
       const inheritedTokens = sourceThreadId ? ((await home.state(threadId)).usage?.total ?? 0) : 0;
       const task = {
         ...newRecord(threadId, worktree, origin),
+        ...(plan.entryId && { id: plan.entryId }),
         group,
         port,
         inheritedTokens,
@@ -151,7 +154,7 @@ export function launcher(parts: LaunchParts): Launcher {
     const { server, thread, messageId = opening.messageId } = made;
     const waits = jobs.of('setup', thread.id) !== null;
     const worktree = records.tasks.get(thread.id)?.worktree;
-    if (plan.origin && worktree && !waits && opening.text !== undefined) {
+    if (plan.origin && !plan.origin.stack?.isDue && worktree && !waits && opening.text !== undefined) {
       // It only saves time, so its failure must not cost the prompt.
       const files = await worktrees.untouchedFiles(plan.origin, worktree).catch(() => null);
       if (files) recorder.filled(thread.id, files);

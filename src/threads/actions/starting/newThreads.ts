@@ -95,6 +95,11 @@ export class NewThreads {
     return started;
   }
 
+  /** For a task that the page has handed to the backlog. */
+  forgetFullAccess(key: string): void {
+    if (this.unconfined.delete(key)) this.onDidChange.fire();
+  }
+
   dispose(): Promise<void> {
     return this.store.dispose();
   }
@@ -106,7 +111,7 @@ export class NewThreads {
   ): Promise<Start[]> {
     const { actions } = this;
     const threadId = sourceOfNew(key);
-    const request = { ...shown, ...place, byHand: true };
+    const request = { ...shown, ...place, after: undefined, byHand: true };
     const variants = rows.map(({ text, model, effort }) => ({
       text: text.trim() ? text : opening.text,
       images: opening.images,

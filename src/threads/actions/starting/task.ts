@@ -1,7 +1,7 @@
 import { checkPath } from '../../../base/disk/userPath';
 import type { NewThread } from '../../../codex/appServer/appServer';
 import type { PullStart } from '../../landing/pulls/sources';
-import type { Origins } from '../../tasks/worktrees/origins';
+import type { Origins, TaskSource } from '../../tasks/worktrees/origins';
 import {
   checkOpening,
   checkVariants,
@@ -14,11 +14,7 @@ import {
 } from './launch';
 import type { Opening } from './start';
 
-export interface TaskRequest extends NewThread {
-  /** The branch or commit to start from, in place of the current commit. */
-  base?: string;
-  /** Brings the checkout's uncommitted changes. */
-  currentFiles?: boolean;
+export interface TaskRequest extends NewThread, TaskSource, Pick<Plan<null>, 'entryId'> {
   fix?: number;
   pull?: PullStart;
   /** The user is there to be offered an install command. */
@@ -46,6 +42,7 @@ export function taskActions(parts: LaunchParts & { origins: Origins }): TaskActi
       onNew: request.pull?.onNew,
       notices: origin.notices,
       fix: request.fix,
+      entryId: request.entryId,
       asking: request.byHand ? 'all' : 'declared',
       async open({ model, effort }, cwd = folder) {
         const server = await servers.for(null);

@@ -3,6 +3,7 @@ import type { Lanes } from '../../../base/lanes';
 import { messageOf } from '../../../base/log';
 import { processExists } from '../../../base/process/processExists';
 import type { RolloutHome } from '../../../rollouts/rolloutHome';
+import type { Operations } from '../../changes/operations';
 import type { Servers } from '../../live/servers/servers';
 import type { Outbox } from '../../messages/outbox';
 import type { Settlement } from '../../messages/settlement';
@@ -12,6 +13,7 @@ import { LAUNCH, type Launch } from '../../storage/formats';
 import { RecordStore } from '../../storage/recordStore';
 import type { Jobs } from '../../tasks/jobs/jobs';
 import type { Registry } from '../../tasks/registry';
+import type { Standings } from '../../tasks/state/standings';
 import type { Worktrees } from '../../tasks/worktrees/worktrees';
 
 interface Parts {
@@ -20,10 +22,12 @@ interface Parts {
   home: RolloutHome;
   jobs: Jobs;
   lanes: Lanes;
+  operations: Operations;
   outbox: Outbox;
   records: FileRecords;
   servers: Servers;
   settlement: Settlement;
+  standings: Standings;
   warn(text: string): void;
   workspace: string;
   worktrees: Worktrees;
@@ -108,22 +112,27 @@ export class UnfinishedLaunches {
   private async hasEdits(threadId: string): Promise<boolean> {
     const task = this.parts.records.tasks.get(threadId);
     if (!task || !(await exists(task.worktree.folder, 'folder'))) return false;
+    const update = this.parts.operations.of(task, 'update').at(-1);
+    if (update) return update.state === 'applied' && (await this.parts.standings.of(task)).changes.length > 0;
     return (await this.parts.registry.filesOf(task)).tree !== task.base.tree;
   }
 
-  private async settle({ threadId, messageId, isAttempt }: Launch): Promise<void> {
+  /** Keeps the task or takes it away. False while the prompt's fate is not known. Run it in the thread's lane. */
+  async settle({ threadId, messageId, isAttempt }: Omit<Launch, 'window' | 'workspace'>): Promise<boolean> {
     const { catalog, outbox, settlement } = this.parts;
     outbox.refresh();
     if (outbox.get(messageId)) await settlement.refresh(threadId);
     const message = outbox.get(messageId);
     const state = message?.stage.state;
-    if (state === 'sending' || state === 'accepted') return;
+    if (state === 'sending' || state === 'accepted') return false;
     const last = await catalog.lastTurn(threadId);
     const isUsed = (last && !last.inherited) || outbox.of(threadId).some(({ id }) => id !== messageId);
     const isKept = message && !(isAttempt && (state === 'notSent' || state === 'unconfirmed'));
-    if (isUsed || isKept || (await this.hasEdits(threadId))) return this.end(threadId);
+    if (isUsed || isKept || (await this.hasEdits(threadId))) return this.end(threadId).then(() => true);
     // The killed window's own server takes a moment to let go.
-    if (catalog.state(threadId).holder === 'otherProcess') return;
-    if (!message || (await outbox.discard(message))) await this.abandon(threadId);
+    if (catalog.state(threadId).holder === 'otherProcess') return false;
+    if (message && !(await outbox.discard(message))) return false;
+    await this.abandon(threadId);
+    return true;
   }
 }

@@ -3,7 +3,7 @@ import { replaceIndex, requireUnlocked } from '../../../git/branch/realIndex';
 import { commitPicks, type Picked, pick } from '../../../git/branch/replay';
 import { type Staged, withStaged } from '../../../git/branch/staging';
 import { isAncestor } from '../../../git/branch/target';
-import { commitStaged, onAdvancedBranch } from '../../../git/commit';
+import { commitStaged, commitUnhooked, onAdvancedBranch } from '../../../git/commit';
 import { type Git, type GitCall, GitError } from '../../../git/git';
 import { checkedOut, type Files } from '../../../git/store/checkedOut';
 import { mergeEach } from '../../../git/store/mergeEach';
@@ -60,6 +60,8 @@ export interface CommitChoices {
   tree?: string;
   /** Ends the hooks. */
   signal?: AbortSignal;
+  /** Runs the hooks in place of Git, on what `call` has staged. It rejects if one refuses. */
+  runHooks?(call: GitCall, signal: AbortSignal): Promise<void>;
 }
 
 /** Commits a task's work on its branch. */
@@ -236,7 +238,7 @@ export function commit(parts: Parts): Commit {
     commit: async (
       threadId,
       message,
-      { include = [], tree, mixed: agreed = [], signal = new AbortController().signal } = {},
+      { include = [], tree, mixed: agreed = [], signal = new AbortController().signal, runHooks } = {},
     ) =>
       guard.change(registry.require(threadId).worktree.folder, 'committing', async () => {
         await commits.clearUp();
@@ -257,7 +259,11 @@ export function commit(parts: Parts): Commit {
           const parent = await commitPicks(git, { cwd: checkout }, picked?.picks ?? [], prepared.parent);
           const made = await commits.run(task, { head: head.commit, parent }, signal, (stop) =>
             onAdvancedBranch(git, call.cwd, head.commit, parent, async () => {
-              const tip = isNew ? await runGit(call, { message, parent, checkout }, stop) : parent;
+              const make = (): Promise<string> =>
+                runHooks
+                  ? runHooks(call, stop).then(() => commitUnhooked(git, call, message, parent))
+                  : runGit(call, { message, parent, checkout }, stop);
+              const tip = isNew ? await make() : parent;
               // The commit is made, even if another Git keeps the index locked.
               const index = call.env?.GIT_INDEX_FILE ?? '';
               while (!(await replaceIndex(head.gitFolder, index).catch(() => true)));

@@ -9,10 +9,12 @@ import type { MergePlan } from '../../../git/store/merge';
 import { isTransient, someOf } from '../../../model/forks/snapshot';
 import type { FolderGuard } from '../../changes/folderGuard';
 import { NOTHING, UndoHistory } from '../../changes/undoHistory';
+import type { FileRecords } from '../../snapshots/fileRecords';
 import type { Saves } from '../../snapshots/saves';
 import type { Catalog } from '../../status/catalog';
-import type { Task } from '../../storage/fileFormats';
+import type { Stack, Task } from '../../storage/fileFormats';
 import type { UpdateStep } from '../../storage/operationFormat';
+import { footingOn } from './footing';
 import { type PlanParts, planUpdate, type UpdateOptions, type UpdatePlan } from './updatePlan';
 
 /** If there are `conflicts` and no `writes`, those files stood in the way, and nothing was changed. */
@@ -35,7 +37,7 @@ export interface Update {
   onDidUpdate: Signal<string>;
 }
 
-type Parts = PlanParts & { catalog: Catalog; guard: FolderGuard; saves: Saves };
+type Parts = PlanParts & { catalog: Catalog; guard: FolderGuard; records: FileRecords; saves: Saves };
 
 /** An undo history that holds only the update `last`. Without `last` it is empty, and ready for a new update. */
 export function updateHistory(
@@ -87,7 +89,32 @@ export function update(parts: Parts): Update {
     return { ...facts, marked: await standings.conflictsOf(task, lines), large, pending: step.pending.length };
   }
 
+  async function restack(threadId: string, change: (stack: Stack) => Partial<Stack>): Promise<Task> {
+    await parts.records.tasks.update(threadId, (now) =>
+      now?.stack ? { ...now, stack: { ...now.stack, ...change(now.stack) } } : undefined,
+    );
+    return registry.require(threadId);
+  }
+
+  /** A task that comes after others goes on top of their work too. Only a landing gives `upTo`, and theirs came first. */
   async function bring(task: Task, unsaved: string[], options: UpdateOptions): Promise<Updated> {
+    const { threadId, stack } = task;
+    if (!stack || (stack.after.length === 0 && !stack.isDue)) return bringOnto(task, unsaved, options);
+    const { checkout: cwd, target } = await standings.targetOf(task);
+    const ids = options.upTo || !target ? [] : stack.after.map(({ id }) => id);
+    const { commit, after } = await footingOn(parts, { cwd, tip: target?.onto.commit ?? '' }, ids);
+    // It is on record before the branch stands on it, or it would pass for the task's own work.
+    const known = commit
+      ? await restack(threadId, ({ footings }) => ({
+          footings: [...footings.filter((each) => each !== commit), commit],
+        }))
+      : task;
+    const updated = await bringOnto(known, unsaved, { ...options, upTo: commit ?? options.upTo });
+    if (updated.isMade || updated.conflicts.length === 0) await restack(threadId, () => ({ after, isDue: false }));
+    return updated;
+  }
+
+  async function bringOnto(task: Task, unsaved: string[], options: UpdateOptions): Promise<Updated> {
     const plan = await planUpdate(parts, task, options);
     if (!plan.step) return outcome(task, NOTHING, plan);
     const history = updateHistory(parts, task, undefined, unsaved);

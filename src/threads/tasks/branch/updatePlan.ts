@@ -219,7 +219,7 @@ export async function planUpdate(
     behind,
     replaced: [],
   };
-  const moves = behind > 0 || again !== undefined;
+  const moves = behind > 0 || again !== undefined || relation.isOnFooting;
   if (!moves && !users) return nothing;
 
   const merging = { cwd: checkout, isOnline: true };

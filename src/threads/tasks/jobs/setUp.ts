@@ -1,8 +1,9 @@
+import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { messageOf } from '../../../base/log';
 import { mergeInto } from '../../../git/store/merge';
 import { isActive, type Job, type JobStage, type Offer, type Unseen } from '../../../model/forks/job';
-import type { Snapshot } from '../../../model/forks/snapshot';
+import { type Snapshot, someOf } from '../../../model/forks/snapshot';
 import type { FolderGuard } from '../../changes/folderGuard';
 import type { Operations } from '../../changes/operations';
 import type { Outbox } from '../../messages/outbox';
@@ -10,9 +11,10 @@ import type { FileRecords } from '../../snapshots/fileRecords';
 import type { Snapshots } from '../../snapshots/snapshots';
 import type { Catalog } from '../../status/catalog';
 import { joined, madeBy } from '../branch/inherited';
+import type { Update } from '../branch/update';
 import type { Registry } from '../registry';
-import { installFor, readEnvironment } from '../scripts/environment';
-import { asCheck, type ProjectScripts, type Site, scriptFolders } from '../scripts/projectScripts';
+import { bearsOnSetUp, installFor, readEnvironment } from '../scripts/environment';
+import { asCheck, type Project, type ProjectScripts, type Site, scriptFolders } from '../scripts/projectScripts';
 import type { ScriptRunner } from '../scripts/scriptRunner';
 import { foreignSince } from '../scripts/unseenChanges';
 import type { TaskProcesses } from '../worktrees/taskProcesses';
@@ -40,12 +42,15 @@ export interface SetUp {
   noteSaved(threadId: string, file: string): Promise<void>;
   /** The script for this worktree and where it runs, if there is one and the user has approved it. */
   approvedFor(site: Site): Pick<Job, 'script' | 'cwd'> | null;
+  /** What a new worktree of this project would have to ask first. */
+  offerFor(project: Project): Offer | null;
   /** Lets the messages go without it. The next task is asked again. */
   skip(threadId: string): Promise<void>;
 }
 
 interface Parts {
   catalog: Catalog;
+  files: Pick<Update, 'update'>;
   registry: Registry;
   guard: FolderGuard;
   jobs: Jobs;
@@ -63,11 +68,20 @@ type Plan = Pick<Job, 'script' | 'cwd' | 'stage'>;
 
 const offerOf = (setup: string, unseen: Unseen): Offer => ({ setup, cleanup: '', check: '', lockfile: null, unseen });
 
+/** Gives a worktree that was made from the user's own files the work that it starts on. Resolves to the files that changed. */
+async function bringDue({ files, registry }: Parts, threadId: string): Promise<string[]> {
+  if (!registry.taskOf(threadId)?.stack?.isDue) return [];
+  const { writes, conflicts, large, marked } = await files.update(threadId, [], { currentFiles: false });
+  const stuck = [...conflicts.map(({ path }) => path), ...marked];
+  if (stuck.length > 0) throw new Error(`The work that it starts on could not be brought into ${someOf(stuck)}.`);
+  return [...writes.map(({ path }) => path), ...large];
+}
+
 export function setUp(parts: Parts): SetUp {
   const { registry, guard, jobs, outbox, scriptRunner, scripts, workspace } = parts;
 
   /** Null if there is nothing to run. `again`: the user wants it, whatever the setting says. */
-  function planFor(site: Site, again: boolean): Plan | null {
+  function planFor(site: Project, again: boolean): Plan | null {
     const { folder } = site;
     if (scripts.policy === 'never' && !again) return null;
     const stageOf = (offer: Offer, agreed: boolean): JobStage =>
@@ -127,6 +141,7 @@ export function setUp(parts: Parts): SetUp {
       if (task?.worktree.repository !== site.repository) continue;
       if (!yes && launchOf(task) !== launchOf(site.task)) continue;
       await adopt(job.threadId);
+      if (!yes) await bringDue(parts, job.threadId);
       await jobs.change(job, yes ? { stage: { type: 'waiting' }, output: '', workspace } : null, isAsking);
     }
   }
@@ -137,18 +152,23 @@ export function setUp(parts: Parts): SetUp {
       return plan?.stage.type === 'waiting' ? { script: plan.script, cwd: plan.cwd } : null;
     },
 
+    offerFor(project) {
+      const stage = planFor(project, false)?.stage;
+      return stage?.type === 'asking' ? stage.offer : null;
+    },
+
     async begin(threadId, cwd, asking) {
       const site = await scripts.siteOf(registry.require(threadId), cwd);
       const plan = planFor(site, false);
       const guessed = plan?.stage.type === 'asking' && plan.stage.offer.lockfile !== null;
-      if (!plan || (guessed && asking !== 'all')) return [];
+      const isOffered = plan !== null && (!guessed || asking === 'all');
       // With full access there is no sandbox to try it in, so another author's code is always asked about first.
-      const unseen = plan.script && foreignSince(parts, site.task) && (await scriptRunner.unseen(site, plan.script));
+      const unseen =
+        isOffered && plan.script && foreignSince(parts, site.task) && (await scriptRunner.unseen(site, plan.script));
       if (unseen) plan.stage = { type: 'asking', offer: offerOf(plan.script, unseen) };
-      if (plan.stage.type !== 'waiting' && asking === 'nothing')
-        return [plan.stage.type === 'broken' ? plan.stage.cause : NOT_AGREED];
-      await request(threadId, plan);
-      return [];
+      const isLeftOut = isOffered && plan.stage.type !== 'waiting' && asking === 'nothing';
+      await (isOffered && !isLeftOut ? request(threadId, plan) : bringDue(parts, threadId));
+      return isLeftOut ? [plan.stage.type === 'broken' ? plan.stage.cause : NOT_AGREED] : [];
     },
 
     async run(threadId, { agree, jobId }) {
@@ -164,7 +184,7 @@ export function setUp(parts: Parts): SetUp {
         plan?.stage.type === 'waiting' && !(job && isActive(job)) && (await scriptRunner.unseen(site, plan.script));
       if (plan && unseen) plan.stage = { type: 'asking', offer: offerOf(plan.script, unseen) };
       if (plan) await request(threadId, plan);
-      else if (job) await jobs.change(job, null);
+      else if (job) await bringDue(parts, threadId).then(() => jobs.change(job, null));
       else throw new Error('The repository has no set-up script, and no lockfile that is known here.');
     },
 
@@ -172,7 +192,9 @@ export function setUp(parts: Parts): SetUp {
       const job = jobs.read('setup', threadId);
       if (job?.stage.type === 'asking')
         return answer(await scripts.siteOf(registry.require(threadId)), job, job.stage.offer, false);
-      if (job) await adopt(threadId).then(() => jobs.change(job, null));
+      if (!job) return;
+      await Promise.all([adopt(threadId), bringDue(parts, threadId)]);
+      await jobs.change(job, null);
     },
 
     async noteSaved(threadId, file) {
@@ -221,6 +243,20 @@ export function setUpWork(parts: Parts): Work {
     const exitCode = await scriptRunner
       .approved(site, 'setup', unseen, { script, cwd, output, signal })
       .finally(() => disown(threadId, before));
+    const brought = exitCode === 0 ? await bringDue(parts, threadId) : [];
+    const files = brought.filter((name) => bearsOnSetUp(name, script));
+    if (files.length > 0) {
+      // The set-up is out of date for files that nobody has reviewed, even if they have landed.
+      const again = { ...site, task: registry.require(threadId) };
+      const key = createHash('sha256').update(`${threadId} ${script}`).digest('hex');
+      const code = await scriptRunner.approved(
+        again,
+        'setup',
+        { files, patch: '', key },
+        { script, cwd, output, signal },
+      );
+      return code && offerOf(script, (await scriptRunner.unseen(again, script)) ?? { files, patch: '', key });
+    }
     if (!unseen || exitCode === 0) return exitCode;
     // The script may have failed only because the sandbox has no network, so the user is asked. The files that it wrote
     // in the sandbox are shown too.

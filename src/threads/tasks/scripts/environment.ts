@@ -124,7 +124,12 @@ const MANIFEST =
   /^(package\.json|pnpm-workspace\.yaml|\.(npmrc|nvmrc|yarnrc.*|tool-versions|python-version|gitmodules)|pyproject\.toml|requirements.*\.txt|Pipfile|Gemfile|composer\.json|Cargo\.toml|go\.mod|pom\.xml|.*\.(gradle(\.kts)?|csproj|lock|patch))$/;
 
 /** Whether a file of this name says what a project depends on. */
-export function isDependencyFile(name: string): boolean {
+function isDependencyFile(name: string): boolean {
   const base = path.posix.basename(name);
   return Object.hasOwn(INSTALLS, base) || MANIFEST.test(base);
+}
+
+/** A set-up is out of date once a list of dependencies, or a file that its script names, has changed. */
+export function bearsOnSetUp(name: string, script: string): boolean {
+  return isDependencyFile(name) || script.includes(path.posix.basename(name));
 }

@@ -23,6 +23,8 @@ import { FRESH_MS, type Inspections } from './inspections';
 import { type Contender, type Pair, Pairs, pathsOf, Reach, sorted } from './pairs';
 import type { Standing, Standings } from './standings';
 
+const standsOn = ({ stack }: Task, other: Task): boolean => stack?.after.some(({ id }) => id === other.id) ?? false;
+
 /** A row with one task is against the branch `target`, or without that against its checkout's uncommitted changes. */
 type Row = Pair & Pick<Overlap, 'target'>;
 
@@ -80,6 +82,8 @@ export class Forecast {
         if (!threadIds.includes(threadId)) return [];
         const id = threadIds.find((each) => each !== threadId);
         if (id && task.group && records.tasks.get(id)?.group === task.group) return [];
+        const other = id ? records.tasks.get(id) : null;
+        if (other && (standsOn(task, other) || standsOn(other, task))) return [];
         return { other: id ? { id, title: catalog.title(id) } : null, ...row };
       })
       .sort((a, b) => Math.sign(b.conflicts.length) - Math.sign(a.conflicts.length));

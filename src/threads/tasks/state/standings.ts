@@ -6,8 +6,8 @@ import { hasMarkers, openConflictsIn } from '../../../git/branch/conflicts';
 import { gaveCommits, holds } from '../../../git/branch/landed';
 import { type Staged, type Unstaged, withStaged } from '../../../git/branch/staging';
 import { type Head, headOf, type StatusLine, statusLines } from '../../../git/branch/status';
-import { baseWith, findTarget, guessTarget, isAncestor, type Target } from '../../../git/branch/target';
-import { draftCommit, mergeCommits } from '../../../git/branch/treeMerge';
+import { baseWith, findTarget, footingUnder, guessTarget, isAncestor, type Target } from '../../../git/branch/target';
+import { draftCommit, mergeCommits, mergeSince } from '../../../git/branch/treeMerge';
 import { statOf } from '../../../git/disk';
 import type { Git, GitCall } from '../../../git/git';
 import { changedLargeFiles } from '../../../git/store/largeFiles';
@@ -40,6 +40,8 @@ export interface Reading extends Unstaged {
 export interface Relation {
   /** The commit from which its work counts. */
   base: string;
+  /** That commit has the work of tasks that it comes after. */
+  isOnFooting: boolean;
   /** The commits of `target.onto` that it lacks, its own, and those among its own that no remote has. */
   behind: number;
   commits: number;
@@ -116,13 +118,15 @@ export class Standings {
     const isAtTip = target?.onto.commit === head.commit;
     const common = isAtTip ? head.commit : target && (await baseWith(git, cwd, target, head.commit, head.merging));
     // A task that began before the repository's first commit has none in common with its target.
-    const base = common ?? task.worktree.commit;
+    const start = common ?? task.worktree.commit;
+    const footing = await footingUnder(git, cwd, head.commit, start, task.stack?.footings ?? []);
+    const base = footing ?? start;
     const [behind, commits, unpushed] = await Promise.all([
       target ? count(target.onto.commit, head.commit, ...(head.merging ? [head.merging] : [])) : 0,
       count(head.commit, base),
       count(head.commit, base, '--remotes'),
     ]);
-    return { base, behind, commits, unpushed };
+    return { base, isOnFooting: footing !== null, behind, commits, unpushed };
   }
 
   /** As the files and the refs are now. Only a `git status` and a few refs are read if nothing has changed. */
@@ -181,7 +185,12 @@ export class Standings {
       return { ...facts, place: (await this.hasGiven(task, head, target, trial)) ? 'landed' : 'empty' };
     const here = !isClean ? 'uncommitted' : relation.unpushed === 0 ? 'pushed' : 'committed';
     if (!target || (relation.behind === 0 && !target.upstream)) return { ...facts, place: here };
-    const merged = await mergeCommits(git, trial, target.onto.commit, draft);
+    let merged = await mergeCommits(git, trial, target.onto.commit, draft);
+    // Once the tasks below have landed, Git would take a change to their lines for a conflict with them.
+    if (relation.isOnFooting && merged.conflicts.length > 0) {
+      const own = await mergeSince(git, trial, relation.base, target.onto.commit, draft);
+      if (own.conflicts.length < merged.conflicts.length) merged = own;
+    }
     const diverged = target.upstream && target.upstream !== target.onto ? target.upstream : null;
     const isHeld =
       (await holds(git, trial, target.onto.commit, draft, merged)) ||

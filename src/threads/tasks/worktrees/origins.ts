@@ -12,8 +12,9 @@ import { taskHolding } from '../../changes/lineage';
 import type { Operations } from '../../changes/operations';
 import { type Split, splitChanges } from '../../snapshots/ownChanges';
 import type { ShareParts } from '../../snapshots/shares';
-import type { Task } from '../../storage/fileFormats';
+import type { Stack, Task } from '../../storage/fileFormats';
 import { inheritedBy, madeBy, othersOf, uncommittedIn } from '../branch/inherited';
+import type { Standings } from '../state/standings';
 import { withoutSetUp } from './afresh';
 
 export class NoSnapshotError extends Error {
@@ -40,18 +41,32 @@ export interface Origin {
   inherited: Inherited[];
   /** Sentences on how the files differ from what the user may expect. */
   notices: string[];
+  /** The work that it is to be put on top of, or that its files stand on. */
+  stack?: Stack;
 }
+
+export interface TaskSource {
+  /** The branch or commit to start from, in place of the current commit. */
+  base?: string;
+  /** Brings the checkout's uncommitted changes. */
+  currentFiles?: boolean;
+  /** The ids of the tasks on whose work it starts. */
+  after?: string[];
+  /** Gives the last of a commit's history that is the user's own. The worktree is set up on that, and then updated. */
+  usersPart?(commit: string): string;
+}
+
+export const newTaskId = (): string => randomBytes(6).toString('hex');
 
 /** The record of a worktree that has just been made. */
 export function newRecord(
   threadId: string,
   worktree: Task['worktree'],
-  { base, checkout, apart, target, inherited }: Origin,
+  { base, checkout, apart, target, inherited, stack }: Origin,
 ): Task {
   const history = { inheritedTokens: 0, group: null, commit: null, last: null };
-  const id = randomBytes(6).toString('hex');
   return {
-    id,
+    id: newTaskId(),
     threadId,
     worktree,
     target,
@@ -60,6 +75,7 @@ export function newRecord(
     base,
     shared: apart ? null : base.tree,
     ...history,
+    ...(stack && { stack }),
   };
 }
 
@@ -70,11 +86,11 @@ export interface Origins {
   /** `cut` is where the fork's history ends, if it lacks some of the thread's turns. */
   ofFork(threadId: string, cwd: string, moment: Moment | null, cut?: Edge | null): Promise<Origin>;
   /** From a commit, which is the current one unless `base` names another, with or without the uncommitted changes. */
-  ofTask(cwd: string, from: { base?: string; currentFiles?: boolean }): Promise<Origin>;
+  ofTask(cwd: string, from: TaskSource): Promise<Origin>;
   branches(cwd: string): Promise<string[]>;
 }
 
-type Parts = ShareParts & { operations: Operations };
+type Parts = ShareParts & { operations: Operations; standings: Standings };
 
 export function origins(parts: Parts): Origins {
   const { git, recorder, records, snapshots, transcripts } = parts;
@@ -88,6 +104,18 @@ export function origins(parts: Parts): Origins {
       .find(({ worktree }) => worktree.repository === repository && worktree.branch === name);
     const other = byBranch ?? (base === 'HEAD' ? taskHolding(records.tasks, root) : null);
     return other ? other.target : name;
+  }
+
+  /** The task on this branch, if it has work that the branch lacks, or stands on that of others. */
+  async function taskAhead({ repository }: Checkout, branch: string): Promise<Task | null> {
+    const task = records.tasks
+      .values()
+      .find(
+        ({ worktree, last }) =>
+          !last && worktree.repository === repository && worktree.branch === branch.replace(/^refs\/heads\//, ''),
+      );
+    const standing = task && (await parts.standings.of(task));
+    return task && (standing?.place === 'uncommitted' || standing?.isOnFooting) ? task : null;
   }
 
   /** The uncommitted changes among a checkout's files, each with the part that the thread's turns have in it. */
@@ -173,19 +201,32 @@ export function origins(parts: Parts): Origins {
         isCurrent: moment === 'now',
         target,
         inherited,
+        stack: taskHolding(records.tasks, root)?.stack,
         notices: await noticesOf(checkout, files, large),
       });
     },
 
-    async ofTask(cwd, { base: typed, currentFiles }) {
+    async ofTask(cwd, { base: typed, currentFiles, after = [], usersPart = (commit) => commit }) {
       const checkout = await checkoutAt(cwd, 'A worktree needs one, so no thread was started.');
       const name = typed?.trim() || 'HEAD';
       const now = await snapshots.take(cwd);
-      const commit = name === 'HEAD' ? now.head : await findCommit(git, cwd, name);
-      if (!commit && name !== 'HEAD')
-        throw new Error(`There is no branch or commit ${name}, so no thread was started.`);
-      const apart = commit !== now.head;
+      const named = name === 'HEAD' ? now.head : await findCommit(git, cwd, name);
+      if (!named && name !== 'HEAD') throw new Error(`There is no branch or commit ${name}, so no thread was started.`);
       const target = await targetAt(checkout, name);
+      const ahead = await taskAhead(checkout, name);
+      const tip = (ahead && target && (await findCommit(git, cwd, target))) || named;
+      const commit = tip && usersPart(tip);
+      const apart = commit !== now.head;
+      const below = [...new Set([...after, ...(ahead ? [ahead.id] : [])])].map((id) => ({ id, files: '' }));
+      const stack =
+        below.length > 0 || commit !== tip
+          ? { after: below, footings: [], isDue: true }
+          : name === 'HEAD'
+            ? taskHolding(records.tasks, checkout.root)?.stack
+            : undefined;
+      const told = ahead
+        ? [`It starts on top of all the work in ${name}, committed or not, and lands after that task.`]
+        : [];
       if (currentFiles && !apart) {
         const notices = await noticesOf(checkout, now, 'come along only if they are tracked');
         return afresh({
@@ -196,7 +237,8 @@ export function origins(parts: Parts): Origins {
           apart,
           target,
           inherited: madeBy('user', await uncommittedIn(parts, now)),
-          notices,
+          notices: [...told, ...notices],
+          stack,
         });
       }
       if (!commit)
@@ -212,7 +254,8 @@ export function origins(parts: Parts): Origins {
         apart,
         target,
         inherited,
-        notices: await noticesOf(checkout, base, ''),
+        notices: [...told, ...(await noticesOf(checkout, base, ''))],
+        stack,
       };
     },
   };

@@ -250,12 +250,14 @@ export class Worktrees {
     }
   }
 
-  /** The worktrees that a window began, and that no window is making any more. */
-  abandoned(): Worktree[] {
+  /** The worktrees that a window began, and that no window is making any more. `by` is that window's process. */
+  abandoned(by?: number): Worktree[] {
     this.intents.refresh();
     const inHand = ({ window, worktree }: WorktreeIntent): boolean =>
       window === process.pid ? this.making.has(worktree.folder) : processExists(window);
-    return this.intents.values().flatMap((intent) => (inHand(intent) ? [] : intent.worktree));
+    return this.intents
+      .values()
+      .flatMap((intent) => (inHand(intent) || (by ?? intent.window) !== intent.window ? [] : intent.worktree));
   }
 
   /** Removes a worktree that was not finished, however far it got. */

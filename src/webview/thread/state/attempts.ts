@@ -13,10 +13,11 @@ export const place = computed((): Place => {
   return { ...chosenPlace.value, worktree: worktree || variants.value.length > 0 };
 });
 
-/** Auto-fix outlasts a change of place, unless that is to the checkout, which has no check. */
+/** Auto-fix, and what it waits for, outlast a change of place, unless that is to the checkout, which has neither. */
 export function choosePlace(where: Place): void {
   const fix = where.worktree ? (where.fix ?? chosenPlace.value?.fix) : undefined;
-  const chosen = fix ? { ...where, fix } : where;
+  const { when, after } = (where.worktree && chosenPlace.value) || {};
+  const chosen = { ...(when !== undefined && { when }), ...(after && { after }), ...where, ...(fix ? { fix } : {}) };
   chosenPlace.value = chosen;
   saveSoon({ place: chosen });
   flushDraft();

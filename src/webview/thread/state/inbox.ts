@@ -15,6 +15,7 @@ import { onImage } from './resultImages';
 import { shown } from './shown';
 import { forgetDeferred } from './submission';
 import { forgetWord, offerFiles, offerSkills } from './suggestions';
+import { landsWhenGreen } from './terms';
 
 export function receive(message: ToPanel): void {
   switch (message.type) {
@@ -94,6 +95,7 @@ function takeDraft(changes: Partial<Draft>, typedElsewhere: boolean): void {
   const { text, images: attached, edit, answers, place } = changes;
   if (changes.variants) variants.value = changes.variants;
   if (place !== undefined) chosenPlace.value = place;
+  if (place !== undefined && !typedElsewhere) landsWhenGreen.value = false;
   if (text !== undefined) draft.value = text;
   if (attached) images.value = attached;
   if (edit !== undefined) restoreEdit(edit, typedElsewhere);

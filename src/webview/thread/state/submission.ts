@@ -1,5 +1,6 @@
 import { computed, signal } from '@preact/signals';
 import { Signal } from '../../../base/signal';
+import { NO_SUCH_TIME } from '../../../model/backlog/when';
 import { MAX_MESSAGE_CHARACTERS } from '../../../model/messages/message';
 import { isNew } from '../../../model/thread/newThread';
 import { place, variants } from './attempts';
@@ -8,6 +9,7 @@ import { draft, flushDraft, writeDraft } from './draft';
 import { attachEnded, attaching, images, setImages } from './images';
 import { shown } from './shown';
 import { forgetWord } from './suggestions';
+import { chosenTerms, hasTerms, landsWhenGreen } from './terms';
 
 export type Way = 'send' | 'steer' | 'queue';
 
@@ -27,11 +29,25 @@ export function checkMessage(text: string): boolean {
 export function submit(way: Way, text: string, attached: string[] = []): Promise<boolean> {
   submitted.fire();
   const start = isNew(shown.threadId.value) && place.value.worktree && { place: place.value, variants: variants.value };
-  const args = { text, messageId: crypto.randomUUID(), ...(attached.length > 0 && { images: attached }), ...start };
+  const terms = start && hasTerms.value ? chosenTerms() : undefined;
+  if (terms === null) {
+    shown.error.value = NO_SUCH_TIME;
+    return Promise.resolve(false);
+  }
+  const args = {
+    ...(terms && { terms }),
+    text,
+    messageId: crypto.randomUUID(),
+    ...(attached.length > 0 && { images: attached }),
+    ...start,
+  };
   return run({ name: way, args }, ({ inOutbox }) => {
     if (inOutbox || isNew(shown.threadId.value)) return;
     setImages([...attached, ...images.value]);
     writeDraft(text, draft.value);
+  }).then((isSent) => {
+    if (isSent) landsWhenGreen.value = false;
+    return isSent;
   });
 }
 

@@ -13,6 +13,8 @@ import { host } from '../../../protocol/host';
 import { choosePlace, fewestAttempts, place, setAttempts, setVariants, variants } from '../../state/attempts';
 import { draft, flushDraft, focusWanted, writeDraft } from '../../state/draft';
 import { submitDraft } from '../../state/submission';
+import { hasTerms } from '../../state/terms';
+import { WaitingMenu } from './waiting';
 
 function placeWords({ worktree, base, currentFiles }: Place): string {
   if (!worktree) return 'This checkout';
@@ -63,8 +65,9 @@ export function StartControls({ view }: { view: ThreadView }): VNode | null {
           groups={places}
         />
       )}
-      <Menu text={`×${count}`} label={`Attempts: ${count}`} groups={[counts]} />
+      {!hasTerms.value && <Menu text={`×${count}`} label={`Attempts: ${count}`} groups={[counts]} />}
       {now.worktree && <Menu icon="wrench" text={now.fix ? fixing : undefined} label={fixing} groups={[fixes]} />}
+      <WaitingMenu view={view} />
     </>
   );
 }

@@ -33,6 +33,7 @@ import { InnerControls, OuterControls } from './composerControls';
 import { useComposerFocus } from './composerFocus';
 import { ComposerNotes } from './composerNotes';
 import { SUGGESTION_LIST, SuggestionList } from './suggestionList';
+import { WaitingTerms } from './waiting';
 
 const WAYS: Record<Way, { label: string; purpose: string }> = {
   send: { label: 'Send', purpose: 'Start a turn' },
@@ -131,6 +132,7 @@ export function Composer({ view }: { view: ThreadView }): VNode {
         </div>
       </div>
       <OuterControls view={view} keys={keysFor(view, onEnter, onAltEnter)} />
+      <WaitingTerms view={view} />
     </div>
   );
 }
