@@ -1,6 +1,6 @@
 import axe from 'axe-core';
 import { expect } from 'vitest';
-import { boardOf, boardRow, boardTask, lane, NOW } from './boardSamples';
+import { BACKLOG, boardOf, boardRow, boardTask, lane, NOW } from './boardSamples';
 import { bundlePanel, launchChromium, type PanelPage, type Theme } from './panelPage';
 import { test as base, usePanel } from './panelTest';
 import { approval, CHANGE, CHOICES, QUESTIONS } from './samples';
@@ -40,6 +40,10 @@ const ON_THEIR_WAY = [
   ready('back', { landing: LANDINGS.failed }),
   ready('on main', { landing: LANDINGS.landed, branch: branch({ place: 'landed', awaitsPush: true }) }),
 ];
+const formOf = (text: string) => ({
+  type: 'taskForm',
+  form: { cwd: '/shop', draftKey: 'newTasks:/shop', text, row: null, others: [{ taskId: 'a1', title: LONG }] },
+});
 const sheetOf = (messages: (string | null)[], drafting: string[] = [], id = 1) => ({
   type: 'landSheet',
   id,
@@ -93,10 +97,12 @@ test.for(Object.keys(themes) as Theme[])(
       boardRow('landed', { task: boardTask({ keep: { type: 'kept' } }) }),
     ];
     const limits = [{ key: 'a', name: null, usedPercent: 83, windowMinutes: 300, resetsAt: NOW }];
-    await panel.send(boardOf(rows, FAMILY, { limits, elsewhere: 2 }));
+    await panel.send(boardOf(rows, FAMILY, { limits, elsewhere: 2, backlog: BACKLOG }));
     await panel.page.evaluate(axe.source);
     const judge = async () => (await panel.page.evaluate<axe.AxeResults>('axe.run({ preload: false })')).violations;
     const violations = await judge();
+    await panel.send(formOf(`# Today\n- ${LONG}\n- Report (after 1)`));
+    violations.push(...(await judge()));
     await panel.send(sheetOf(['Add tax', null], ['t0']));
     violations.push(...(await judge()));
     expect(violations.flatMap(({ nodes }) => nodes.map((node) => `${node.html} ${node.failureSummary}`))).toEqual([]);
@@ -388,5 +394,44 @@ test('the graph is a tree that the keyboard can walk, unfold, act on and compare
     ['root', 'rewind', { turnId: 'root.3' }],
     ['early', 'open', { turnId: 'early.2' }],
     ['root', 'compare', { threadIds: ['root', 'early'] }],
+  ]);
+});
+
+test('New Tasks shows what it would make, keeps its text when that fails, and never remembers Land When Green', async ({
+  panel,
+}) => {
+  const { page } = panel;
+  await panel.send(boardOf([]), formOf(''));
+  await page.getByLabel('List of tasks').fill('- [ ] Tax\n- [x] Cart\n- [ ] Report (after 1)');
+  expect(await page.locator('.task-preview li').allTextContents()).toEqual(['1Tax', '2Reportafter 1']);
+  await page.getByLabel('Start', { exact: true }).fill('whenever');
+  expect(await panel.button('Add 2 Tasks').isDisabled()).toBe(true);
+  await page.getByLabel('Start', { exact: true }).fill('nightly');
+  await page.getByLabel('Land when green').check();
+  expect(await panel.text('dialog')).toContain('Code that nobody has reviewed will land');
+  await page.keyboard.press('Control+Enter');
+  const list = expect.stringContaining('Report');
+  expect(await calls(panel)).toMatchObject([
+    ['', 'newTasks', { cwd: '/shop', list, repeat: '0 2 * * *', landWhenGreen: true }],
+  ]);
+  await panel.finish({ text: 'The disk is full.', inOutbox: false });
+  expect([await panel.text('dialog [role=alert]'), await page.getByLabel('List of tasks').inputValue()]).toEqual([
+    'The disk is full.',
+    list,
+  ]);
+  expect((await panel.posted('draft')).at(-1)).toMatchObject({ threadId: 'newTasks:/shop', text: list });
+  await page.keyboard.press('Escape');
+  await panel.send(formOf('Tax'));
+  expect(await page.getByLabel('Land when green').isChecked()).toBe(false);
+});
+
+test('a waiting task that needs the user is counted, and any can be moved or started', async ({ panel }) => {
+  await panel.send(boardOf([], undefined, { backlog: BACKLOG }));
+  expect(await panel.text('.in-need')).toBe('1 needs you');
+  await panel.choose('More for Nightly', 'Move Up');
+  await panel.button('Run Now: Nightly').click();
+  expect(await calls(panel)).toEqual([
+    ['', 'moveTask', { taskId: 'Nightly', by: 'up' }],
+    ['', 'startTask', { taskId: 'Nightly' }],
   ]);
 });

@@ -65,3 +65,38 @@ export function lane(id: string, count: number, fields: Partial<Lane> = {}): Lan
   const turns = Array.from({ length: count }, (_, at) => ({ id: `${id}.${at + 1}`, status: 'completed' as const }));
   return { id, title: id, state: null, from: null, depth: fields.from?.after ?? 0, turns, ...fields };
 }
+
+const WAITING = { text: 'A prompt', cwd: '/shop', base: 'main', needsYou: false, isPaused: false, isStarting: false };
+const waiting = (title: string, fields: object) => ({
+  ...WAITING,
+  taskId: title,
+  title,
+  landWhenGreen: true,
+  after: [],
+  at: null,
+  repeat: null,
+  history: [],
+  ...fields,
+});
+
+export const BACKLOG: BoardView['backlog'] = {
+  waiting: [
+    waiting('Report', { reason: 'It waits for “<b>Tax</b>”, which was removed', needsYou: true }),
+    waiting('Nightly', {
+      reason: 'Every day at 2:00 · next Dec 26, 2:00 AM',
+      repeat: '0 2 * * *',
+      history: [{ threadId: 'run', dueAt: NOW, startedAt: NOW, outcome: 'unchanged', answer: 'Nothing to do.' }],
+    }),
+  ],
+  count: 30,
+  stuck: 1,
+  isPaused: false,
+  summary: {
+    landed: [{ threadId: 'cart', title: '<b>Cart</b>'.repeat(12) }],
+    ready: [],
+    unchanged: [],
+    needsYou: [{ threadId: 'wrap', title: 'Wrapping', reason: 'Check failed' }],
+    working: 0,
+    waiting: 28,
+  },
+};
