@@ -15,6 +15,7 @@ export const TASK_CHOICES = {
   effort: text,
   access,
   mode,
+  agentTools: flag,
   base: text,
   currentFiles: flag,
   fix,

@@ -73,6 +73,50 @@ test('work goes on with the editor closed and is reported on return, and a turn 
   await editor.row(/^Port the cart.*stopped/).waitFor();
 });
 
+test('a pasted list of five, with one dependency and one failing check, reaches main with the window closed', async ({
+  demo,
+  editor,
+}) => {
+  const board = panelOf(editor);
+  const shop = repositoryAt(demo.folder);
+  const { tax, gross, wrapping, rounding, points } = TASKS;
+  await editor.runCommand('Codex Threads: New Tasks from a List…');
+  await board
+    .getByLabel('List of tasks')
+    .fill(`1. ${tax}\n2. ${gross} (after 1)\n\n3. ${wrapping}\n4. ${rounding}\n5. ${points}`);
+  await board.getByLabel('Land when green').check();
+  await board.choose('Auto-fix off', 'Auto-fix: 2 tries');
+  await shoot(editor, 'new tasks');
+  await board.button('Add 5 Tasks').click();
+  await editor.dialog.getByText('Land 5 tasks with no review?').waitFor();
+  await editor.dialog.getByRole('button', { name: 'Land When Green' }).click();
+  await board.getByRole('region', { name: 'Waiting' }).getByText(`After “${tax}”`).waitFor();
+  await shoot(editor, 'waiting tasks');
+
+  const subjects = () => shop.git('log', '--format=%s', '-5').split('\n');
+  await editor.whileClosed(() =>
+    expect.poll(() => subjects().sort(), { timeout: 90_000 }).toEqual([tax, gross, wrapping, rounding, points].sort()),
+  );
+  expect(subjects().indexOf(gross)).toBeLessThan(subjects().indexOf(tax));
+  await board.getByRole('region', { name: 'Summary' }).getByText('5 tasks landed.').waitFor();
+  await editor.toast(/While you were away, . tasks landed/).waitFor();
+  await shoot(editor, 'the summary');
+
+  await board.button('New Task').click();
+  await board.choose('When it starts and lands', 'Start at a Time, or Repeatedly…');
+  await board.getByLabel('Start', { exact: true }).fill('every weekday at 7:30');
+  await board.shows(/^Runs every weekday at 7:30, next /);
+  await board.box.fill('Update the dependencies');
+  await shoot(editor, 'a schedule under the composer');
+  await board.box.press('Enter');
+  await board.button('Edit: Update the dependencies').click();
+  await board.getByLabel('Prompt').fill('Update the lockfile');
+  await shoot(editor, 'editing a schedule');
+  await board.button('Save').click();
+  await board.getByRole('region', { name: 'Waiting' }).getByText('Update the lockfile').waitFor();
+  await board.shows(/^Every weekday at 7:30 · next /);
+});
+
 test("tabs and rows show each thread's state, and the Outbox takes room only while something waits", async ({
   demo,
   editor,
@@ -127,48 +171,4 @@ test("tabs and rows show each thread's state, and the Outbox takes room only whi
   await editor.reload();
   await expect.poll(iconOf('Tag it')).toBe('Needs you');
   await expect.poll(iconOf('Build')).toBe('Codex Threads');
-});
-
-test('a pasted list of five, with one dependency and one failing check, reaches main with the window closed', async ({
-  demo,
-  editor,
-}) => {
-  const board = panelOf(editor);
-  const shop = repositoryAt(demo.folder);
-  const { tax, gross, wrapping, rounding, points } = TASKS;
-  await editor.runCommand('Codex Threads: New Tasks from a List…');
-  await board
-    .getByLabel('List of tasks')
-    .fill(`1. ${tax}\n2. ${gross} (after 1)\n\n3. ${wrapping}\n4. ${rounding}\n5. ${points}`);
-  await board.getByLabel('Land when green').check();
-  await board.choose('Auto-fix off', 'Auto-fix: 2 tries');
-  await shoot(editor, 'new tasks');
-  await board.button('Add 5 Tasks').click();
-  await editor.dialog.getByText('Land 5 tasks with no review?').waitFor();
-  await editor.dialog.getByRole('button', { name: 'Land When Green' }).click();
-  await board.getByRole('region', { name: 'Waiting' }).getByText(`After “${tax}”`).waitFor();
-  await shoot(editor, 'waiting tasks');
-
-  const subjects = () => shop.git('log', '--format=%s', '-5').split('\n');
-  await editor.whileClosed(() =>
-    expect.poll(() => subjects().sort(), { timeout: 90_000 }).toEqual([tax, gross, wrapping, rounding, points].sort()),
-  );
-  expect(subjects().indexOf(gross)).toBeLessThan(subjects().indexOf(tax));
-  await board.getByRole('region', { name: 'Summary' }).getByText('5 tasks landed.').waitFor();
-  await editor.toast(/While you were away, . tasks landed/).waitFor();
-  await shoot(editor, 'the summary');
-
-  await board.button('New Task').click();
-  await board.choose('When it starts and lands', 'Start at a Time, or Repeatedly…');
-  await board.getByLabel('Start', { exact: true }).fill('every weekday at 7:30');
-  await board.shows(/^Runs every weekday at 7:30, next /);
-  await board.box.fill('Update the dependencies');
-  await shoot(editor, 'a schedule under the composer');
-  await board.box.press('Enter');
-  await board.button('Edit: Update the dependencies').click();
-  await board.getByLabel('Prompt').fill('Update the lockfile');
-  await shoot(editor, 'editing a schedule');
-  await board.button('Save').click();
-  await board.getByRole('region', { name: 'Waiting' }).getByText('Update the lockfile').waitFor();
-  await board.shows(/^Every weekday at 7:30 · next /);
 });

@@ -46,7 +46,7 @@ export interface AgencyActions {
     place: { threadId?: string; worktree?: boolean },
   ): Promise<void>;
   /** Runs `start` if the limits allow one more thread under the agent. */
-  startUnder<T extends { threadId: string }>(agent: Agent, start: () => Promise<T>): Promise<T>;
+  startUnder<T extends { threadId: string | null }>(agent: Agent, start: () => Promise<T>): Promise<T>;
 }
 
 async function withRealPaths(settings: ThreadSettings): Promise<ThreadSettings> {

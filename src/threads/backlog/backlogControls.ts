@@ -56,7 +56,7 @@ export class BacklogControls {
   /** All are stored, or none. With `isPaused`, they are left for the caller to start. Resolves to their ids. */
   async add({ prompts, cwd: typed, images: given = [], ...request }: Handover, isPaused = false): Promise<string[]> {
     const { backlogs, git, registry } = this.parts;
-    const { name, model, effort, access, mode, currentFiles, fix } = request;
+    const { name, model, effort, access, mode, agentTools, currentFiles, fix } = request;
     const folder = await checkPath(typed, 'folder');
     const { repository, root, head } = await findCheckout(git, folder);
     const images = await Promise.all(given.map((image) => checkPath(image, 'file')));
@@ -77,6 +77,7 @@ export class BacklogControls {
       effort,
       access,
       mode,
+      agentTools,
       base,
       currentFiles,
       fix,

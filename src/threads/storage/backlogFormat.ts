@@ -16,6 +16,7 @@ const Order = z.object({
   effort: word,
   access: z.optional(z.enum(ACCESS_MODES)),
   mode: z.optional(z.enum(MODES)),
+  agentTools: z.optional(z.boolean()),
   base: word,
   currentFiles: z.optional(z.boolean()),
   fix: z.optional(z.number()),
