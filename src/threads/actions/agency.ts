@@ -146,7 +146,7 @@ export function agencyActions(
           );
         const started = await start();
         // A Stop that came meanwhile did not know of the new thread.
-        if (agent.isThread && (await catalog.lastTurn(agent.id))?.status === 'interrupted')
+        if (started.threadId && agent.isThread && (await catalog.lastTurn(agent.id))?.status === 'interrupted')
           await stop(started.threadId);
         return started;
       });
