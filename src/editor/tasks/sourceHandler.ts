@@ -71,6 +71,6 @@ export function sourceHandler(
     const request = { ...choices, cwd, text, worktree: true, pullRequest: item.url, name: item.title };
     const { threadId } = await quietly('Fetching the pull request…', () => table.call('new', request));
     await messages.drafts.set(key, '');
-    return panels.compose(threadId);
+    return threadId && panels.compose(threadId);
   });
 }

@@ -81,7 +81,7 @@ export interface PageArguments {
   pullBranch: Record<string, never>;
   mergePullRequest: { method?: 'merge' | 'squash' | 'rebase'; commit?: string };
   newTaskFromGitHub: { cwd?: string };
-  newTasks: { cwd?: string; texts?: string[]; list?: string; images?: string[]; model?: string; effort?: string; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; mode?: 'default' | 'plan'; base?: string; currentFiles?: boolean; fix?: number; after?: string[]; at?: string; repeat?: string; landWhenGreen?: boolean; zone?: string };
+  newTasks: { cwd?: string; texts?: string[]; list?: string; images?: string[]; model?: string; effort?: string; access?: 'read-only' | 'workspace-write' | 'danger-full-access'; mode?: 'default' | 'plan'; agentTools?: boolean; base?: string; currentFiles?: boolean; fix?: number; after?: string[]; at?: string; repeat?: string; landWhenGreen?: boolean; zone?: string };
   startTask: { taskId?: string };
   editTask: { taskId?: string; text?: string; after?: string[]; at?: string; repeat?: string; landWhenGreen?: boolean; zone?: string };
   moveTask: { taskId?: string; to?: number; by?: 'up' | 'down' };
