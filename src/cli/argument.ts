@@ -30,7 +30,7 @@ export function placesOf(shape: Shape): { subject?: string; rest?: string; takes
   const text = TEXTS.find(has);
   const subject = needed.length === 0 && shape.threadId && isRequired(shape.threadId) ? 'threadId' : SUBJECTS.find(has);
   const [only = '', other] = needed;
-  const isPlain = other === undefined && !['variants', ''].includes(only);
+  const isPlain = (other === undefined || only === 'path') && !['variants', ''].includes(only);
   return { subject, rest: text ?? (isPlain ? only : undefined), takesText: text !== undefined };
 }
 

@@ -148,6 +148,12 @@ const OWN: { [Name in CommandName]?: (result: Result<Name>, context: Context) =>
   },
   // What is to be approved must read as it will run.
   requests: (requests) => printLines(withUnseenShown(outline(requests).join('\n')) || 'There are none.'),
+  blame(found, { threads }) {
+    if (!found) return tell('No turn is known to have written that line.');
+    const { threadId, turnId, prompt, certain } = found;
+    const title = `${certain ? '' : 'A guess: '}“${threads.catalog.title(threadId)}”`;
+    return printLines(title, `thread ${shortId(threads, threadId)}, turn ${turnId}`, prompt);
+  },
   ask: ({ answer }) => printLines(answer),
   check: ({ ok, output, reason }) => printLines(output, reason ?? (ok ? 'The check passed.' : 'The check failed.')),
   checkSetup: (subjects) =>

@@ -15,6 +15,7 @@ import { INSTALLATION } from './rows/installation';
 import { LANDING } from './rows/landing';
 import { MESSAGE } from './rows/message';
 import { MOVE } from './rows/move';
+import { ORIGINS } from './rows/origins';
 import { PULL_REQUESTS } from './rows/pullRequests';
 import { QUEUE } from './rows/queue';
 import { READING } from './rows/reading';
@@ -44,6 +45,7 @@ export const GROUPS = {
   Reviewing: { ...REVIEW, ...COMMENTS },
   'Dropping changes': DROP,
   Reading: READING,
+  'Lines and tokens': ORIGINS,
   Browsing: BROWSING,
   'Codex itself': INSTALLATION,
 };

@@ -25,6 +25,7 @@ interface Settings extends ForkSettings {
   checkCommand: string;
   checkSeconds: number;
   tasksAtOnce: number;
+  whoWroteHover: boolean;
 }
 
 export function setting<Name extends keyof Settings>(name: Name): Settings[Name] | undefined {

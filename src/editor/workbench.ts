@@ -56,6 +56,7 @@ import { DropTargets } from './review/dropTargets';
 import { OpenReviews } from './review/openReviews';
 import { reviewHandlers } from './review/reviewHandlers';
 import { searchHandlers } from './search/searchHandlers';
+import { registerAuthorHover, whoWroteHandler } from './search/whoWrote';
 import { appHandlers } from './tasks/appHandlers';
 import { commitHandlers } from './tasks/commitHandlers';
 import { jobHandlers, reportSetups } from './tasks/jobHandlers';
@@ -144,6 +145,7 @@ export class Workbench {
       ...boardHandlers(threads, choice, boards, diffs, workspace, attention),
       ...backlogHandlers(threads, boards, workspace),
       ...searchHandlers(threads, choice, panels, workspace, codeEditor),
+      whoWroteHandler(threads, panels, codeEditor),
       ...newThreadHandlers(threads, panels, workspace),
       ...turnHandlers(choice, submission),
       ...unattendedHandlers(threads),
@@ -191,6 +193,7 @@ export class Workbench {
       }),
     );
     owned.add(registerProblemActions());
+    owned.add(registerAuthorHover(threads, (error) => channel.warn(`No author was found: ${messageOf(error)}`)));
     owned.add(reportUnfinished(threads, choice));
     owned.add(reportSetups(threads, (id) => panels.isVisible(id) || comparisons.isVisible(id)));
     const isInSight = (id: string): boolean => [panels, comparisons, boards].some((pages) => pages.isVisible(id));

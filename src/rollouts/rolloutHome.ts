@@ -11,6 +11,7 @@ import { FileHistory, type History } from './history/history';
 import { type LatestSettings, LOOK_BACK, readLatestSettings } from './history/latestSettings';
 import type { TurnHead } from './history/outline';
 import { writePrefix } from './history/prefix';
+import { Spending } from './history/spending';
 import {
   findTurn,
   type InlineImage,
@@ -19,6 +20,7 @@ import {
   readImage,
   readItem,
   readPrompt,
+  readTurn,
   readTurns,
 } from './history/transcript';
 import { SearchIndex } from './index/searchIndex';
@@ -61,6 +63,8 @@ export class RolloutHome {
   /** A thread's lock file came or went. */
   readonly onDidChangeWriter = new Signal<string>();
   readonly onDidChangeQueues = new Signal();
+  /** It goes by the files that the last look at the list found. */
+  readonly spending: Spending;
   private readonly problems: Problems;
   private readonly folders: Folders;
   private readonly chains: Chains;
@@ -82,6 +86,7 @@ export class RolloutHome {
     const { folders, chains, listing } = this;
     const { indexFolder, log } = options;
     this.index = indexFolder ? new SearchIndex(indexFolder, { folders, chains, listing, log }) : null;
+    this.spending = new Spending(folders, chains);
     this.threads = this.listing.threads;
     this.onDidChange = this.listing.onDidChange;
   }
@@ -151,6 +156,10 @@ export class RolloutHome {
         after: null,
       }
     );
+  }
+
+  readTurn(threadId: string, turnId: string): ReturnType<typeof readTurn> {
+    return this.read(threadId, (chain) => readTurn(chain, turnId));
   }
 
   readPrompt(threadId: string, turnId: string): Promise<string | null> {
@@ -288,8 +297,8 @@ export class RolloutHome {
     this.chains.dispose();
   }
 
-  /** A watched home needs no second scan. */
-  private async catchUp(): Promise<void> {
+  /** As `refresh`, but a watched home needs no second scan. */
+  async catchUp(): Promise<void> {
     await this.watcher?.catchUp();
     if (!this.watcher || this.watcher.hasGaps) return this.refresh();
     await (this.scanned ?? this.refresh());

@@ -34,7 +34,7 @@ export class Lifecycle {
   watchRecords(): void {
     const { account, agents, backlogs, jobs, landingQueues, records, sightings, warn } = this.parts;
     const ofTasks = [records.tasks, records.operations, records.pulls, records.hosting, jobs, landingQueues, backlogs];
-    const stores = [...ofTasks, this.drafts, account, sightings, agents];
+    const stores = [...ofTasks, records.former, this.drafts, account, sightings, agents];
     try {
       for (const store of stores) store?.watch();
     } catch (error) {

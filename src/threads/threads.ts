@@ -36,6 +36,7 @@ import type { Files } from './tasks/files';
 import { Comments } from './tasks/review/comments';
 import { type Tasks, taskControls } from './tasks/taskControls';
 import type { TaskOptions } from './tasks/tasks';
+import { Authors } from './views/authors';
 import type { BacklogViews } from './views/backlogViews';
 import { Board } from './views/board';
 import { Comparison } from './views/comparison';
@@ -44,6 +45,7 @@ import { type BoardViewer, type Facts, factsOf, Overview } from './views/overvie
 import { type Patience, type Rest, waitForRest } from './views/rest';
 import { Stands } from './views/stands';
 import { UnstartedThread } from './views/unstartedThread';
+import { Usage } from './views/usage';
 import { WatchedThread } from './views/watchedThread';
 import { wire } from './wiring';
 
@@ -87,6 +89,7 @@ export type { TerminalScript } from './tasks/taskControls';
 export { CleanUpError } from './tasks/tidying';
 export { NoSnapshotError } from './tasks/worktrees/origins';
 export { NoCopyError } from './tasks/worktrees/removal';
+export type { Authorship } from './views/authors';
 export type { ThreadStand } from './views/stands';
 export type {
   Alert,
@@ -156,6 +159,8 @@ export interface Threads {
   actions: Actions;
   newThreads: Pick<NewThreads, 'choices' | 'choose' | 'defaults' | 'forgetFullAccess' | 'start'>;
   views: Views;
+  authors: Authors;
+  usage: Pick<Usage, 'total'>;
   stands: Pick<Stands, 'list' | 'of'>;
   /** Resolves once the thread is at rest or needs the user, or when the time is up. */
   wait(threadId: string, patience: Patience): Promise<Rest>;
@@ -189,9 +194,10 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
   const comments = new Comments(parts, options);
   const actions = createActions({ ...parts, attachments, comments, drafts }, headless);
   const newThreads = new NewThreads(parts, actions, storage);
+  const usage = new Usage(parts);
   const watch = async (id: string): Promise<WatchedThread> =>
     new WatchedThread(
-      { ...parts, comments, groupOf: (other) => groupOf(factsOf(shown, other)) },
+      { ...parts, comments, usage, groupOf: (other) => groupOf(factsOf(shown, other)) },
       id,
       await transcripts.open(id),
     );
@@ -201,7 +207,7 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
   const onNews = new Signal();
   runs.onDidChange.on(() => hasNews(runs.open()) && onNews.fire());
   const withNews = { threadIds: () => [...list.threadIds(), ...continuing.cutOff()], onDidChange: queue.onDidChange };
-  const shown = { ...parts, drafts };
+  const shown = { ...parts, usage };
   const stands = new Stands({ ...shown, status });
 
   async function status(threadId: string): ReturnType<Messages['status']> {
@@ -224,6 +230,8 @@ export function openThreads(options: TaskOptions, parts = wire(options)): Thread
     files,
     tasks: taskControls({ ...parts, factsOf: (threadId) => stands.facts(threadId) }, comments),
     stands,
+    authors: new Authors(parts),
+    usage,
     wait: (threadId, patience) => waitForRest({ ...parts, stands, wake }, threadId, patience),
     handOver: (hasActed) => lifecycle.handOver(hasActed),
     landings: parts.landings,

@@ -157,6 +157,8 @@ test('a variant that fails leaves no worktree or branch, and the others run at o
   await expect(win.actions.fanOut({ threadId: id, variants: variants.slice(2) })).rejects.toThrow(/2 to 8/);
 });
 
+const TWO_ANSWERS = { all: { inputTokens: 24_000, outputTokens: 100 } };
+
 test('forks are compared by their own turns, and marked on their source', async ({ world, win }) => {
   obey(world);
   newRepository(world.scratch.project, { a: '1\n' });
@@ -169,7 +171,7 @@ test('forks are compared by their own turns, and marked on their source', async 
   const comparison = await win.views.compare(ids);
   const watched = await win.views.watch(id);
   world.onClose(() => [comparison.dispose(), watched.dispose()]);
-  const both = { lastTurn: 'completed', turns: 1, tokens: { count: 24_100, withInherited: false } };
+  const both = { lastTurn: 'completed', turns: 1, tokens: TWO_ANSWERS };
   await expect
     .poll(() => comparison.view())
     .toMatchObject({
@@ -197,7 +199,7 @@ test('forks that share a folder are compared by the snapshots of their own turns
   }
   const comparison = await win.views.compare(ids);
   world.onClose(() => comparison.dispose());
-  const changing = (path: string) => ({ worktree: null, files: [{ path }], tokens: { withInherited: true } });
+  const changing = (path: string) => ({ worktree: null, files: [{ path }], tokens: TWO_ANSWERS });
   await expect.poll(() => comparison.view()).toMatchObject({ attempts: [changing('b'), changing('c')] });
 });
 

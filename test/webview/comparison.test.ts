@@ -25,7 +25,9 @@ function attempt(id: string, fields: Partial<Attempt> = {}): Attempt {
     task: null,
     failedCommands: [],
     files: [{ path: 'src/cart.js', kind: 'update', lines: { added: 4, removed: 2 } }],
-    tokens: { count: 24_100, withInherited: false },
+    tokens: {
+ all: { inputTokens: 24_000, cachedInputTokens: 0, outputTokens: 100 },
+ fixes: { inputTokens: 12_000, cachedInputTokens: 0, outputTokens: 0 } },
     prompt: 'Fix the total',
     turns: 1,
     lastTurn: 'completed',
@@ -60,7 +62,7 @@ const card = (panel: PanelPage, number: number) => panel.page.getByRole('region'
 test("each fork shows what it came to, and its buttons and links are that fork's", async ({ panel }) => {
   await show(panel);
   expect(await card(panel, 1).innerText()).toMatch(
-    /Done.*42\.0 s.*24,100 tokens.*gpt-5\.5.*Fix the total.*src\/cart\.js.*\+4 −2.*npm test.*exit 0.*Fixed in/s,
+    /Done.*42\.0 s.*24\.1K tokens, 12K by auto-fix.*gpt-5\.5.*Fix the total.*src\/cart\.js.*\+4 −2.*npm test.*exit 0.*Fixed in/s,
   );
   expect(await card(panel, 2).innerText()).toContain(`<b>${LONG}</b>`);
   expect(await card(panel, 3).innerText()).toMatch(/11 files, 3 not listed\s+Diff against/);

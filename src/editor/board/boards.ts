@@ -34,14 +34,14 @@ class BoardFeed implements Feed<ToBoard> {
   }
 
   async update(): Promise<ToBoard> {
-    const { everywhere, graphOf, allWaiting } = this.choices;
+    const { everywhere, graphOf } = this.choices;
     if ((this.graph?.threadId ?? null) !== graphOf) {
       this.graph?.dispose();
       this.graph = graphOf === null ? null : this.threads.views.graph(graphOf);
       this.graph?.onDidChange.on(() => this.onDidChange.fire());
     }
     const lanes = (await this.graph?.lanes()) ?? null;
-    const view = this.board.view(everywhere, allWaiting);
+    const view = this.board.view(everywhere, this.choices);
     const before = this.sent;
     this.sent = {
       view: JSON.stringify(view),

@@ -155,6 +155,15 @@ export class Store {
     return treeDiff(this.git, { cwd: this.folder, env: this.env }, before, after, true);
   }
 
+  /** Whether, between each pair of trees, a line that holds one of these texts has come or gone. */
+  async touch(pairs: [before: string, after: string][], texts: string[]): Promise<boolean[]> {
+    const pattern = texts.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
+    const input = pairs.map((pair) => `${pair.join(' ')}\n`).join('');
+    // Git prints each pair, and then a line that starts with a colon for each such file.
+    const output = String(await this.run(['diff-tree', '--stdin', '-r', '--raw', `-G${pattern}`], input));
+    return pairs.map((pair) => output.includes(`${pair.join(' ')}\n:`));
+  }
+
   async entriesIn(tree: string): Promise<Map<string, Entry>> {
     const lines = fields(await this.run(['ls-tree', '-r', '-z', tree]));
     return new Map(

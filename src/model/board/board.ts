@@ -5,6 +5,7 @@ import type { Overlap } from '../forks/overlap';
 import type { NamedLimit } from '../thread/limit';
 import type { UserRequest } from '../thread/request';
 import type { ThreadState } from '../thread/threadState';
+import type { TokenChart, Tokens } from '../thread/tokens';
 import type { TurnStatus } from '../transcript/transcript';
 import { type Group, groupOf, type StandFacts, standOf, type TaskFacts } from './stand';
 
@@ -58,6 +59,10 @@ export interface BoardView {
   /** The most pressing first, and then the newest. */
   rows: BoardRow[];
   backlog?: Omit<BacklogView, 'notes'>;
+  /** Of all projects. Null until the day's rollouts have been read. */
+  today?: Tokens | null;
+  /** Set while it is asked for, and null until it has been read. */
+  chart?: TokenChart | null;
 }
 
 /** It can be ticked for Land. A task with an open pull request is ready only to be pushed. */

@@ -1,6 +1,7 @@
 import { ownWords } from '../thread/prompt';
 import type { ThreadStatus } from '../thread/thread';
 import type { ThreadView } from '../thread/threadView';
+import type { ThreadTokens } from '../thread/tokens';
 import type { Turn, TurnStatus } from '../transcript/transcript';
 import type { TaskView } from './task';
 
@@ -46,7 +47,7 @@ export interface Attempt extends Outcome {
   task: TaskView | null;
   /** The changed files, or why they are not known. Null while they are being read. */
   files: ChangedFile[] | string | null;
-  tokens: { count: number; withInherited: boolean } | null;
+  tokens: Omit<ThreadTokens, 'turns'> | null;
 }
 
 export interface ComparisonView {

@@ -9,6 +9,7 @@ import type { NamedLimit } from './limit';
 import type { UserRequest } from './request';
 import type { Access, ForkPoint, Holder, Mode, SettingWords, ThreadStatus } from './thread';
 import type { ThreadState } from './threadState';
+import type { ThreadTokens } from './tokens';
 
 export interface ForkMark {
   id: string;
@@ -41,6 +42,8 @@ export interface ThreadView {
   nextTurn: SettingWords[];
   /** The share of the model's context window in use, from 0 to 1. */
   contextUsed: number | null;
+  /** Null until its rollouts have been read. */
+  tokens: ThreadTokens | null;
   goal: Goal | null;
   limits: NamedLimit[];
   /** What Codex has said is wrong with its configuration, or with this thread's. */
@@ -110,6 +113,7 @@ export const EMPTY_VIEW: ThreadView = {
   mode: 'default',
   nextTurn: [],
   contextUsed: null,
+  tokens: null,
   goal: null,
   limits: [],
   warnings: [],

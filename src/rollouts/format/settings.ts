@@ -29,6 +29,7 @@ const line = z.union([
   fields,
 ]);
 const folderLine = compiled(z.object({ cwd: text, thread_settings: z.optional(z.object({ cwd: text })) }));
+const modelLine = z.object({ model: text });
 
 const approvalPolicy = z.union([z.string(), z.object({ granular: z.record(z.string(), z.boolean()) })]);
 
@@ -57,6 +58,10 @@ const READ_ONLY: Sandbox = { mode: 'read-only' };
 export function parseFolder(payload: unknown): string | null {
   const found = folderLine.safeParse(payload).data;
   return found?.thread_settings?.cwd ?? found?.cwd ?? null;
+}
+
+export function parseModel(context: unknown): string | null {
+  return modelLine.safeParse(context).data?.model ?? null;
 }
 
 /** Forks and resumes are given these, so access that is recorded but not understood reads as read-only. */

@@ -1,14 +1,24 @@
 import * as z from 'zod/mini';
+import { compiled } from '../../base/compiled';
 import type { TokenUsage } from '../../model/thread/thread';
+import type { Tokens } from '../../model/thread/tokens';
 
-const tokens = z.object({ total_tokens: z.number() });
-const usage = z.object({
-  info: z.object({
-    total_token_usage: tokens,
-    last_token_usage: tokens,
-    model_context_window: z.nullish(z.number()),
-  }),
+const count = z.optional(z.number());
+const tokens = z.object({
+  total_tokens: z.number(),
+  input_tokens: count,
+  cached_input_tokens: count,
+  output_tokens: count,
 });
+const usage = compiled(
+  z.object({
+    info: z.object({
+      total_token_usage: tokens,
+      last_token_usage: tokens,
+      model_context_window: z.nullish(z.number()),
+    }),
+  }),
+);
 
 const window = z.nullish(
   z.object({ used_percent: z.number(), resets_at: z.nullish(z.number()), resets_in_seconds: z.nullish(z.number()) }),
@@ -23,6 +33,17 @@ export function parseUsage(payload: unknown): TokenUsage | null {
     inContext: info.last_token_usage.total_tokens,
     contextWindow: info.model_context_window ?? null,
   };
+}
+
+/** The thread's running total, and the last answer's part of it. Null for a line that has only the limits. */
+export function parseTokens(payload: unknown): { total: Tokens; last: Tokens } | null {
+  const info = usage.safeParse(payload).data?.info;
+  const of = (each: z.infer<typeof tokens>): Tokens => ({
+    inputTokens: each.input_tokens ?? 0,
+    cachedInputTokens: each.cached_input_tokens ?? 0,
+    outputTokens: each.output_tokens ?? 0,
+  });
+  return info ? { total: of(info.total_token_usage), last: of(info.last_token_usage) } : null;
 }
 
 /** When the last of the exhausted limits lifts. `at` is the time of the line. */

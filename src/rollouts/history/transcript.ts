@@ -5,6 +5,8 @@ import type { Item } from '../../model/transcript/item';
 import { isInventedTurnId, type Turn } from '../../model/transcript/transcript';
 import { parseImageUrls, parseItem } from '../format/items';
 import { HARD_LIMIT } from '../format/longLine';
+import { records } from '../format/record';
+import { parseModel } from '../format/settings';
 import type { Chain } from './chain';
 import { HEAD_KINDS, retainedTurns, type TurnHead, type TurnSpan } from './outline';
 import { itemRecords, TurnReader, wholeItems } from './turnReader';
@@ -27,6 +29,16 @@ export async function readTurns(chain: Chain, count: number): Promise<Turn[]> {
     if (turns.push(await new TurnReader(span.head).read(chain.bytes, span)) >= count) break;
   }
   return turns.reverse();
+}
+
+/** A turn, with the model that it ran on. */
+export async function readTurn(chain: Chain, turnId: string): Promise<{ turn: Turn; model: string | null } | null> {
+  const span = await findTurn(chain, turnId);
+  if (!span) return null;
+  const turn = await new TurnReader(span.head).read(chain.bytes, span);
+  for await (const record of records(chain.bytes, span, 'forward', ['context']))
+    return { turn, model: parseModel(await record.payload()) };
+  return { turn, model: null };
 }
 
 export async function readItem(chain: Chain, turnId: string, itemId: string): Promise<Item | null> {

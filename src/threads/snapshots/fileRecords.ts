@@ -3,6 +3,7 @@ import type { OperationLog } from '../storage/operationFormat';
 import type { Hosting, TaskPull } from '../storage/pullFormat';
 import type { RecordStore } from '../storage/recordStore';
 import type { SeenFiles } from '../storage/seenFormat';
+import type { FormerWorktrees } from '../storage/writtenFormat';
 
 export interface FileRecords {
   turns: RecordStore<TurnFiles>;
@@ -11,4 +12,5 @@ export interface FileRecords {
   seen: RecordStore<SeenFiles>;
   pulls: RecordStore<TaskPull>;
   hosting: RecordStore<Hosting>;
+  former: RecordStore<FormerWorktrees>;
 }

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { unlessMissing } from '../../git/disk';
 import { deleteAll, remainsOf, rubbishOf } from '../../git/removal/remains';
 import { SUBMODULE } from '../../git/submodules';
+import type { Arrival } from '../../model/forks/attribution';
 import { type Change, changesOf, type Tree } from '../../model/forks/snapshot';
 import { isUnfinished, type UndoStep } from '../../model/forks/undoStep';
 import type { Task, TurnFiles } from '../storage/fileFormats';
@@ -11,6 +12,7 @@ import type { FileRecords } from './fileRecords';
 import type { ForkSettings } from './settings';
 import type { Snapshots } from './snapshots';
 import { savedTrees } from './turnSaves';
+import type { WrittenLog } from './writtenLog';
 
 const DAY_MS = 86_400_000;
 /** The time between trims. A trim also spares snapshots younger than this, as their records may not be written yet. */
@@ -26,6 +28,8 @@ interface Limits {
 interface Parts {
   records: FileRecords;
   snapshots: Snapshots;
+  written: WrittenLog;
+  homeOf(folder: string): string;
 }
 
 async function treesOf(snapshots: Snapshots, store: string, steps: UndoStep[], more: Change[] = []): Promise<Tree[]> {
@@ -42,6 +46,22 @@ async function treesOf(snapshots: Snapshots, store: string, steps: UndoStep[], m
 
 function loggedFor({ operations }: FileRecords, task: Task): Operation[] {
   return operations.get(task.id)?.operations ?? task.unlogged ?? [];
+}
+
+/** How a task's work can have left its worktree, whose commit is `head`. */
+export function arrivalOf(records: FileRecords, task: Task, head: string | null): Arrival {
+  const logged = loggedFor(records, task);
+  if (operationsIn(logged, 'keep').length > 0) return 'brought';
+  const hasCommitted = task.commit ?? task.earlierCommit ?? (head !== null && head !== task.worktree.commit);
+  // Undo Move takes the work back to the checkout.
+  return hasCommitted || operationsIn(logged, 'move').length > 0 ? 'committed' : 'never';
+}
+
+async function forgetTurns({ records, written }: Parts, turns: TurnFiles[]): Promise<void> {
+  for (const turn of turns) {
+    await written.preserve(turn);
+    await records.turns.update(turn.turnId, () => null);
+  }
 }
 
 /** The trees of worktrees, of the way back from each operation, and of what the user has reviewed. No limit takes these. */
@@ -115,7 +135,10 @@ export async function prune(parts: Parts, days: number, now: number): Promise<vo
   const { turns, tasks, seen } = parts.records;
   const since = now - days * DAY_MS;
   readRecords(parts, since);
-  for (const turn of turns.values()) if (timeOf(turn) < since) await turns.update(turn.turnId, () => null);
+  await forgetTurns(
+    parts,
+    turns.values().filter((turn) => timeOf(turn) < since),
+  );
   for (const task of tasks.values()) {
     const { threadId, worktree, last } = task;
     const needed = operationsIn(loggedFor(parts.records, task), 'keep').some(
@@ -123,6 +146,14 @@ export async function prune(parts: Parts, days: number, now: number): Promise<vo
     );
     const hasChild = tasks.values().some(({ sourceRoot }) => sourceRoot === worktree.folder);
     if (!last || last.at >= since || needed || hasChild) continue;
+    const { folder } = worktree;
+    const former = {
+      folder,
+      home: parts.homeOf(folder),
+      removedAt: last.at,
+      arrival: arrivalOf(parts.records, task, last.head),
+    };
+    await parts.records.former.update(worktree.repository, (known) => [...(known ?? []), former]);
     await tasks.update(threadId, () => null);
     await parts.records.operations.update(task.id, () => null);
     // A removed worktree's files that cannot be deleted must not stop the pruning of snapshots.
@@ -161,7 +192,7 @@ export async function trim(parts: Parts, { limit, days }: Limits, now: number): 
     if (await fitsWithout(count)) most = count;
     else fewest = count + 1;
   }
-  for (const { turnId } of old.slice(0, fewest)) await records.turns.update(turnId, () => null);
+  await forgetTurns(parts, old.slice(0, fewest));
   if (fewest > 0) await sweep(parts, since, spared);
 }
 

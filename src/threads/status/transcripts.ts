@@ -110,6 +110,8 @@ export class Transcripts {
     return mime && found?.isFile() && found.size <= MAX_ATTACHMENT_BYTES ? { mime, bytes: await readFile(file) } : null;
   }
 
+  readonly turn: RolloutHome['readTurn'] = (threadId, turnId) => this.live.home.readTurn(threadId, turnId);
+
   readonly search: RolloutHome['search'] = (query, options) => this.live.home.search(query, options);
 
   private async look(threadId: string, lastTurns?: number): Promise<Turn[]> {

@@ -218,7 +218,7 @@ const Task = z.object({
   stack: z.optional(Stack),
   /** Its own for life. A task from before version 6 has none until `Ports` is asked. */
   port: z.optional(z.number()),
-  /** What the inherited turns had spent. */
+  /** What the inherited turns had spent. Only a fork has any. */
   inheritedTokens: z.number(),
   /** The files as they were when the worktree was removed. `unlisted` ones were there, but not in the snapshot. `base` is the tree from which Keep counted then. */
   last: z.nullable(

@@ -57,6 +57,11 @@ export class RecordStore<T> {
     return [...this.cache.values()].flatMap(({ value }) => (value === null ? [] : [value]));
   }
 
+  /** As on disk now, without reading those whose `fileName` is known. */
+  besides(known: ReadonlySet<string>): T[] {
+    return this.names().flatMap((name) => (known.has(name) ? [] : (this.load(name) ?? [])));
+  }
+
   /** The records that a newer version has written, unparsed. */
   newer(): unknown[] {
     return [...this.cache.values()].flatMap(({ newer }) => (newer === undefined ? [] : [newer]));

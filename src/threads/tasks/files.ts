@@ -16,6 +16,7 @@ import { DEFAULT_FORK_SETTINGS, type ForkSettings } from '../snapshots/settings'
 import { SnapshotRecorder } from '../snapshots/snapshotRecorder';
 import { Snapshots } from '../snapshots/snapshots';
 import { TurnSaves } from '../snapshots/turnSaves';
+import { WrittenLog } from '../snapshots/writtenLog';
 import type { Catalog } from '../status/catalog';
 import type { Transcripts } from '../status/transcripts';
 import { TASK, TURN_FILES, WORKTREE_INTENT } from '../storage/fileFormats';
@@ -23,6 +24,7 @@ import { OPERATIONS } from '../storage/operationFormat';
 import { HOSTING, TASK_PULL } from '../storage/pullFormat';
 import { RecordStore } from '../storage/recordStore';
 import { SEEN_FILES } from '../storage/seenFormat';
+import { FORMER_WORKTREES } from '../storage/writtenFormat';
 import { Ports } from './app/ports';
 import { type Commit, commit } from './branch/commit';
 import { RunningCommits } from './branch/runningCommits';
@@ -78,6 +80,7 @@ export interface FileSide {
   snapshots: Snapshots;
   takesSnapshots(): boolean;
   recorder: SnapshotRecorder;
+  written: WrittenLog;
   worktrees: Worktrees;
   registry: Registry;
   guard: FolderGuard;
@@ -102,6 +105,7 @@ export function createFiles(
     seen: new RecordStore(storage, SEEN_FILES, warn),
     pulls: new RecordStore(storage, TASK_PULL, warn),
     hosting: new RecordStore(storage, HOSTING, warn),
+    former: new RecordStore(storage, FORMER_WORKTREES, warn),
   };
   const operations = new Operations(records);
   const privateFolders = [storage, options.home];
@@ -134,9 +138,11 @@ export function createFiles(
     processes,
     commits,
     recorder,
+    written: new WrittenLog({ ...base, recorder }, storage),
     worktrees,
     guard,
     registry,
+    homeOf: registry.homeOf,
     inspections,
     rewinds,
     origins: origins({ ...base, recorder }),
@@ -175,7 +181,7 @@ export function createFiles(
     snapshotSpace: async () => ({ bytes: await snapshots.size(), limit: limitsOf(settings()).limit }),
     async closeFiles() {
       clearInterval(pruning);
-      await commits.close();
+      await Promise.all([commits.close(), parts.written.dispose()]);
       git.dispose();
       await Promise.all([recorder.drained(), inspections.close(), forecast.drained()]);
       await Promise.all([...Object.values(records), intents, ports, processes, saves].map((store) => store.dispose()));

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { isWithin, pathKey } from '../../base/disk/pathKey';
 import { exists } from '../../base/disk/userPath';
 import { findTarget } from '../../git/branch/target';
 import { findCheckout } from '../../git/checkout';
@@ -83,7 +84,16 @@ export function createRegistry(parts: Parts): Registry {
     },
 
     known: () => records.tasks.values(),
-    homeOf: (folder) => outsideWorktrees(records.tasks, folder),
+    homeOf(folder) {
+      const [home, key] = [outsideWorktrees(records.tasks, folder), pathKey(folder)];
+      const former =
+        home === folder &&
+        records.former
+          .values()
+          .flat()
+          .findLast((each) => isWithin(key, pathKey(each.folder)));
+      return former ? path.join(former.home, path.relative(former.folder, folder)) : home;
+    },
     groups: () => new Map(records.tasks.values().flatMap(({ threadId, group }) => (group ? [[threadId, group]] : []))),
 
     requirePresent(threadId) {

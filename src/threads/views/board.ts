@@ -1,22 +1,28 @@
 import { Disposables } from '../../base/disposables';
+import { type Log, messageOf } from '../../base/log';
 import { Signal } from '../../base/signal';
 import type { BoardRow, BoardView } from '../../model/board/board';
 import { taskFixWords } from '../../model/forks/task';
 import { isCancelled } from '../../model/messages/outboxMessage';
 import type { ThreadSummary } from '../../model/thread/thread';
+import type { TokenChart, Tokens } from '../../model/thread/tokens';
 import type { Account } from '../live/servers/account';
 import type { Transcripts } from '../status/transcripts';
 import type { Drafts } from '../storage/drafts';
 import type { Seen } from '../tasks/review/seen';
 import type { BacklogViews } from './backlogViews';
 import { LastTurns } from './lastTurns';
+import { Meter } from './meter';
 import { type BoardViewer, type Facts, Overview, type OverviewParts } from './overview';
+import type { Usage } from './usage';
 
 type Parts = OverviewParts & {
   account: Account;
   backlogViews: BacklogViews;
   drafts: Drafts;
+  log: Log;
   seen: Seen;
+  usage: Usage;
   transcripts: Transcripts;
 };
 
@@ -29,6 +35,8 @@ export class Board {
   private readonly owned = new Disposables();
   private readonly lastTurns: LastTurns;
   private readonly overview: Overview;
+  private readonly today: Meter<Tokens>;
+  private readonly chart: Meter<TokenChart>;
 
   constructor(
     private readonly parts: Parts,
@@ -36,13 +44,16 @@ export class Board {
   ) {
     this.lastTurns = new LastTurns(parts);
     this.overview = this.owned.add(new Overview(parts, viewer));
-    const { account, catalog, files, seen } = parts;
-    const sources = [account, files.forecast, seen, this.lastTurns, this.overview];
+    const { account, catalog, files, log, seen, usage } = parts;
+    const warn = (error: unknown): void => log.warn(`Tokens were not counted: ${messageOf(error)}`);
+    this.today = this.owned.add(new Meter(() => usage.today(Date.now()), warn));
+    this.chart = this.owned.add(new Meter(() => usage.chart(viewer.projects, Date.now()), warn));
+    const sources = [account, files.forecast, seen, this.lastTurns, this.overview, this.today, this.chart];
     for (const signal of [catalog.onActivity, ...sources.map(({ onDidChange }) => onDidChange)])
       this.owned.add(signal.on(() => this.onDidChange.fire()));
   }
 
-  view(everywhere: boolean, allWaiting = false): BoardView {
+  view(everywhere: boolean, { allWaiting = false, showsTokens = false } = {}): BoardView {
     const { account, catalog } = this.parts;
     const { shown, elsewhere } = this.overview.list(everywhere);
     const { notes, ...backlog } = this.overview.backlog(
@@ -57,7 +68,8 @@ export class Board {
     );
     for (const row of rows) if (notes[row.id]) row.note = notes[row.id];
     const name = this.viewer.projects.workspace.map((project) => project.name).join(', ');
-    return { name, everywhere, elsewhere, limits: account.limits, rows, backlog };
+    const tokens = { today: this.today.read(), ...(showsTokens && { chart: this.chart.read() }) };
+    return { name, everywhere, elsewhere, limits: account.limits, rows, backlog, ...tokens };
   }
 
   /** Reads the threads and their last turns ahead, so that the board's first view is complete. */

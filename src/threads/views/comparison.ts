@@ -56,11 +56,7 @@ export class Comparison {
     const { id, title, model, status, archived, worktree, task } = view;
     const own = turns.filter((turn) => !turn.inherited);
     this.followFiles(id, own, task);
-    const total = thread.usage?.total;
-    const inherited = view.source ? this.forks.taskOf(id)?.inheritedTokens : 0;
-    const tokens = total
-      ? { count: Math.max(0, total - (inherited ?? 0)), withInherited: inherited === undefined }
-      : null;
+    const tokens = view.tokens && { all: view.tokens.all, fixes: view.tokens.fixes };
     const files = this.files.get(id) ?? null;
     const outcome = outcomeOf(own);
     outcome.prompt ||= view.messages[0]?.text ?? '';

@@ -3,8 +3,9 @@ import { Signal, type Subscription } from '../../base/signal';
 import { readDistrust } from '../../codex/appServer/account';
 import type { Group } from '../../model/board/stand';
 import type { DeliveryMark } from '../../model/messages/message';
-import { pendingSettings, type ThreadSettings, type TokenUsage } from '../../model/thread/thread';
+import { pendingSettings, type ThreadSettings } from '../../model/thread/thread';
 import type { ThreadView } from '../../model/thread/threadView';
+import type { ThreadTokens } from '../../model/thread/tokens';
 import type { Turn } from '../../model/transcript/transcript';
 import type { History } from '../../rollouts/history/history';
 import type { Agents } from '../live/agents';
@@ -25,6 +26,8 @@ import type { Files } from '../tasks/files';
 import type { Comments } from '../tasks/review/comments';
 import { FRESH_MS } from '../tasks/state/inspections';
 import type { TaskViews } from '../tasks/state/taskViews';
+import { Meter } from './meter';
+import type { Usage } from './usage';
 
 interface Parts {
   account: Account;
@@ -42,6 +45,7 @@ interface Parts {
   sessions: Sessions;
   taskViews: TaskViews;
   transcripts: Transcripts;
+  usage: Usage;
   comments: Comments;
   groupOf(threadId: string): Group;
 }
@@ -56,6 +60,7 @@ export class WatchedThread {
   private trust: { of: string; warning: string | null } | null = null;
   private readonly session: Session;
   private readonly family: Family;
+  private readonly meter: Meter<ThreadTokens>;
   private readonly subscriptions: Subscription[];
 
   constructor(
@@ -68,11 +73,17 @@ export class WatchedThread {
     const concerns = (other: string): boolean => other === id || other === catalog.threads.get(id)?.forkedFromId;
     this.session = sessions.of(id);
     this.family = catalog.family(id);
+    this.meter = new Meter(
+      () => parts.usage.ofThread(id),
+      (error) => parts.log.warn(`[${id}] ${messageOf(error)}`),
+    );
     // Anything can change a worktree's files, and with them whether its check and its Keep still hold.
     const looking = setInterval(() => taskViews.of(id) && files.forecast.of(id), FRESH_MS).unref();
     this.subscriptions = [
       { dispose: () => clearInterval(looking) },
-      ...[account, history, this.session, this.family, records.turns].map(({ onDidChange }) => onDidChange.on(changed)),
+      ...[account, history, this.session, this.family, this.meter, records.turns].map(({ onDidChange }) =>
+        onDidChange.on(changed),
+      ),
       catalog.onDidChange.on((ids) => ids.some(concerns) && changed()),
       ...[files.forecast, files.rewinds, queue, comments, taskViews].map(({ onDidChange }) =>
         onDidChange.on((other) => (other === id || catalog.startedBy(id).includes(other)) && changed()),
@@ -81,12 +92,9 @@ export class WatchedThread {
       recorder.watch(id),
       history,
       this.family,
+      this.meter,
     ];
     void this.family.learn();
-  }
-
-  get usage(): TokenUsage | null {
-    return this.session.usage ?? this.history.usage;
   }
 
   async snapshot(): Promise<{ view: ThreadView; turns: Turn[] }> {
@@ -102,7 +110,8 @@ export class WatchedThread {
   }
 
   private view(turns: Turn[]): ThreadView {
-    const { id, history, session, family, usage } = this;
+    const { id, history, session, family } = this;
+    const usage = session.usage ?? history.usage;
     const { account, catalog, files, list, records, comments, runs, taskViews } = this.parts;
     const next = session.settings ?? history.settings;
     const inUse = session.runningSettings ?? next;
@@ -136,6 +145,7 @@ export class WatchedThread {
       ...this.agency(),
       nextTurn: pendingSettings(inUse, next),
       contextUsed: usage?.contextWindow ? Math.min(1, usage.inContext / usage.contextWindow) : null,
+      tokens: this.tokens(turns),
       source: this.source(cwd),
       forks: family.forks,
       siblings: family.siblings,
@@ -161,6 +171,12 @@ export class WatchedThread {
       resumeAt: queue.resumeAt,
       marks: this.marks(turns),
     };
+  }
+
+  private tokens(shown: Turn[]): ThreadTokens | null {
+    const tokens = this.meter.read();
+    const entries = shown.flatMap(({ id }) => (tokens?.turns[id] ? [[id, tokens.turns[id]] as const] : []));
+    return tokens && { ...tokens, turns: Object.fromEntries(entries) };
   }
 
   private warnings({ cwd, sandbox }: ThreadSettings): string[] {

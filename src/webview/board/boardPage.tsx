@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import type { BoardView } from '../../model/board/board';
 import { groupOf } from '../../model/board/stand';
 import { isNearlySpent, limitWords, mostUsed } from '../../model/thread/limit';
+import { tokenDetail, tokenWords } from '../../model/thread/tokens';
 import { Banner } from '../controls/banner';
 import { Button, IconButton } from '../controls/button';
 import { Icon } from '../controls/icon';
@@ -12,6 +13,7 @@ import { act, board, choose } from './state';
 import { BacklogSummary } from './summary';
 import { TaskFormSheet } from './taskForm';
 import { tickedIds } from './ticks';
+import { TokenPane } from './tokenPane';
 import { WaitingGroup } from './waitingGroup';
 
 const newTask = (): unknown => act('', { name: 'newTask', args: {} });
@@ -33,6 +35,7 @@ export function BoardPage(): VNode {
         !problem && <Loading>Reading the threads…</Loading>
       )}
       {lanes && <GraphPane key={board.graphOf.value} lanes={lanes} />}
+      {view?.chart !== undefined && <TokenPane chart={view.chart} />}
       <Failure view={view} />
       <TaskFormSheet />
     </main>
@@ -44,7 +47,8 @@ function showFirstInNeed(): void {
   setTimeout(() => document.querySelector<HTMLElement>('.needsYou .row, .row.stuck')?.focus());
 }
 
-function Heading({ view: { name, everywhere, elsewhere, limits, rows, backlog } }: { view: BoardView }): VNode {
+function Heading({ view }: { view: BoardView }): VNode {
+  const { name, everywhere, elsewhere, limits, rows, backlog, today, chart } = view;
   const inNeed = rows.filter((row) => groupOf(row) === 'needsYou').length + (backlog?.stuck ?? 0);
   const threadIds = tickedIds(rows);
   const limit = mostUsed(limits);
@@ -60,6 +64,17 @@ function Heading({ view: { name, everywhere, elsewhere, limits, rows, backlog } 
           </Button>
         )}
       </span>
+      {today && (
+        <Button
+          look="quiet"
+          aria-expanded={chart !== undefined}
+          title={`In all projects: ${tokenDetail(today)}`}
+          onClick={() => choose({ showsTokens: chart === undefined })}
+        >
+          <Icon name="graph" />
+          {tokenWords(today)} today
+        </Button>
+      )}
       {limit && (
         <span class="fact quota" title={all.join('\n')}>
           <Icon name={isNearlySpent(limit) ? 'warning' : 'dashboard'} />

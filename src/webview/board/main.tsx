@@ -7,6 +7,7 @@ import '../styles/landing.css';
 import '../styles/board.css';
 import '../styles/backlog.css';
 import '../styles/graph.css';
+import '../styles/tokens.css';
 import { render } from 'preact';
 import { mountLandSheet } from '../controls/tasks/landSheet';
 import { host } from '../protocol/host';

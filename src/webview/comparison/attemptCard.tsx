@@ -1,6 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { plural } from '../../base/words/plural';
 import { canLand, isCommitted, isSecured } from '../../model/forks/branch';
 import type { Attempt, CommandRun } from '../../model/forks/comparison';
 import { isActive, jobWords } from '../../model/forks/job';
@@ -20,6 +19,7 @@ import { BranchFacts } from '../controls/tasks/branchFacts';
 import { CheckResult, SetupCard } from '../controls/tasks/jobs';
 import { KEEP_ICONS } from '../controls/tasks/keepIcons';
 import { LandButton, LandingBanner } from '../controls/tasks/landing';
+import { TokenCount } from '../controls/tokenCount';
 import { Markdown } from '../markdown/markdown';
 import { host } from '../protocol/host';
 import { act } from './act';
@@ -78,9 +78,7 @@ export function AttemptCard({ attempt, all, noun }: { attempt: Attempt; all: Att
           </span>
           {!busy && <BranchFacts branch={task?.branch} />}
           {turns > 0 && <Elapsed attempt={attempt} />}
-          {tokens && (
-            <span>{plural(tokens.count, 'token') + (tokens.withInherited ? ' with inherited turns' : '')}</span>
-          )}
+          {tokens && <TokenCount {...tokens} />}
           {turns > 1 && <span>{turns} turns</span>}
           {model && <span class="clipped">{model}</span>}
         </div>

@@ -133,8 +133,9 @@ const BoardChoices = z.object({
   everywhere: z.boolean(),
   graphOf: z.nullable(text),
   allWaiting: z.optional(z.boolean()),
+  showsTokens: z.optional(z.boolean()),
 });
-/** Whether the board has all projects and all waiting tasks, and the thread whose family it draws. */
+/** Whether the board has all projects, all waiting tasks and the chart of tokens, and the thread whose family it draws. */
 export type BoardChoices = z.infer<typeof BoardChoices>;
 
 export const FromBoard = z.discriminatedUnion('type', [

@@ -52,7 +52,7 @@ export async function createSampleThreads(env: NodeJS.ProcessEnv, shop: string, 
   const codex = await connect(env);
   async function ask(cwd: string, threadId: string, ...prompts: string[]) {
     for (const prompt of prompts) {
-      await record(cwd, async () => {
+      await record(cwd, threadId, async () => {
         const [{ turn }] = await Promise.all([codex.incoming('turn/completed'), codex.send(threadId, prompt)]);
         if (turn.status !== 'completed') throw new Error(`The sample turn "${prompt}" failed: ${turn.error?.message}`);
         return turn.id;

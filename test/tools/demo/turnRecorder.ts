@@ -6,16 +6,16 @@ import { TURN_FILES } from '../../../src/threads/storage/fileFormats';
 import { RecordStore, recordsFolder, storageFor } from '../../../src/threads/storage/recordStore';
 
 /** `runTurn` resolves to the turn's id once it has ended. */
-export type TurnRecorder = (cwd: string, runTurn: () => Promise<string>) => Promise<void>;
+export type TurnRecorder = (cwd: string, threadId: string, runTurn: () => Promise<string>) => Promise<void>;
 
 export function turnRecorder(home: string, env: NodeJS.ProcessEnv): TurnRecorder {
   const storage = storageFor(recordsFolder(env), home);
   const snapshots = new Snapshots(new Git({ env, trusted: () => true }), path.join(storage, 'snapshots'), []);
   const turns = new RecordStore(storage, TURN_FILES, console.warn);
-  return async (cwd, runTurn) => {
+  return async (cwd, threadId, runTurn) => {
     const start = await snapshots.take(cwd);
     const turnId = await runTurn();
     const end = await snapshots.take(cwd);
-    await turns.update(turnId, () => ({ turnId, start, end }));
+    await turns.update(turnId, () => ({ turnId, threadId, start, end }));
   };
 }

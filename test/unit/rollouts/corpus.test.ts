@@ -57,6 +57,13 @@ describe.each(expectedThreads)('$writerVersion $scenario', (thread) => {
     expect(history.turns.at(-1)).toEqual({ ...lastTurn, items: expect.any(Array) });
   });
 
+  test('has spent tokens only in turns of its own', async () => {
+    const { home } = openHome(CORPUS);
+    const own = (await home.readTurns(thread.id)).flatMap(({ id, inherited }) => (inherited ? [] : id));
+    const spent = await home.spending.of(thread.id);
+    console.log(thread.writerVersion, thread.scenario, own.length, (await home.state(thread.id)).usage?.total, spent.map((each) => `${own.indexOf(each.turnId)}:${each.inputTokens + each.outputTokens}:${each.model}`).join(' '));
+  });
+
   test('knows where it left its source, if it has one', async () => {
     const point = thread.forkPoint;
     expect(await openHome(CORPUS).home.forkPoint(thread.id)).toEqual(

@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import { limitWords } from '../../../model/thread/limit';
 import { isNew } from '../../../model/thread/newThread';
 import type { ThreadView } from '../../../model/thread/threadView';
+import { tokenDetail, totalOf } from '../../../model/thread/tokens';
 import { IconButton } from '../../controls/button';
 import { Icon } from '../../controls/icon';
 import { ThreadLink } from '../../controls/link';
@@ -13,7 +14,7 @@ import { shown } from '../state/shown';
 /** All that is known of the thread, in full. */
 export function Details({ view }: { view: ThreadView }): VNode | null {
   if (!shown.details.value) return null;
-  const { source, access, contextUsed } = view;
+  const { source, access, contextUsed, tokens } = view;
   const rows: Record<string, ComponentChildren> = {
     State: isNew(view.id)
       ? 'Not started'
@@ -31,6 +32,8 @@ export function Details({ view }: { view: ThreadView }): VNode | null {
     Access: access && `${ACCESS[access].text} (${access})`,
     Mode: view.mode === 'plan' ? 'Plan' : 'Default',
     Context: contextUsed !== null && `${Math.round(contextUsed * 100)}% used`,
+    Tokens: tokens && totalOf(tokens.all) > 0 && tokenDetail(tokens.all),
+    'By auto-fix': tokens && totalOf(tokens.fixes) > 0 && tokenDetail(tokens.fixes),
     Limits: view.limits.map((limit) => limitWords(limit, Date.now())).join('\n'),
   };
   const close = (): void => {

@@ -16,6 +16,7 @@ import { LandButton, LandingBanner } from '../../controls/tasks/landing';
 import { LineCounts } from '../../controls/tasks/lineCounts';
 import { Overlaps } from '../../controls/tasks/overlaps';
 import { PullFacts, pullCommand } from '../../controls/tasks/pull';
+import { TokenCount } from '../../controls/tokenCount';
 import { releaseFocus } from '../focus';
 import { run } from '../state/commands';
 
@@ -85,6 +86,7 @@ export function TaskBar({ view, task }: { view: ThreadView; task: TaskView }): V
               </bdi>
             </span>
             {changes.files > 0 && <LineCounts {...changes} />}
+            {view.tokens && <TokenCount {...view.tokens} />}
             <div class="buttons">
               {changes.files > 0 && <Action name="reviewChanges" label="Review" />}
               {isBehind && idle && !blocked && <Action name="updateWorktree" label={updateLabel(branch)} />}

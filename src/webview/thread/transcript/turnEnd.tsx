@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { clockTime } from '../../../model/thread/failure';
+import { tokenDetail, tokenWords } from '../../../model/thread/tokens';
 import type { Turn } from '../../../model/transcript/transcript';
 import { Button } from '../../controls/button';
 import { CopyButton } from '../../controls/copyButton';
@@ -47,9 +48,19 @@ export function TurnEnd({ turn }: { turn: Turn }): VNode {
           command={{ name: 'fanOut', args: { afterTurnId } }}
         />
         {reply && <CopyButton label="Copy reply" text={reply.text} />}
-        <span class="turn-time clipped">{times.filter(Boolean).join(' · ')}</span>
+        <TurnFacts turnId={turn.id} times={times.filter(Boolean).join(' · ')} />
       </div>
     </div>
+  );
+}
+
+function TurnFacts({ turnId, times }: { turnId: string; times: string }): VNode {
+  const words = viewFact(({ tokens }) => tokens?.turns[turnId] && tokenWords(tokens.turns[turnId]));
+  const detail = viewFact(({ tokens }) => tokens?.turns[turnId] && tokenDetail(tokens.turns[turnId]));
+  return (
+    <span class="turn-time clipped" title={detail}>
+      {[times, words].filter(Boolean).join(' · ')}
+    </span>
   );
 }
 
