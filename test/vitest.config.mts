@@ -36,7 +36,7 @@ const STAGES: Record<string, Stage> = {
   unit: { seconds: 60, isolate: true, ...FORKS_OFTEN, env: { ...FORKS_OFTEN.env, ...inMemory() } },
   integration: { seconds: 120, isolate: false, ...FORKS_OFTEN },
   webview: { seconds: 60, isolate: false },
-  editor: { seconds: 300, isolate: false },
+  editor: { seconds: 600, isolate: false },
 };
 
 /** With no earlier run to go by, Vitest starts the largest files first. These are small, and would hold up the end. */

@@ -34,8 +34,8 @@ export async function blameLines(
   first: number,
   last: number,
 ): Promise<(LineOrigin | null)[]> {
-  // To skip a commit, Git guesses which older line each of its lines stands for.
-  const options = ['--line-porcelain', '-w', '-M', '--no-textconv', '--no-ignore-revs-file', '--contents', '-'];
+  // To skip a commit, Git guesses which older line each of its lines stands for. With `-M`, it takes a copy for its original.
+  const options = ['--line-porcelain', '-w', '--no-textconv', '--no-ignore-revs-file', '--contents', '-'];
   const args = ['-c', 'core.quotePath=false', 'blame', ...options, '-L', `${first},${last}`, '--', path.basename(file)];
   const output = await git.text(args, { cwd: path.dirname(file), input: text }).catch((error: unknown) => {
     if (error instanceof GitError && UNTRACKED.test(error.message)) return '';

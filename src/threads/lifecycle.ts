@@ -1,7 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../base/log';
 import { isActive } from '../model/forks/job';
 import type { Drafts } from './storage/drafts';
 import type { AllParts } from './wiring';
+
+/** VS Code gives a closing window five seconds. The next one removes what is left of a spare worktree. */
+const SPARES_MS = 2000;
 
 /** Starts and ends what runs in the background, in a window and in a keeper alike. */
 export class Lifecycle {
@@ -26,6 +30,7 @@ export class Lifecycle {
     const { backlogRunner, backlogViews, keepers, outbox, pulls, queueRunner, runs, workspace } = this.parts;
     this.parts.landingQueues.refresh();
     if (queueRunner.hasWork || pulls.following.hasOpen || backlogRunner.hasOpen || backlogViews.hasWaiting) return true;
+    if (this.parts.spares.left().length > 0) return true;
     const isOpen = runs.open().length > 0 || this.parts.launches.left().length > 0 || this.parts.commits.hasCutOff;
     return outbox.threadIds().length > 0 || isOpen || keepers.local().some((keeper) => keeper.workspace === workspace);
   }
@@ -49,7 +54,7 @@ export class Lifecycle {
     this.watchRecords();
     this.polling = setInterval(() => {
       void Promise.all([writers.check(), servers.discover()]);
-      if (!isKeeper) this.parts.launches.clearUp();
+      if (!isKeeper) for (const part of [this.parts.launches, this.parts.spares]) part.clearUp();
       void this.parts.commits.clearUp();
       void this.parts.pulls.following.poll();
       for (const part of [reconciler, checks, jobRunner, this.parts.queueRunner, this.parts.fixes, account])
@@ -83,7 +88,8 @@ export class Lifecycle {
   async dispose(): Promise<void> {
     const { closeFiles, connections, home, keepers, lanes, outbox, own, reconciler, routes, runner, runs } = this.parts;
     clearInterval(this.polling);
-    await this.parts.backlogRunner.dispose();
+    const spares = Promise.race([this.parts.spares.dispose(), sleep(SPARES_MS, null, { ref: false })]);
+    await Promise.all([this.parts.backlogRunner.dispose(), spares]);
     reconciler.dispose();
     routes.dispose();
     this.parts.signIns.dispose();

@@ -157,7 +157,7 @@ export interface Threads {
   tidy: Tidy;
   moves: Moves;
   actions: Actions;
-  newThreads: Pick<NewThreads, 'choices' | 'choose' | 'defaults' | 'forgetFullAccess' | 'start'>;
+  newThreads: Pick<NewThreads, 'choices' | 'choose' | 'defaults' | 'forgetFullAccess' | 'prepare' | 'start'>;
   views: Views;
   authors: Authors;
   usage: Pick<Usage, 'total'>;

@@ -12,7 +12,9 @@ import { inEditor } from './inEditor';
 import { keepFiles } from './keepFiles';
 import { land } from './land';
 import { manyThreads } from './manyThreads';
+import { origins } from './origins';
 import { review } from './review';
+import { starting, waiting } from './starting';
 import { steerLatency } from './steerLatency';
 import { streaming } from './streaming';
 import { taskBranch } from './taskBranch';
@@ -38,6 +40,9 @@ const groups: Record<string, (bench: Bench) => Promise<void>> = {
   branch: taskBranch,
   review,
   land,
+  starting,
+  waiting,
+  origins,
   board,
   editor: inEditor,
   streaming,

@@ -54,7 +54,7 @@ export class SyntheticHome {
   constructor(private readonly home: string) {}
 
   /** A year of threads: 70% paginated, 20% forks, 10% named, 5% exec runs and 3% archived, of 250 KB on average. */
-  addThreads(count: number) {
+  addThreads(count: number, meanSize = 225_000) {
     const { dice } = this;
     for (let index = 0; index < count; index++) {
       const recent = this.threads.slice(-30).filter((thread) => thread.cuts.length > 0);
@@ -63,7 +63,7 @@ export class SyntheticHome {
       const thread = this.addThread({
         createdAt: YEAR_START + Math.floor((YEAR_MS * index) / count),
         format: parent?.format ?? (dice.next() < 0.7 ? 'paginated' : 'legacy'),
-        size: Math.min(dice.logNormal(225_000, 1.4), 100e6),
+        size: Math.min(dice.logNormal(meanSize, 1.4), 100e6),
         source: dice.next() < 0.05 && !rare ? 'exec' : 'cli',
         archived: dice.next() < 0.03 && !rare,
         lastWord: rare ? RARE_WORD : '',
@@ -74,6 +74,10 @@ export class SyntheticHome {
       if (dice.next() < 0.1)
         fs.appendFileSync(path.join(this.home, 'session_index.jsonl'), `${JSON.stringify(name)}\n`);
     }
+  }
+
+  addToday(count: number, midnight: number) {
+    for (let n = 0; n < count; n++) this.addThread({ createdAt: midnight + n, format: 'paginated', size: 250_000 });
   }
 
   /** One paginated thread of about that size, with a 5 MB line near its start. */

@@ -3,7 +3,7 @@ import { repositoryAt } from '../support/repository';
 import { FAN_OUT, SAMPLE } from '../tools/demo/script';
 import { chooseKeep, fanOut, panelOf, shoot, test } from './editorTest';
 
-test('in the demo as shipped, a user fans out, compares, keeps two forks, merges their conflict and undoes both', async ({
+test('in the demo as shipped, a user fans out, compares, keeps two forks, merges their conflict, undoes both, and asks who wrote a line', async ({
   demo,
   editor,
 }) => {
@@ -67,4 +67,34 @@ test('in the demo as shipped, a user fans out, compares, keeps two forks, merges
   await click(0, 'Undo Keep');
   await reads(0, 'Done');
   expect(shop.files()).toEqual(original);
+
+  await editor.runCommand('View: Close All Editors');
+  await editor.openView('Explorer');
+  await editor.row('src').click();
+  await editor.row('cart.js').click();
+  const line = editor.page.locator('.view-line', { hasText: 'return cart.items.reduce' });
+  await line.getByText('reduce').hover();
+  const hover = editor.page.locator('.monaco-hover', { hasText: 'Codex wrote this in Fix the checkout total' });
+  await hover.getByText(SAMPLE.fix).waitFor();
+  await shoot(editor, 'who wrote hover');
+  await hover.getByText('Ask This Thread').click();
+  await expect
+    .poll(() => panelOf(editor).box.inputValue())
+    .toMatch(/^src\/cart\.js:\d+\n.*reduce.*Why did you write this\?$/s);
+  await panelOf(editor).shows(/\d+K tokens/);
+  await line.click();
+  await editor.runCommand('Codex Threads: Who Wrote This?');
+  await editor.quickInput.getByText('Written by “Fix the checkout total”').waitFor();
+  await shoot(editor, 'who wrote');
+  await editor.pick('Open the Turn');
+  await panelOf(editor).locator('.turn.revealed', { hasText: SAMPLE.fix }).waitFor();
+
+  await editor.runCommand('View: Close All Editors');
+  await editor.runCommand('Codex Threads: Open Board');
+  await editor
+    .webview()
+    .getByRole('button', { name: /\d+K tokens today/ })
+    .click();
+  await editor.webview().getByRole('list', { name: 'Totals' }).getByText('blog').waitFor();
+  await shoot(editor, 'tokens');
 });

@@ -32,6 +32,8 @@ test("a thread hands out two tasks, and a command in the editor's terminal lands
   await shoot(editor, 'agent task');
 
   await editor.runCommand('Codex Threads: Open Board');
+  // A page takes the focus as it loads, which closes the palette.
+  await panel.button('New Task').waitFor();
   await editor.runCommand('Terminal: Create New Terminal');
   await editor.page.locator('.terminal.xterm.focus').waitFor();
   await editor.page.keyboard.insertText(

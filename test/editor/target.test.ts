@@ -246,5 +246,14 @@ test('a task from an issue becomes a pull request, and goes through red CI, a co
   await editor.dialog.getByRole('button', { name: 'Squash and Merge' }).click();
   await panel.shows('merged into main');
   await shoot(editor, 'pull merged');
+  await panel.button('New Tasks…').click();
+  await panel.button('Add Issues…').click();
+  await editor.quickInput
+    .getByRole('checkbox', { name: /Say how to contribute/ })
+    .first()
+    .click();
+  await editor.quickInput.getByRole('button', { name: 'OK' }).click();
+  await panel.getByRole('list', { name: 'The tasks that will be made' }).getByText('Say how to contribute').waitFor();
+  await shoot(editor, 'issues in the list');
   expect(hub.git('show', 'main:src/coupon.js')).toMatch(/^\/\/ Works out.*\nconst coupon/);
 });

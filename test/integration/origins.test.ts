@@ -8,19 +8,29 @@ import { test } from '../support/world';
 const YEAR_MS = 365 * 86_400_000;
 const answers = (count: number) => ({ inputTokens: 12_000 * count, cachedInputTokens: 0, outputTokens: 50 * count });
 
-test("a command's line and its task's tokens are known after a fix, a landing, Tidy and pruning", async ({ world, model }) => {
+test("a command's line and its task's tokens are known after a fix, a landing, Tidy and pruning", async ({
+  world,
+  model,
+}) => {
   const shop = taskProject(world, environment({ test: 'grep -q mended file' }));
   shop.git('config', 'user.name', 'Ada');
   shop.git('config', 'user.email', 'ada@example.com');
   model.on(/^This check fails/, ({ toolOutputs }, reply) =>
-    toolOutputs.length > 0 ? reply.say('Mended.') : reply.patch('*** Update File: file\n@@\n the tax is twenty\n+mended by a patch'),
+    toolOutputs.length > 0
+      ? reply.say('Mended.')
+      : reply.patch('*** Update File: file\n@@\n the tax is twenty\n+mended by a patch'),
   );
-  const win = world.open({ worktreeSetup: () => 'always', checkSettings: () => ({ setting: 'grep -q mended file', seconds: 60 }) });
+  const win = world.open({
+    worktreeSetup: () => 'always',
+    checkSettings: () => ({ setting: 'grep -q mended file', seconds: 60 }),
+  });
   const { call } = callerOf(win, 'program', { folders: [shop.root] });
   const text = '$ echo the tax is twenty >> file';
   const { threadId } = await call('new', { cwd: shop.root, text, worktree: true, access: 'workspace-write', fix: 1 });
   const view = await win.panel(threadId);
-  await expect.poll(view).toMatchObject({ task: { check: { stage: { exitCode: 0 } } }, tokens: { all: answers(4), fixes: answers(2) } });
+  await expect
+    .poll(view)
+    .toMatchObject({ task: { check: { stage: { exitCode: 0 } } }, tokens: { all: answers(4), fixes: answers(2) } });
   const [first, fix] = await win.turns(threadId);
   expect((await view()).tokens.turns).toEqual({ [first.id]: answers(2), [fix.id]: answers(2) });
 
@@ -40,7 +50,11 @@ test("a command's line and its task's tokens are known after a fix, a landing, T
   expect(await later.call('usage', { cwd: shop.root })).toEqual(answers(4));
 });
 
-test("another client's patch gives a guess, and a turn that was rewound is found in the backup", async ({ world, model, win }) => {
+test("another client's patch gives a guess, and a turn that was rewound is found in the backup", async ({
+  world,
+  model,
+  win,
+}) => {
   const shop = taskProject(world);
   model.steps('Add the fee', (reply) => reply.patch('*** Update File: file\n@@\n old\n+the fee is five'));
   await world.cli('exec', '--sandbox', 'workspace-write', 'Add the fee');
@@ -49,13 +63,23 @@ test("another client's patch gives a guess, and a turn that was rewound is found
   await win.actions.rewind({ threadId, turnId, files: false }, []);
   const found = await win.authors.of(path.join(shop.root, 'file'), 1, 3);
   expect(found).toMatchObject([
-    { lines: [2], certain: false, prompt: 'Add the fee', answer: 'Finished Add the fee', model: model.requests[0].model },
+    {
+      lines: [2],
+      certain: false,
+      prompt: 'Add the fee',
+      answer: 'Finished Add the fee',
+      model: model.requests[0].model,
+    },
     { lines: [3], certain: true, turnId },
   ]);
   expect((await win.turns(found[1].threadId)).at(-1).id).toBe(turnId);
 });
 
-test("every answer of the model counts once: in forks, sub-agents, rewound turns and other clients' threads", async ({ world, model, win }) => {
+test("every answer of the model counts once: in forks, sub-agents, rewound turns and other clients' threads", async ({
+  world,
+  model,
+  win,
+}) => {
   const shop = taskProject(world);
   const { call } = callerOf(win);
   model.steps('Delegate', (reply) => reply.call('spawn_agent', { message: 'Help' }, { namespace: 'multi_agent_v1' }));
@@ -71,6 +95,8 @@ test("every answer of the model counts once: in forks, sub-agents, rewound turns
   await world.cli('exec', '--skip-git-repo-check', '--cd', world.scratch.env.HOME, 'elsewhere');
 
   const asked = [{ threadId: source }, { threadId: fork }, { since }, { cwd: shop.root, since }, {}];
-  expect(await Promise.all(asked.map((args) => call('usage', args)))).toEqual([3, 3, 1, 0, model.requests.length].map(answers));
+  expect(await Promise.all(asked.map((args) => call('usage', args)))).toEqual(
+    [3, 3, 1, 0, model.requests.length].map(answers),
+  );
   await expect(call('usage', { since: 'last week' })).rejects.toThrow('must be an ISO day or time');
 });

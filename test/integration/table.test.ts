@@ -47,7 +47,6 @@ test('full access takes consent by caller, and nothing changes without it', asyn
     ['fanOut', { threadId, variants: [{ text: 'two' }, { text: 'two' }], access }],
     ['forkHeadless', { threadId, text: 'two', sandbox: access }],
     ['forkHeadless', { threadId, text: 'two', config: { sandbox_mode: access } }],
-    ['answer', { threadId, requestId: '1', choice: 'accept' }],
     ['discardMessage', { threadId, messageId: '1' }],
   ] as const)
     await expect(agent.call(name, args), name).rejects.toMatchObject({ code: 'needsConsent' });
@@ -61,6 +60,11 @@ test('full access takes consent by caller, and nothing changes without it', asyn
   const program = callerOf(win);
   for (const _time of [1, 2]) expect(await program.call('configure', { threadId, access })).toMatchObject({ access });
   expect(program.asked).toHaveLength(1);
+
+  model.steps('ask', (reply) => reply.runEscalated('true', 'May I?'));
+  const asking = await win.start('ask');
+  const answer = { threadId: asking, requestId: (await win.request(asking)).id, choice: 'accept' };
+  await expect(agent.call('answer', answer)).rejects.toMatchObject({ code: 'needsConsent' });
 });
 
 test('Implement Plan needs a proposed plan, and carries it out in the default mode', async ({ model, win }) => {

@@ -15,12 +15,14 @@ import { CODEX, scratchCodex } from '../support/scratchCodex';
 import { startScriptedModel } from '../support/scriptedModel';
 import { soakLandings } from './landings';
 import { killKept, processesOf, storageOf } from './processes';
+import { soakWaiting } from './waiting';
 import { bundleWindow, windowProcess } from './windowProcess';
 
 const THREADS = 4;
 const AT_ONCE = 4;
 /** A task lands beside every so many operations. */
 const LAND_EVERY = 20;
+const HAND_OVER_EVERY = 25;
 /** The first is the command line's too. The last has no keeper, and so has a server whose answers can be lost. */
 const workspacesIn = (project: string) => [project, 'blog', ''];
 const WEIGHTS = {
@@ -93,10 +95,11 @@ export async function soak(seed: number, count: number) {
     for (const name of names) reached.add(name);
     for (const name of names.filter((each, index) => names.indexOf(each) !== index))
       violations.push(`${name} reached the model twice`);
+    const answer = waiting.hear(threadId, prompts[0]);
     const number = Number(nameOf(prompt).slice(1)) || 0;
     if (limited.delete(threadId)) reply.usageLimit(Date.now() + 3_600_000);
     else if (number % 5 === 0 && toolOutputs.length === 0) reply.run('sleep 0.5');
-    else await reply.sayAround('Working.', sleep((number % 7) * 120));
+    else await reply.sayAround('Working.', sleep((number % 7) * 120)).then(answer);
   });
 
   const bundle = bundleWindow(scratch);
@@ -109,6 +112,7 @@ export async function soak(seed: number, count: number) {
     };
     return windowProcess(bundle, scratch, listen, workspace);
   });
+  const waiting = soakWaiting(scratch, windows);
   const windowOf = ({ thread, foreign }) => (thread + Number(foreign)) % windows.length;
 
   async function look(window: (typeof windows)[number], threadId: string) {
@@ -221,6 +225,10 @@ export async function soak(seed: number, count: number) {
         landing = landing
           .then(() => tasks.land(index, operation.pick))
           .catch((error) => note(`land ! ${error.message}`));
+      if (index % HAND_OVER_EVERY === 5)
+        landing = landing
+          .then(() => waiting.add(`w${index + 1}`, operation.pick))
+          .catch((error) => note(`hand over ! ${error.message}`));
       const running = perform(operation, threadIds[operation.thread], `m${index}`)
         .then((result) => {
           done[operation.name] = (done[operation.name] ?? 0) + 1;
@@ -238,7 +246,11 @@ export async function soak(seed: number, count: number) {
     for (const window of windows) window.faults.clear();
     await Promise.all(windows.map((window, index) => (index ? window.end('close') : window.restart('close'))));
     const shown = new Set((await Promise.all(threadIds.map(drain))).flat().map(({ text }) => nameOf(text)));
-    const inHistory = new Set([...threadIds, ...tasks.threadIds].flatMap((id) => model.seen(id)).map(nameOf));
+    const handed = await waiting.finish(drain);
+    violations.push(...handed.violations);
+    const inHistory = new Set(
+      [...threadIds, ...tasks.threadIds, ...handed.threads.values()].flatMap((id) => model.seen(id)).map(nameOf),
+    );
     for (const name of owed) if (!inHistory.has(name) && !shown.has(name)) violations.push(`${name} was lost`);
     const landed = await tasks.finish();
     violations.push(...landed.violations);
@@ -252,6 +264,7 @@ export async function soak(seed: number, count: number) {
       messages: owed.size,
       delivered,
       landings: landed.landings,
+      waitingTasks: handed.count,
       notSent: owed.size - delivered,
       done,
       trace: [...trace, ...keeperLogs(storageOf(scratch)).map((line) => line.slice(14))].sort(),

@@ -29,6 +29,10 @@ export const CALLS = {
   land: async (threadId: string, message: string) =>
     threads.landings.request([{ preview: await threads.landings.preview(threadId), message }]),
   landed: (threadId: string) => threads.landings.ended(threadId, AbortSignal.timeout(240_000)),
+  handOver: (cwd: string, text: string, after: string[]) =>
+    threads.backlog.add({ cwd, after, prompts: [{ text, after: [] }] }),
+  resumeTasks: async (cwd: string) => threads.backlog.resume(await threads.backlog.repositoryOf(cwd)),
+  tasks: async () => threads.files.all(),
   submit: (intent, threadId: string, text: string) => threads.messages.submit(intent, { threadId, text }),
   status: (threadId: string) => threads.messages.status(threadId),
   stop: (threadId: string) => threads.actions.stop(threadId),

@@ -15,7 +15,8 @@ export async function authorBench(committed: Files) {
       return { turn: { id, status: 'completed', items }, model: null };
     },
   });
-  for (const [key, value] of Object.entries({ name: 'Ada', email: 'ada@example.com' })) source.git('config', `user.${key}`, value);
+  for (const [key, value] of Object.entries({ name: 'Ada', email: 'ada@example.com' }))
+    source.git('config', `user.${key}`, value);
   const authors = new Authors(bench);
   return {
     ...bench,

@@ -3,6 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
+import { claimOf } from '../../src/model/forks/attribution';
+import { hashesIn, printOf } from '../../src/model/forks/lineMap';
+import { edgedLines } from '../../src/model/forks/writtenLines';
 import { authorBench } from '../support/authorBench';
 import type { Files, Repository } from '../support/repository';
 
@@ -21,12 +24,20 @@ test("a line stays its turn's through edits, a rename and commits, and the user'
   const { blame, source, turn } = await open({ 'é "a".js': lines('first line', 'second line') });
   await turn('A', source, { 'é "a".js': lines('first line', 'const tax = 20;', 'second line') });
   await turn('B', source, { made: lines('by some generator') }, 'npm run generate');
-  source.write({ 'é "a".js': `\uFEFF${lines('my own words', 'first line', '    const tax = 20;', 'second line')}`.replaceAll('\n', '\r\n') });
+  source.write({
+    'é "a".js': `\uFEFF${lines('my own words', 'first line', '    const tax = 20;', 'second line')}`.replaceAll(
+      '\n',
+      '\r\n',
+    ),
+  });
   expect([await blame('é "a".js'), await blame('made')]).toEqual(['- - A -', 'B?']);
   source.commit();
   source.git('mv', 'é "a".js', 'b.js');
   source.commit();
-  source.commit({ 'b.js': lines('my own words', 'first line', 'const tax  =  20;', 'second line'), copy: lines('first line', 'by some generator') });
+  source.commit({
+    'b.js': lines('my own words', 'first line', 'const tax  =  20;', 'second line'),
+    copy: lines('first line', 'by some generator'),
+  });
   expect([await blame('b.js'), await blame('copy')]).toEqual(['- - A -', '- -']);
 
   await turn('C', source, { 'b.js': null, 'c.js': `${source.files()['b.js']}${lines('added after the move')}` });
@@ -47,7 +58,17 @@ test('a line that was taken out and typed again is a guess, and one from a task 
 });
 
 test('of attempts that wrote the same line, the kept one has it, also once all have been removed and pruned', async () => {
-  const { blame, files, prune, records, source, storage, task, turn, open: another } = await open({ a: lines('first line') });
+  const {
+    blame,
+    files,
+    prune,
+    records,
+    source,
+    storage,
+    task,
+    turn,
+    open: another,
+  } = await open({ a: lines('first line') });
   for (const id of ['A', 'B', 'C']) await turn(id, await task(id), { a: lines('first line', 'const tax = 20;') });
   await files.keep('B', []);
   source.commit();
@@ -65,6 +86,14 @@ test('of attempts that wrote the same line, the kept one has it, also once all h
   expect(await blame('a')).toBe('- B D');
 });
 
+test('a line is known by the hashes that version 1 stored', async () => {
+  const { storage, written } = await open({ a: '' });
+  fs.cpSync(path.join(import.meta.dirname, '../fixtures/storage/v1-written'), storage, { recursive: true });
+  const hashes = hashesIn(printOf(edgedLines('const tax = 20;\n')));
+  const [{ files }] = await written.find('0123456789abcdef', [hashes[1]], []);
+  expect(claimOf(files[0], hashes, 1, true)).toEqual({ isSure: true, share: 1 });
+});
+
 /** A line's writer is the number of blanks at its end, which neither Git's blame nor ours sees. The user's is 0. */
 const ownerOf = (line: string) => line.length - line.trimEnd().length;
 const COMMON = ['}', 'return total;', 'break;'];
@@ -73,7 +102,8 @@ test.for(SEEDS)('through random edits and Git operations, a certain answer is ne
   const numbers = fc.sample(fc.nat(), { seed, numRuns: 3000, unbiased: true });
   const below = (limit: number) => numbers.pop() % limit;
   const oneOf = <T>(all: T[]) => all[below(all.length)];
-  const start = (name: string) => lines(...Array.from({ length: 6 }, (_, at) => (at % 3 === 2 ? '}' : `${name} line ${at}`)));
+  const start = (name: string) =>
+    lines(...Array.from({ length: 6 }, (_, at) => (at % 3 === 2 ? '}' : `${name} line ${at}`)));
   const { authors, files, prune, source, task, turn } = await open({ one: start('one'), two: start('two') });
   fs.writeFileSync(path.join(source.root, '.git/info/attributes'), '* merge=union\n');
   const tasks = new Map<string, Repository>();
@@ -85,7 +115,9 @@ test.for(SEEDS)('through random edits and Git operations, a certain answer is ne
     const [name, text] = oneOf(Object.entries(where.files()));
     const all = text.split('\n').slice(0, -1);
     const at = below(all.length + 1);
-    const added = Array.from({ length: 1 + below(4) }, () => (below(4) === 0 ? oneOf(COMMON) : `value${++serial} = ${below(100)};`));
+    const added = Array.from({ length: 1 + below(4) }, () =>
+      below(4) === 0 ? oneOf(COMMON) : `value${++serial} = ${below(100)};`,
+    );
     const original = oneOf(all);
     if (owner === 0 && below(3) === 0 && original.startsWith('value') && !copied.has(original.trim())) {
       copied.set(original.trim(), ownerOf(original));
@@ -93,7 +125,11 @@ test.for(SEEDS)('through random edits and Git operations, a certain answer is ne
     }
     const removed = all.splice(at, below(3));
     // To put a line back where it was is no change.
-    all.splice(at, 0, ...added.filter((line) => !removed.some((each) => each.trim() === line)).map((line) => line + ' '.repeat(owner)));
+    all.splice(
+      at,
+      0,
+      ...added.filter((line) => !removed.some((each) => each.trim() === line)).map((line) => line + ' '.repeat(owner)),
+    );
     return { [name]: lines(...all, ...(all.length < 3 ? [`value${++serial} = 0;${' '.repeat(owner)}`] : [])) };
   }
   const commit = (where: Repository) => where.git('status', '--porcelain') && where.commit();
@@ -155,7 +191,11 @@ test.for(SEEDS)('through random edits and Git operations, a certain answer is ne
         const isMoved = !all.includes(line + ' '.repeat(copied.get(line) ?? 0));
         const isRight = [ownerOf(line), isMoved && copied.get(line)].includes(Number(answer?.turnId));
         const isCertain = answer && !answer.guessed.includes(at + 1);
-        if (isCertain) expect(isRight, `turn ${answer.turnId} for line ${at + 1} of\n${all.map((each) => `${ownerOf(each)} ${each}\n`).join('')}`).toBe(true);
+        if (isCertain)
+          expect(
+            isRight,
+            `turn ${answer.turnId} for line ${at + 1} of\n${all.map((each) => `${ownerOf(each)} ${each}\n`).join('')}`,
+          ).toBe(true);
         count.ofTurns += Number(ownerOf(line) > 0);
         if (answer) count[isCertain ? 'certain' : isRight ? 'guessed' : 'wronglyGuessed']++;
       }

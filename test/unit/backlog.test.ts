@@ -2,7 +2,7 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 import { circleIn, type Entry, newEntry } from '../../src/model/backlog/entry';
 import { newRepeat, nextRun } from '../../src/model/backlog/schedule';
 import { nextSteps } from '../../src/model/backlog/steps';
-import { readTaskList } from '../../src/model/backlog/taskList';
+import { asListItem, readTaskList } from '../../src/model/backlog/taskList';
 import { momentWords, readWhen, repeatWords } from '../../src/model/backlog/when';
 import { checkTerms } from '../../src/threads/backlog/terms';
 
@@ -216,6 +216,14 @@ describe('a pasted list', () => {
     const list = '# Plan\n- Add tax\n  - at 20%\n\n```\n# rate\n- 20\n```\n- [X] Done\n- -1 is no price';
     expect(textsOf(list)).toEqual(['Add tax\n  - at 20%\n\n```\n# rate\n- 20\n```', '-1 is no price']);
     expect(readTaskList(list).leftOut).toEqual(['# Plan', 'Done']);
+  });
+
+  test('a prompt with lists and fences of its own stays one task', () => {
+    const issue = 'Add tax\n\n````\n```js\n- [x] rate\n````';
+    expect(textsOf([issue, 'Fix 3 bugs'].map(asListItem).join('\n\n'))).toEqual([
+      asListItem(issue).slice(2),
+      'Fix 3 bugs',
+    ]);
   });
 
   test("a task names those that it comes after by the list's own numbers, or else by their places", () => {

@@ -7,7 +7,7 @@ import { Outbox } from '../../src/threads/messages/outbox';
 import { AGENCY } from '../../src/threads/storage/agentFormat';
 import { BACKLOG } from '../../src/threads/storage/backlogFormat';
 import { Drafts } from '../../src/threads/storage/drafts';
-import { TASK } from '../../src/threads/storage/fileFormats';
+import { JOB, TASK, WORKTREE_INTENT } from '../../src/threads/storage/fileFormats';
 import { CHOICES, DRAFT, KEEPER, LAUNCH, MESSAGE, QUEUE_OPTIONS, RUN } from '../../src/threads/storage/formats';
 import { LANDING_QUEUE } from '../../src/threads/storage/landingFormat';
 import { OPERATIONS } from '../../src/threads/storage/operationFormat';
@@ -16,6 +16,7 @@ import { RecordStore } from '../../src/threads/storage/recordStore';
 import { SEEN_FILES } from '../../src/threads/storage/seenFormat';
 import { SETTINGS } from '../../src/threads/storage/settingsFormat';
 import { ACCOUNT, SIGHTING } from '../../src/threads/storage/sightingFormat';
+import { FORMER_WORKTREES } from '../../src/threads/storage/writtenFormat';
 
 const test = base.extend<{ storage: string }>({
   // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
@@ -95,6 +96,9 @@ test.for([
   ['v1-viewed', SEEN_FILES],
   ['v1-pulls', TASK_PULL],
   ['v1-pulls', HOSTING],
+  ['v2-spare', WORKTREE_INTENT],
+  ['v2-spare', JOB],
+  ['v1-written', FORMER_WORKTREES],
   ['v1-keeper', QUEUE_OPTIONS],
 ] as const)('a sample in %s opens whole', ([samples, format], { storage }) => {
   fs.cpSync(path.join(import.meta.dirname, '../fixtures/storage', samples), storage, { recursive: true });

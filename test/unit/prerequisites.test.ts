@@ -13,21 +13,30 @@ const machine = (present: string[], rest: Partial<Machine> = {}): Machine => ({
 });
 const bareDebian = (rest: Partial<Machine> = {}) => machine(['apt-get', 'micromamba'], rest);
 const mac = (...present: string[]) =>
-  machine(['git', 'git-lfs', 'procps', ...present], { platform: 'darwin', desktop: true, privilege: () => 'none' });
+  machine(['gh', 'git', 'git-lfs', 'procps', ...present], {
+    platform: 'darwin',
+    desktop: true,
+    privilege: () => 'none',
+  });
 
 test.for([
-  [ALL, 'ca-certificates chromium fonts-dejavu-core fonts-liberation git git-lfs procps', true],
-  [['unit'], 'git git-lfs', false],
-  [['integration'], 'ca-certificates git procps', false],
-  [['webview'], 'chromium fonts-dejavu-core fonts-liberation', false],
-  [['host'], 'ca-certificates chromium fonts-dejavu-core fonts-liberation git procps', true],
-] as const)('a bare Debian gets only what the stages %j need', ([stages, packages, codeServer]) => {
+  [
+    ALL,
+    'ca-certificates chromium fonts-dejavu-core fonts-liberation git git-lfs procps',
+    { codeServer: true, gh: true },
+  ],
+  [['unit'], 'git git-lfs', {}],
+  [['integration'], 'ca-certificates git procps', { gh: true }],
+  [['webview'], 'chromium fonts-dejavu-core fonts-liberation', {}],
+  [['host'], 'ca-certificates chromium fonts-dejavu-core fonts-liberation git procps', { codeServer: true }],
+] as const)('a bare Debian gets only what the stages %j need', ([stages, packages, fromConda]) => {
   expect(planInstall([...stages], bareDebian())).toEqual({
     commands: [
       'env DEBIAN_FRONTEND=noninteractive apt-get update -q',
       `env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends --no-upgrade ${packages}`,
     ],
-    codeServer,
+    codeServer: false,
+    ...fromConda,
   });
 });
 
@@ -45,7 +54,7 @@ test('someone other than root installs through sudo', () => {
 
 test('without root or sudo the run stops with the command to run', () => {
   expect(planInstall(['integration'], machine(['apt-get', 'git'], { privilege: () => 'none' }))).toEqual({
-    refusal: expect.stringMatching(/\n {2}sudo apt-get update && sudo apt-get install ca-certificates procps$/),
+    refusal: expect.stringMatching(/\n {2}sudo apt-get update && sudo apt-get install ca-certificates gh procps$/),
   });
 });
 
@@ -71,5 +80,5 @@ test("a Linux without apt-get is asked for programs, and never for Debian's file
 });
 
 test('Windows is not asked for ps', () => {
-  expect(planInstall(['integration'], machine(['git'], { platform: 'win32' }))).toEqual(NOTHING);
+  expect(planInstall(['integration'], machine(['gh', 'git'], { platform: 'win32' }))).toEqual(NOTHING);
 });

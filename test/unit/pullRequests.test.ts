@@ -17,6 +17,8 @@ const FACTS = {
   comments: [],
   review: null,
   queue: 'none',
+  conflicts: false,
+  isDraft: false,
 };
 const checks = (...states: string[]) => ({ checks: states.map((state) => ({ id: state, state })) });
 const comment = (place: object | null, isOwn = false) => ({ comments: [{ place, remarks: [{ id: 'c', isOwn }] }] });

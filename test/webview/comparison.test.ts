@@ -26,8 +26,9 @@ function attempt(id: string, fields: Partial<Attempt> = {}): Attempt {
     failedCommands: [],
     files: [{ path: 'src/cart.js', kind: 'update', lines: { added: 4, removed: 2 } }],
     tokens: {
- all: { inputTokens: 24_000, cachedInputTokens: 0, outputTokens: 100 },
- fixes: { inputTokens: 12_000, cachedInputTokens: 0, outputTokens: 0 } },
+      all: { inputTokens: 24_000, cachedInputTokens: 0, outputTokens: 100 },
+      fixes: { inputTokens: 12_000, cachedInputTokens: 0, outputTokens: 0 },
+    },
     prompt: 'Fix the total',
     turns: 1,
     lastTurn: 'completed',

@@ -53,6 +53,12 @@ export const BACKLOG = {
     plan: (threads, args, caller) => planHandover(threads, args, caller, promptsOf(args).length),
     run: (threads, args, _caller, plan) => handOver(threads, { ...args, prompts: promptsOf(args) }, plan),
   }),
+  addIssues: row({
+    ...OF_WAITING,
+    title: 'Add Issues to the List…',
+    summary: "Asks for several of the repository's open issues, and adds their text to the list in the board's form.",
+    input: { cwd: z.string() },
+  }),
   startTask: row({
     ...OF_WAITING,
     title: 'Start Waiting Task Now',

@@ -1,15 +1,20 @@
 import { plural } from '../../base/words/plural';
+import { asListItem } from '../../model/backlog/taskList';
 import type { WaitingRow } from '../../model/backlog/view';
+import { issuePrompt } from '../../model/pulls/issue';
 import type { Threads } from '../../threads/threads';
 import { type Handler, handler } from '../commands/handler';
+import { itemOf } from '../tasks/sourceHandler';
 import { chosen } from '../ui/chosen';
 import { mention } from '../ui/notifications';
+import { quietly } from '../ui/progress';
+import { pickMany } from '../ui/quickPick';
 import type { Workspace } from '../workspace';
 import type { Boards } from './boards';
 
 /** The board's form, which makes waiting tasks and changes them. Its text is a draft until the backlog has it. */
 export function backlogHandlers(threads: Threads, boards: Boards, workspace: Workspace): Handler[] {
-  const { backlog, messages, newThreads, views } = threads;
+  const { backlog, messages, newThreads, pulls, views } = threads;
   const { drafts } = messages;
   const listKey = (cwd: string): string => `newTasks:${cwd}`;
   const editKey = (taskId: string): string => `editTask:${taskId}`;
@@ -39,6 +44,16 @@ export function backlogHandlers(threads: Threads, boards: Boards, workspace: Wor
       await closeForm(listKey(cwd));
       mention(`Handed ${plural(made.length, 'task')} over.`);
       return made;
+    }),
+    handler('addIssues', async (args) => {
+      const cwd = args.cwd ?? chosen(await workspace.folderForNewThread());
+      const open = await quietly('Asking GitHub…', () => pulls.sources.list(cwd, 'issue'));
+      if (open.length === 0) throw new Error('The repository has no open issue.');
+      const picked = chosen(await pickMany(open.map(itemOf), { title: 'The issues to make tasks of' }));
+      for (const { reference } of picked) {
+        const issue = await quietly('Asking GitHub…', () => pulls.sources.issue(cwd, reference));
+        await drafts.append(listKey(cwd), asListItem(issuePrompt(issue)));
+      }
     }),
     handler('editTask', async ({ taskId = '', ...changes }, table) => {
       const row =

@@ -164,7 +164,9 @@ export class ThreadPanel extends Page<FromPanel, ToPanel, ThreadFeed> {
         const { type: _, threadId: key, ...changes } = message;
         if (!isBlank(changes) && key === threadId) this.preview = false;
         if (!isBlank(changes) && cwd) void threads.files.prepareSnapshot(cwd);
-        return threads.messages.drafts.typed(key, changes, this);
+        await threads.messages.drafts.typed(key, changes, this);
+        const folder = keyOfNew(key);
+        return folder && threads.newThreads.prepare(folder, threads.messages.drafts.read(key));
       }
       case 'attach':
         this.preview = false;

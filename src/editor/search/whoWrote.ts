@@ -29,7 +29,9 @@ const guessWords = ({ guessed, lines }: Authorship): string =>
   guessed.length === lines.length ? 'a guess' : `a guess for ${plural(guessed.length, 'line')}`;
 
 const factsOf = (turn: Authorship): string =>
-  [!turn.certain && guessWords(turn), turn.model, turn.at && clockTime(turn.at, Date.now())].filter(Boolean).join(' · ');
+  [!turn.certain && guessWords(turn), turn.model, turn.at && clockTime(turn.at, Date.now())]
+    .filter(Boolean)
+    .join(' · ');
 
 async function authorsOf(
   { authors }: Threads,

@@ -42,7 +42,12 @@ function pickReference(listing: Promise<Listed[]>): Promise<string | undefined> 
       show();
     }, reject);
     pick.onDidChangeValue(show);
-    pick.onDidAccept(() => pick.selectedItems[0] && resolve(pick.selectedItems[0].reference));
+    pick.onDidAccept(() => {
+      // Enter can follow a paste before the list has been drawn for it.
+      const [typed, [item]] = [referenceIn(pick.value), pick.selectedItems];
+      if (typed?.of || (typed && !item)) resolve(pick.value);
+      else if (item) resolve(item.reference);
+    });
     pick.onDidHide(() => resolve(undefined));
     pick.show();
   });

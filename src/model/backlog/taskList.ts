@@ -16,7 +16,7 @@ export interface TaskList {
 
 const MARKER = /^(?:[-*+•◦▪‣–—]\s+|[•◦▪‣]|\(?(\d{1,4})[.)]\s+)?(?:\[([ xX]?)\](?:\s+|$)|([☐☑☒✓✔✅])\s*)?/u;
 const HEADING = /^#{1,6}\s|^([-*_=])\1{2,}$/;
-const FENCE = /^\s*(```|~~~)/;
+const FENCE = /^\s*(`{3,}(?=[^`]*$)|~{3,})/;
 const AFTER = /\s*[([]after:?\s+((?:#?\d+(?:\s*(?:,|&|and)\s*|\s+)?)+)[)\]]\.?$/i;
 
 interface Item {
@@ -32,11 +32,12 @@ function itemsOf(lines: string[], leftOut: string[]): Item[] {
   const hasMarkers = lines.some((line) => MARKER.exec(line.trim())?.[0]);
   const items: Item[] = [];
   let open: Item | undefined;
-  let isInFence = false;
+  let fence = '';
   for (const [at, line] of lines.entries()) {
     const [text, indent] = [line.trim(), indentOf(line)];
-    const isCode = isInFence || FENCE.test(line);
-    if (FENCE.test(line)) isInFence = !isInFence;
+    const mark = FENCE.exec(line)?.[1] ?? '';
+    const isCode = fence !== '' || mark !== '';
+    fence = fence ? (mark.startsWith(fence) ? '' : fence) : mark;
     // A single space is more often a slip than a level.
     if (open && (isCode || text === '' || indent > open.indent + 1)) open.lines.push(line.trimEnd());
     if (text === '' || (open && (isCode || indent > open.indent + 1))) continue;
@@ -53,6 +54,9 @@ function itemsOf(lines: string[], leftOut: string[]): Item[] {
   }
   return items.filter(({ lines }) => lines.join('').trim() !== '');
 }
+
+/** A prompt of any shape as one item of a list. */
+export const asListItem = (prompt: string): string => `- ${prompt.replace(/\n(?=.)/g, '\n  ')}`;
 
 /**
  * Each line is a task, with whatever is indented below it. "(after 2)" at a line's end names another by its number,

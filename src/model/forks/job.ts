@@ -49,7 +49,8 @@ export interface Unseen {
 /** One run of a worktree's set-up script, check command or app. */
 export interface Job {
   id: string;
-  kind: 'setup' | 'check' | 'app';
+  /** An `early` set-up has no thread yet, and has its worktree's folder for a `threadId`. */
+  kind: 'setup' | 'check' | 'app' | 'early';
   threadId: string;
   /** Its keeper runs the job, or else one of its windows. */
   workspace: string;

@@ -96,7 +96,7 @@ export function turnActions(parts: Parts, headless: HeadlessRuns): TurnActions {
       await servers.discover();
       await Promise.all([...connections.loaded.keys()].map((id) => routes.follow(id).catch(() => {})));
       const withJobs = [
-        ...jobs.all().flatMap((job) => (isActive(job) ? job.threadId : [])),
+        ...jobs.all().flatMap((job) => (isActive(job) && job.kind !== 'early' ? job.threadId : [])),
         ...(await withProcesses()),
         ...parts.landings.all().flatMap(({ threadId, landing }) => (isQueued(landing) ? threadId : [])),
       ];

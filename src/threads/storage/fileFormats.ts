@@ -109,11 +109,14 @@ function addTaskFields(older: unknown): unknown {
 const WorktreeIntent = z.object({
   worktree: z.object({ repository: z.string(), folder: z.string(), branch: z.string(), commit: z.string() }),
   window: z.number(),
+  /** For a worktree that is made ahead of its prompt, the checkout that it comes from. Version 2 added it. */
+  spareOf: z.optional(z.string()),
 });
 export type WorktreeIntent = z.infer<typeof WorktreeIntent>;
 export const WORKTREE_INTENT: Format<WorktreeIntent> = {
   noun: 'record of an unfinished fork',
   folder: 'worktree-intents',
+  upgrades: [(older) => older],
   schema: WorktreeIntent,
 };
 
@@ -261,11 +264,12 @@ export const JOB: Format<Job> = {
   noun: "record of a script's run",
   folder: 'jobs',
   // The version is raised so that an older release leaves the job alone. It would take consent to an offer's `unseen`
-  // changes for consent to the script's text. Version 3 adds only optional fields, and version 4 the app.
-  upgrades: [(older) => older, (older) => older, (older) => older],
+  // changes for consent to the script's text. Version 3 adds only optional fields, version 4 the app, and version 5
+  // the early set-up.
+  upgrades: [(older) => older, (older) => older, (older) => older, (older) => older],
   schema: z.object({
     id: z.string(),
-    kind: z.enum(['setup', 'check', 'app']),
+    kind: z.enum(['setup', 'check', 'app', 'early']),
     threadId: z.string(),
     workspace: z.string(),
     script: z.string(),

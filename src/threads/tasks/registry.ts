@@ -163,7 +163,7 @@ export function createRegistry(parts: Parts): Registry {
       // A window can end after it has recorded the task, and before it has dropped the intent.
       const recorded = new Set(records.tasks.values().map(({ worktree }) => worktree.folder));
       for (const worktree of abandoned) if (recorded.has(worktree.folder)) await worktrees.forgetIntent(worktree);
-      return abandoned.filter(({ folder }) => !recorded.has(folder));
+      return abandoned.filter(({ folder }) => !recorded.has(folder) && !worktrees.spareOf(folder));
     },
 
     removeLeftover: ({ folder }) =>

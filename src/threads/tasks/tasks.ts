@@ -9,6 +9,7 @@ import { AppServers } from './app/appServers';
 import { appWork } from './app/apps';
 import type { FileOptions, FileSide } from './files';
 import { Checks, checkWork } from './jobs/checks';
+import { earlyWork } from './jobs/earlySetUp';
 import { JobRunner } from './jobs/jobRunner';
 import { Jobs } from './jobs/jobs';
 import { type SetUp, setUp, setUpWork } from './jobs/setUp';
@@ -18,6 +19,7 @@ import { withDropNote } from './review/dropTelling';
 import { Seen } from './review/seen';
 import { ProjectScripts } from './scripts/projectScripts';
 import { ScriptRunner } from './scripts/scriptRunner';
+import { Spares } from './spares';
 import { type LandingOf, TaskViews } from './state/taskViews';
 import { type Tidying, tidying } from './tidying';
 
@@ -33,6 +35,7 @@ export interface TaskSide {
   scriptRunner: ScriptRunner;
   seen: Seen;
   setUp: SetUp;
+  spares: Spares;
   checks: Checks;
   jobRunner: JobRunner;
   tidying: Tidying;
@@ -61,14 +64,16 @@ export function createTasks(
   const checks = new Checks(parts);
   const jobRunner = new JobRunner(parts, {
     setup: setUpWork(parts),
+    early: earlyWork(parts),
     check: checkWork(parts),
     app: appWork(parts),
   });
+  const settingUp = setUp(parts);
   const onSetupChange = new Signal<string>();
   jobs.onDidMove.on(({ kind, threadId }) => kind === 'setup' && onSetupChange.fire(threadId));
   // A check's result or an app's output lasts as long as its worktree's record.
-  records.tasks.onDidChange.on(({ threadId }) => {
-    for (const job of [jobs.of('check', threadId), jobs.of('app', threadId)])
+  records.tasks.onDidChange.on(({ threadId, worktree }) => {
+    for (const job of [jobs.of('check', threadId), jobs.of('app', threadId), jobs.of('early', worktree.folder)])
       if (job && !records.tasks.get(threadId)) jobs.change(job, null).catch(() => {});
   });
 
@@ -81,7 +86,8 @@ export function createTasks(
     drops: new Drops({ ...below, seen }),
     checks,
     jobRunner,
-    setUp: setUp(parts),
+    setUp: settingUp,
+    spares: new Spares({ ...parts, setUp: settingUp }),
     tidying: tidying(parts),
     taskViews: new TaskViews(parts),
     gate: {

@@ -66,6 +66,10 @@ function Sheet({ cwd, draftKey, row, others }: TaskForm): VNode {
     setState({ isSending: true });
     setState({ error: (await call('', command))?.text });
   };
+  const addIssues = async (): Promise<void> => {
+    flushDrafts();
+    setState({ error: (await call('', { name: 'addIssues', args: { cwd } }))?.text });
+  };
   const onKeyDown = (event: KeyboardEvent): void => {
     const sends = event.key === 'Enter' && (event.ctrlKey || event.metaKey);
     if (event.isComposing || !(sends || event.key === 'Escape')) return;
@@ -133,6 +137,7 @@ function Sheet({ cwd, draftKey, row, others }: TaskForm): VNode {
       <footer>
         <p class="muted">{row ? '' : 'Each gets a worktree when it starts, also with this window closed.'}</p>
         <div class="buttons">
+          {!row && <Button onClick={addIssues}>Add Issues…</Button>}
           <Button onClick={close}>Close</Button>
           <Button look="primary" disabled={!canSend} onClick={send}>
             {list ? `Add ${list.tasks.length > 0 ? plural(list.tasks.length, 'Task') : 'Tasks'}` : 'Save'}

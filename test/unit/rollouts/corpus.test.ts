@@ -57,11 +57,18 @@ describe.each(expectedThreads)('$writerVersion $scenario', (thread) => {
     expect(history.turns.at(-1)).toEqual({ ...lastTurn, items: expect.any(Array) });
   });
 
-  test('has spent tokens only in turns of its own', async () => {
+  test('has spent tokens only in turns of its own, and one count for each answer', async () => {
     const { home } = openHome(CORPUS);
-    const own = (await home.readTurns(thread.id)).flatMap(({ id, inherited }) => (inherited ? [] : id));
+    const turns = await home.readTurns(thread.id);
     const spent = await home.spending.of(thread.id);
-    console.log(thread.writerVersion, thread.scenario, own.length, (await home.state(thread.id)).usage?.total, spent.map((each) => `${own.indexOf(each.turnId)}:${each.inputTokens + each.outputTokens}:${each.model}`).join(' '));
+    const answered = turns.filter(({ inherited, items }) => !inherited && items.some(({ type }) => type === 'agent'));
+    const counted = turns.filter(({ id }) => spent.some(({ turnId }) => turnId === id));
+    expect(counted.filter(({ inherited }) => inherited)).toEqual([]);
+    if (thread.writerVersion !== '0.20.0') expect(counted).toEqual(expect.arrayContaining(answered));
+    expect(spent.filter((each) => each.inputTokens + each.outputTokens !== 1250 || !each.model)).toEqual([]);
+    // Codex's own total has what a thread inherited, and lacks what was reverted or came before a resume in 0.42.
+    if (!thread.forkedFromId && !/reverted|rewritten/.test(thread.scenario) && thread.writerVersion !== '0.42.0')
+      expect(1250 * spent.length).toBe((await home.state(thread.id)).usage?.total ?? 0);
   });
 
   test('knows where it left its source, if it has one', async () => {

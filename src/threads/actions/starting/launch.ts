@@ -18,6 +18,7 @@ import type { Task } from '../../storage/fileFormats';
 import type { Ports } from '../../tasks/app/ports';
 import type { Jobs } from '../../tasks/jobs/jobs';
 import type { Asking, SetUp } from '../../tasks/jobs/setUp';
+import type { Spares } from '../../tasks/spares';
 import { newRecord, type Origin } from '../../tasks/worktrees/origins';
 import type { Worktrees } from '../../tasks/worktrees/worktrees';
 import { begin, type Opening, type StartParts } from './start';
@@ -30,6 +31,7 @@ export type LaunchParts = {
   recorder: SnapshotRecorder;
   records: FileRecords;
   setUp: SetUp;
+  spares: Spares;
   workspace: string;
   worktrees: Worktrees;
 } & StartParts & { launches: UnfinishedLaunches };
@@ -54,6 +56,8 @@ export interface Plan<Source extends string | null> {
   onNew?(task: Task): Promise<void>;
   /** Set for a task of the backlog, whose entry is the record of its launch. */
   entryId?: string;
+  /** The key under which a worktree may have been made ahead for it. */
+  spare?: string;
   /** Has Codex make the thread, in this folder of its worktree if it has one. */
   open(choices: Pick<Choices, 'model' | 'effort'>, cwd?: string): Promise<Made>;
 }
@@ -139,8 +143,12 @@ export function launcher(parts: LaunchParts): Launcher {
         throw error;
       }
     };
-    return worktrees.create(origin, label, (worktree, cwd) =>
-      ports.forNew(worktree.folder, (port) => record(worktree, cwd, port)),
+    const adopted = plan.spare === undefined ? null : await parts.spares.adopt(plan.spare, origin, label, record);
+    return (
+      adopted ??
+      worktrees.create(origin, label, (worktree, cwd) =>
+        ports.forNew(worktree.folder, (port) => record(worktree, cwd, port)),
+      )
     );
   }
 

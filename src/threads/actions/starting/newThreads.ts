@@ -8,6 +8,7 @@ import { NotSentError } from '../../messages/sender';
 import type { Catalog } from '../../status/catalog';
 import { CHOICES } from '../../storage/formats';
 import { RecordStore } from '../../storage/recordStore';
+import type { Spares } from '../../tasks/spares';
 import type { Actions } from '../actions';
 import type { Opening } from './start';
 
@@ -30,7 +31,7 @@ export class NewThreads {
   private readonly starting = new Set<string>();
 
   constructor(
-    private readonly parts: { catalog: Catalog; servers: Servers; warn(text: string): void },
+    private readonly parts: { catalog: Catalog; servers: Servers; spares: Spares; warn(text: string): void },
     private readonly actions: Actions,
     storage: string,
   ) {
@@ -66,9 +67,22 @@ export class NewThreads {
     return {
       dispose: () => {
         this.shown.splice(this.shown.indexOf(key), 1);
+        if (!this.shown.includes(key) && !this.starting.has(key)) this.parts.spares.drop(key);
         if (this.unconfined.delete(key)) this.onDidChange.fireSoon();
       },
     };
+  }
+
+  /** The user has typed in the page. A task that is to start at once gets its worktree meanwhile. */
+  prepare(key: string, { text, place, variants }: Draft): void {
+    const { spares } = this.parts;
+    if (sourceOfNew(key) !== null || !this.shown.includes(key) || this.starting.has(key)) return;
+    const { worktree = this.choices(key, {}).worktree, base, currentFiles, when, after } = place ?? {};
+    // The last word may be unfinished.
+    const words = text.trimStart().split(/\s+/, 9).slice(0, -1);
+    if (!worktree || variants.length > 0 || when !== undefined || after?.length) spares.drop(key);
+    else if (text.trim() !== '')
+      spares.prepare(key, { cwd: key, base, currentFiles }, words.length > 1 ? words.join(' ') : 'task');
   }
 
   /** `shown` is what the page says, so that a change from elsewhere that it has not heard of cannot apply unseen. */
@@ -80,7 +94,10 @@ export class NewThreads {
       .catch((error: unknown) =>
         error instanceof NotSentError ? [{ threadId: error.threadId }] : Promise.reject(error),
       )
-      .finally(() => this.starting.delete(key));
+      .finally(() => {
+        this.starting.delete(key);
+        this.parts.spares.drop(key);
+      });
     this.unconfined.delete(key);
     const worktree = message.place?.worktree || undefined;
     const next = (before: Choices | null): Choices | null | undefined =>
@@ -111,7 +128,7 @@ export class NewThreads {
   ): Promise<Start[]> {
     const { actions } = this;
     const threadId = sourceOfNew(key);
-    const request = { ...shown, ...place, after: undefined, byHand: true };
+    const request = { ...shown, ...place, after: undefined, byHand: true, spare: key };
     const variants = rows.map(({ text, model, effort }) => ({
       text: text.trim() ? text : opening.text,
       images: opening.images,

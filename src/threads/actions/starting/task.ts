@@ -14,7 +14,7 @@ import {
 } from './launch';
 import type { Opening } from './start';
 
-export interface TaskRequest extends NewThread, TaskSource, Pick<Plan<null>, 'entryId'> {
+export interface TaskRequest extends NewThread, TaskSource, Pick<Plan<null>, 'entryId' | 'spare'> {
   fix?: number;
   pull?: PullStart;
   /** The user is there to be offered an install command. */
@@ -43,6 +43,7 @@ export function taskActions(parts: LaunchParts & { origins: Origins }): TaskActi
       notices: origin.notices,
       fix: request.fix,
       entryId: request.entryId,
+      spare: request.spare,
       asking: request.byHand ? 'all' : 'declared',
       async open({ model, effort }, cwd = folder) {
         const server = await servers.for(null);

@@ -98,7 +98,7 @@ export class Ports {
   }
 
   /** The record may only have moved to another thread, or have been rewritten by a newer release. Never rejects. */
-  private async release(folder: string): Promise<void> {
+  async release(folder: string): Promise<void> {
     const without = (all: Record<string, number> | null): Record<string, number> | undefined => {
       this.tasks.refresh();
       if (!all?.[folder] || taskHolding(this.tasks, folder) || this.tasks.newer().length > 0) return undefined;

@@ -9,7 +9,7 @@ import type { ScriptRunner } from '../scripts/scriptRunner';
 import type { TaskProcesses } from '../worktrees/taskProcesses';
 import type { Jobs } from './jobs';
 
-const CLEANUP_SECONDS = 300;
+export const CLEANUP_SECONDS = 300;
 
 export class CleanUpError extends Error {}
 

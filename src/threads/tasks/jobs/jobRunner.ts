@@ -74,11 +74,11 @@ export class JobRunner {
   /** A set-up's script or an app outlives a keeper that is killed. A check ends with its server. */
   private async cutOff(job: Job): Promise<void> {
     const { registry, jobs, processes } = this.parts;
-    const folder = registry.taskOf(job.threadId)?.worktree.folder;
+    const folder = job.kind === 'early' ? job.threadId : registry.taskOf(job.threadId)?.worktree.folder;
     this.claiming.add(job.id);
     try {
       if (folder && job.kind !== 'check' && jobs.read(job.kind, job.threadId)?.id === job.id)
-        await processes.end(folder, job.kind);
+        await processes.end(folder, job.kind === 'app' ? 'app' : 'setup');
       await jobs.change(job, { stage: CUT_OFF }, isRunning);
     } finally {
       this.claiming.delete(job.id);

@@ -19,6 +19,7 @@ import type { ScriptRunner } from '../scripts/scriptRunner';
 import { foreignSince } from '../scripts/unseenChanges';
 import type { TaskProcesses } from '../worktrees/taskProcesses';
 import type { Worktrees } from '../worktrees/worktrees';
+import { awaitEarly, heirOf } from './earlySetUp';
 import type { Work } from './jobRunner';
 import type { Jobs } from './jobs';
 
@@ -41,7 +42,7 @@ export interface SetUp {
   /** The user has saved this file of the worktree, so a set-up that is running has not written it. */
   noteSaved(threadId: string, file: string): Promise<void>;
   /** The script for this worktree and where it runs, if there is one and the user has approved it. */
-  approvedFor(site: Site): Pick<Job, 'script' | 'cwd'> | null;
+  approvedFor(site: Project): Pick<Job, 'script' | 'cwd'> | null;
   /** What a new worktree of this project would have to ask first. */
   offerFor(project: Project): Offer | null;
   /** Lets the messages go without it. The next task is asked again. */
@@ -64,7 +65,7 @@ interface Parts {
   workspace: string;
   worktrees: Worktrees;
 }
-type Plan = Pick<Job, 'script' | 'cwd' | 'stage'>;
+type Plan = Pick<Job, 'script' | 'cwd' | 'stage'> & Partial<Pick<Job, 'id'>>;
 
 const offerOf = (setup: string, unseen: Unseen): Offer => ({ setup, cleanup: '', check: '', lockfile: null, unseen });
 
@@ -166,6 +167,8 @@ export function setUp(parts: Parts): SetUp {
       const unseen =
         isOffered && plan.script && foreignSince(parts, site.task) && (await scriptRunner.unseen(site, plan.script));
       if (unseen) plan.stage = { type: 'asking', offer: offerOf(plan.script, unseen) };
+      const early = jobs.read('early', site.folder);
+      if (plan && early) plan.id = heirOf(early);
       const isLeftOut = isOffered && plan.stage.type !== 'waiting' && asking === 'nothing';
       await (isOffered && !isLeftOut ? request(threadId, plan) : bringDue(parts, threadId));
       return isLeftOut ? [plan.stage.type === 'broken' ? plan.stage.cause : NOT_AGREED] : [];
@@ -234,7 +237,17 @@ export function setUpWork(parts: Parts): Work {
     );
   }
 
-  return async ({ threadId, script, cwd }, { output, signal }) => {
+  return async ({ id, threadId, script, cwd }, run) => {
+    const { output, signal } = run;
+    const { base, worktree } = registry.requirePresent(threadId);
+    const early = jobs.read('early', worktree.folder);
+    if (early && heirOf(early) === id) {
+      const exitCode = await awaitEarly(jobs, early, run);
+      if (exitCode === null) await processes.end(worktree.folder, 'setup');
+      await disown(threadId, base);
+      signal.throwIfAborted();
+      if (exitCode !== null) return exitCode;
+    } else if (early) await jobs.change(early, null);
     const site = await scripts.siteOf(registry.requirePresent(threadId));
     // Two runs would each have their watchers and servers.
     await processes.end(site.task.worktree.folder, 'setup');

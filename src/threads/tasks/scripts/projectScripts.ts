@@ -76,15 +76,27 @@ export class ProjectScripts {
 
   async siteOf(task: Task, cwd?: string): Promise<Site> {
     const { folder, repository } = task.worktree;
-    const checkout = await usersCheckout(this.parts.records.tasks, task.sourceRoot, repository);
     const own = cwd ?? (await this.parts.catalog.settings(task.threadId)).cwd ?? folder;
-    const subfolder = isWithin(pathKey(own), pathKey(folder)) ? path.relative(folder, own) : '';
+    return {
+      ...(await this.projectOf({ folder, repository }, task.sourceRoot, own, await this.parts.ports.of(task))),
+      task,
+    };
+  }
+
+  async projectOf(
+    { folder, repository }: Pick<Project, 'folder' | 'repository'>,
+    sourceRoot: string,
+    cwd: string,
+    port: number,
+  ): Promise<Project> {
+    const checkout = await usersCheckout(this.parts.records.tasks, sourceRoot, repository);
+    const subfolder = isWithin(pathKey(cwd), pathKey(folder)) ? path.relative(folder, cwd) : '';
     const env = {
       CODEX_WORKTREE_PATH: folder,
       CODEX_SOURCE_TREE_PATH: mainCheckoutOf(repository) ?? checkout,
-      PORT: String(await this.parts.ports.of(task)),
+      PORT: String(port),
     };
-    return { task, repository, checkout, folder, subfolder, env };
+    return { repository, checkout, folder, subfolder, env };
   }
 
   environment(project: Project): Environment | null {

@@ -93,15 +93,18 @@ export class ScriptRunner {
     unseen: Unseen | null,
     run: ScriptRun,
   ): Promise<number> {
+    if (!unseen) return this.outside(site, purpose, run);
+    run.output.add('note', Buffer.from(IN_SANDBOX));
+    return this.inSandbox(site, await this.accessOf(site, run.cwd, true), run);
+  }
+
+  /** Only for an approved script, in a worktree that has nothing which a model may have written. */
+  outside(project: Project, purpose: 'setup' | 'cleanup' | 'app', run: ScriptRun): Promise<number> {
     const { script, cwd, output, signal } = run;
-    if (unseen) {
-      output.add('note', Buffer.from(IN_SANDBOX));
-      return this.inSandbox(site, await this.accessOf(site, cwd, true), run);
-    }
-    return this.parts.processes.supervise(site.folder, purpose, signal, ({ env, started }) =>
+    return this.parts.processes.supervise(project.folder, purpose, signal, ({ env, started }) =>
       runScript(script, {
         cwd,
-        env: { ...this.options.env, ...site.env, ...env },
+        env: { ...this.options.env, ...project.env, ...env },
         output,
         started,
         keepsInput: purpose === 'app',

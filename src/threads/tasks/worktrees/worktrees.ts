@@ -66,7 +66,12 @@ export class Worktrees {
    * `use` gets the worktree and the thread's folder in it, and records the task. If anything fails, even `use`, nothing
    * is left behind. If the window ends first, what is left is among the `abandoned`.
    */
-  async create<T>(origin: Origin, label: string, use: (worktree: Worktree, cwd: string) => Promise<T>): Promise<T> {
+  async create<T>(
+    origin: Origin,
+    label: string,
+    use: (worktree: Worktree, cwd: string) => Promise<T>,
+    isSpare = false,
+  ): Promise<T> {
     const { git } = this;
     const { repository, root } = origin.checkout;
     const name = `${slugOf(label)}-${randomBytes(3).toString('hex')}`;
@@ -76,10 +81,10 @@ export class Worktrees {
       branchFor(git, root, name),
     ]);
     const worktree = { repository, folder, branch, commit };
-    if (await exists(folder, 'folder')) return this.create(origin, label, use);
+    if (await exists(folder, 'folder')) return this.create(origin, label, use, isSpare);
     this.making.set(folder, origin.checkout);
     try {
-      await this.intents.update(folder, () => ({ worktree, window: process.pid }));
+      await this.intents.update(folder, () => ({ worktree, window: process.pid, ...(isSpare && { spareOf: root }) }));
       const made = await use(worktree, await this.build(origin, worktree));
       // The task is made. An intent that could not be removed is dropped when it is next found.
       await this.forgetIntent(worktree).catch(() => {});
@@ -93,6 +98,32 @@ export class Worktrees {
     } finally {
       this.making.delete(folder);
     }
+  }
+
+  /** The checkout that an unfinished worktree comes from, if it was made ahead of its prompt. */
+  spareOf(folder: string): string | undefined {
+    return this.intents.get(folder)?.spareOf;
+  }
+
+  /**
+   * Names a spare worktree's branch, in place, and brings the ignored files that are new. False, with nothing changed, if
+   * one that it was given has changed since. Its folder stays, as a set-up can have written that path into its files.
+   */
+  async refit(worktree: Worktree, { checkout: { root }, isCurrent }: Origin, label: string): Promise<boolean> {
+    for (const [name, stamp] of (await givenFiles(await this.gitFolder(worktree))) ?? [])
+      if ((await stampOf(root, name)) !== stamp) return false;
+    const branch = worktree.branch.replace(
+      path.basename(worktree.folder),
+      (name) => `${slugOf(label)}${name.slice(-7)}`,
+    );
+    const renaming = ['branch', '--move', worktree.branch, branch];
+    await this.lanes.run(worktree.repository, () => this.git.bytes(renaming, { cwd: root }));
+    worktree.branch = branch;
+    await Promise.all([
+      this.intents.update(worktree.folder, (intent) => intent && { ...intent, worktree }),
+      this.giveIgnored(worktree, root, isCurrent),
+    ]);
+    return true;
   }
 
   /** For a folder in one of our worktrees, finished or not, the user's checkout that it comes from. */
