@@ -248,12 +248,9 @@ test('a task from an issue becomes a pull request, and goes through red CI, a co
   await shoot(editor, 'pull merged');
   await panel.button('New Tasks…').click();
   await panel.button('Add Issues…').click();
-  await editor.quickInput
-    .getByRole('checkbox', { name: /Say how to contribute/ })
-    .first()
-    .click();
+  await editor.quickInput.getByText('Add gift wrapping').click();
   await editor.quickInput.getByRole('button', { name: 'OK' }).click();
-  await panel.getByRole('list', { name: 'The tasks that will be made' }).getByText('Say how to contribute').waitFor();
+  await panel.getByRole('list', { name: 'The tasks that will be made' }).getByText('Add gift wrapping').waitFor();
   await shoot(editor, 'issues in the list');
   expect(hub.git('show', 'main:src/coupon.js')).toMatch(/^\/\/ Works out.*\nconst coupon/);
 });

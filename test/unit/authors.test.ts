@@ -91,7 +91,7 @@ test('a line is known by the hashes that version 1 stored', async () => {
   fs.cpSync(path.join(import.meta.dirname, '../fixtures/storage/v1-written'), storage, { recursive: true });
   const hashes = hashesIn(printOf(edgedLines('const tax = 20;\n')));
   const [{ files }] = await written.find('0123456789abcdef', [hashes[1]], []);
-  expect(claimOf(files[0], hashes, 1, true)).toEqual({ isSure: true, share: 1 });
+  expect(claimOf(files[0], hashes, 1, { isSameFile: true, isCommonplace: false })).toEqual({ isSure: true, share: 1 });
 });
 
 /** A line's writer is the number of blanks at its end, which neither Git's blame nor ours sees. The user's is 0. */
@@ -202,5 +202,5 @@ test.for(SEEDS)('through random edits and Git operations, a certain answer is ne
     }
   }
   if (process.env.SEEDS) console.log(JSON.stringify(count));
-  expect(count.certain).toBeGreaterThan(count.ofTurns / 2);
+  expect(count.certain).toBeGreaterThan(count.ofTurns / 4);
 });

@@ -16,8 +16,16 @@ export interface Claim {
   share: number;
 }
 
-/** The line `at` of a file's hashes. `isSameFile` is false if the turn wrote in a file that has gone since. */
-export function claimOf(file: WrittenFile, hashes: string[], at: number, isSameFile: boolean): Claim | null {
+/**
+ * For the line `at` of a file's hashes. `isSameFile` is false if the turn wrote in a file that has gone since, and
+ * `isCommonplace` is true of a line that is not sure without both its neighbours.
+ */
+export function claimOf(
+  file: WrittenFile,
+  hashes: string[],
+  at: number,
+  { isSameFile, isCommonplace }: Record<'isSameFile' | 'isCommonplace', boolean>,
+): Claim | null {
   const hunks = file.hunks.map(({ print, marks }) => ({ lines: hashesIn(print), marks }));
   const placesIn = (lines: string[]): number[] => lines.flatMap((hash, place) => (hash === hashes[at] ? place : []));
   const written = hunks.flatMap(({ lines, marks }) =>
@@ -42,8 +50,10 @@ export function claimOf(file: WrittenFile, hashes: string[], at: number, isSameF
     const areAllOwn = mark !== MARKS.repeated && others.length < written.length;
     if (mark !== MARKS.new ? !isHeld : score === 0 && !(isSameFile && share >= 0.5)) return [];
     if (!areAllOwn && score < rival) return [];
-    const isPlaced = areAllOwn ? score > 0 && (isSameFile || isHeld) : isHeld && rival < CONTEXT_LINES;
-    return mark !== MARKS.repeated && isPlaced && (mark === MARKS.new || telling.length > 0);
+    const isPlaced = areAllOwn
+      ? score > 0 && (isHeld || (isSameFile && !isCommonplace))
+      : isHeld && rival < CONTEXT_LINES;
+    return mark !== MARKS.repeated && isPlaced;
   });
   return fits.length > 0 ? { isSure: file.isSure && share >= 0.5 && fits.includes(true), share } : null;
 }

@@ -24,6 +24,12 @@ export function isTelling(line: string): boolean {
   return (line.match(/[\p{L}\p{N}]/gu)?.length ?? 0) >= 6;
 }
 
+/** People type such a line, as `return total;`, again and again, so only its neighbours say which one it is. */
+export function isCommonplace(line: string): boolean {
+  const words = line.match(/[\p{L}\p{N}]+/gu) ?? [];
+  return !isTelling(line) || (words.length < 3 && words.join('').length < 16 && !/\d/.test(line));
+}
+
 /** Line `n` of the text, counted from 1, is at index `n`. */
 export function edgedLines(text: string): string[] {
   return [EDGE, ...(text === '' ? [] : linesOf(text.replace(/^\uFEFF/, '').replace(/\r?\n$/, ''))), EDGE];

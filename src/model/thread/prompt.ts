@@ -51,9 +51,12 @@ function withoutPreamble(text: string): string {
   return heading ? text.slice(heading.index + heading[0].length).trim() : text;
 }
 
+/** In the prompt for an issue, also as an item of a list. */
+const AFTER_ISSUES_TITLE = /\n\n *Resolve this issue, by /;
+
 /** A thread's title from its first prompt. Code that was pasted or attached before the words says little about it. */
 export function titleOf(prompt: string): string {
-  const words = ownWords(prompt);
+  const [words = ''] = ownWords(prompt).split(AFTER_ISSUES_TITLE, 1);
   return oneLine(words.replace(LEADING_CODE, '')) || oneLine(words);
 }
 

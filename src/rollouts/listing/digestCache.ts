@@ -10,7 +10,7 @@ import { asBuffer } from '../io/lines';
 import { type Digest, digestSchema } from './digest';
 
 /** Raise this whenever a digest's fields, or the rules that fill them, change. */
-const VERSION = 7;
+const VERSION = 8;
 /** The file is JSON Lines, so that it can be parsed and written a little at a time. */
 const DIGESTS_PER_LINE = 250;
 

@@ -1,16 +1,18 @@
 import { readFile, realpath } from 'node:fs/promises';
 import path from 'node:path';
+import { checkoutOf } from '../../base/disk/checkout';
 import { nameIn } from '../../base/disk/nameIn';
 import { checkPath, exists } from '../../base/disk/userPath';
 import { plural } from '../../base/words/plural';
 import { blameLines, hasComeOrGone, type LineOrigin } from '../../git/blame';
-import { type Checkout, findCheckout } from '../../git/checkout';
+import { type Checkout, findCheckout, findCommit } from '../../git/checkout';
 import { type Git, NoRepositoryError } from '../../git/git';
 import { nameFor } from '../../git/store/store';
 import { type Arrival, claimOf, likeliest } from '../../model/forks/attribution';
 import { hashesIn, printOf } from '../../model/forks/lineMap';
-import { CONTEXT_LINES, edgedLines, isTelling, writtenByPatch } from '../../model/forks/writtenLines';
+import { CONTEXT_LINES, edgedLines, isCommonplace, isTelling, writtenByPatch } from '../../model/forks/writtenLines';
 import { ownWords } from '../../model/thread/prompt';
+import { withoutMarks } from '../../model/transcript/phrase';
 import type { FileRecords } from '../snapshots/fileRecords';
 import { arrivalOf } from '../snapshots/pruning';
 import { turnOf, type WrittenLog } from '../snapshots/writtenLog';
@@ -55,7 +57,11 @@ interface Line {
   texts: string[];
   hashes: string[];
   at: number;
+  /** It has other neighbours now. */
+  hasMoved: boolean;
 }
+
+type Place = Pick<Checkout, 'root' | 'repository'>;
 
 interface Verdict {
   turn: WrittenTurn;
@@ -79,7 +85,7 @@ class Inquiry {
 
   constructor(
     private readonly parts: Parts,
-    private readonly checkout: Checkout,
+    private readonly checkout: Place,
     private readonly name: string,
   ) {}
 
@@ -103,14 +109,15 @@ class Inquiry {
     return verdicts;
   }
 
-  private async judge({ origin, texts, hashes, at }: Line, turns: WrittenTurn[]): Promise<Verdict | null> {
+  private async judge({ origin, texts, hashes, at, hasMoved }: Line, turns: WrittenTurn[]): Promise<Verdict | null> {
     const { git } = this.parts;
+    const isCommon = isCommonplace(texts[at] ?? '');
     const claims = [];
     for (const turn of turns) {
       if (origin && origin.committedAt + CLOCK_MS < turn.startedAt) continue;
       for (const file of turn.files) {
         const isSameFile = file.path === this.name || file.path === origin?.path;
-        const claim = claimOf(file, hashes, at, isSameFile);
+        const claim = claimOf(file, hashes, at, { isSameFile, isCommonplace: isCommon });
         // If the turn's own file is still there, this line is somebody's copy.
         if (claim && (isSameFile || !(await this.isThere(file.path))))
           claims.push({ ...claim, turn, at: turn.startedAt, arrival: await this.arrivalOf(turn) });
@@ -119,10 +126,12 @@ class Inquiry {
     const best = likeliest(claims);
     if (!best?.certain) return best;
     const { turn } = best;
+    // Git takes such a line for an older one like it that stood nearby.
+    if (isCommon && hasMoved) return { turn, certain: false };
     // A commit that is older than the turn has been amended or rebased since, and may have had the line before.
     if (origin && origin.authoredAt + CLOCK_MS < turn.startedAt) return { turn, certain: false };
     // Whoever put back a line that had been taken out may have typed it.
-    const tip = origin ? origin.parent : this.checkout.head;
+    const tip = origin ? origin.parent : await findCommit(git, this.checkout.root, 'HEAD');
     const [name, text] = [origin?.path ?? this.name, texts[at]?.trim() ?? ''];
     const mayBeAgain = tip !== null && tip !== turn.head && isTelling(text);
     return {
@@ -185,6 +194,8 @@ class Inquiry {
 
 /** Who wrote a file's lines. It reads the user's repository, and writes nothing there. */
 export class Authors {
+  private readonly places = new Map<string, Place>();
+
   constructor(private readonly parts: Parts) {}
 
   /** Lines count from 1. `shown` is the file's text, if that is not what is on disk. The most lines come first. */
@@ -199,7 +210,7 @@ export class Authors {
     if (first > count) return [];
     const { git } = this.parts;
     const [found, blamed] = await Promise.allSettled([
-      findCheckout(git, path.dirname(file)),
+      this.checkoutAt(path.dirname(file)),
       blameLines(git, file, text, first, Math.min(last, count)),
     ]);
     if (found.status === 'rejected' && !(found.reason instanceof NoRepositoryError)) throw found.reason;
@@ -213,7 +224,9 @@ export class Authors {
       const origin = (blamed.status === 'fulfilled' && blamed.value[number - first]) || null;
       if (!now.texts[number]?.trim()) continue;
       const version = origin ? await versionIn(`${origin.commit}:${origin.path}`) : now;
-      lines.push({ ...version, number, origin, at: origin?.line ?? number });
+      const at = origin?.line ?? number;
+      const hasMoved = [-1, 1].some((away) => version.hashes[at + away] !== now.hashes[number + away]);
+      lines.push({ ...version, number, origin, at, hasMoved });
     }
     return this.describe(lines, await new Inquiry(this.parts, checkout, nameIn(checkout.root, file)).verdicts(lines));
   }
@@ -223,12 +236,21 @@ export class Authors {
     this.parts.written.readAhead();
   }
 
+  /** Git is asked once for each checkout, as to start it takes as long as a short blame. */
+  private async checkoutAt(folder: string): Promise<Place> {
+    const seen = await checkoutOf(folder).catch(() => null);
+    const key = JSON.stringify(seen);
+    const place = (seen && this.places.get(key)) ?? (await findCheckout(this.parts.git, folder));
+    this.places.set(key, place);
+    return place;
+  }
+
   /** With no repository there are only the patches, of the threads in the nearest folder that has any. */
-  private outsideGit(file: string): Checkout {
+  private outsideGit(file: string): Place {
     const folders = new Set([...this.parts.catalog.threads.values()].map(({ cwd }) => cwd));
     let root = path.dirname(file);
     while (!folders.has(root) && path.dirname(root) !== root) root = path.dirname(root);
-    return { root: folders.has(root) ? root : path.dirname(file), repository: '', subfolder: '', head: null };
+    return { root: folders.has(root) ? root : path.dirname(file), repository: '' };
   }
 
   private async describe(lines: Line[], verdicts: (Verdict | null)[]): Promise<Authorship[]> {
@@ -246,7 +268,7 @@ export class Authors {
         threadId: found.threadId,
         turnId,
         prompt: ownWords(items.find((item) => item.type === 'user')?.text ?? ''),
-        answer: items.findLast((item) => item.type === 'agent')?.text ?? '',
+        answer: withoutMarks(items.findLast((item) => item.type === 'agent')?.text ?? '').trim(),
         model: found.model,
         at: startedAt,
         certain: own.every(({ certain }) => certain),
