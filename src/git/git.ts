@@ -32,6 +32,9 @@ const ERROR_CHARACTERS = 1000;
 const HOOK_OUTPUT_BYTES = 1024 * 1024;
 /** The timeout is long because it exists only to end a Git that hangs. */
 const TIMEOUT_MS = 600_000;
+/** One command asks these several times. They name only commits, so only a fetch that deepens a clone changes the answer. */
+const OF_COMMITS = /^(merge-base( --is-ancestor)?|rev-list --count)( ([0-9a-f]{40,}|--not|--))+$/;
+const RECENT_MS = 3000;
 const AS_IT_IS = { extendEnv: false, encoding: 'buffer', reject: false, buffer: false } as const;
 
 export interface GitCall {
@@ -70,6 +73,7 @@ export class NoRepositoryError extends Error {}
 export class Git {
   private executable: string | null = null;
   private readonly listings = new SettingsListings();
+  private readonly recent = new Map<string, Promise<Buffer>>();
   private readonly stopping = new AbortController();
 
   constructor(
@@ -78,7 +82,19 @@ export class Git {
     readonly checkoutBehind: (folder: string) => Promise<string | null> = async () => null,
   ) {}
 
-  async bytes(args: string[], { input = '', ...call }: GitCall): Promise<Buffer> {
+  bytes(args: string[], call: GitCall): Promise<Buffer> {
+    if (!OF_COMMITS.test(args.join(' '))) return this.run(args, call);
+    const key = JSON.stringify([args, call]);
+    const known = this.recent.get(key);
+    if (known) return known;
+    const answer = this.run(args, call);
+    this.recent.set(key, answer);
+    const forget = (): unknown => this.recent.delete(key);
+    answer.then(() => setTimeout(forget, RECENT_MS).unref(), forget);
+    return answer;
+  }
+
+  private async run(args: string[], { input = '', ...call }: GitCall): Promise<Buffer> {
     const { exitCode, stdout, stderr, failure } = await run(await this.launch(args, call), input);
     if (exitCode === 0 || (call.allows && exitCode === call.allows)) return stdout;
     throw new GitError(`Git failed: ${(stderr || failure).trim().slice(-ERROR_CHARACTERS)}`, exitCode, stderr);

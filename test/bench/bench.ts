@@ -25,6 +25,7 @@ function medians(all: Figures[]): Required<Figures> {
     firstMs: of('firstMs'),
     againMs: of('againMs'),
     readMb: of('readMb'),
+    hits: of('hits'),
     longestBlockMs: of('longestBlockMs'),
     addedMb: of('addedMb'),
   };

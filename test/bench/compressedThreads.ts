@@ -2,8 +2,9 @@ import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 import type { Bench } from './bench';
 import { bundledRipgrep } from './bundledRipgrep';
+import { RARE_WORD } from './dice';
 import { indexedSearch } from './indexedSearch';
-import { RARE_WORD, SyntheticHome } from './syntheticHome';
+import { SyntheticHome } from './syntheticHome';
 
 /** A home before and after every rollout in it is compressed, which takes the `zstd` program. */
 export function compressedThreads(bench: Bench, count: number) {

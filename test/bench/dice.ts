@@ -3,6 +3,9 @@ const WORDS = (
   'layout error parser config deploy schema refund stock image search module why when with größe 価格'
 ).split(' ');
 
+/** A word that only one thread holds. */
+export const RARE_WORD = 'quokkaneedle';
+
 /** Seeded chance, so that every run measures the same bytes. */
 export class Dice {
   private state = 0x9e3779b1;

@@ -2,7 +2,8 @@ import assert from 'node:assert';
 import { PINNED_CODEX, type ScratchCodex } from '../support/scratchCodex';
 import { type BareClient, startBareClient } from './bareClient';
 import type { Bench } from './bench';
-import { RARE_WORD, SyntheticHome } from './syntheticHome';
+import { RARE_WORD } from './dice';
+import { SyntheticHome } from './syntheticHome';
 
 /** Codex has to resume a thread once to index it. */
 async function codexLastTurns(bench: Bench, scratch: ScratchCodex, threadId: string) {

@@ -8,7 +8,8 @@ import { editorEnvironment } from '../support/editorEnvironment';
 import { PROJECT_ROOT, type ScratchCodex } from '../support/scratchCodex';
 import { packagedExtension } from '../tools/packaging';
 import { type Bench, median, timed } from './bench';
-import { RARE_WORD, SyntheticHome } from './syntheticHome';
+import { RARE_WORD } from './dice';
+import { SyntheticHome } from './syntheticHome';
 
 const COUNT = 3000;
 /** VS Code keeps both cores busy for some seconds after it has loaded. */
@@ -58,7 +59,7 @@ async function measure(editor: Editor, { root }: ScratchCodex) {
   // The first webview of a window also pays for VS Code's own frame.
   await openWith('Go to File...', 'first.md', 'h1');
   const preview = await openWith('Go to File...', 'second.md', 'h1');
-  const panel = await openWith('Codex Threads: Go to Thread…', 'cart', '.turn');
+  const panel = await openWith('Codex Threads: Go to Thread…', 'the', '.turn');
   return { list: list.ms, find: find.ms, rows, preview, panel };
 }
 

@@ -24,3 +24,14 @@ export function indexedSearch(bench: Bench, given: ProbeInput, of: string, plain
   bench.row(`Search with the index, a later one, ${of}`, { ms: search.againMs }, baseline);
   bench.sizeRow(`Read by a window's first search, ${of}`, search.readMb, ['the home', size, 1 / 20]);
 }
+
+/** Phrases that occur, in a home that has its index. */
+export function phrases(bench: Bench, given: ProbeInput, of: string) {
+  for (const word of ['not supported', 'callback']) {
+    const input = { ...given, word, indexFolder: path.join(given.home, '..', 'index') };
+    const [ours, names] = bench.probeInTurn('phrase', 'ripgrep', input);
+    const which = `${ours.hits.toLocaleString('en')} hits of "${word}", ${of}`;
+    bench.row(`The first 10 of ${which}`, { ms: ours.firstMs }, ['`rg -liF`', names.ms, 1]);
+    bench.row(`All ${which}`, ours, ['`rg -iF`', bench.probe('matches', input).ms, 2]);
+  }
+}

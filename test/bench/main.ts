@@ -1,10 +1,11 @@
-// npm run bench -- [group…] [--threads 1000,10000] [--megabytes 200,2000] [--runs 7]
+// npm run bench -- [group…] [--threads 1000,10000] [--megabytes 200,2000] [--files 100,50000] [--runs 7]
 import os from 'node:os';
 import { parseArgs } from 'node:util';
 import { type Bench, startBench } from './bench';
 import { board } from './board';
 import { commandLine } from './commandLine';
 import { compressedThreads } from './compressedThreads';
+import { everyCommand } from './everyCommand';
 import { forkFiles } from './forkFiles';
 import { hugeThread, longLines } from './hugeThread';
 import { idleKeeper } from './idleKeeper';
@@ -24,6 +25,7 @@ const { values, positionals } = parseArgs({
   options: {
     threads: { type: 'string', default: '1000,10000' },
     megabytes: { type: 'string', default: '200,2000' },
+    files: { type: 'string', default: '100,50000' },
     runs: { type: 'string', default: '7' },
   },
 });
@@ -39,6 +41,7 @@ const groups: Record<string, (bench: Bench) => Promise<void>> = {
   keep: keepFiles,
   branch: taskBranch,
   review,
+  commands: (bench) => everyCommand(bench, numbers(values.files)),
   land,
   starting,
   waiting,

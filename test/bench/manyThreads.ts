@@ -4,8 +4,9 @@ import { PINNED_CODEX, type ScratchCodex } from '../support/scratchCodex';
 import { startBareClient } from './bareClient';
 import type { Bench } from './bench';
 import { bundledRipgrep } from './bundledRipgrep';
-import { indexedSearch } from './indexedSearch';
-import { RARE_WORD, SyntheticHome } from './syntheticHome';
+import { RARE_WORD } from './dice';
+import { indexedSearch, phrases } from './indexedSearch';
+import { SyntheticHome } from './syntheticHome';
 
 const EVERY_SOURCE = { modelProviders: [], sourceKinds: ['cli', 'vscode', 'exec'] };
 
@@ -97,6 +98,7 @@ export async function manyThreads(bench: Bench, counts: number[]) {
       ]);
 
       indexedSearch(bench, { ...input, cacheFile, ripgrep }, of);
+      phrases(bench, { ...input, cacheFile, ripgrep }, of);
 
       const followed = synthetic.threads.find((thread) => thread.format === 'paginated');
       const append = bench.probe('append', { ...input, cacheFile, threadId: followed?.id, file: followed?.file });

@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { RolloutHome } from '../../src/rollouts/rolloutHome';
+import { RARE_WORD } from './dice';
 import { treeLayout } from './treeLayout';
 
 export interface ProbeInput {
@@ -25,6 +26,7 @@ interface Times {
   /** The same work done once more by that process. */
   againMs?: number;
   readMb?: number;
+  hits?: number;
 }
 
 export interface Figures extends Times {
@@ -35,6 +37,8 @@ export interface Figures extends Times {
 export type ProbeName = keyof typeof probes;
 
 const APPENDS = 200;
+/** As many as the search box shows without scrolling. */
+const PAGE = 10;
 
 function open({ home, cacheFile, indexFolder, ripgrep }: ProbeInput) {
   const log = { info() {}, warn: (line: string) => assert.fail(line) };
@@ -113,6 +117,22 @@ const probes = {
     return { ...times, readMb, againMs: input.indexFolder ? (await search(input.word?.slice(1))).ms : undefined };
   },
 
+  /** `firstMs` is until a page of hits has been found. A rare word has been searched for before, as a user types one. */
+  async phrase(input: ProbeInput) {
+    const home = open(input);
+    home.watch();
+    await home.refresh();
+    await home.refresh();
+    const signal = new AbortController().signal;
+    for await (const _hit of home.search(RARE_WORD, { signal }));
+    let hits = 0;
+    const times = await timed(async (first) => {
+      for await (const _hit of home.search(input.word ?? '', { signal })) if (++hits === PAGE) first();
+      first();
+    });
+    return { ...times, hits };
+  },
+
   async index(input: ProbeInput, restart: () => void) {
     fs.rmSync(input.indexFolder ?? '', { recursive: true, force: true });
     const home = open(input);
@@ -129,6 +149,11 @@ const probes = {
 
   ripgrep: ({ ripgrep = '', word = '', home }: ProbeInput) =>
     timed(() => execFileSync(ripgrep, ['-liF', word, 'sessions', 'archived_sessions'], { cwd: home })),
+
+  matches: ({ ripgrep = '', word = '', home }: ProbeInput) =>
+    timed(() =>
+      execFileSync(ripgrep, ['-iF', word, 'sessions', 'archived_sessions'], { cwd: home, maxBuffer: 2 ** 32 }),
+    ),
 
   /** Processor time, as the wait for a change is mostly the watcher's fixed delay. */
   async append(input: ProbeInput) {

@@ -2,7 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { CORPUS, corpusThread } from '../unit/rollouts/corpus';
-import { Dice } from './dice';
+import { Dice, RARE_WORD } from './dice';
+import { realText } from './realText';
 
 type Format = 'paginated' | 'legacy';
 
@@ -19,9 +20,6 @@ export interface SyntheticThread {
   cwd: string;
   cuts: Cut[];
 }
-
-/** A word that only one thread holds. */
-export const RARE_WORD = 'quokkaneedle';
 
 const YEAR_START = Date.UTC(2025, 0, 1);
 const YEAR_MS = 365 * 86_400_000;
@@ -49,7 +47,6 @@ export class SyntheticHome {
   readonly threads: SyntheticThread[] = [];
   private readonly dice = new Dice();
   private readonly templates = { paginated: template('0.177.3'), legacy: template('0.149.0') };
-  private readonly logLines = Array.from({ length: 4000 }, (_, line) => `src/app.js:${line}: ${this.dice.words(8)}\\n`);
 
   constructor(private readonly home: string) {}
 
@@ -188,11 +185,10 @@ export class SyntheticHome {
     const values: Record<string, string> = {
       THREAD: thread.id,
       CWD: thread.cwd,
-      PROMPT: dice.words(5 + dice.below(25)),
-      ANSWER: `${dice.words(20 + dice.below(150))} ${word}`,
-      OUTPUT: '',
+      PROMPT: realText(dice, 'prose', 30 + dice.below(150)),
+      ANSWER: `${realText(dice, 'prose', 120 + dice.below(900))} ${word}`,
+      OUTPUT: realText(dice, 'code', Math.floor(outputSize)),
     };
-    for (let size = 0; size < outputSize; size += 64) values.OUTPUT += dice.pick(this.logLines);
     const renamed = new Map<string, string>();
     const rename = (old: string) => {
       if (!renamed.has(old)) renamed.set(old, old.includes('-') ? dice.uuid(time) : dice.hex(16));

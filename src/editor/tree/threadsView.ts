@@ -211,6 +211,8 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     };
     this.stale.layout ||= layout || threadIds.some(moves);
     this.redraws.request();
+    // The first rows do not wait to be gathered with others.
+    if (this.laidOut.size === 0 && this.threads.catalog.threads.size > 0) this.redraws.flush();
   }
 
   private async draw(): Promise<void> {

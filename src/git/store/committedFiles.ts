@@ -2,6 +2,7 @@ import type { Entry, Snapshot } from '../../model/forks/snapshot';
 import { statusLines } from '../branch/status';
 import { MAX_FILE_BYTES, statOf } from '../disk';
 import { fieldList, fields, type Git } from '../git';
+import { treeOf } from '../revisions';
 import { nameIn, SUBMODULE } from '../submodules';
 import { checkedOut, outsideCone } from './checkedOut';
 import type { Store } from './store';
@@ -26,6 +27,8 @@ export async function committedFiles(
   isOnline = false,
 ): Promise<Snapshot> {
   const cwd = known.root;
+  const facts = { ...known, head: commit, nested: [], oversized: [] };
+  if ((await treeOf(git, { cwd, isOnline }, commit)) === known.tree) return facts;
   const lines = async (output: Promise<Buffer>): Promise<string[]> => fields(await output, 'latin1');
   const [wanted, stored] = await Promise.all([
     lines(git.bytes(['ls-tree', '-r', '-z', commit], { cwd, isOnline })),
@@ -33,8 +36,7 @@ export async function committedFiles(
   ]);
   const same = wanted.filter((line) => stored.has(line));
   const nested = wanted.filter((line) => line.startsWith(SUBMODULE)).map((line) => readable(nameIn(line)));
-  const facts = { ...known, head: commit, nested, oversized: [] };
-  if (same.length === stored.size && same.length + nested.length === wanted.length) return facts;
+  if (same.length === stored.size && same.length + nested.length === wanted.length) return { ...facts, nested };
 
   const [index, status, gitFolder] = await Promise.all([
     lines(git.bytes(['ls-files', '-z', '--stage', '-v'], { cwd })),
@@ -68,5 +70,5 @@ export async function committedFiles(
     if (onDisk.length > 0) await run(['update-index', '--add', '-z', '--stdin'], fieldList(onDisk, 'latin1'));
     return String(await run(['write-tree'])).trim();
   });
-  return { ...facts, tree, oversized };
+  return { ...facts, nested, tree, oversized };
 }

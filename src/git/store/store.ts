@@ -13,6 +13,7 @@ import { PrivateFiles } from './privateFiles';
 /** These outrank the checkout's own attributes, so that no filter runs and no line end is converted. */
 const ATTRIBUTES = '* -text -filter -ident -working-tree-encoding !eol !diff\n';
 const NO_CONFIG = { GIT_CONFIG_GLOBAL: NOWHERE, GIT_CONFIG_NOSYSTEM: '1' };
+const FEW_NAMES = 50;
 const NO_OBJECT = '0'.repeat(40);
 
 export type StoreCommand = (args: string[], input?: GitCall['input']) => Promise<Buffer>;
@@ -164,8 +165,12 @@ export class Store {
     return pairs.map((pair) => output.includes(`${pair.join(' ')}\n:`));
   }
 
-  async entriesIn(tree: string): Promise<Map<string, Entry>> {
-    const lines = fields(await this.run(['ls-tree', '-r', '-z', tree]));
+  /** With `only`, it has at least those files, and a large tree need not be listed for a few. */
+  async entriesIn(tree: string, only?: string[]): Promise<Map<string, Entry>> {
+    if (only?.length === 0) return new Map();
+    // A name that is not UTF-8 cannot be given back to Git as an argument.
+    const names = only && only.length <= FEW_NAMES && !only.some((name) => name.includes('\ufffd')) ? only : [];
+    const lines = fields(await this.run(['--literal-pathspecs', 'ls-tree', '-r', '-z', tree, '--', ...names]));
     return new Map(
       lines.map((line) => {
         const [mode = '', , id = ''] = line.split(/[ \t]/, 3);

@@ -1,3 +1,4 @@
+import { availableParallelism, loadavg } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Lane } from '../../base/lanes';
 import { type Log, messageOf } from '../../base/log';
@@ -13,6 +14,8 @@ import { keyOf, Packs, type Stamp, stampOnDisk } from './packs';
 /** The index is brought up to date this long after the last search, when the user has stopped typing. */
 const UPDATE_DELAY_MS = 3000;
 const PAUSE_MS = 200;
+/** With no search, it is built once the window is this old and half the cores are free. Windows reports no load. */
+const IDLE_MS = 60_000;
 /** A file that changed this recently is looked at for each search, in case no watch has told of its latest change. */
 const RECENT_MS = 86_400_000;
 /** Bases can form a circle. */
@@ -36,8 +39,11 @@ export class SearchIndex {
     this.packs = new Packs(folder, sources.log);
   }
 
-  /** Reads the packs' tables, which the first search would otherwise wait for. */
+  /** Reads the packs' tables, which the first search would otherwise wait for, and plans to bring them up to date. */
   load(): Promise<void> {
+    const ifIdle = (): unknown =>
+      (loadavg()[0] ?? 0) < availableParallelism() / 2 ? this.update() : this.timer?.refresh();
+    if (!this.disposed) this.timer ??= setTimeout(ifIdle, IDLE_MS).unref();
     return this.packs.sync();
   }
 

@@ -1,6 +1,8 @@
 import { type Log, messageOf } from '../../base/log';
 import { breathe } from '../../base/timeSlice';
 import { byRecency, type ThreadSummary } from '../../model/thread/thread';
+import { itemText } from '../../model/transcript/item';
+import { isMarkdown } from '../../model/transcript/phrase';
 import { parseObjective } from '../format/items';
 import { records } from '../format/record';
 import type { Chain, Chains } from '../history/chain';
@@ -113,7 +115,8 @@ export class Search {
     let batch: Suspect[] = [];
     let characters = 0;
     const most = PATH_CHARACTERS - this.sieve.pattern.length;
-    let limit = Math.min(FIRST_BATCH_CHARACTERS, most);
+    // The first files that the index points to are read at once, while ripgrep starts on the next.
+    let limit = suspects[0]?.mayHold ? FIRST_BATCH_CHARACTERS / 10 : Math.min(FIRST_BATCH_CHARACTERS, most);
     for (const suspect of suspects) {
       batch.push(suspect);
       for (const file of this.sources.folders.filesOf(suspect.thread.id)) characters += file.path.length + 3;
@@ -191,6 +194,8 @@ export class Search {
     for (const range of [span, ...span.late]) {
       if (!(await this.sieve.passes(bytes, range, this.signal))) continue;
       for await (const item of wholeItems(bytes, span)) {
+        // To parse an answer costs as much as all else here.
+        if (isMarkdown(item) && !this.sieve.admits(itemText(item))) continue;
         const snippet = this.query.inItem(item);
         if (snippet !== null || this.signal.aborted) return snippet;
       }

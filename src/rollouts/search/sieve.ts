@@ -54,6 +54,11 @@ export class Sieve {
     return false;
   }
 
+  /** Whether an item's text, as it was written, may hold the phrase in any of its readings. */
+  admits(text: string): boolean {
+    return this.hasAll(Buffer.from(JSON.stringify(text)).toString('latin1'));
+  }
+
   private hasAll(line: string): boolean {
     let at = 0;
     return this.words.every((word) => {

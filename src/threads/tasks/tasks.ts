@@ -73,8 +73,10 @@ export function createTasks(
   jobs.onDidMove.on(({ kind, threadId }) => kind === 'setup' && onSetupChange.fire(threadId));
   // A check's result or an app's output lasts as long as its worktree's record.
   records.tasks.onDidChange.on(({ threadId, worktree }) => {
-    for (const job of [jobs.of('check', threadId), jobs.of('app', threadId), jobs.of('early', worktree.folder)])
-      if (job && !records.tasks.get(threadId)) jobs.change(job, null).catch(() => {});
+    if (records.tasks.get(threadId)) return;
+    // A window prunes also when it follows no jobs.
+    for (const job of [jobs.read('check', threadId), jobs.read('app', threadId), jobs.read('early', worktree.folder)])
+      if (job) jobs.change(job, null).catch(() => {});
   });
 
   return {

@@ -121,7 +121,10 @@ async function baseWithGiven(
   had: Inherited[],
   has: Inherited[],
 ): Promise<string> {
-  const entries = await store.entriesIn(base);
+  const entries = await store.entriesIn(
+    base,
+    [...had, ...has].map(({ path }) => path),
+  );
   const changed = new Map<string, Change['after']>();
   const now = (path: string): Change['after'] => (changed.has(path) ? changed : entries).get(path) ?? null;
   const back = had.map(({ path, before, after }) => ({ path, before: after, after: before }));

@@ -57,7 +57,7 @@ export async function mendingChanges(parts: MendingParts, threadId: string): Pro
       first.set(change.path, { ...change, before: (first.get(change.path) ?? change).before });
   }
   const named = await namedByCheck(parts, threadId, live.root);
-  const now = await parts.snapshots.store(live.store).entriesIn(live.tree);
+  const now = await parts.snapshots.store(live.store).entriesIn(live.tree, [...first.keys()]);
   return [...first.values()].flatMap((change) => {
     const after = now.get(change.path) ?? null;
     // A turn that takes back the task's own test leaves nothing of that file in the work.

@@ -218,10 +218,10 @@ export class Seen {
     });
   }
 
-  private async workOf({ store: name, root, tree, changes }: LiveChanges): Promise<Work> {
+  private async workOf({ store: name, root, tree, changes }: LiveChanges, only?: string[]): Promise<Work> {
     const store = this.parts.snapshots.store(name);
     const byPath = new Map(changes.map((change) => [change.path, change]));
-    return { store, root, changes: byPath, files: await store.entriesIn(tree) };
+    return { store, root, changes: byPath, files: await store.entriesIn(tree, only) };
   }
 
   private async listOf(threadId: string, live: LiveChanges, seen: SeenFile[]): Promise<ReviewList> {
@@ -230,7 +230,10 @@ export class Seen {
     const small = seen.filter(({ path: name, stamp }) => !stamp && !oversized.includes(name));
     const names = changes.map((change) => change.path);
     const [files, large, attributes] = await Promise.all([
-      this.workOf(live).then((work) => withNews(work, small)),
+      this.workOf(
+        live,
+        [...changes, ...small].flatMap((each) => [each.path, ...(each.from ? [each.from] : [])]),
+      ).then((work) => withNews(work, small)),
       this.largeIn(live, seen),
       root ? attributesOf(git, { cwd: root }, [GENERATED], names) : null,
     ]);

@@ -41,12 +41,12 @@ export async function keepBase(parts: Parts, task: Task, files: Snapshot, standi
   const then = (await baseWith(git, trial.cwd, target, start).catch(() => null)) ?? task.worktree.commit;
   if (await isAncestor(git, trial.cwd, now, then)) return tree;
   const store = snapshots.store(files.store);
-  const [arrived, beyond, onDisk, before] = await Promise.all([
+  const [arrived, beyond] = await Promise.all([
     treeDiff(git, trial, then, now),
     treeDiff(git, trial, now, standing.files),
-    store.entriesIn(files.tree),
-    store.entriesIn(tree),
   ]);
+  const names = arrived.map(({ path }) => path);
+  const [onDisk, before] = await Promise.all([store.entriesIn(files.tree, names), store.entriesIn(tree, names)]);
   const touched = new Set(beyond.map(({ path }) => path));
   const shared = arrived.filter(({ path }) => touched.has(path));
   const call = { ...trial, cwd: task.worktree.folder };
@@ -78,7 +78,11 @@ export async function workDifference(
 ): Promise<Difference & { large: Change[] }> {
   const store = snapshots.store(files.store);
   const listed = standing.changes.filter(({ before, after }) => ![before?.mode, after?.mode].includes(SUBMODULE));
-  const [onDisk, given] = await Promise.all([store.entriesIn(files.tree), store.entriesIn(task.base.tree)]);
+  const names = listed.map(({ path }) => path);
+  const [onDisk, given] = await Promise.all([
+    store.entriesIn(files.tree, names),
+    store.entriesIn(task.base.tree, names),
+  ]);
   // Where the disk has had both sides just as Git stores them, nothing converts the file, and it need not be checked out.
   const isStored = ({ path, before, after }: Change): boolean =>
     sameEntry(before, given.get(path) ?? null) && sameEntry(after, onDisk.get(path) ?? null);
