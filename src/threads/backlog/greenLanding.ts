@@ -8,6 +8,7 @@ import { mayWeakenCheck, mendingSentence } from '../../model/forks/mending';
 import { someOf } from '../../model/forks/snapshot';
 import { proposedMessage } from '../actions/commitMessages';
 import type { Landings } from '../landing/landings';
+import type { FileRecords } from '../snapshots/fileRecords';
 import type { Task } from '../storage/fileFormats';
 import type { Backlogs } from '../tasks/backlogs';
 import { type MendingParts, mendingChanges } from '../tasks/review/mending';
@@ -19,6 +20,7 @@ export type GreenParts = MendingParts &
     backlogs: Backlogs;
     git: Git;
     landings: Landings;
+    records: FileRecords;
     scripts: ProjectScripts;
     standings: Standings;
   };
@@ -50,6 +52,8 @@ async function runFromCheckout(
 
 /** Null if nothing speaks against it. */
 async function whyHeld(parts: GreenParts, entry: Entry, task: Task, standing: Standing): Promise<string | null> {
+  const pull = parts.records.pulls.get(task.id);
+  if (pull?.opening || pull?.facts?.state === 'open') return 'It has a pull request, so it does not land by itself.';
   const weakening = mendingSentence((await mendingChanges(parts, task.threadId)).filter(mayWeakenCheck));
   if (weakening) return weakening;
   const running = await runFromCheckout(parts, task, standing);
