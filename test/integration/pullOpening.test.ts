@@ -59,6 +59,28 @@ test("a task that stands on another targets that one's branch, and unpushed comm
   expect(hub.pulls.map(({ base }) => base)).toEqual(['main', below.branch]);
 });
 
+test("a task that comes after another is put on that one's pushed commits, and keeps its work once that is merged", async () => {
+  const { hub, source, pulls, files, registry, task, worked, propose } = await pullBench();
+  const update = () => files.update('report', [], { currentFiles: false });
+  const below = await worked('tax');
+  const report = await task('report', { after: [registry.require('tax').id] });
+  await update();
+  report.write({ report: 'r\n' });
+  await expect(propose('report')).rejects.toThrow('stands on work of “tax” that is not pushed');
+  await propose('tax');
+  await propose('report');
+  await update();
+  expect(hub.pulls.map(({ base }) => base)).toEqual(['main', below.branch]);
+  expect(report.git('log', '--format=%s', 'main..')).toBe('Add report\nAdd tax');
+
+  source.commit({ local: '' });
+  await pulls.merge('tax', undefined, 'squash');
+  await expect(update()).rejects.toThrow('“tax” was merged into origin/main, from which main has diverged');
+  source.git('pull', '--rebase');
+  await update();
+  expect(report.git('diff', '--name-only', 'main')).toBe('report');
+});
+
 test("signed out, on another host or with no gh, nothing is committed, and Push gives the remote's link", async () => {
   const { hub, root, source, pulls, worked, propose, window, placeOf } = await pullBench();
   const { branch } = await worked('tax');

@@ -82,6 +82,10 @@ test('with the window closed, failed CI goes to the thread by itself and a comme
   expect(await call('tasks', { cwd })).toMatchObject([{ state: 'landed', pullRequest: { state: 'merged' } }]);
   expect(await call('tidyLanded', { cwd })).toEqual({ threadIds: [task.id] });
   expect(hub.git('show', 'main:file')).toBe('fixed');
+
+  const { taskId } = await call('new', { cwd, worktree: true, text: 'next', after: [task.id] });
+  await win.reached('next');
+  expect(repositoryAt(win.files.byId(taskId).worktree.folder).files().file).toBe('fixed\n');
 });
 
 test("a task starts from an issue that was shown, or from another author's branch, whose set-up needs consent", async ({

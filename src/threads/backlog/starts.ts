@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { isLocked, withLock } from '../../base/disk/lock';
 import { messageOf } from '../../base/log';
-import { findBranch } from '../../git/branch/target';
+import { findBranch, findTarget } from '../../git/branch/target';
 import { findCommit } from '../../git/checkout';
 import { type Entry, titleOfEntry, waits } from '../../model/backlog/entry';
 import { usersPartOf } from '../../model/forks/landing';
@@ -36,11 +36,15 @@ async function launch(parts: StartParts, repository: string, entry: Entry, messa
   const { git, queues, registry } = parts;
   const { id, order } = entry;
   const { cwd } = order;
-  const base = order.base && ((await findBranch(git, cwd, order.base))?.name ?? order.base);
-  const tip = await findCommit(git, cwd, base ?? 'HEAD');
+  const branch = order.base ? await findBranch(git, cwd, order.base) : null;
+  const base = branch?.name ?? order.base;
+  const own = await findCommit(git, cwd, base ?? 'HEAD');
+  // A task whose pull request was merged has landed in the upstream only, from where the first update brings it.
+  const tip = (branch && entry.after.length > 0 && (await findTarget(git, cwd, branch.name))?.onto.commit) || own;
   // It is tried first, so that no thread is made for work that cannot be put together.
   const below = tip && entry.after.length > 0 ? await footingOn(parts, { cwd, tip }, entry.after) : null;
-  const after = entry.after.filter((other) => below?.after.some((each) => each.id === other) && registry.byId(other));
+  const isLacking = (other: string): boolean => tip !== own || Boolean(below?.after.some(({ id }) => id === other));
+  const after = entry.after.filter((other) => isLacking(other) && registry.byId(other));
   const usersPart = (commit: string): string => usersPartOf(commit, queues.read(repository).landings);
   return taskActions(parts).startTask({ ...order, base, after, usersPart, entryId: id, messageId });
 }

@@ -15,6 +15,7 @@ import type { Task } from '../../storage/fileFormats';
 import { TASK_PULL, type TaskPull } from '../../storage/pullFormat';
 import type { Commit, CommitChoices } from '../../tasks/branch/commit';
 import { requireSettled } from '../../tasks/branch/settled';
+import type { Update } from '../../tasks/branch/update';
 import type { Inspections } from '../../tasks/state/inspections';
 import type { Standing } from '../../tasks/state/standings';
 import { type Destination, destinationOf, pushBranch } from './branchPush';
@@ -24,7 +25,7 @@ import { type Base, type BaseParts, baseOf } from './pullBase';
 const PATCH_CHARACTERS = 20_000;
 
 export type PublishParts = BaseParts & {
-  files: Commit;
+  files: Commit & Pick<Update, 'update'>;
   following: Following;
   github: GitHub;
   guard: FolderGuard;
@@ -78,6 +79,10 @@ export const newPull = (taskId: string, hosted: Hosted, head: TaskPull['head']):
   ...{ taskId, head, hosted: { host: hosted.host, owner: hosted.owner, name: hosted.name } },
   ...{ opening: null, facts: null, askedAt: 0, pushed: null, heard: [], foreignSince: null },
 });
+
+function requireShown(shown: string | undefined, work: string): void {
+  if (shown && shown !== work) throw new Error('Its files have changed since they were shown, so nothing was pushed.');
+}
 
 export function publishing(parts: PublishParts): Publishing {
   const { catalog, files, following, git, github, guard, inspections, operations, records, registry, standings } =
@@ -133,8 +138,7 @@ export function publishing(parts: PublishParts): Publishing {
   ): Promise<{ to: Destination; commit: string; link: string | null }> {
     const { message, mixed, signal, work } = choices;
     const [{ to, isUncommitted }, standing] = await read(task, choices.branch);
-    if (work && work !== standing.work)
-      throw new Error('Its files have changed since they were shown, so nothing was pushed.');
+    requireShown(work, standing.work);
     const { commit } = isUncommitted ? await files.commit(task.threadId, message, { mixed, signal }) : standing.head;
     const link = await pushBranch(parts, task, to, commit, signal);
     await records.pulls.update(task.id, (now) => {
@@ -143,6 +147,15 @@ export function publishing(parts: PublishParts): Publishing {
       return { ...now, facts, askedAt: at, pushed: { commit, over: now.facts.commit, at } };
     });
     return { to, commit, link };
+  }
+
+  /** Puts the task on the commits of its pull request's base, and gives the tree of its work there. */
+  async function moveToBase(task: Task, { base, work }: OpenPreview): Promise<string> {
+    if (!base.mustMove) return work;
+    const { isMade, conflicts } = await files.update(task.threadId, [], { currentFiles: false, onPushed: true });
+    if (!isMade && conflicts[0])
+      throw new Error(`${conflicts[0].path} is unsaved or in the way of ${base.name}, so nothing was pushed.`);
+    return (await standings.of(registry.require(task.threadId))).work;
   }
 
   /** One push or opening of a task runs at a time, in whichever window. */
@@ -224,7 +237,9 @@ export function publishing(parts: PublishParts): Publishing {
         if (known?.opening || known?.facts?.state === 'open') await following.refresh(task);
         const preview = await previewOpen(threadId, choices.branch);
         await following.prefer(task, true);
-        const { to, commit } = await commitAndPush(task, { ...choices, work: choices.work ?? preview.work });
+        requireShown(choices.work, preview.work);
+        const work = await moveToBase(task, preview);
+        const { to, commit } = await commitAndPush(registry.require(threadId), { ...choices, work });
         await following.hurry(task);
         const open = factsOf(task);
         if (open?.state === 'open') return open;

@@ -1,12 +1,14 @@
 // A task that comes after others stands on a commit of ours, its footing: the target with those tasks' work, committed
 // or not. Its own work counts from there, and an update gives it a new footing, or none once they have landed.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { holds } from '../../../git/branch/landed';
 import { withStaged } from '../../../git/branch/staging';
 import { mergeSince, namelessCommit } from '../../../git/branch/treeMerge';
 import type { Git } from '../../../git/git';
 import { someOf } from '../../../model/forks/snapshot';
 import type { FolderGuard } from '../../changes/folderGuard';
 import type { Operations } from '../../changes/operations';
+import type { FileRecords } from '../../snapshots/fileRecords';
 import type { Snapshots } from '../../snapshots/snapshots';
 import type { Catalog } from '../../status/catalog';
 import type { Stack, Task } from '../../storage/fileFormats';
@@ -21,6 +23,7 @@ export interface FootingParts {
   git: Git;
   guard: FolderGuard;
   operations: Operations;
+  records: FileRecords;
   registry: Registry;
   snapshots: Snapshots;
   standings: Standings;
@@ -43,6 +46,37 @@ async function readAtRest(parts: FootingParts, task: Task): Promise<Standing & {
   }
 }
 
+/** A merged pull request reaches a task through the target's upstream, which is passed over once the two have diverged. */
+async function requireArrived({ catalog, git, records, standings }: FootingParts, task: Task): Promise<void> {
+  const facts = records.pulls.get(task.id)?.facts;
+  if (facts?.state !== 'merged') return;
+  const { checkout: cwd, target } = await standings.targetOf(task);
+  if (!target?.upstream || target.upstream === target.onto) return;
+  if (await holds(git, { cwd }, target.commit, facts.commit).catch(() => false)) return;
+  throw new FootingError(
+    `“${catalog.title(task.threadId)}” was merged into ${target.upstream.name}, from which ${target.name} has diverged. Pull first.`,
+  );
+}
+
+/** The tasks with work that this one stands on, and the `top` one among them, if one stands on all the others. */
+export async function tasksUnder(
+  { registry, standings }: Pick<FootingParts, 'registry' | 'standings'>,
+  { stack }: Task,
+): Promise<{ all: Task[]; top: { task: Task; pushed: string | null } | null }> {
+  const found: { task: Task; pushed: string | null }[] = [];
+  for (const { id } of stack?.after ?? []) {
+    const task = registry.byId(id);
+    if (!task || task.last) continue;
+    const { place, head } = await standings.of(task);
+    if (place !== 'landed' && place !== 'empty') found.push({ task, pushed: place === 'pushed' ? head.commit : null });
+  }
+  const all = found.map(({ task }) => task);
+  const top = found.find(({ task }) =>
+    all.every((other) => other === task || task.stack?.after.some(({ id }) => id === other.id)),
+  );
+  return { all, top: top ?? null };
+}
+
 /**
  * `tip` with the work of these tasks and of those that they stand on. Tasks that have landed or been removed are left
  * out. The commit is null if there is no such work.
@@ -59,9 +93,10 @@ export async function footingOn(
   async function add(id: string): Promise<void> {
     const task = seen.has(id) ? null : registry.byId(id);
     seen.add(id);
-    if (!task || task.last) return;
+    if (!task) return;
+    if (task.last) return requireArrived(parts, task);
     const { base, files, place, real, conflicts: open } = await readAtRest(parts, task);
-    if (place === 'landed') return;
+    if (place === 'landed') return requireArrived(parts, task);
     for (const below of task.stack?.after ?? []) await add(below.id);
     after.push({ id, files });
     if (place === 'empty') return;

@@ -14,7 +14,7 @@ import type { Saves } from '../../snapshots/saves';
 import type { Catalog } from '../../status/catalog';
 import type { Stack, Task } from '../../storage/fileFormats';
 import type { UpdateStep } from '../../storage/operationFormat';
-import { footingOn } from './footing';
+import { footingOn, tasksUnder } from './footing';
 import { type PlanParts, planUpdate, type UpdateOptions, type UpdatePlan } from './updatePlan';
 
 /** If there are `conflicts` and no `writes`, those files stood in the way, and nothing was changed. */
@@ -96,13 +96,17 @@ export function update(parts: Parts): Update {
     return registry.require(threadId);
   }
 
-  /** A task that comes after others goes on top of their work too. Only a landing gives `upTo`, and theirs came first. */
+  /** A task that comes after others goes on top of their work too. A landing gives `upTo`, and theirs came first. */
   async function bring(task: Task, unsaved: string[], options: UpdateOptions): Promise<Updated> {
     const { threadId, stack } = task;
-    if (!stack || (stack.after.length === 0 && !stack.isDue)) return bringOnto(task, unsaved, options);
+    if (!stack || options.upToName || (stack.after.length === 0 && !stack.isDue))
+      return bringOnto(task, unsaved, options);
     const { checkout: cwd, target } = await standings.targetOf(task);
     const ids = options.upTo || !target ? [] : stack.after.map(({ id }) => id);
-    const { commit, after } = await footingOn(parts, { cwd, tip: target?.onto.commit ?? '' }, ids);
+    const { commit: ours, after } = await footingOn(parts, { cwd, tip: target?.onto.commit ?? '' }, ids);
+    // A pull request would show a commit of ours as its own work.
+    const isProposed = options.onPushed || parts.records.pulls.get(task.id)?.facts?.state === 'open';
+    const commit = (ours && isProposed && (await tasksUnder(parts, task)).top?.pushed) || ours;
     // It is on record before the branch stands on it, or it would pass for the task's own work.
     const known = commit
       ? await restack(threadId, ({ footings }) => ({

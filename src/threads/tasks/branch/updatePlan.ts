@@ -41,6 +41,8 @@ export interface UpdateOptions {
   upTo?: string;
   /** What that commit is called, where it is not the target's. */
   upToName?: string;
+  /** Goes on the pushed commits of the task that it comes after, as a task with an open pull request does anyway. */
+  onPushed?: boolean;
   /** Commits that were taken off the target, when that was at `since`, and that the task is to have again. */
   again?: { commits: string[]; since: string };
 }
