@@ -207,6 +207,8 @@ describe('a pasted list', () => {
     '- Add tax\n * Fix 3 bugs\n-',
     '•\tAdd tax\n•Fix 3 bugs',
     '1. Add tax\n\n2) Fix 3 bugs',
+    '**Prices**\n1.Add tax\n\n**Bugs:**\n2.Fix 3 bugs',
+    '- [x] Prices\n  - [x] Round them\n  - [ ] Add tax\n- [ ] Fix 3 bugs',
     '## Today\n- [ ] Add tax\n- [x] Ship it\n  on Monday\n---\nBugs:\n[] Fix 3 bugs',
   ])('%j gives the same two tasks', (list) => {
     expect(textsOf(list)).toEqual(['Add tax', 'Fix 3 bugs']);

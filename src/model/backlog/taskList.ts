@@ -14,8 +14,11 @@ export interface TaskList {
   problem: string | null;
 }
 
-const MARKER = /^(?:[-*+•◦▪‣–—]\s+|[•◦▪‣]|\(?(\d{1,4})[.)]\s+)?(?:\[([ xX]?)\](?:\s+|$)|([☐☑☒✓✔✅])\s*)?/u;
+const MARKER =
+  /^(?:[-*+•◦▪‣–—]\s+|[•◦▪‣]|\(?(\d{1,4})(?:[.)]\s+|[.)](?=\p{Lu})))?(?:\[([ xX]?)\](?:\s+|$)|([☐☑☒✓✔✅])\s*)?/u;
 const HEADING = /^#{1,6}\s|^([-*_=])\1{2,}$/;
+/** Chats and models write a heading as a line in bold. */
+const BOLD = /^(\*\*|__)(?:(?!\1).)+\1:?$/;
 const FENCE = /^\s*(`{3,}(?=[^`]*$)|~{3,})/;
 const AFTER = /\s*[([]after:?\s+((?:#?\d+(?:\s*(?:,|&|and)\s*|\s+)?)+)[)\]]\.?$/i;
 
@@ -38,12 +41,15 @@ function itemsOf(lines: string[], leftOut: string[]): Item[] {
     const mark = FENCE.exec(line)?.[1] ?? '';
     const isCode = fence !== '' || mark !== '';
     fence = fence ? (mark.startsWith(fence) ? '' : fence) : mark;
+    // What is still to do below a ticked item is not left out with it.
+    if (open?.isDone && !isCode && /^[-*+]\s+\[ ?\]/.test(text)) open = undefined;
     // A single space is more often a slip than a level.
     if (open && (isCode || text === '' || indent > open.indent + 1)) open.lines.push(line.trimEnd());
     if (text === '' || (open && (isCode || indent > open.indent + 1))) continue;
     const [marker = '', number, box, sign] = MARKER.exec(text) ?? [];
     const next = lines.slice(at + 1).find((each) => each.trim() !== '') ?? '';
-    const leadsIn = hasMarkers && !marker && text.endsWith(':') && Boolean(MARKER.exec(next.trim())?.[0]);
+    const isLead = text.endsWith(':') || BOLD.test(text);
+    const leadsIn = hasMarkers && !marker && isLead && Boolean(MARKER.exec(next.trim())?.[0]);
     open = undefined;
     if (HEADING.test(text) || leadsIn) leftOut.push(text);
     else if (!/^([-*+]|\d+[.)])$/.test(text)) {
