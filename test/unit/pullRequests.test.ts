@@ -4,7 +4,7 @@ import { standOf } from '../../src/model/board/stand';
 import { referenceIn } from '../../src/model/pulls/issue';
 import { nextPause, type PullFacts, pullViewOf, type Sync } from '../../src/model/pulls/pullRequest';
 import { checkPullText, splitText } from '../../src/model/pulls/pullText';
-import { pullActions, pullWords } from '../../src/model/pulls/pullWords';
+import { lastStepOf, pullActions, pullWords } from '../../src/model/pulls/pullWords';
 import { boardRow, boardTask } from '../webview/boardSamples';
 import { branch } from '../webview/taskSamples';
 
@@ -48,6 +48,12 @@ test.for<[Partial<PullFacts>, Sync, string[], string, string, string]>([
 test('a task whose pull request was closed is ready again, whatever its CI said', () => {
   const pull = pullViewOf({ ...FACTS, ...checks('failed'), state: 'closed' }, [], 'same');
   expect(standOf(boardRow('tax', { task: boardTask({ pull, branch: branch({ place: 'pushed' }) }) }))).toBe('ready');
+});
+
+test('a review ends in Land only for a task that does not go through a pull request', () => {
+  const pull = (sync: Sync, state = 'open') => ({ pull: pullViewOf({ ...FACTS, state }, [], sync) });
+  const tasks = [{}, { prefersPull: true }, pull('ahead'), pull('same'), pull('same', 'closed')];
+  expect(tasks.map((task) => lastStepOf(task)[0])).toEqual(['Land…', 'Open Pull Request…', 'Push', 'Merge…', 'Land…']);
 });
 
 test('GitHub is asked less often while nothing changes, but not much less while CI runs', () => {

@@ -16,6 +16,7 @@ import {
   unseenWords,
 } from '../../model/forks/reviewList';
 import { type CountedChange, MAX_FILE_MEGABYTES } from '../../model/forks/snapshot';
+import { lastStepOf } from '../../model/pulls/pullWords';
 import type { Threads } from '../../threads/threads';
 import { notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
@@ -25,7 +26,7 @@ import type { FileDiffs } from './fileDiffs';
 /** A row has a URI of its own, so that it gets its file's icon, and no badge but ours. */
 const SCHEME = 'codex-review';
 
-/** A row is also a command's argument. The one with no `path` is Land. */
+/** A row is also a command's argument. The one with no `path` is Land, or what takes its place for a pull request. */
 interface Row {
   via: 'tree';
   threadId: string;
@@ -53,6 +54,7 @@ export class ReviewView implements vscode.TreeDataProvider<Row>, vscode.FileDeco
   /** What each row was drawn from, which is what its box marks. */
   private readonly drawn = new WeakMap<Row, { list: ReviewList; file: ReviewFile }>();
   private rows: Row[] = [];
+  private lastStep = lastStepOf(null);
   private stamp = '';
   private badges = '';
 
@@ -130,7 +132,8 @@ export class ReviewView implements vscode.TreeDataProvider<Row>, vscode.FileDeco
     view.description = threadId && plain(threads.catalog.title(threadId), 60);
     view.message = list ? plain([state, warning ?? []].flat().join(' · ')) : plain(problem ?? 'Reading the changes…');
     const canLand = task !== null && !hasLanded && files.some((file) => !isReverted(file));
-    const stamp = JSON.stringify([threadId, files, mending, sinceReview, canLand]);
+    this.lastStep = lastStepOf(task);
+    const stamp = JSON.stringify([threadId, files, mending, sinceReview, canLand, this.lastStep]);
     if (stamp === this.stamp) return;
     this.stamp = stamp;
     this.rows = [];
@@ -187,11 +190,12 @@ export class ReviewView implements vscode.TreeDataProvider<Row>, vscode.FileDeco
 
   private landItem(row: Row): vscode.TreeItem {
     const unseen = this.current.list?.files.filter(({ news }) => news).length ?? 0;
-    return Object.assign(new vscode.TreeItem('Land…'), {
+    const [title, name, icon] = this.lastStep;
+    return Object.assign(new vscode.TreeItem(title), {
       id: row.threadId,
-      iconPath: new vscode.ThemeIcon('git-merge'),
+      iconPath: new vscode.ThemeIcon(icon),
       description: unseen > 0 ? unseenWords(unseen) : 'all files viewed',
-      command: { title: 'Land', command: 'codexThreads.land', arguments: [row] },
+      command: { title, command: `codexThreads.${name}`, arguments: [row] },
     });
   }
 }

@@ -1,6 +1,6 @@
 // What every screen says of a pull request, and offers for it.
 import { listOf, plural } from '../../base/words/plural';
-import { hasFeedback, hasNews, type MergeMethod, type PullView } from './pullRequest';
+import { hasFeedback, hasNews, isOpen, type MergeMethod, type PullView } from './pullRequest';
 
 const CHECK_WORDS = { none: null, pending: 'CI running', passed: 'CI passed', failed: 'CI failed' };
 const REVIEW_WORDS = { approved: 'approved', changesRequested: 'changes requested', required: 'review required' };
@@ -67,6 +67,17 @@ export function pullActions(pull: PullView): { actions: PullAction[]; isUrged: b
   const isGreen = (checks === 'passed' || checks === 'none') && (review === 'approved' || review === null);
   const isMergeNext = actions[0]?.[1] === 'mergePullRequest' && isGreen;
   return { actions, isUrged: hasNews(pull) || sync !== 'same' || isMergeNext };
+}
+
+/** What takes a task's work on once it has been reviewed. */
+export function lastStepOf(
+  task: { pull?: PullView | null; prefersPull?: boolean } | null,
+): [label: string, name: 'land' | 'openPullRequest' | 'push' | 'mergePullRequest', icon: string] {
+  if (isOpen(task?.pull))
+    return task.pull.sync === 'ahead' ? ['Push', 'push', 'repo-push'] : ['Merge…', 'mergePullRequest', 'git-merge'];
+  return task?.prefersPull
+    ? ['Open Pull Request…', 'openPullRequest', 'git-pull-request-create']
+    : ['Land…', 'land', 'git-merge'];
 }
 
 /** What the user should know before merging. */
