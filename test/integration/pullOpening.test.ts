@@ -2,6 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { newEntry } from '../../src/model/backlog/entry';
+import { landGreen } from '../../src/threads/backlog/greenLanding';
 import { BranchMovedError } from '../../src/threads/threads';
 import { pullBench } from '../support/pullBench';
 
@@ -57,6 +59,16 @@ test("a task that stands on another targets that one's branch, and unpushed comm
   expect((await pulls.previewOpen('report')).patch).not.toContain('tax');
   await propose('report');
   expect(hub.pulls.map(({ base }) => base)).toEqual(['main', below.branch]);
+});
+
+test('a task with an open pull request no longer lands when green', async () => {
+  const bench = await pullBench();
+  await bench.worked('tax');
+  await bench.propose('tax');
+  const entry = newEntry('tax', { cwd: bench.source.root, text: 'tax', images: [] }, { landWhenGreen: true });
+  const backlogs = { amend: async (_repository, _id, change) => Object.assign(entry, change(entry)) };
+  await landGreen({ ...bench, backlogs }, entry, bench.registry.require('tax'), 'files');
+  expect(entry.landWhenGreen).toBe(false);
 });
 
 test("a task that comes after another is put on that one's pushed commits, and keeps its work once that is merged", async () => {

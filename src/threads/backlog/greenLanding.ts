@@ -52,8 +52,6 @@ async function runFromCheckout(
 
 /** Null if nothing speaks against it. */
 async function whyHeld(parts: GreenParts, entry: Entry, task: Task, standing: Standing): Promise<string | null> {
-  const pull = parts.records.pulls.get(task.id);
-  if (pull?.opening || pull?.facts?.state === 'open') return 'It has a pull request, so it does not land by itself.';
   const weakening = mendingSentence((await mendingChanges(parts, task.threadId)).filter(mayWeakenCheck));
   if (weakening) return weakening;
   const running = await runFromCheckout(parts, task, standing);
@@ -65,12 +63,15 @@ async function whyHeld(parts: GreenParts, entry: Entry, task: Task, standing: St
 
 /** `files` is the tree that was found green. */
 export async function landGreen(parts: GreenParts, entry: Entry, task: Task, files: string): Promise<void> {
-  const { backlogs, landings, standings } = parts;
+  const { backlogs, landings, records, standings } = parts;
   const { threadId, worktree } = task;
   const amend = (changes: Partial<Entry>): Promise<boolean> =>
     backlogs.amend(worktree.repository, entry.id, () => changes);
   // These very files were queued before and were not handed back, so the user has cancelled or undone that.
   if (entry.landings.files === files) return void (await amend({ landWhenGreen: false }));
+  // The user has chosen a review for it.
+  const pull = records.pulls.get(task.id);
+  if (pull?.opening || pull?.facts?.state === 'open') return void (await amend({ landWhenGreen: false }));
   const [standing, preview] = [await standings.of(task), await landings.preview(threadId)];
   const reason = preview.check?.chosen
     ? await whyHeld(parts, entry, task, standing)
