@@ -45,7 +45,7 @@ export const BACKLOG = {
     icon: 'checklist',
     inPages: true,
     summary:
-      'Makes a waiting task of each of `texts`, or of each item of a pasted `list`, where "(after 2)" at the end of an item names another. They start in order as slots come free, and open no tabs. The other fields are as for `new`. With no argument it opens the board\'s form.',
+      'Makes a waiting task of each of `texts`, or of each item of a pasted `list`, where "(after 2)" at the end of an item names another. They start in order as slots come free, and open no tabs. The other fields are as for `new`. With no argument it opens the page that takes a list.',
     effect: 'acts',
     asks: 'user',
     input: { cwd: z.string(), texts, list: text, ...TASK_CHOICES, ...TERMS },
