@@ -6,6 +6,7 @@ import { type LandSheet, type SheetTask, sheetWords } from '../model/forks/landS
 import { mendingSentence } from '../model/forks/mending';
 import { unseenSentence } from '../model/forks/reviewList';
 import { someOf } from '../model/forks/snapshot';
+import { isOpen } from '../model/pulls/pullRequest';
 import { withUnseenShown } from '../model/transcript/unseen';
 import type { LandPreview, Threads } from '../threads/threads';
 import type { Plan } from './consent';
@@ -79,6 +80,7 @@ export async function planLanding(
   const distinct = (words: (preview: LandPreview) => string | null): string[] => [
     ...new Set(previews.flatMap((preview) => words(preview) ?? [])),
   ];
+  const pulls = await Promise.all(previews.map(({ threadId }) => threads.pulls.view(threadId).catch(() => null)));
   const [only, ...others] = previews;
   const which = only && others.length === 0 ? caller.describe(only.threadId) : plural(previews.length, 'task');
   const sheet: LandSheet = {
@@ -88,6 +90,7 @@ export async function planLanding(
         ({ target, upstream }) =>
           upstream && `${target} is behind ${upstream}. Pull first, or you will have to before you can push.`,
       ),
+      ...pulls.filter(isOpen).map(({ number }) => `Pull request #${number} is open, and landing does not merge it.`),
       ...distinct(({ check }) => (check ? null : 'The project has no check command, so nothing is checked.')),
     ],
     terms: [

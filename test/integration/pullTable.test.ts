@@ -49,6 +49,7 @@ test('with the window closed, failed CI goes to the thread by itself and a comme
   expect(shell.asked[0].detail).toMatch(/^Make it new\n\n## Risks\nNone.*into main of acme\/shop/s);
   expect(await shell.call('tasks', { cwd })).toMatchObject([{ state: 'inReview', pullRequest: { number: 41 } }]);
   expect(task.view()?.prefersPull).toBe(true);
+  expect((await shell.plan('land', args))?.detail).toContain('#41 is open, and landing does not merge it');
   await first.dispose();
 
   const [pull] = hub.pulls;
