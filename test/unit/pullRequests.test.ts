@@ -5,6 +5,7 @@ import { referenceIn } from '../../src/model/pulls/issue';
 import { nextPause, type PullFacts, pullViewOf, type Sync } from '../../src/model/pulls/pullRequest';
 import { checkPullText, splitText } from '../../src/model/pulls/pullText';
 import { lastStepOf, pullActions, pullWords } from '../../src/model/pulls/pullWords';
+import { foreignSince } from '../../src/threads/tasks/scripts/unseenChanges';
 import { boardRow, boardTask } from '../webview/boardSamples';
 import { branch } from '../webview/taskSamples';
 
@@ -54,6 +55,16 @@ test('a review ends in Land only for a task that does not go through a pull requ
   const pull = (sync: Sync, state = 'open') => ({ pull: pullViewOf({ ...FACTS, state }, [], sync) });
   const tasks = [{}, { prefersPull: true }, pull('ahead'), pull('same'), pull('same', 'closed')];
   expect(tasks.map((task) => lastStepOf(task)[0])).toEqual(['Land…', 'Open Pull Request…', 'Push', 'Merge…', 'Land…']);
+});
+
+test("a task that stands on another author's pull request has code that is not the user's too", () => {
+  const tasks = Object.entries({ theirs: [], above: ['theirs'], mine: [], next: ['mine'] }).map(([id, after]) => ({
+    id,
+    worktree: { folder: id, commit: `start of ${id}` },
+    stack: { after: after.map((id) => ({ id })) },
+  }));
+  const parts = { registry: { known: () => tasks }, records: { pulls: new Map([['theirs', { foreignSince: 'a' }]]) } };
+  expect(tasks.map((task) => foreignSince(parts, task))).toEqual(['a', 'start of above', null, null]);
 });
 
 test('GitHub is asked less often while nothing changes, but not much less while CI runs', () => {

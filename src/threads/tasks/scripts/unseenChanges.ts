@@ -42,9 +42,14 @@ function lineageOf(parts: Pick<Parts, 'registry'>, task: Task): Task[] {
   return [...(parent ? lineageOf(parts, parent) : []), task];
 }
 
-/** For a worktree that comes from another author's pull request, the last of its commits that is not theirs. */
+/** For a worktree that comes from another author's pull request, or stands on one that does, the last of its commits that is not theirs. */
 export function foreignSince(parts: Pick<Parts, 'records' | 'registry'>, task: Task): string | null {
-  return parts.records.pulls.get((lineageOf(parts, task)[0] ?? task).id)?.foreignSince ?? null;
+  const firstOf = (each: Task): Task => lineageOf(parts, each)[0] ?? each;
+  const since = (each: Task): string | null => parts.records.pulls.get(firstOf(each).id)?.foreignSince ?? null;
+  const isOnForeign = parts.registry
+    .known()
+    .some((other) => task.stack?.after.some(({ id }) => id === other.id) && since(other));
+  return since(task) ?? (isOnForeign ? firstOf(task).worktree.commit : null);
 }
 
 /** Any thread's, oldest first. */
