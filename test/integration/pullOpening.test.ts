@@ -72,7 +72,7 @@ test('a task with an open pull request no longer lands when green', async () => 
 });
 
 test("a task that comes after another is put on that one's pushed commits, and keeps its work once that is merged", async () => {
-  const { hub, source, pulls, files, registry, task, worked, propose } = await pullBench();
+  const { hub, source, pulls, files, registry, task, worked, propose, othersPush } = await pullBench();
   const update = () => files.update('report', [], { currentFiles: false });
   const below = await worked('tax');
   const report = await task('report', { after: [registry.require('tax').id] });
@@ -84,6 +84,9 @@ test("a task that comes after another is put on that one's pushed commits, and k
   await update();
   expect(hub.pulls.map(({ base }) => base)).toEqual(['main', below.branch]);
   expect(report.git('log', '--format=%s', 'main..')).toBe('Add report\nAdd tax');
+  othersPush(hub.pulls[1].branch, { report: 'theirs\n' });
+  await pulls.pullBranch('report', []);
+  expect(registry.require('report').stack?.after).toHaveLength(1);
 
   source.commit({ local: '' });
   await pulls.merge('tax', undefined, 'squash');
