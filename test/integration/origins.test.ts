@@ -47,6 +47,7 @@ test("a command's line and its task's tokens are known after a fix, a landing, T
     { threadId, turnId: fix.id, prompt: expect.stringMatching(/^This check fails/), certain: true },
   ]);
   await expect(later.call('blame', { path: 'file', line: 9 })).rejects.toThrow('has only 4 lines');
+  await expect(later.call('blame', { path: '.codex', line: 1 })).rejects.toThrow('is a folder, not a file');
   expect(await later.call('usage', { cwd: shop.root })).toEqual(answers(4));
 });
 
@@ -73,6 +74,12 @@ test("another client's patch gives a guess, and a turn that was rewound is found
     { lines: [3], certain: true, turnId },
   ]);
   expect((await win.turns(found[1].threadId)).at(-1).id).toBe(turnId);
+
+  shop.write({ notes: 'the same in both\n' });
+  model.steps('Add notes', (reply) => reply.patch('*** Add File: docs/notes\n+the same in both'));
+  await world.cli('exec', '--sandbox', 'workspace-write', 'Add notes');
+  const namesakes = ['docs/notes', 'notes'].map((name) => win.authors.of(path.join(shop.root, name), 1));
+  expect(await Promise.all(namesakes)).toMatchObject([[{ prompt: 'Add notes' }], []]);
 });
 
 test("every answer of the model counts once: in forks, sub-agents, rewound turns and other clients' threads", async ({
@@ -98,5 +105,6 @@ test("every answer of the model counts once: in forks, sub-agents, rewound turns
   expect(await Promise.all(asked.map((args) => call('usage', args)))).toEqual(
     [3, 3, 1, 0, model.requests.length].map(answers),
   );
+  expect(await call('usage', { since: Math.ceil(Date.now() / 1000) + 1 })).toEqual(answers(0));
   await expect(call('usage', { since: 'last week' })).rejects.toThrow('must be an ISO day or time');
 });

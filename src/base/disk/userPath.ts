@@ -6,8 +6,10 @@ import untildify from 'untildify';
 export async function checkPath(typed: string, kind: 'folder' | 'file'): Promise<string> {
   const expanded = untildify(typed.trim());
   if (!path.isAbsolute(expanded)) throw new Error(`Give the ${kind} as a full path, not "${typed}".`);
-  if (!(await exists(expanded, kind))) throw new Error(`The ${kind} ${expanded} does not exist.`);
-  return path.resolve(expanded);
+  if (await exists(expanded, kind)) return path.resolve(expanded);
+  const other = kind === 'file' ? 'folder' : 'file';
+  if (await exists(expanded, other)) throw new Error(`${expanded} is a ${other}, not a ${kind}.`);
+  throw new Error(`The ${kind} ${expanded} does not exist.`);
 }
 
 export async function exists(file: string, kind: 'folder' | 'file'): Promise<boolean> {

@@ -9,11 +9,13 @@ import { internal, text, threadId } from '../fields';
 import { row } from '../row';
 
 const line = z.int().check(z.positive());
+/** As milliseconds this is in 1973, so a smaller number is seconds, as from `date +%s`. */
+const LEAST_MS = 1e11;
 
 /** A day with no time begins at local midnight. `Date` would take it for UTC. */
 function timeOf(since: string | number): number {
   const typed = String(since).trim();
-  if (/^\d{9,}$|^0$/.test(typed)) return Number(typed);
+  if (/^\d{9,}$|^0$/.test(typed)) return Number(typed) * (Number(typed) < LEAST_MS ? 1000 : 1);
   const time = /^\d{4}-\d\d-\d\d/.test(typed) ? Date.parse(typed.length > 10 ? typed : `${typed}T00:00`) : Number.NaN;
   if (Number.isNaN(time))
     throw new CommandError('wrongCall', `"since" must be an ISO day or time, such as 2027-01-31, and not "${typed}".`);
@@ -45,7 +47,7 @@ export const ORIGINS = {
   }),
   usage: row({
     summary:
-      'Counts the tokens of all threads, or of one with its sub-agents and without the turns that it inherited, or of the project in `cwd` with all its tasks, removed ones too. `since` is an ISO day or time, or milliseconds since 1970. The cached tokens are part of the input.',
+      'Counts the tokens of all threads, or of one with its sub-agents and without the turns that it inherited, or of the project in `cwd` with all its tasks, removed ones too. `since` is an ISO day or time, or seconds or milliseconds since 1970. The cached tokens are part of the input.',
     effect: 'reads',
     input: { threadId: text, cwd: text, since: z.optional(z.union([z.string(), z.number()])) },
     output: z.object({ inputTokens: z.number(), cachedInputTokens: z.number(), outputTokens: z.number() }),

@@ -2,6 +2,7 @@ import { readFile, realpath } from 'node:fs/promises';
 import path from 'node:path';
 import { checkoutOf } from '../../base/disk/checkout';
 import { nameIn } from '../../base/disk/nameIn';
+import { pathKey } from '../../base/disk/pathKey';
 import { checkPath, exists } from '../../base/disk/userPath';
 import { plural } from '../../base/words/plural';
 import { blameLines, hasComeOrGone, type LineOrigin } from '../../git/blame';
@@ -76,6 +77,14 @@ const versionOf = (text: string): Pick<Line, 'texts' | 'hashes'> => {
 function once<T>(make: (key: string) => T): (key: string) => T {
   const made = new Map<string, T>();
   return (key) => made.get(key) ?? (made.set(key, make(key)).get(key) as T);
+}
+
+/** Whether that is the file's name in its checkout. Once the file has gone, as with its worktree, only its path's end tells. */
+async function hasName(file: string, name: string): Promise<boolean> {
+  if (!file.replaceAll(path.sep, '/').endsWith(`/${name}`)) return false;
+  const real = await realpath(file).catch(() => null);
+  const checkout = real && (await checkoutOf(path.dirname(real)).catch(() => null));
+  return !checkout || pathKey(real) === pathKey(path.join(checkout.root, name));
 }
 
 /** One question about one file. */
@@ -180,10 +189,10 @@ class Inquiry {
           item.type === 'edit' && item.status === 'completed' ? item.changes : [],
         );
         const cwd = catalog.threads.get(threadId)?.cwd ?? root;
-        const files = changes.flatMap((change) => {
-          const file = path.resolve(cwd, change.movedTo ?? change.path).replaceAll(path.sep, '/');
-          return file.endsWith(`/${changedFile}`) ? writtenByPatch(changedFile, change) : [];
-        });
+        const files = [];
+        for (const change of changes)
+          if (await hasName(path.resolve(cwd, change.movedTo ?? change.path), changedFile))
+            files.push(writtenByPatch(changedFile, change));
         const where = registry.taskAt(cwd)?.worktree.folder ?? root;
         found.push({ threadId, turnId: turn.id, store: '', root: where, head: null, startedAt: at, files });
       }
