@@ -22,7 +22,7 @@ Exit status:
   4  The thread needs you.`;
 
 /** What the fields that several rows share are for. */
-export const FIELDS: Record<string, string> = {
+const FIELDS: Record<string, string> = {
   threadId: 'the thread, in place of the argument',
   taskId: 'the task, in place of the thread',
   text: 'the text, in place of the arguments',
@@ -61,6 +61,12 @@ export const FIELDS: Record<string, string> = {
   variants: 'such as {"text": "Use a table", "name": "Table"}',
 };
 
+/** For the fields that are one row's own, or mean something else there. */
+const OWN_FIELDS: Partial<Record<CommandName, Record<string, string>>> = {
+  blame: { path: 'the file, in place of the argument', line: 'the line, counted from 1' },
+  usage: { cwd: "the project's folder", since: 'only from this day or time on' },
+};
+
 /** For the rows whose summary is mostly about the editor. */
 const SUMMARIES: Partial<Record<CommandName, string>> = {
   new: 'Starts a thread in this folder, and prints its id. With `worktree` it is a task.',
@@ -75,6 +81,8 @@ const SUMMARIES: Partial<Record<CommandName, string>> = {
   forkIntoWorktree: 'Forks the thread into a worktree of its own.',
   updateAll: 'Updates each task that is behind its target and has not landed.',
   editAndFork: "Forks from before a turn, and returns that turn's prompt.",
+  blame:
+    'Finds the turn that wrote a line of the file as it is on disk, and says if that is a guess. A relative path starts from this folder.',
 };
 const OF_THE_EDITOR = /by hand|input box|opens the page|shows the card/i;
 
@@ -89,7 +97,13 @@ const EXAMPLES: Partial<Record<CommandName, string[]>> = {
   fanOut: [`Tax --variants '[{"text": "Use a table"}, {"text": "Use a formula"}]'`],
   find: ['"sales tax" --this-project'],
   answer: ['Tax REQUEST-ID --choice accept'],
+  blame: ['src/cart.js --line 8'],
+  usage: ['Tax', '--cwd . --since 2027-01-31'],
 };
+
+export function purposeOf(name: CommandName, field: string): string | undefined {
+  return OWN_FIELDS[name]?.[field] ?? FIELDS[field];
+}
 
 export function summaryOf(name: CommandName): string {
   const { summary, input } = rowOf(name);

@@ -9,7 +9,7 @@ import { callRow } from './call';
 import { candidates, SCRIPTS } from './completion';
 import { EXIT, statusOfRest } from './exitStatus';
 import { kebab, optionsOf, publicFields } from './flags';
-import { examplesOf, FIELDS, OVERVIEW, summaryOf } from './help';
+import { examplesOf, OVERVIEW, purposeOf, summaryOf } from './help';
 import { print, tell } from './terminal';
 import { visit } from './visit';
 
@@ -37,7 +37,7 @@ function addRow(program: Command, host: Host, name: CommandName, end: End): void
     .action(async (words: string[], flags) => end(await callRow(host, name, words, flags)));
   const fields = publicFields(input.threadId ? { taskId: threadId, ...input } : input);
   for (const [field, schema] of fields)
-    for (const option of optionsOf(field, schema, FIELDS[field])) command.addOption(option);
+    for (const option of optionsOf(field, schema, purposeOf(name, field))) command.addOption(option);
   if (placesOf(input).takesText) command.option('--stdin', 'read the text from stdin');
   const mayAsk = plan !== undefined || effect === 'destroys' || effect === 'needsConsent';
   command

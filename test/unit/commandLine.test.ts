@@ -25,6 +25,11 @@ test('every row that needs no screen is a command, whose help has an example', (
   }
 });
 
+test("the help of blame does not say that its path is from the repository's root, as that of other commands is", () => {
+  const helpOf = (name: string) => program.commands.find((each) => each.name() === name)?.helpInformation();
+  expect(['blame', 'comment'].map((name) => helpOf(name)?.includes("repository's root"))).toEqual([false, true]);
+});
+
 test.for([
   ['steer', ['Tax', 'use', 'August'], { threadId: 'Tax', text: 'use August' }],
   ['land', ['Tax', 'Shipping'], { threadIds: ['Tax', 'Shipping'] }],
