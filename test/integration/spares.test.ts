@@ -65,7 +65,7 @@ test('a set-up that began while the prompt was typed runs once, outlasts the win
   expect(later.parts.jobs.read('early', worktree.folder)).toBeNull();
 });
 
-test('a spare is undone when the page is left or the files have changed, and one that is not approved is not set up', async ({
+test('a spare is undone when the page is left, the prompt is erased or the files have changed, and one that is not approved is not set up', async ({
   world,
 }) => {
   const shop = shopOf(world);
@@ -84,8 +84,12 @@ test('a spare is undone when the page is left or the files have changed, and one
 
   shop.go();
   const second = pageOf(win, shop.root);
-  second.type('Add the tax');
+  second.type('Words to erase');
   await expect.poll(shop.ran).toHaveLength(3);
+  second.type('');
+  await expect.poll(shop.leftOver).toEqual([0, '']);
+  second.type('Add the tax');
+  await expect.poll(shop.ran).toHaveLength(5);
   shop.commit({ newer: '' });
   const threadId = await second.enter('Add the tax');
   await win.settled(threadId);

@@ -80,9 +80,10 @@ export class NewThreads {
     const { worktree = this.choices(key, {}).worktree, base, currentFiles, when, after } = place ?? {};
     // The last word may be unfinished.
     const words = text.trimStart().split(/\s+/, 9).slice(0, -1);
-    if (!worktree || variants.length > 0 || when !== undefined || after?.length) spares.drop(key);
-    else if (text.trim() !== '')
-      spares.prepare(key, { cwd: key, base, currentFiles }, words.length > 1 ? words.join(' ') : 'task');
+    const startsAtOnce = variants.length === 0 && when === undefined && !after?.length;
+    // The folder is named for the words, so it must not outlast them.
+    if (!worktree || !startsAtOnce || text.trim() === '') spares.drop(key);
+    else spares.prepare(key, { cwd: key, base, currentFiles }, words.length > 1 ? words.join(' ') : 'task');
   }
 
   /** `shown` is what the page says, so that a change from elsewhere that it has not heard of cannot apply unseen. */
