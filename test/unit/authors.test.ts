@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { claimOf } from '../../src/model/forks/attribution';
+import { claimOf, writtenWords } from '../../src/model/forks/attribution';
 import { hashesIn, printOf } from '../../src/model/forks/lineMap';
 import { edgedLines } from '../../src/model/forks/writtenLines';
 import { authorBench } from '../support/authorBench';
@@ -85,6 +85,18 @@ test('of attempts that wrote the same line, the kept one has it, also once all h
   await another().prune(Date.now() + YEAR_MS);
   expect(await blame('a')).toBe('- B D');
 });
+
+test.for([
+  [[8], true, false, 'Written'],
+  [[8], true, true, 'Line 8 written'],
+  [[8, 12], false, true, 'Lines 8 and 12 probably written'],
+  [[8, 9, 10, 14], true, true, '4 lines from line 8 written'],
+] as const)(
+  'a turn that wrote the lines %j is not said to have written all of a selection',
+  ([own, certain, isSelection, words]) => {
+    expect(writtenWords({ lines: [...own], certain }, isSelection)).toBe(words);
+  },
+);
 
 test('a line is known by the hashes that version 1 stored', async () => {
   const { storage, written } = await open({ a: '' });

@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import { inert } from '../../base/words/inert';
 import { plural } from '../../base/words/plural';
+import { writtenWords } from '../../model/forks/attribution';
 import { clockTime } from '../../model/thread/failure';
 import type { Authorship, Threads } from '../../threads/threads';
 import { type Handler, handler } from '../commands/handler';
@@ -66,7 +67,7 @@ export function whoWroteHandler(threads: Threads, panels: Panels, codeEditor: Co
     return (await pickOne(items, options))?.turn;
   }
 
-  async function pickAction(turn: Authorship): Promise<Action | undefined> {
+  async function pickAction(turn: Authorship, isSelection: boolean): Promise<Action | undefined> {
     const details = {
       open: `Prompt: ${plain(turn.prompt, 200)}`,
       ask: turn.answer && `Codex said: ${plain(turn.answer, 200)}`,
@@ -77,7 +78,7 @@ export function whoWroteHandler(threads: Threads, panels: Panels, codeEditor: Co
       detail: details[action],
       action,
     }));
-    const title = `${turn.certain ? 'Written' : 'Probably written'} by “${titleOf(turn)}”`;
+    const title = `${writtenWords(turn, isSelection)} by “${titleOf(turn)}”`;
     return (await pickOne(items, { title, placeHolder: plain(factsOf(turn)) }))?.action;
   }
 
@@ -93,7 +94,7 @@ export function whoWroteHandler(threads: Threads, panels: Panels, codeEditor: Co
     await threads.catalog.require(found[0].threadId);
     const turn = found.length > 1 ? chosen(await pickTurn(found)) : found[0];
     const { threadId, turnId } = turn;
-    switch (action ?? chosen(await pickAction(turn))) {
+    switch (action ?? chosen(await pickAction(turn, !range.isSingleLine))) {
       case 'open':
         return runByHand('open', { threadId, turnId });
       case 'fork':

@@ -1,5 +1,6 @@
 // Which turn wrote a line. Git's blame has followed the line back to the commit that brought it, and this judges the
 // turns that added such a line against the file as it was then.
+import { listOf, plural } from '../../base/words/plural';
 import { hashesIn } from './lineMap';
 import { CONTEXT_LINES, MARKS, type WrittenFile } from './writtenLines';
 
@@ -68,4 +69,14 @@ export function likeliest<T extends Claim & { arrival: Arrival; at: number }>(
     .sort((a, b) => b.share - a.share || rank(a) - rank(b) || b.at - a.at);
   if (!best) return null;
   return { ...best, certain: best.isSure && rivals.every((rival) => best.share === 1 && rank(rival) > rank(best)) };
+}
+
+const MOST_NAMED_LINES = 3;
+
+/** For a selection it says which lines, as the others may be the user's. */
+export function writtenWords({ certain, lines }: { certain: boolean; lines: number[] }, isSelection: boolean): string {
+  if (!isSelection) return certain ? 'Written' : 'Probably written';
+  const named = `${lines.length === 1 ? 'Line' : 'Lines'} ${listOf(lines.map(String))}`;
+  const which = lines.length > MOST_NAMED_LINES ? `${plural(lines.length, 'line')} from line ${lines[0]}` : named;
+  return `${which} ${certain ? 'written' : 'probably written'}`;
 }
