@@ -5,14 +5,14 @@ import { plural } from '../../base/words/plural';
 import { writtenWords } from '../../model/forks/attribution';
 import { clockTime } from '../../model/thread/failure';
 import type { Authorship, Threads } from '../../threads/threads';
-import { type Handler, handler } from '../commands/handler';
+import { type Handler, handler, type Table } from '../commands/handler';
 import { runByHand } from '../commands/runByHand';
 import type { Panels } from '../panel/panels';
 import { setting } from '../settings';
 import { chosen } from '../ui/chosen';
 import type { CodeEditor } from '../ui/codeEditor';
 import { excerpt } from '../ui/excerpt';
-import { notify } from '../ui/notifications';
+import { confirm, notify } from '../ui/notifications';
 import { plain } from '../ui/plainText';
 import { quietly } from '../ui/progress';
 import { pickOne } from '../ui/quickPick';
@@ -82,7 +82,22 @@ export function whoWroteHandler(threads: Threads, panels: Panels, codeEditor: Co
     return (await pickOne(items, { title, placeHolder: plain(factsOf(turn)) }))?.action;
   }
 
-  return handler('whoWrote', async ({ uri, line, action }) => {
+  /** Most lines come from tasks that have been tidied, and those can be neither asked nor forked as they are. */
+  async function bringBack(turn: Authorship, { call }: Table): Promise<void> {
+    const { threadId } = turn;
+    const isRemoved = threads.tidy.restorable().includes(threadId);
+    if (!isRemoved && !threads.catalog.threads.get(threadId)?.archived) return;
+    const [question, button] = isRemoved
+      ? [`Restore the worktree of “${titleOf(turn)}”?`, 'Restore Worktree']
+      : [`Unarchive “${titleOf(turn)}”?`, 'Unarchive'];
+    const detail = 'The thread has been put away, and cannot be asked or forked until it is back.';
+    if (!(await confirm(question, detail, button))) throw new vscode.CancellationError();
+    if (!isRemoved) return void (await call('unarchive', { threadId }));
+    const { notice } = await quietly('Restoring the worktree…', () => call('restoreWorktree', { threadId }));
+    if (notice) notify('warning', notice);
+  }
+
+  return handler('whoWrote', async ({ uri, line, action }, table) => {
     const document = uri ? await vscode.workspace.openTextDocument(vscode.Uri.parse(uri)) : codeEditor.current.document;
     const range = line ? new vscode.Range(line - 1, 0, line - 1, 0) : codeEditor.current.selection;
     const found = await quietly('Looking for the turn…', () => authorsOf(threads, document, range));
@@ -94,7 +109,9 @@ export function whoWroteHandler(threads: Threads, panels: Panels, codeEditor: Co
     await threads.catalog.require(found[0].threadId);
     const turn = found.length > 1 ? chosen(await pickTurn(found)) : found[0];
     const { threadId, turnId } = turn;
-    switch (action ?? chosen(await pickAction(turn, !range.isSingleLine))) {
+    const wanted = action ?? chosen(await pickAction(turn, !range.isSingleLine));
+    if (wanted !== 'open') await bringBack(turn, table);
+    switch (wanted) {
       case 'open':
         return runByHand('open', { threadId, turnId });
       case 'fork':
