@@ -86,6 +86,11 @@ export async function argumentOf(shape: Shape, words: string[], flags: Fields, u
   const left = [...words];
   const takesList = (field: string): boolean => Boolean(shape[field] && isList(shape[field]));
   const hasSubject = (): boolean => SUBJECTS.some((field) => field in fields);
+  // A file of tasks is a list, and not one long prompt.
+  if (usesStdin && shape.list) {
+    if ('list' in fields) throw wrongCall('Give the list by --list or by --stdin, not both.');
+    return argumentOf(shape, words, { ...flags, list: await readStdin() }, false);
+  }
   if (subject && !hasSubject() && left.length > 0) fields[subject] = takesList(subject) ? left.splice(0) : left.shift();
   if (subject && !hasSubject() && needsSubject(shape, subject))
     throw wrongCall(`Name the ${subject.replace(/Ids?$/, '')}, by its id or its name. None is ever guessed.`);

@@ -12,6 +12,7 @@ import { EXIT, statusOfResult } from './exitStatus';
 import { isRequired } from './flags';
 import { ask, canAsk, print, printJson, type Span, showProgress, tell } from './terminal';
 import { visit } from './visit';
+import { awaitStart } from './waiting';
 
 /** These find out for themselves what they need to know of the servers, and are the ones that have to be quick. */
 const DIRECT: CommandName[] = ['list', 'send', 'steer', 'queue'];
@@ -73,7 +74,8 @@ export async function callRow(
         else if (!isConfined) threads.watchRecords();
         await threads.stands.list(STATUS_PATIENCE_MS);
       }
-      fields = await withIds(threads, typed);
+      const early = name === 'wait' ? await awaitStart(threads, typed, signal) : { fields: typed };
+      fields = early.result ? typed : await withIds(threads, early.fields);
       signal.throwIfAborted();
       const args = fields as Args<CommandName>;
       if (dryRun) {
@@ -83,7 +85,7 @@ export async function callRow(
         tell('This was a dry run, so nothing was done.');
         return EXIT.success;
       }
-      const result = await callCommand(threads, name, args, caller);
+      const result = early.result ?? (await callCommand(threads, name, args, caller));
       endProgress();
       if (json) printJson(result);
       else (await import('./results')).showResult(name, result, { threads, fields });

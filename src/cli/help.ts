@@ -58,6 +58,13 @@ const FIELDS: Record<string, string> = {
   endLine: 'the last line',
   thisProject: 'only in this repository',
   promptsOnly: 'only in what was sent to Codex',
+  after: 'start after this task or thread, by its id',
+  at: 'start no earlier than this ISO time',
+  repeat: 'start again and again, by cron such as "0 2 * * *"',
+  landWhenGreen: 'land with no review once the check passes',
+  list: 'a list with a task on each line, which --stdin reads too',
+  issue: "a GitHub issue's number or link",
+  pullRequest: "a pull request's number or link",
   variants: 'such as {"text": "Use a table", "name": "Table"}',
 };
 
@@ -97,6 +104,7 @@ const EXAMPLES: Partial<Record<CommandName, string[]>> = {
   fanOut: [`Tax --variants '[{"text": "Use a table"}, {"text": "Use a formula"}]'`],
   find: ['"sales tax" --this-project'],
   answer: ['Tax REQUEST-ID --choice accept'],
+  newTasks: ['--stdin < todo.md', '--access workspace-write --fix 2 --land-when-green "Add a tax" "Add gift wrapping"'],
   blame: ['src/cart.js --line 8'],
   usage: ['Tax', '--cwd . --since 2027-01-31'],
 };

@@ -10,11 +10,12 @@ const NAMED = 10;
  * The id of the one thread that has this id, task id, name or start of an id. A whole id is not looked up, as that is the
  * table's to do, and a message can outlast its thread.
  */
-export async function threadNamed({ catalog, files }: Threads, typed: string): Promise<string> {
+export async function threadNamed({ backlog, catalog, files }: Threads, typed: string): Promise<string> {
   const wanted = typed.trim();
   if (wanted === '') throw new CommandError('wrongCall', 'The thread is empty. Give its id or its name.');
   const ofTask = files.byId(wanted)?.threadId;
   if (ofTask || WHOLE_ID.test(wanted)) return ofTask ?? wanted.toLowerCase();
+  if (backlog.find(wanted)) throw new CommandError('noThread', `The task ${wanted} is waiting, and has no thread yet.`);
   const found = await catalog.matching(wanted);
   const quoted = JSON.stringify(wanted.slice(0, 80));
   if (!found[0]) {

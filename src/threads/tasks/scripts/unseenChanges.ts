@@ -49,7 +49,11 @@ export function foreignSince(parts: Pick<Parts, 'records' | 'registry'>, task: T
   const isOnForeign = parts.registry
     .known()
     .some((other) => task.stack?.after.some(({ id }) => id === other.id) && since(other));
-  return since(task) ?? (isOnForeign ? firstOf(task).worktree.commit : null);
+  // A task that is started from such a task's branch has the same commits.
+  const twin = parts.registry
+    .known()
+    .find((other) => other.worktree.commit === firstOf(task).worktree.commit && since(other));
+  return since(task) ?? (twin && since(twin)) ?? (isOnForeign ? firstOf(task).worktree.commit : null);
 }
 
 /** Any thread's, oldest first. */
