@@ -150,3 +150,18 @@ test('a call that only looks knows of a set-up that waits and a check that faile
   expect([title, (await shell.json('read', 'Tax')).turns.length]).toEqual(['Try a table', 1]);
   expect((await shell.json('read', title)).turns).toHaveLength(2);
 });
+
+test('a file of tasks is handed over as a list, and wait follows one from before it has a thread', async ({
+  world,
+  shell,
+}) => {
+  taskProject(world);
+  const input = Buffer.from('- first\r\n- second (after 1)\r\n');
+  const [, { taskId }] = JSON.parse((await shell.run(['new-tasks', '--stdin', '--json'], { input })).stdout);
+  expect(await shell.run(['wait', taskId])).toMatchObject({ status: 0, stdout: 'Reply to second\n' });
+  const later = (await shell.run(['new', '--worktree', '--at', '2099-01-01T00:00', 'later'])).stdout.trim();
+  expect(await shell.run(['wait', later, '--timeout-seconds', '0'])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('Jan 1'),
+  });
+});

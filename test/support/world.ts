@@ -12,7 +12,7 @@ import type { ThreadsOptions } from '../../src/threads/threads';
 import { faultyCodex } from './faults';
 import { faultyDaemon } from './faultyDaemon';
 import { installCachedKeeper, keeperLogs, killKeepers } from './keepers';
-import { CODEX, oldestCodex, scratchCodex, withoutScript } from './scratchCodex';
+import { CODEX, oldestCodex, QUICK_START, scratchCodex, withoutScript } from './scratchCodex';
 import { scratchThreads } from './scratchThreads';
 import { startScriptedModel } from './scriptedModel';
 
@@ -200,8 +200,7 @@ const worldFixture =
 
 /** `win` uses a keeper. `relayed` has a private server, and `faults`. */
 export const test = base.extend<{ world: World; model: World['model']; win: TestWindow; relayed: TestWindow }>({
-  // Codex starts dozens of processes for each snapshot of the shell, which it takes whenever it loads a thread.
-  world: worldFixture(withoutScript(CODEX), 'shell_snapshot = false'),
+  world: worldFixture(withoutScript(CODEX), QUICK_START),
   model: ({ world }, use) => use(world.model),
   win: windowFixture({ kept: true }),
   relayed: windowFixture({ kept: false }),

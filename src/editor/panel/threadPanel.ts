@@ -39,6 +39,8 @@ export class ThreadPanel extends Page<FromPanel, ToPanel, ThreadFeed> {
     this.pageLoaded = resolve;
   });
   private readonly files = new FileFinder();
+  /** The first thread is read while the page loads. */
+  private ahead: { threadId: string; feed: Promise<ThreadFeed> } | null = null;
 
   constructor(
     webview: vscode.Webview,
@@ -48,6 +50,9 @@ export class ThreadPanel extends Page<FromPanel, ToPanel, ThreadFeed> {
   ) {
     super(webview, host, { bundle: 'panel', updateMs: 40, messages: FromPanel });
     this.owned.add({ dispose: this.pageLoaded });
+    if (!isNew(threadId)) this.ahead = { threadId, feed: this.feedOf(threadId) };
+    this.ahead?.feed.catch(() => {});
+    this.owned.add({ dispose: () => this.takeAhead(null) });
     const postOptions = (): void => this.post({ type: 'options', options: this.options() });
     this.owned.add(onSettingChange('enterWhileBusy', postOptions));
     this.owned.add(host.pins.onDidChange.on(postOptions));
@@ -224,14 +229,27 @@ export class ThreadPanel extends Page<FromPanel, ToPanel, ThreadFeed> {
   }
 
   private async show(threadId: string, carried?: Carried): Promise<void> {
-    const { catalog, messages, views } = this.host.threads;
-    const draft = await messages.drafts.latest(threadId);
+    const draft = await this.host.threads.messages.drafts.latest(threadId);
     this.post({ type: 'show', threadId, draft, options: this.options(), carried });
+    return this.follow(() => this.takeAhead(threadId) ?? this.feedOf(threadId));
+  }
+
+  private async feedOf(threadId: string): Promise<ThreadFeed> {
+    const { catalog, views } = this.host.threads;
     const key = keyOfNew(threadId);
-    return this.follow(
-      async () =>
-        new ThreadFeed(key === null ? await views.watch(await catalog.require(threadId)) : views.watchNew(key)),
+    return new ThreadFeed(key === null ? await views.watch(await catalog.require(threadId)) : views.watchNew(key));
+  }
+
+  /** What was read for another thread is let go. */
+  private takeAhead(threadId: string | null): Promise<ThreadFeed> | null {
+    const { ahead } = this;
+    this.ahead = null;
+    if (ahead?.threadId === threadId) return ahead.feed;
+    ahead?.feed.then(
+      (feed) => feed.dispose(),
+      () => {},
     );
+    return null;
   }
 
   /** One thread takes this page over. Several open in the comparison. */

@@ -115,8 +115,16 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     if (!this.roots) {
       // Nothing is read until the view is first shown.
       this.roots = [];
-      this.refresh().catch((error: unknown) => this.say(messageOf(error)));
-      await this.drawing.run(async () => this.replaceRoots(await this.layOut()));
+      const { catalog } = this.threads;
+      const listing = this.refresh().catch((error: unknown) => this.say(messageOf(error)));
+      await this.drawing.run(async () => {
+        // VS Code holds a change back for 200 ms, so the first answer waits for the first threads instead.
+        const first = new Promise((resolve) =>
+          this.owned.add(catalog.onDidChange.on(() => catalog.threads.size > 0 && resolve(null))),
+        );
+        if (catalog.threads.size === 0) await Promise.race([first, listing]);
+        this.replaceRoots(await this.layOut());
+      });
     }
     return this.roots;
   }
@@ -211,8 +219,6 @@ export class ThreadsView implements vscode.TreeDataProvider<Row> {
     };
     this.stale.layout ||= layout || threadIds.some(moves);
     this.redraws.request();
-    // The first rows do not wait to be gathered with others.
-    if (this.laidOut.size === 0 && this.threads.catalog.threads.size > 0) this.redraws.flush();
   }
 
   private async draw(): Promise<void> {

@@ -38,8 +38,12 @@ const LANGUAGES = {
   xml,
   yaml,
 };
-for (const [name, language] of Object.entries(LANGUAGES)) hljs.registerLanguage(name, language);
-hljs.registerAliases(['shell', 'console'], { languageName: 'bash' });
+
+/** A page with no code never builds the grammars. */
+function register(): void {
+  for (const [name, language] of Object.entries(LANGUAGES)) hljs.registerLanguage(name, language);
+  hljs.registerAliases(['shell', 'console'], { languageName: 'bash' });
+}
 
 /** Longer code would hold up typing while it is highlighted. */
 const MAX_CHARACTERS = 30_000;
@@ -53,6 +57,7 @@ const MAX_GENERICS = 30;
 
 /** The code as escaped HTML with `hljs-` classes, or null if it should stay plain. */
 export function highlight(code: string, language: string): string | null {
+  if (hljs.listLanguages().length === 0) register();
   const grammar = hljs.getLanguage(language);
   if (!grammar || code.length > MAX_CHARACTERS || LONG_STRETCH.test(code)) return null;
   if (grammar.name === 'C#' && code.split('=').some((part) => part.split('<').length > MAX_GENERICS)) return null;
