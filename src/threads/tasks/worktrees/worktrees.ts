@@ -6,9 +6,8 @@ import { Lanes } from '../../../base/lanes';
 import { messageOf } from '../../../base/log';
 import { processExists } from '../../../base/process/processExists';
 import type { Confinement } from '../../../codex/threadConfig';
-import { findCheckout, findCommit } from '../../../git/checkout';
-import { currentBranch } from '../../../git/commit';
-import { obstacleTo, removeFile, statOf, unlessMissing } from '../../../git/disk';
+import { findCheckout } from '../../../git/checkout';
+import { obstacleTo } from '../../../git/disk';
 import type { Git } from '../../../git/git';
 import {
   giveFiles,
@@ -18,19 +17,16 @@ import {
   recordGiven,
   stampOf,
 } from '../../../git/removal/ignoredFiles';
-import { bringRemains, deleteAll, rubbishOf } from '../../../git/removal/remains';
+import { deleteAll } from '../../../git/removal/remains';
 import { gitFolderOf, type RemainingBranch, removeWorktree } from '../../../git/removal/removal';
-import { committedFiles } from '../../../git/store/committedFiles';
 import { checkFilters, shareKeys } from '../../../git/store/filters';
 import { changedLargeFiles } from '../../../git/store/largeFiles';
-import { applyModes } from '../../../git/store/privateFiles';
 import { nameFor } from '../../../git/store/store';
 import { changedRepositories } from '../../../git/submodules';
 import {
   branchFor,
   copyIndexFlags,
   fillWorktree,
-  registerAgain,
   registerWorktree,
   startingCommit,
   vouchForFiles,
@@ -45,6 +41,7 @@ import type { Task, WorktreeIntent } from '../../storage/fileFormats';
 import type { RecordStore } from '../../storage/recordStore';
 import type { Origin } from './origins';
 import { closedTemporaries, type Placement, parentFor } from './placement';
+import { type Maker, restoreWorktree } from './restoration';
 
 type Place = Pick<Worktree, 'folder' | 'repository'>;
 
@@ -212,73 +209,16 @@ export class Worktrees {
     return new Map(names.map((name) => [name, '']));
   }
 
-  /**
-   * Makes a removed worktree again. `use` gets its branch, and records that. If anything fails, it stays removed.
-   * Resolves to what the user must be told of how it differs from before.
-   */
-  async restore(
-    { worktree, base, sourceRoot }: Task,
-    last: NonNullable<Task['last']>,
-    use: (branch: string) => Promise<unknown>,
-  ): Promise<string[]> {
-    const { git } = this;
-    const { folder, repository } = worktree;
-    const { branch: was = worktree.branch, snapshot = true, deleted = [], modes = {} } = last.removal ?? {};
-    if (!(await exists(repository, 'folder'))) throw new Error(`Its repository, ${repository}, is gone.`);
-    if ((await unlessMissing(fs.readdir(folder)))?.length)
-      throw new Error(`There are files in ${folder} already. Move them away, and restore the worktree again.`);
-    const source = (await exists(sourceRoot, 'folder'))
-      ? sourceRoot
-      : await usersCheckout(this.tasks, sourceRoot, repository);
-    const store = this.snapshots.store(base.store);
-    // The user may have deleted the branch since, and Git its commits.
-    const commit =
-      (last.head && (await findCommit(git, source, last.head))) || (await startingCommit(git, source, worktree.commit));
-    await deleteAll(rubbishOf(folder));
-    if (await gitFolderOf(worktree)) await this.remove(worktree);
-    await fs.mkdir(folder, { recursive: true, mode: 0o700 });
-    // Nobody else may look in until the private files have their permissions back.
-    await fs.chmod(folder, 0o700);
-    let branch = worktree.branch;
-    try {
-      branch = await this.lanes.run(repository, () => registerAgain(git, worktree, commit, was));
-      await shareKeys(git, source, folder);
-      const large: string[] = [];
-      for (const name of new Set([...base.oversized, ...last.oversized]))
-        if (!(await store.has(last.tree, name))) large.push(name);
-      const files = snapshot ? { ...last, oversized: large } : await committedFiles(git, store, last, commit);
-      await store.forgetIndex(folder);
-      await fillWorktree(git, store, { ...worktree, commit }, files);
-      await copyIndexFlags(git, source, folder);
-      await bringRemains(git, folder, await this.gitFolder(worktree));
-      await this.giveIgnored(worktree, source);
-      for (const name of deleted) {
-        // A file can have given way to a folder of the same name.
-        const stats = (await obstacleTo(folder, name)) ? null : await statOf(folder, name);
-        if (stats && !stats.isDirectory()) await removeFile(folder, name);
-      }
-      // These large files had changed since the fork point. A new modification time marks them as changed again.
-      for (const name of last.oversized)
-        await unlessMissing(fs.lutimes(path.join(folder, name), new Date(), new Date()));
-      await applyModes(folder, modes);
-      await fs.chmod(folder, (await fs.stat(await this.gitFolder(worktree))).mode & 0o777);
-      const now = await currentBranch(git, folder);
-      await use(branch);
-      return [
-        ...(was && now !== was
-          ? [`It is on a new branch, ${now}, because ${was} has moved or is checked out elsewhere.`]
-          : []),
-        ...(last.head && commit !== last.head
-          ? [
-              `Its last commit, ${last.head.slice(0, 7)}, is no longer in the repository, so ${snapshot ? 'that work came back as uncommitted changes' : 'only what was uncommitted came back'}.`,
-            ]
-          : []),
-      ];
-    } catch (error) {
-      await deleteAll(folder);
-      await this.remove({ ...worktree, branch }).catch(() => {});
-      throw error;
-    }
+  /** As `restoreWorktree`. */
+  restore(task: Task, last: NonNullable<Task['last']>, use: (branch: string) => Promise<unknown>): Promise<string[]> {
+    const { git, snapshots, tasks } = this;
+    const maker: Maker = {
+      inLane: (work) => this.lanes.run(task.worktree.repository, work),
+      remove: (worktree) => this.remove(worktree),
+      giveIgnored: (source) => this.giveIgnored(task.worktree, source),
+      gitFolder: () => this.gitFolder(task.worktree),
+    };
+    return restoreWorktree({ git, snapshots, tasks, maker }, task, last, use);
   }
 
   /** The worktrees that a window began, and that no window is making any more. `by` is that window's process. */
