@@ -32,9 +32,10 @@ test("a thread hands out two tasks, and a command in the editor's terminal lands
   await shoot(editor, 'agent task');
 
   await editor.runCommand('Codex Threads: Open Board');
-  // A page takes the focus as it loads, which closes the palette.
-  await panel.button('New Task').waitFor();
+  // VS Code gives a page the focus some time after it has loaded, which takes it from a palette or a new terminal.
+  await panel.getByRole('heading', { name: 'Gift wrapping' }).waitFor();
   await editor.runCommand('Terminal: Create New Terminal');
+  await editor.page.locator('.terminal.xterm').click();
   await editor.page.locator('.terminal.xterm.focus').waitFor();
   await editor.page.keyboard.insertText(
     'codex-threads wait "Gift wrapping" && codex-threads wait "Loyalty points" && codex-threads land "Gift wrapping" "Loyalty points" --yes && codex-threads board',
