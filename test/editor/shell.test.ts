@@ -13,6 +13,16 @@ test("a thread hands out two tasks, and a command in the editor's terminal lands
 }) => {
   const panel = panelOf(editor);
   await editor.openView();
+  await editor.row(/^Project tour/).waitFor();
+  // The line is typed before any page is open. VS Code gives a page its focus back late, after a new terminal has taken it.
+  await editor.runCommand('Terminal: Create New Terminal');
+  await editor.page.locator('.terminal.xterm.focus').waitFor();
+  await editor.page.keyboard.insertText(
+    'touch ~/typed; until [ -e ~/shown ]; do sleep 0.2; done; codex-threads wait "Gift wrapping" && codex-threads wait "Loyalty points" && codex-threads land "Gift wrapping" "Loyalty points" --yes && codex-threads board',
+  );
+  await editor.page.keyboard.press('Enter');
+  await expect.poll(() => fs.existsSync(path.join(demo.env.HOME, 'typed'))).toBe(true);
+
   await editor.runCommand('Codex Threads: New Thread…');
   await panel.button('Agent tools').click();
   await panel.getByRole('button', { name: 'Agent tools', pressed: true }).waitFor();
@@ -32,15 +42,8 @@ test("a thread hands out two tasks, and a command in the editor's terminal lands
   await shoot(editor, 'agent task');
 
   await editor.runCommand('Codex Threads: Open Board');
-  // VS Code gives a page the focus some time after it has loaded, which takes it from a palette or a new terminal.
-  await panel.getByRole('heading', { name: 'Gift wrapping' }).waitFor();
-  await editor.runCommand('Terminal: Create New Terminal');
-  await editor.page.locator('.terminal.xterm').click();
-  await editor.page.locator('.terminal.xterm.focus').waitFor();
-  await editor.page.keyboard.insertText(
-    'codex-threads wait "Gift wrapping" && codex-threads wait "Loyalty points" && codex-threads land "Gift wrapping" "Loyalty points" --yes && codex-threads board',
-  );
-  await editor.page.keyboard.press('Enter');
+  await panel.getByRole('region', { name: 'Done recently' }).waitFor();
+  fs.writeFileSync(path.join(demo.env.HOME, 'shown'), '');
   for (const name of ['Gift wrapping', 'Loyalty points'])
     await panel.getByRole('region', { name: 'Landed' }).getByRole('heading', { name }).waitFor();
   expect(repositoryAt(demo.folder).git('ls-tree', '--name-only', 'main', 'src/')).toMatch(/points.*wrapping/s);
