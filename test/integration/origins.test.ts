@@ -106,5 +106,6 @@ test("every answer of the model counts once: in forks, sub-agents, rewound turns
     [3, 3, 1, 0, model.requests.length].map(answers),
   );
   expect(await call('usage', { since: Math.ceil(Date.now() / 1000) + 1 })).toEqual(answers(0));
-  await expect(call('usage', { since: 'last week' })).rejects.toThrow('must be an ISO day or time');
+  for (const wrong of ['last week', '2027-02-31'])
+    await expect(call('usage', { since: wrong })).rejects.toThrow('must be an ISO day or time');
 });

@@ -16,7 +16,8 @@ const LEAST_MS = 1e11;
 function timeOf(since: string | number): number {
   const typed = String(since).trim();
   if (/^\d{9,}$|^0$/.test(typed)) return Number(typed) * (Number(typed) < LEAST_MS ? 1000 : 1);
-  const time = /^\d{4}-\d\d-\d\d/.test(typed) ? Date.parse(typed.length > 10 ? typed : `${typed}T00:00`) : Number.NaN;
+  const isDay = z.iso.date().safeParse(typed.slice(0, 10)).success;
+  const time = isDay ? Date.parse(typed.length > 10 ? typed : `${typed}T00:00`) : Number.NaN;
   if (Number.isNaN(time))
     throw new CommandError('wrongCall', `"since" must be an ISO day or time, such as 2027-01-31, and not "${typed}".`);
   return time;
