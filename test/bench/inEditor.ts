@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { editorsRipgrep } from '../../src/editor/ripgrep';
+import { recordsFolder } from '../../src/threads/threads';
 import { type Editor, openEditor } from '../support/editor';
 import { editorEnvironment } from '../support/editorEnvironment';
 import { PROJECT_ROOT, type ScratchCodex } from '../support/scratchCodex';
@@ -73,6 +74,8 @@ export function inEditor(bench: Bench) {
     bench.probeOnce('list', cached);
     const runs: Record<string, number>[] = [];
     await bench.repeat(async () => {
+      // The cache and the index are among the records, which outlast an editor's profile.
+      fs.rmSync(recordsFolder(scratch.env), { recursive: true, force: true });
       const editor = await open(scratch);
       const inside = await measure(editor, scratch).finally(editor.close);
       // Versions of ripgrep can differ threefold on one pattern, so both sides use the editor's.
