@@ -97,7 +97,8 @@ export async function soak(seed: number, count: number) {
       violations.push(`${name} reached the model twice`);
     const answer = waiting.hear(threadId, prompts[0]);
     const number = Number(nameOf(prompt).slice(1)) || 0;
-    if (limited.delete(threadId)) reply.usageLimit(Date.now() + 3_600_000);
+    // No waiting task starts before the reset, so that has to come within the run.
+    if (limited.delete(threadId)) reply.usageLimit(Date.now() + 10_000);
     else if (number % 5 === 0 && toolOutputs.length === 0) reply.run('sleep 0.5');
     else await reply.sayAround('Working.', sleep((number % 7) * 120)).then(answer);
   });
