@@ -13,7 +13,15 @@ import { SyntheticHome } from './syntheticHome';
 
 const [STREAMING, FORKS, TURNS, TASKS] = [20, 200, 5000, 8];
 /** As `BoardPanel` sends them. */
-const UPDATE_MS = 200;
+export const UPDATE_MS = 200;
+/** A window that shows no thread. */
+export const VIEWER = {
+  inPanel: () => false,
+  inComparison: () => false,
+  inWorkspace: () => true,
+  unread: [],
+  saveUnread() {},
+};
 const SAMPLE_MS = 10_000;
 
 type Open = () => Promise<PanelPage>;
@@ -83,14 +91,7 @@ async function hidden(bench: Bench, scratch: ScratchCodex) {
   });
   let isStreaming = true;
   const threads = scratchThreads(scratch, CODEX);
-  const viewer = {
-    inPanel: () => false,
-    inComparison: () => false,
-    inWorkspace: () => true,
-    unread: [],
-    saveUnread() {},
-  };
-  const attention = threads.views.attention(viewer);
+  const attention = threads.views.attention(VIEWER);
   for (let n = 0; n < STREAMING; n++) await threads.actions.start({ cwd: scratch.project, text: 'stream' });
   await processorTime();
   const none = await processorTime();

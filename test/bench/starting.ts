@@ -9,6 +9,7 @@ import { CODEX, type ScratchCodex } from '../support/scratchCodex';
 import { scratchThreads } from '../support/scratchThreads';
 import { environment } from '../support/tasks';
 import { type Bench, median, timed } from './bench';
+import { UPDATE_MS, VIEWER } from './board';
 import { nameOf, textOf } from './forkFiles';
 
 const SECONDS = 5;
@@ -64,15 +65,8 @@ async function waitingCost(bench: Bench, scratch: ScratchCodex, count: number) {
     after: n % 4 === 3 ? [n - 1] : [],
   }));
   await threads.backlog.add({ cwd, prompts });
-  const viewer = {
-    inPanel: () => false,
-    inComparison: () => false,
-    inWorkspace: () => true,
-    unread: [],
-    saveUnread() {},
-  };
-  const board = threads.views.board({ attention: threads.views.attention(viewer), projects: new Projects([]) });
-  const updates = setInterval(() => JSON.stringify(board.view(true)), 200);
+  const board = threads.views.board({ attention: threads.views.attention(VIEWER), projects: new Projects([]) });
+  const updates = setInterval(() => JSON.stringify(board.view(true)), UPDATE_MS);
   await sleep(6000);
   const ms = await bench.repeat(async () => {
     const start = process.cpuUsage();
