@@ -25,13 +25,18 @@ fs.mkdirSync('dist', { recursive: true });
 
 /** Each program's file names the bundle by its digest, which tells builds apart for keepers and for the code cache. */
 function writeStarters() {
-  const digest = createHash('sha256').update(fs.readFileSync('dist/programs.js')).digest('hex').slice(0, 16);
+  // esbuild leaves other characters than ASCII in regular expressions, and V8 then holds the whole source in two bytes each.
+  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  const source = fs.readFileSync('dist/programs.js', 'utf8').replace(/[^\0-\x7f]/g, escaped);
+  fs.writeFileSync('dist/programs.js', source);
+  const digest = createHash('sha256').update(source).digest('hex').slice(0, 16);
   for (const name of ['extension', 'keeper'])
     fs.writeFileSync(`dist/${name}.js`, `// ${digest}\nmodule.exports = require('./programs.js').${name}();\n`);
   const [{ text }] = esbuild.buildSync({
     ...NODE,
     entryPoints: ['src/cli/start.ts'],
     bundle: true,
+    minify: !values.debug,
     write: false,
     define: { BUNDLE_DIGEST: `'${digest}'`, VERSION: `'${version}'` },
   }).outputFiles;
@@ -42,7 +47,52 @@ const withStarters = {
   setup: (build) => build.onEnd(({ errors }) => (errors.length === 0 ? writeStarters() : undefined)),
 };
 
-// So do the pages, though each has a style sheet of its own.
+/** Most calls of the command line use none of these functions, so a package starts when one of its own is first called. */
+const LATE = {
+  acorn: ['parse'],
+  croner: ['Cron'],
+  execa: ['execa'],
+  fzstd: ['Decompress'],
+  'markdown-it': ['default'],
+  'proper-lockfile': ['checkSync', 'lock'],
+};
+const standIn = (from, name) => `function _${name}(...args) {
+  const real = require('${from}').${name};
+  return new.target ? new real(...args) : real(...args);
+}
+export { _${name} as ${name} };`;
+const startingLate = {
+  name: 'starting-late',
+  setup(build) {
+    const filter = new RegExp(`^(${Object.keys(LATE).join('|')})$`);
+    // `late` has the stand-ins. They require `only`, which names what is used, so that the rest can be left out.
+    const next = { file: 'late', late: 'only' };
+    build.onResolve({ filter }, ({ path, namespace }) => next[namespace] && { path, namespace: next[namespace] });
+    build.onLoad({ filter, namespace: 'late' }, ({ path }) => ({
+      contents: LATE[path].map((name) => standIn(path, name)).join('\n'),
+    }));
+    build.onLoad({ filter, namespace: 'only' }, ({ path }) => ({
+      contents: `export { ${LATE[path]} } from '${path}';`,
+      resolveDir: '.',
+    }));
+  },
+};
+
+/** esbuild copies a module of Node's, member by member, for every file that imports its default. This makes one copy. */
+const importingOnce = {
+  name: 'importing-once',
+  setup(build) {
+    const filter = /^node:(fs|fs\/promises|path)$/;
+    build.onResolve({ filter }, ({ path, namespace, kind }) =>
+      namespace === 'file' && kind === 'import-statement' ? { path, namespace: 'once' } : undefined,
+    );
+    build.onLoad({ filter, namespace: 'once' }, ({ path }) => ({
+      contents: `export * from '${path}'; export default require('${path}');`,
+    }));
+  },
+};
+
+// The pages share one bundle too, though each has a style sheet of its own.
 const PAGES = {
   panel: './src/webview/thread/main.tsx',
   comparison: './src/webview/comparison/main.tsx',
@@ -65,7 +115,7 @@ const builds = [
     outfile: 'dist/programs.js',
     ...NODE,
     external: ['vscode'],
-    plugins: [withStarters],
+    plugins: [startingLate, importingOnce, withStarters],
   },
   { entryPoints: { mcp: './src/mcp/stdio.ts' }, ...NODE },
   {

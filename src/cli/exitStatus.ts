@@ -2,8 +2,7 @@
 import { coded } from '../commands/errors';
 import { Message } from '../commands/fields';
 import { type CommandName, type Result, rowOf } from '../commands/table';
-
-export const EXIT = { success: 0, failure: 1, wrongCall: 2, unconfirmed: 3, needsUser: 4 } as const;
+import { EXIT, statusOfMessage } from './outcome';
 
 export function statusOfRest({ status, reason }: Result<'wait'>): number {
   if (status === 'needsYou') return EXIT.needsUser;
@@ -27,10 +26,7 @@ export function statusOfResult(name: CommandName, result: unknown): number {
   const { effect, output } = rowOf(name);
   if (own) return own(result);
   if (effect === 'reads' || typeof result !== 'object' || result === null) return EXIT.success;
-  if (output === Message) {
-    const { state } = result as Result<'send'>;
-    return state === 'unconfirmed' || state === 'sending' ? EXIT.unconfirmed : failsIf(state === 'notSent');
-  }
+  if (output === Message) return statusOfMessage(result as Result<'send'>);
   // A command for several threads goes on past one that fails, whose entry says why.
   if (Array.isArray(result)) return failsIf(result.some((each) => each.error ?? (!each.commit && each.reason)));
   const hasConflicts = 'conflicts' in result && Array.isArray(result.conflicts) && result.conflicts.length > 0;

@@ -1,8 +1,9 @@
 import { CommanderError } from 'commander';
 import { messageOf } from '../base/log';
 import { rowOf } from '../commands/table';
-import { EXIT, statusOfError } from './exitStatus';
+import { statusOfError } from './exitStatus';
 import { inFlags } from './flags';
+import { EXIT } from './outcome';
 import { programFor, rowNamed } from './program';
 import { flushed, tell } from './terminal';
 
@@ -16,24 +17,22 @@ const OF_THE_CALLER =
 const OF_THE_COMMIT = /^GIT_(AUTHOR_(NAME|EMAIL|DATE)|EDITOR)$/;
 
 /** `folder` has the bundle. It resolves to the exit status. */
-export async function main(folder: string, version: string): Promise<number> {
-  const { argv, env, stderr, stdout } = process;
+export async function main(folder: string, version: string, args: string[]): Promise<number> {
+  const { env } = process;
   const isHook = 'GIT_INDEX_FILE' in env;
   for (const name of Object.keys(env))
     if (OF_THE_CALLER.test(name) || (isHook && OF_THE_COMMIT.test(name))) delete env[name];
-  // A reader that has gone must not end the process while it has a message to save.
-  for (const stream of [stdout, stderr]) stream.on('error', () => {});
   const host = { version, programs: folder, env, warn: tell };
   let status: number = EXIT.success;
   try {
-    const program = programFor(host, argv[2], (end) => {
+    const program = programFor(host, args[0], (end) => {
       status = end;
     });
-    await program.parseAsync(argv.slice(2), { from: 'user' });
+    await program.parseAsync(args, { from: 'user' });
   } catch (error) {
     if (error instanceof CommanderError) status = error.exitCode === 0 ? EXIT.success : EXIT.wrongCall;
     else {
-      const name = rowNamed(argv[2]);
+      const name = rowNamed(args[0]);
       const isOfThread = error instanceof Error && 'code' in error && error.code === 'noThread';
       const words = name && !isOfThread ? inFlags(messageOf(error), rowOf(name).input) : messageOf(error);
       tell({ text: 'error: ', style: 'red' }, words);

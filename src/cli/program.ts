@@ -7,9 +7,10 @@ import type { Host } from '../commands/window';
 import { placesOf, usageOf } from './argument';
 import { callRow } from './call';
 import { candidates, SCRIPTS } from './completion';
-import { EXIT, statusOfRest } from './exitStatus';
+import { statusOfRest } from './exitStatus';
 import { kebab, optionsOf, publicFields } from './flags';
 import { examplesOf, OVERVIEW, purposeOf, summaryOf } from './help';
+import { EXIT } from './outcome';
 import { print, tell } from './terminal';
 import { visit } from './visit';
 

@@ -10,6 +10,7 @@ import type { Threads } from '../threads/threads';
 import type { Fields } from './argument';
 import { type Column, tableOf } from './columns';
 import { kebab } from './flags';
+import { messageWords } from './outcome';
 import { print, type Span, type Style, tell, width } from './terminal';
 
 const LISTED = 30;
@@ -73,21 +74,6 @@ function showShape(result: unknown): void {
       result.map((each) => keys.map((key) => wordsOf(each[key]))),
     );
   }
-}
-
-function messageWords(name: CommandName, { id, state, as, reason }: Result<'send'>): string {
-  const taken = { turn: 'Started a turn', steer: 'Steered the running turn', queue: 'Queued' }[as];
-  const words = {
-    accepted: taken,
-    delivered: as === 'queue' ? 'Queued, and delivered' : taken,
-    queued: 'Queued',
-    held: 'Queued, and held',
-    sending: 'Saved, but not confirmed yet',
-    unconfirmed: 'Saved, but Codex has not confirmed it',
-    notSent: 'Not sent',
-  }[state];
-  const fellBack = name === 'steer' && as === 'queue' && !reason ? 'There was no turn that could be steered. ' : '';
-  return `${fellBack}${words}${reason ? `: ${reason.replace(/\.$/, '')}` : ''}. Message id: ${id}`;
 }
 
 /** Only the id goes to stdout, for `id=$(codex-threads new …)`. */

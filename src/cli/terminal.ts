@@ -13,6 +13,8 @@ export type Span = string | { text: string; style?: Style };
 
 const isDrawn = (stream: NodeJS.WriteStream): boolean => stream.isTTY && env.TERM !== 'dumb';
 let hasProgressLine = false;
+// A reader that has gone must not end the process while it has a message to save.
+for (const stream of [stdout, stderr]) stream.on('error', () => {});
 
 function write(stream: NodeJS.WriteStream, spans: Span[]): void {
   clearProgress();

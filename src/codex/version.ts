@@ -17,7 +17,9 @@ export function mayIgnoreUnloadDelay(version: string): boolean {
 }
 
 function isBefore(version: string, other: string): boolean {
-  return version !== '0.0.0' && version.localeCompare(other, 'en', { numeric: true }) < 0;
+  // The first `localeCompare` of a process takes 8 ms.
+  const padded = (text: string): string => text.replace(/\d+/g, (digits) => digits.padStart(9, '0'));
+  return version !== '0.0.0' && padded(version) < padded(other);
 }
 
 export function tooOld(version: string): Error {

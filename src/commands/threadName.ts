@@ -1,9 +1,9 @@
 // Which thread a caller with no screen means.
 import { inert } from '../base/words/inert';
+import { isWholeId } from '../model/thread/id';
 import type { Threads } from '../threads/threads';
 import { CommandError } from './errors';
 
-const WHOLE_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 const NAMED = 10;
 
 /**
@@ -14,7 +14,7 @@ export async function threadNamed({ backlog, catalog, files }: Threads, typed: s
   const wanted = typed.trim();
   if (wanted === '') throw new CommandError('wrongCall', 'The thread is empty. Give its id or its name.');
   const ofTask = files.byId(wanted)?.threadId;
-  if (ofTask || WHOLE_ID.test(wanted)) return ofTask ?? wanted.toLowerCase();
+  if (ofTask || isWholeId(wanted)) return ofTask ?? wanted.toLowerCase();
   if (backlog.find(wanted)) throw new CommandError('noThread', `The task ${wanted} is waiting, and has no thread yet.`);
   const found = await catalog.matching(wanted);
   const quoted = JSON.stringify(wanted.slice(0, 80));

@@ -1,10 +1,16 @@
 // One more window, for a caller that has no editor: a shell or an agent.
 import { realpath } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import path from 'node:path';
-import untildify from 'untildify';
 import { checkoutOf } from '../base/disk/checkout';
-import { openThreads, Projects, RecordedSettings, recordsFolder, storageFor, type Threads } from '../threads/threads';
+import {
+  homeFrom,
+  openThreads,
+  Projects,
+  RecordedSettings,
+  recordsFolder,
+  storageFor,
+  type Threads,
+} from '../threads/threads';
 import type { Caller } from './row';
 
 /** What the program that opens a window knows of itself. */
@@ -26,10 +32,6 @@ export interface Window {
   caller: Pick<Caller, 'projects' | 'describe' | 'describePath' | 'unsaved'>;
   /** Leaves all work to the keeper. A window that has only read starts none. */
   close(hasActed?: boolean): Promise<void>;
-}
-
-export function homeFrom(setting: string, env: NodeJS.ProcessEnv): string {
-  return path.resolve(homedir(), setting || untildify(env.CODEX_HOME?.trim() ?? '') || '.codex');
 }
 
 async function mainCheckoutOf(folder: string): Promise<string> {

@@ -3,12 +3,12 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import untildify from 'untildify';
 import * as vscode from 'vscode';
-import { homeFrom } from '../commands/window';
 import {
   type CheckSettings,
   DEFAULT_CHECK_SECONDS,
   DEFAULT_FORK_SETTINGS,
   type ForkSettings,
+  homeFrom,
 } from '../threads/threads';
 
 const DAY_SECONDS = 86_400;

@@ -32,6 +32,7 @@ export class Host implements KeeperRole {
   constructor(
     private readonly orders: KeeperOrders,
     private readonly parts: () => { keepers: Keepers; log: Log; runner: CodexRunner; signIns: SignIns },
+    private readonly runErrand: (request: string) => Promise<string>,
   ) {
     this.build = orders.build;
   }
@@ -80,7 +81,9 @@ export class Host implements KeeperRole {
     const signIn = signIns.stamp();
     const record = { id: this.id, pid: process.pid, workspace, build, signIn };
     const server = await ListeningServer.start(runner, log);
-    const door = new Door(server.token);
+    const door = new Door(server.token, async (request) =>
+      this.exiting || keepers.isRetired(this.id) ? '' : this.runErrand(request),
+    );
     const over = server.ended.then(async (how) => {
       log.info(how);
       door.close(serving.onPurpose ? ON_PURPOSE : how);

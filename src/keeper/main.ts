@@ -6,6 +6,7 @@ import { Lifecycle } from '../threads/lifecycle';
 import { type KeeperOrders, keeperLogFile } from '../threads/live/keepers/keepers';
 import { RecordedSettings } from '../threads/tasks/recordedSettings';
 import { wire } from '../threads/wiring';
+import { runErrand } from './errands';
 import { Host } from './host';
 import { whenNeedless } from './lifetime';
 import { fileLog } from './log';
@@ -23,7 +24,11 @@ async function keep(orders: KeeperOrders): Promise<void> {
   Signal.report = report;
   // To exit would end every turn.
   process.on('uncaughtException', report);
-  const host: Host = new Host(orders, () => parts);
+  const host: Host = new Host(
+    orders,
+    () => parts,
+    (request) => runErrand(parts, request),
+  );
   const parts = wire({
     ...orders,
     ...new RecordedSettings({ ...orders, warn: log.warn }).source(),

@@ -79,7 +79,7 @@ export type { Family } from './status/family';
 export { Projects } from './status/projects';
 export { type SearchChoices, searchOptions } from './status/searchOptions';
 export { folderInUse, moveRecords } from './storage/move/move';
-export { recordsFolder, storageFor } from './storage/recordStore';
+export { homeFrom, recordsFolder, storageFor } from './storage/places';
 export type { CheckSettings } from './storage/settingsFormat';
 export type { AppQuestion } from './tasks/app/apps';
 export { CommitRefusedError } from './tasks/branch/commit';

@@ -1,6 +1,9 @@
+import { once } from 'node:events';
 import fs from 'node:fs';
+import net from 'node:net';
 import path from 'node:path';
 import { expect } from 'vitest';
+import { sendErrand } from '../../src/threads/live/keepers/door';
 import { keepersIn } from '../support/keepers';
 import { test } from '../support/shellWorld';
 import { environment, taskProject } from '../support/tasks';
@@ -44,6 +47,48 @@ test('with no editor, a turn outlasts the command, and is steered, queued behind
   const late = await shell.run(['steer', id, 'too late']);
   expect(late).toMatchObject({ status: 0, stdout: expect.stringMatching(/queued/i) });
   await expect.poll(() => model.seen(id).at(-1)).toBe('too late');
+});
+
+test('the keeper takes a message for its running turn, only with the token, and once though its answer is lost', async ({
+  world,
+  model,
+  shell,
+  win,
+}) => {
+  const finish = model.slow('first');
+  const id = await win.start('first');
+  const bundle = path.join(path.dirname(shell.program), 'programs.js');
+  fs.renameSync(bundle, `${bundle}.away`);
+  const queue = ['queue', id, `by errand ${ESCAPES}`, '--message-id', 'job-1'];
+  expect(await shell.run(queue)).toEqual({ status: 0, stdout: 'Queued. Message id: job-1\n', stderr: '' });
+  expect(await shell.json(...queue)).toEqual({ id: 'job-1', text: queue[2], state: 'queued', as: 'queue' });
+  fs.renameSync(`${bundle}.away`, bundle);
+  expect(await shell.run(['steer', id, ' '])).toMatchObject({ status: 2, stderr: expect.stringContaining('empty') });
+
+  const [{ file, server }] = keepersIn(world.storage);
+  const request = JSON.stringify({ intent: 'queue', threadId: id, text: 'stranger', messageId: 'job-2' });
+  const stranger = net.connect(server.door, '127.0.0.1').resume();
+  stranger.write(`?challenge\n${'0'.repeat(server.token.length)}${request}\n`);
+  await once(stranger, 'close');
+  expect(await sendErrand(server.door, server.token, '{"intent":"stop"}')).toBe('');
+
+  let lost = 0;
+  const relay = net.createServer((near) => {
+    const far = net.connect(server.door, '127.0.0.1');
+    near.on('error', () => {}).pipe(far);
+    far.on('data', (bytes) => (bytes.includes('"message"') ? ++lost && near.destroy() : near.write(bytes)));
+  });
+  await once(relay.listen(0, '127.0.0.1').unref(), 'listening');
+  const record = fs.readFileSync(file, 'utf8');
+  fs.writeFileSync(`${file}.new`, record.replace(`"door":${server.door}`, `"door":${relay.address().port}`));
+  fs.renameSync(`${file}.new`, file);
+  expect([(await shell.json('queue', id, 'unanswered')).state, lost]).toEqual(['queued', 1]);
+  relay.close();
+
+  finish();
+  await expect.poll(() => model.seen(id).at(-1)).toBe('unanswered');
+  await win.settled(id);
+  expect(model.seen(id)).toEqual(['first', queue[2], 'unanswered']);
 });
 
 test('a wrong call names its cause, ends with 2 and sends nothing', async ({ model, shell, win }) => {

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { buildSync } from 'esbuild';
-import { recordsFolder, storageFor } from '../../src/threads/storage/recordStore';
+import { recordsFolder, storageFor } from '../../src/threads/storage/places';
 import { editorEnvironment } from './editorEnvironment';
 import { PROJECT_ROOT, type ScratchCodex } from './scratchCodex';
 

@@ -33,7 +33,7 @@ export const LAYERS: Record<string, string[]> = {
   commands: [...BELOW, 'threads/threads'],
   keeper: [...OUTSIDE, 'threads'],
   mcp: [...BELOW, 'commands', 'threads/threads'],
-  cli: [...BELOW, 'commands', 'threads/threads', 'mcp/main'],
+  cli: [...BELOW, 'commands', 'threads/threads', 'threads/errand', 'mcp/main'],
   editor: [...BELOW, 'vscode', 'commands', 'threads/threads', 'webview/protocol'],
   webview: ['base', 'model'],
   extension: ['vscode', 'editor'],

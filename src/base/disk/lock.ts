@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import fs from 'node:fs';
 import path from 'node:path';
-import lockfile, { type LockOptions } from 'proper-lockfile';
+import { checkSync, type LockOptions, lock as lockFile } from 'proper-lockfile';
 
 /** A lock is held for one write. One left by a killed window is taken over once it is stale. */
 export const LOCK = {
@@ -21,6 +21,7 @@ export interface Lock {
 }
 
 const enclosing = new AsyncLocalStorage<Lock[]>();
+let held = 0;
 
 /** Confirms every lock under which the caller runs, for writes that are too far below to be handed one. */
 export function confirmLocks(): void {
@@ -33,7 +34,7 @@ const identityOf = (folder: string): bigint | undefined =>
 /** Takes a lock that holds across processes. Prefer `withLock`, under which `confirmLocks` sees it. */
 export async function takeLock(file: string, options?: LockOptions): Promise<Lock & { release(): Promise<void> }> {
   const folder = file + SUFFIX;
-  const unlock = await lockfile.lock(file, { ...LOCK, ...options });
+  const unlock = await lockFile(file, { ...LOCK, ...options });
   // While the folder is open, its successor cannot get the same inode. NTFS does not reuse an id.
   const pin = process.platform === 'win32' ? null : fs.openSync(folder, 'r');
   const identity = identityOf(folder);
@@ -58,16 +59,19 @@ export async function takeLock(file: string, options?: LockOptions): Promise<Loc
 /** Runs `work` under a lock that holds across processes. */
 export async function withLock<T>(file: string, work: (lock: Lock) => Promise<T>, options?: LockOptions): Promise<T> {
   const lock = await takeLock(file, options);
+  held++;
   try {
     return await enclosing.run([...(enclosing.getStore() ?? []), lock], work, lock);
   } finally {
+    // While it is on, Node 20 runs hooks for every promise of the process.
+    if (--held === 0) enclosing.disable();
     await lock.release();
   }
 }
 
 /** A stale lock does not count. */
 export function isLocked(file: string): boolean {
-  return lockfile.checkSync(file, { realpath: false, stale: LOCK.stale });
+  return checkSync(file, { realpath: false, stale: LOCK.stale });
 }
 
 /** The files in a folder that are locked, whether or not they exist. */

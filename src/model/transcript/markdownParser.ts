@@ -11,12 +11,6 @@ const MAX_TOKENS_PER_CHARACTER = 10;
 /** One definition's address is copied into every link that uses it. */
 const MAX_ADDRESS_CHARACTERS = 8192;
 
-const parser = new MarkdownIt({ html: false, linkify: true, breaks: true });
-// Otherwise `main.rs` and `README.md` would be taken for web sites.
-parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
-parser.normalizeLink = (href) => href;
-parser.validateLink = (href) => href.length <= MAX_ADDRESS_CHARACTERS && isOpenable(href);
-
 /** At its own limit on depth, markdown-it drops the rest of the text. Well before that, each line is taken as it is. */
 function tooDeep(state: StateBlock, line: number): boolean {
   if (state.level < MAX_DEPTH) return false;
@@ -24,7 +18,6 @@ function tooDeep(state: StateBlock, line: number): boolean {
   state.push('plain_line', '', 0).content = state.getLines(line, state.line, state.blkIndent, false).trim();
   return true;
 }
-parser.block.ruler.before('table', 'too_deep', tooDeep);
 
 /**
  * Ends a quotation or a table whose cost would grow with the square of its text. Each quotation looks ahead through
@@ -40,7 +33,6 @@ function tooCostly(
   if (parentType === 'blockquote') return line - start > MAX_LAZY_LINES;
   return tokens.length > MAX_TOKENS_PER_CHARACTER * (bMarks[line] ?? 0);
 }
-parser.block.ruler.before('table', 'too_costly', tooCostly, { alt: ['blockquote'] });
 
 /** Markdown hides the cells beyond a table's width, and any line such as `[Note]: careful`, which defines a link. */
 function retainHiddenText({ src, tokens }: StateCore): void {
@@ -61,7 +53,6 @@ function retainHiddenText({ src, tokens }: StateCore): void {
         .trim();
   }
 }
-parser.core.ruler.at('strip_references', retainHiddenText);
 
 /** Turns the `[ ]` or `[x]` that starts a list's item into a token of its own. */
 function markTasks({ tokens, Token }: StateCore): void {
@@ -74,9 +65,24 @@ function markTasks({ tokens, Token }: StateCore): void {
     item.attrSet('class', 'checklist-item');
   }
 }
-parser.core.ruler.push('tasks', markTasks);
+
+function makeParser(): InstanceType<typeof MarkdownIt> {
+  const made = new MarkdownIt({ html: false, linkify: true, breaks: true });
+  // Otherwise `main.rs` and `README.md` would be taken for web sites.
+  made.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+  made.normalizeLink = (href) => href;
+  made.validateLink = (href) => href.length <= MAX_ADDRESS_CHARACTERS && isOpenable(href);
+  made.block.ruler.before('table', 'too_deep', tooDeep);
+  made.block.ruler.before('table', 'too_costly', tooCostly, { alt: ['blockquote'] });
+  made.core.ruler.at('strip_references', retainHiddenText);
+  made.core.ruler.push('tasks', markTasks);
+  return made;
+}
+
+let parser: ReturnType<typeof makeParser> | undefined;
 
 export function parse(text: string): Token[] {
+  parser ??= makeParser();
   return parser.parse(text, {});
 }
 

@@ -1,10 +1,9 @@
 // Ways to put a user's or a model's text into a Markdown document, so that it cannot become HTML or leave its place.
 import MarkdownIt from 'markdown-it';
+import { once } from '../../base/once';
 
-/** It reads HTML, as the viewer of an exported file will. */
-const viewer = new MarkdownIt({ html: true });
-/** It reads text as the panel does. */
-const panel = new MarkdownIt({ html: false });
+/** The `viewer` of an exported file reads HTML, and the `panel` does not. */
+const reader = once((whose) => new MarkdownIt({ html: whose === 'viewer' }));
 
 /** An escape, a code span, an autolink or a link's target in angle brackets, or else what starts a tag or an image. */
 const INLINE = /\\.|(`+)(?!`)[\s\S]*?(?<!`)\1(?!`)|`+|<https?:[^\s<>]*>|\]\(<[^\n<>]*>\)|(<)|(!)\[/g;
@@ -36,7 +35,7 @@ export function literal(text: string): string {
 export function contained(markdown: string): string {
   const lines = markdown.split(/\r\n?|\n/);
   // A fence that is still open takes in the line that is added here.
-  const tokens = panel.parse(`${lines.join('\n')}\n\nend`, {});
+  const tokens = reader('panel').parse(`${lines.join('\n')}\n\nend`, {});
   const code = new Set(tokens.flatMap(({ type, map }) => (type === 'fence' || type === 'code_block' ? map?.[0] : [])));
   const edges = [...new Set([0, ...tokens.flatMap(({ map }) => map ?? [])])].filter((edge) => edge < lines.length);
   const blocks = edges
@@ -50,6 +49,8 @@ export function contained(markdown: string): string {
   const last = tokens.at(-1);
   const safe = [...blocks, ...(last?.type === 'fence' ? [last.markup] : [])].join('\n');
   // The pattern is not the whole of Markdown's grammar: a table's `|`, for one, can split a code span.
-  const shown = viewer.parse(safe, {}).flatMap((token) => token.children ?? token);
+  const shown = reader('viewer')
+    .parse(safe, {})
+    .flatMap((token) => token.children ?? token);
   return shown.some(({ type }) => type.startsWith('html') || type === 'image') ? fenced(markdown) : safe;
 }

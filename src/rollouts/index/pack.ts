@@ -2,7 +2,6 @@
 // second of each, and so on. A gram is then looked up in all of them with one small read.
 import { createHash } from 'node:crypto';
 import * as z from 'zod/mini';
-import { compiled } from '../../base/compiled';
 import { breathe } from '../../base/timeSlice';
 import { type Bytes, openBytes, readRange } from '../io/bytes';
 import type { PhraseGrams } from './grams';
@@ -34,7 +33,9 @@ const part = z.object({
 export type Part = z.infer<typeof part>;
 
 /** A shelf with no bits has the parts that could not be read. */
-const table = compiled(z.array(z.object({ bits: z.number(), hasLong: z.boolean(), parts: z.array(part) })));
+const table = z.lazy(() =>
+  z.compile(z.array(z.object({ bits: z.number(), hasLong: z.boolean(), parts: z.array(part) }))),
+);
 
 type Shelf = z.infer<typeof table>[number];
 

@@ -94,7 +94,7 @@ export class Folders {
       const known = old?.files.get(name);
       const file = known ?? parseRolloutName(folder, name, archived);
       if (file) listing.files.set(name, file);
-      else listing.folders.push(path.join(folder, name));
+      else listing.folders.push(folder + path.sep + name);
       if (file && !known) this.add(file);
       if (listing.files.size % 256 === 255) await breathe();
     }

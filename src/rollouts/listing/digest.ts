@@ -1,6 +1,6 @@
-import * as z from 'zod/mini';
 import { timeOfId } from '../../model/thread/id';
 import { oneLine, titleOf } from '../../model/thread/prompt';
+import type { ThreadSummary } from '../../model/thread/thread';
 import { parseCompaction } from '../format/compaction';
 import { parseItem, parseObjective } from '../format/items';
 import { records } from '../format/record';
@@ -9,40 +9,27 @@ import type { Chain } from '../history/chain';
 import { isOutdatedByHeader } from '../history/latestSettings';
 import { Outline, type TurnSpan } from '../history/outline';
 import { isStructural } from '../history/turnIndex';
-import { bookmarkAt, stillHolds } from '../io/bytes';
+import { type Bookmark, bookmarkAt, stillHolds } from '../io/bytes';
 import type { TerminalHistory } from '../legacy/terminalHistory';
 import { nameIn, readEarlyName } from '../legacy/threadName';
 
 /** How much of each end of a file a listing may read. Beyond it, the title or folder falls back on the header. */
 const BUDGET_BYTES = 32 * 1024 * 1024;
 
-const text = z.nullable(z.string());
-
-/** What a listing needs from a thread's files. The cache stores these, so a change here needs a new cache version. */
-export const digestSchema = z.object({
-  id: z.string(),
+/**
+ * What a listing needs from a thread's files, with a bookmark at the end of what was read. The cache stores these, so a
+ * change here needs a new cache version.
+ */
+export interface Digest extends Bookmark, Omit<ThreadSummary, 'name' | 'title' | 'archived'> {
   /** The size and modification time of the current file when it was read. */
-  size: z.number(),
-  modifiedAt: z.number(),
-  rolloutId: z.string(),
-  /** A Bookmark at the end of what was read. */
-  offset: z.number(),
-  seam: z.string(),
-  kind: z.enum(['interactive', 'exec', 'subagent']),
-  client: z.enum(['terminal', 'editor', 'desktop', 'exec', 'other']),
-  forkedFromId: text,
-  parentThreadId: text,
-  nickname: text,
+  size: number;
+  modifiedAt: number;
+  rolloutId: string;
+  nickname: string | null;
   /** The name that the rollout itself gives the thread. */
-  name: text,
-  prompt: text,
-  cwd: text,
-  createdAt: z.number(),
-  updatedAt: z.number(),
-  lastTurnStatus: z.nullable(z.enum(['running', 'completed', 'interrupted', 'failed', 'unfinished'])),
-});
-
-export type Digest = z.infer<typeof digestSchema>;
+  name: string | null;
+  prompt: string | null;
+}
 
 /** The size and modification time that a stat of a thread's current file reported. */
 export type Sighting = Pick<Digest, 'id' | 'size' | 'modifiedAt'>;

@@ -1,42 +1,40 @@
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import * as z from 'zod/mini';
-import { compiled } from '../../base/compiled';
 import { replaceFile } from '../../base/disk/replaceFile';
-import { parseJson } from '../../base/json';
-import { type Line, LineSplitter } from '../../base/process/lineSplitter';
+import { LineSplitter } from '../../base/process/lineSplitter';
 import { breathe } from '../../base/timeSlice';
 import { asBuffer } from '../io/lines';
-import { type Digest, digestSchema } from './digest';
+import type { Digest } from './digest';
 
 /** Raise this whenever a digest's fields, or the rules that fill them, change. */
-const VERSION = 8;
-/** The file is JSON Lines, so that it can be parsed and written a little at a time. */
+const VERSION = 9;
+/** The file has lines, so that it can be parsed and written a little at a time. */
 const DIGESTS_PER_LINE = 250;
+const SUM_LENGTH = 16;
 
-const batch = compiled(z.array(digestSchema));
-
-function firstLine(home: string): string {
-  return JSON.stringify({ version: VERSION, home });
+/** Each line starts with this. It vouches for the line's shape, which a schema would take as long to check as JSON to parse. */
+function sumOf(home: string, json: Uint8Array): string {
+  return createHash('sha256').update(`${VERSION} ${home} `).update(json).digest('hex').slice(0, SUM_LENGTH);
 }
 
-/** Returns the digests that can be used. The cache is disposable, so a missing or damaged one is not an error. */
-export async function loadDigests(file: string, home: string): Promise<Map<string, Digest>> {
-  const digests = new Map<string, Digest>();
+/** Gives `use` the digests that can be used. The cache is disposable, so a missing or damaged one is not an error. */
+export async function loadDigests(file: string, home: string, use: (digest: Digest) => void): Promise<void> {
   const data = await fs.promises.readFile(file).catch(() => Buffer.alloc(0));
-  const [first, ...lines] = new LineSplitter(data.length).push(data);
-  const text = (line: Line | undefined): string => (line?.type === 'line' ? asBuffer(line.bytes).toString() : '');
-  for (const line of text(first) === firstLine(home) ? lines : []) {
-    for (const digest of batch.safeParse(parseJson(text(line))).data ?? []) digests.set(digest.id, digest);
+  for (const line of new LineSplitter(data.length).push(data)) {
+    const bytes = asBuffer(line.type === 'line' ? line.bytes : line.head);
+    const json = bytes.subarray(SUM_LENGTH);
+    if (bytes.toString('latin1', 0, SUM_LENGTH) !== sumOf(home, json)) continue;
+    for (const digest of JSON.parse(json.toString()) as Digest[]) use(digest);
     await breathe();
   }
-  return digests;
 }
 
 export async function saveDigests(file: string, home: string, digests: Digest[]): Promise<void> {
-  const lines = [Buffer.from(`${firstLine(home)}\n`)];
+  const lines: Buffer[] = [];
   for (let start = 0; start < digests.length; start += DIGESTS_PER_LINE) {
-    lines.push(Buffer.from(`${JSON.stringify(digests.slice(start, start + DIGESTS_PER_LINE))}\n`));
+    const json = Buffer.from(JSON.stringify(digests.slice(start, start + DIGESTS_PER_LINE)));
+    lines.push(Buffer.from(sumOf(home, json)), json, Buffer.from('\n'));
     await breathe();
   }
   await fs.promises.mkdir(path.dirname(file), { recursive: true });

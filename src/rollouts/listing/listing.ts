@@ -176,8 +176,7 @@ export class Listing {
   private async loadCache(): Promise<void> {
     const { cacheFile, path } = this.options;
     if (!cacheFile || this.cacheLoaded) return;
-    for (const [id, digest] of await loadDigests(cacheFile, path))
-      if (!this.digests.has(id)) this.digests.set(id, digest);
+    await loadDigests(cacheFile, path, (digest) => this.digests.has(digest.id) || this.digests.set(digest.id, digest));
     this.cacheLoaded = true;
   }
 

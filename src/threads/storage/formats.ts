@@ -8,6 +8,7 @@ import { type OutboxMessage, PAUSE_CAUSES } from '../../model/messages/outboxMes
 import type { QueueOptions } from '../../model/messages/queuePolicy';
 import type { Choices } from '../../model/thread/newThread';
 import type { Run } from '../../model/thread/run';
+import { KEEPERS_FOLDER } from './places';
 import type { Format } from './recordStore';
 
 const word = z.optional(z.string());
@@ -126,7 +127,7 @@ const Keeper = z.object({
   server: z.nullable(z.object({ port: z.int(), door: z.int(), token: z.string() })),
 });
 export type Keeper = z.infer<typeof Keeper>;
-export const KEEPER: Format<Keeper> = { noun: 'record of a keeper', folder: 'keepers', schema: Keeper };
+export const KEEPER: Format<Keeper> = { noun: 'record of a keeper', folder: KEEPERS_FOLDER, schema: Keeper };
 
 const Launch = z.object({
   threadId: z.string(),

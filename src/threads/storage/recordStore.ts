@@ -1,12 +1,10 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
-import { homedir } from 'node:os';
 import path from 'node:path';
 import * as z from 'zod/mini';
 // Reached through `z.core`, it would bring all of zod's locales into the bundles.
 import { $ZodError } from 'zod/v4/core';
 import { type Lock, LockLostError, withLock } from '../../base/disk/lock';
-import { pathKey } from '../../base/disk/pathKey';
 import { replaceFile } from '../../base/disk/replaceFile';
 import { Lanes } from '../../base/lanes';
 import { messageOf } from '../../base/log';
@@ -188,16 +186,6 @@ export function decode<T>(format: Format<T>, text: string): { key: string; value
   const { version, key, value } = Envelope.parse(JSON.parse(text));
   if (version > 1 + upgrades.length) return { newer: value };
   return { key, value: schema.parse(upgrades.slice(version - 1).reduce((older, up) => up(older), value)) };
-}
-
-/** It holds every Codex home's records, for all editors. */
-export function recordsFolder(env: NodeJS.ProcessEnv): string {
-  return path.resolve(env.HOME ?? homedir(), '.codex-threads', 'records');
-}
-
-/** Each Codex home has a folder of its own, since a message must never be settled against another home's threads. */
-export function storageFor(records: string, home: string): string {
-  return path.join(records, createHash('sha256').update(pathKey(home)).digest('hex').slice(0, 16));
 }
 
 /** Keys can come from other clients, and some file systems ignore case. */

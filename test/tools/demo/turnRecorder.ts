@@ -3,7 +3,8 @@ import path from 'node:path';
 import { Git } from '../../../src/git/git';
 import { Snapshots } from '../../../src/threads/snapshots/snapshots';
 import { TURN_FILES } from '../../../src/threads/storage/fileFormats';
-import { RecordStore, recordsFolder, storageFor } from '../../../src/threads/storage/recordStore';
+import { recordsFolder, storageFor } from '../../../src/threads/storage/places';
+import { RecordStore } from '../../../src/threads/storage/recordStore';
 
 /** `runTurn` resolves to the turn's id once it has ended. */
 export type TurnRecorder = (cwd: string, threadId: string, runTurn: () => Promise<string>) => Promise<void>;

@@ -219,8 +219,9 @@ test('with a cache, only the files that changed are read again', async () => {
 test.each([
   [
     'is of another version',
-    (text: string) => text.replace('"version":', '"version":9').replaceAll('checkout', 'stale'),
+    (text: string) => `{"version":8}\n${text.replace(/^\w{16}/gm, '').replaceAll('checkout', 'stale')}`,
   ],
+  ['has changed on disk', (text: string) => text.replaceAll('checkout', 'chuckout')],
   ['is cut short', (text: string) => text.slice(0, text.length / 2)],
   ['holds the wrong types', (text: string) => text.replaceAll('"cwd":"/home/dev/shop"', '"cwd":7')],
 ])('a cache that %s is ignored', async (_how, damage) => {

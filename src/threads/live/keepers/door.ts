@@ -1,20 +1,25 @@
 // A port can have passed to another program since a keeper recorded it. So before a window sends the token anywhere, it
 // knocks at the keeper's door with a random challenge, which only a holder of the token can answer. The connection then
 // stays open: it shows the keeper that the window is there, and carries one last line that says why the server ended.
+// A shell can instead come with an errand: one more line, with the token and a request, which gets one line in answer.
 import { createHmac, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const ANSWER_MS = 10_000;
-const MOST_CHARACTERS = 4000;
+/** An errand only saves time, so its caller soon goes the ordinary way instead. */
+const ERRAND_MS = 2000;
+const MOST_CHARACTERS = 64_000;
 /** A challenge begins with this when it comes from a window of the keeper's own workspace. */
 const OWN_WINDOW = '+';
+/** And with this when an errand follows. The proof then has it too, as a keeper that takes none would never answer. */
+const ERRAND = '?';
 /** The last line, when the keeper has ended the server on purpose. */
 export const ON_PURPOSE = 'done';
 
 const proofOf = (token: string, challenge: string): string =>
-  createHmac('sha256', token).update(challenge).digest('hex');
+  (challenge.startsWith(ERRAND) ? ERRAND : '') + createHmac('sha256', token).update(challenge).digest('hex');
 
 /** The first line, and then the second. A line that never comes is empty. */
 function twoLines(socket: net.Socket): [Promise<string>, Promise<string>] {
@@ -35,9 +40,13 @@ function twoLines(socket: net.Socket): [Promise<string>, Promise<string>] {
 /** The keeper's side. */
 export class Door {
   private readonly visitors = new Map<net.Socket, { isOwnWindow: boolean }>();
-  private readonly server = net.createServer((socket) => void this.admit(socket));
+  private readonly secret = randomBytes(32).toString('hex');
+  private readonly server = net.createServer({ noDelay: true }, (socket) => void this.admit(socket));
 
-  constructor(private readonly token: string) {}
+  constructor(
+    private readonly token: string,
+    private readonly runErrand: (request: string) => Promise<string>,
+  ) {}
 
   get hasWindow(): boolean {
     return [...this.visitors.values()].some(({ isOwnWindow }) => isOwnWindow);
@@ -56,10 +65,16 @@ export class Door {
   }
 
   private async admit(socket: net.Socket): Promise<void> {
-    const challenge = await twoLines(socket)[0];
+    const [first, second] = twoLines(socket);
+    const challenge = await first;
     if (!challenge || socket.destroyed || !this.server.listening) return void socket.destroy();
     this.visitors.set(socket, { isOwnWindow: challenge.startsWith(OWN_WINDOW) });
     socket.on('close', () => this.visitors.delete(socket)).write(`${proofOf(this.token, challenge)}\n`);
+    if (!challenge.startsWith(ERRAND)) return;
+    const line = await second;
+    // The proofs are compared, as the time that comparing the tokens takes would tell how much of a guess was right.
+    const isEntitled = proofOf(line.slice(0, this.token.length), this.secret) === proofOf(this.token, this.secret);
+    socket.end(`${isEntitled ? await this.runErrand(line.slice(this.token.length)) : ''}\n`);
   }
 }
 
@@ -70,16 +85,36 @@ export interface Visit {
   leave(): void;
 }
 
-/** Null if the keeper is certainly not at that port. Throws if whoever is there stays silent. */
-export async function knock(port: number, token: string, isOwnWindow: boolean): Promise<Visit | null> {
-  const challenge = (isOwnWindow ? OWN_WINDOW : '') + randomBytes(32).toString('hex');
+/** The socket, and the line that follows the proof. It is null if the proof is wrong, and `silent` if none comes. */
+async function challengeAt(
+  port: number,
+  token: string,
+  mark: string,
+  patienceMs: number,
+): Promise<{ socket: net.Socket; lastLine: Promise<string> } | 'silent' | null> {
+  const challenge = mark + randomBytes(32).toString('hex');
   const socket = net.connect(port, '127.0.0.1');
   const [answer, lastLine] = twoLines(socket);
   socket.write(`${challenge}\n`);
-  const proof = await Promise.race([answer, sleep(ANSWER_MS, null, { ref: false })]);
-  if (proof === proofOf(token, challenge))
-    return { lastLine, isOpen: () => !socket.destroyed, leave: () => void socket.destroy() };
+  const proof = await Promise.race([answer, sleep(patienceMs, null, { ref: false })]);
+  if (proof === proofOf(token, challenge)) return { socket, lastLine };
   socket.destroy();
-  if (proof === null) throw new Error('The keeper does not answer.');
-  return null;
+  return proof === null ? 'silent' : null;
+}
+
+/** Null if the keeper is certainly not at that port. Throws if whoever is there stays silent. */
+export async function knock(port: number, token: string, isOwnWindow: boolean): Promise<Visit | null> {
+  const found = await challengeAt(port, token, isOwnWindow ? OWN_WINDOW : '', ANSWER_MS);
+  if (found === 'silent') throw new Error('The keeper does not answer.');
+  if (!found) return null;
+  const { socket, lastLine } = found;
+  return { lastLine, isOpen: () => !socket.destroyed, leave: () => void socket.destroy() };
+}
+
+/** The keeper's answer to a request of one line, or an empty text if it gives none in time. */
+export async function sendErrand(port: number, token: string, request: string): Promise<string> {
+  const found = request.length < MOST_CHARACTERS / 2 && (await challengeAt(port, token, ERRAND, ERRAND_MS));
+  if (!found || found === 'silent') return '';
+  found.socket.write(`${token}${request}\n`);
+  return Promise.race([found.lastLine, sleep(ERRAND_MS, '', { ref: false })]).finally(() => found.socket.destroy());
 }
