@@ -13,7 +13,7 @@ export interface Checkout {
 
 export async function findCheckout(git: Git, folder: string): Promise<Checkout> {
   const args = ['rev-parse', '--path-format=absolute', '--show-toplevel', '--git-common-dir', '--show-prefix'];
-  const lines = await git.text([...args, '--revs-only', 'HEAD'], { cwd: folder }).catch((error: unknown) => {
+  const lines = await git.ofRefs([...args, '--revs-only', 'HEAD'], folder).catch((error: unknown) => {
     const outside = error instanceof GitError && /not a git repository|must be run in a work tree/.test(error.message);
     throw outside ? new NoRepositoryError(`${folder} is not in a Git repository.`) : error;
   });

@@ -1,4 +1,5 @@
 import type { Writable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import which from 'which';
 import { messageOf } from '../base/log';
@@ -16,6 +17,7 @@ import {
 } from './hooks';
 import { withoutInnerFilters } from './innerFilters';
 import { type Launch, run } from './launch';
+import { RefAnswers, type RefsOf } from './refAnswers';
 import { SettingsListings } from './settingsListings';
 
 /** Git treats this path as empty on every platform, including Windows. */
@@ -33,8 +35,11 @@ const HOOK_OUTPUT_BYTES = 1024 * 1024;
 /** The timeout is long because it exists only to end a Git that hangs. */
 const TIMEOUT_MS = 600_000;
 /** One command asks these several times. They name only commits, so only a fetch that deepens a clone changes the answer. */
-const OF_COMMITS = /^(merge-base( --is-ancestor)?|rev-list --count)( ([0-9a-f]{40,}|--not|--))+$/;
+const OF_COMMITS =
+  /^(merge-base( --is-ancestor)?|rev-list --count|rev-parse|diff-tree -r [-\w =]* --raw)( ([0-9a-f]{40,}(\^\{tree\})?|--not|--))+$/;
 const RECENT_MS = 3000;
+/** A command's next Git usually starts sooner than this after its last. */
+const LULL_MS = 15;
 const AS_IT_IS = { extendEnv: false, encoding: 'buffer', reject: false, buffer: false } as const;
 
 export interface GitCall {
@@ -73,8 +78,10 @@ export class NoRepositoryError extends Error {}
 export class Git {
   private executable: string | null = null;
   private readonly listings = new SettingsListings();
+  private readonly refAnswers = new RefAnswers();
   private readonly recent = new Map<string, Promise<Buffer>>();
   private readonly stopping = new AbortController();
+  private readonly runs = { begun: 0, ended: 0 };
 
   constructor(
     private readonly options: { env: NodeJS.ProcessEnv; trusted(): boolean },
@@ -95,7 +102,10 @@ export class Git {
   }
 
   private async run(args: string[], { input = '', ...call }: GitCall): Promise<Buffer> {
-    const { exitCode, stdout, stderr, failure } = await run(await this.launch(args, call), input);
+    const launch = await this.launch(args, call);
+    this.runs.begun++;
+    const { exitCode, stdout, stderr, failure } = await run(launch, input);
+    this.runs.ended++;
     if (exitCode === 0 || (call.allows && exitCode === call.allows)) return stdout;
     throw new GitError(`Git failed: ${(stderr || failure).trim().slice(-ERROR_CHARACTERS)}`, exitCode, stderr);
   }
@@ -146,6 +156,20 @@ export class Git {
   /** Returns the output as text, without its last line end. */
   async text(args: string[], call: GitCall): Promise<string> {
     return (await this.bytes(args, call)).toString().replace(/\n$/, '');
+  }
+
+  /** As `text`, for a command that reads only HEAD and these refs. Git is not asked again until one of them has changed. */
+  async ofRefs(args: string[], cwd: string, refsOf: RefsOf = () => []): Promise<string> {
+    await this.find();
+    return this.refAnswers.of(cwd, args.join(' '), refsOf, () => this.text(args, { cwd }));
+  }
+
+  /** For work that nobody waits for. It resolves once no Git has run for a moment, or at `latest` on `performance`'s clock. */
+  async lull(latest: number): Promise<void> {
+    for (let ended = -1; ended !== this.runs.begun && performance.now() < latest && !this.stopping.signal.aborted; ) {
+      ended = this.runs.ended;
+      await sleep(LULL_MS);
+    }
   }
 
   /** For a command that answers a question with exit code 1 for "no", which gives null. */

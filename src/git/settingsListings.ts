@@ -1,6 +1,7 @@
 // Remembers a checkout's hooks and filters, since listing them would double the processes of every command that writes.
 import fs from 'node:fs';
 import path from 'node:path';
+import { beside, foldersOf, stampOf } from './ownFiles';
 
 type Env = NodeJS.ProcessEnv;
 /** Resolves to a command's output, or to its complaint. */
@@ -11,27 +12,10 @@ const INCLUDE = /^include(?:if\.(.*))?\.path$/s;
 /** These have no say in which settings Git reads. */
 const UNRELATED = /^GIT_(INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|(AUTHOR|COMMITTER)_\w+)$/;
 
-/** Only a plain file is read, as a pipe would block. Contents are compared because times are too coarse. */
-function contentOf(file: string): string | null {
-  try {
-    const stats = fs.statSync(file, { throwIfNoEntry: false });
-    return stats?.isFile() ? fs.readFileSync(file, 'utf8') : stats ? `\0${stats.ino}` : null;
-  } catch {
-    return null;
-  }
-}
-
-const stampOf = (files: string[]): string => JSON.stringify(files.map((file) => [file, contentOf(file)]));
-/** Unlike `path.resolve`, this leaves `..` to the system, which follows links first. */
-const beside = (folder: string, name: string): string => (path.isAbsolute(name) ? name : `${folder}/${name}`);
-
 /** The files that lead Git from a checkout's root to its settings, and those that hold them. Null in any other folder. */
 function repositoryFiles(root: string): string[] | null {
-  const link = path.join(root, '.git');
-  const own = beside(root, /^gitdir: (.*)/.exec(contentOf(link) ?? '')?.[1] ?? link);
-  const common = beside(own, contentOf(`${own}/commondir`)?.trim() ?? own);
-  if (![`${own}/HEAD`, `${common}/objects`, `${common}/refs`].every((each) => fs.existsSync(each))) return null;
-  return [link, `${own}/commondir`, `${own}/config.worktree`, `${common}/config`];
+  const { own, common } = foldersOf(root) ?? {};
+  return own ? [path.join(root, '.git'), `${own}/commondir`, `${own}/config.worktree`, `${common}/config`] : null;
 }
 
 function usersFiles(env: Env): string[] {

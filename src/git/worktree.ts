@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Snapshot } from '../model/forks/snapshot';
+import { vouchFor } from './branch/realIndex';
 import { findCommit } from './checkout';
 import { obstacleTo } from './disk';
 import { fieldList, fields, type Git } from './git';
@@ -92,15 +93,9 @@ export function indexOf(git: Git, cwd: string): Promise<string> {
   return git.text(['rev-parse', '--path-format=absolute', '--git-path', 'index'], { cwd });
 }
 
-/**
- * Git re-reads, at every status, each file that was written in the same second as its index. This marks the indexes as
- * newer than the files to spare it that, so call it only if nothing has been written since `fillWorktree`.
- */
+/** Call it only if nothing has been written since `fillWorktree`. */
 export async function vouchForFiles(git: Git, store: Store, folder: string): Promise<void> {
-  const indexes = [store.indexOf(folder), await indexOf(git, folder)];
-  // The file system's clock can be a tick behind.
-  const now = new Date(Date.now() - 20);
-  await Promise.all(indexes.map((index) => fs.utimes(index, now, now)));
+  await vouchFor([store.indexOf(folder), await indexOf(git, folder)], Date.now());
 }
 
 /** Hides from Git the files that the source hides, as a sparse checkout or a private edit to a tracked file does. */

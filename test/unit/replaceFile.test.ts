@@ -43,7 +43,7 @@ test('a record and the list’s cache are saved, for the user alone, although th
 
   const cache = path.join(root, 'cache');
   busy.renames = 3;
-  await saveDigests(cache, '/home', []);
+  await saveDigests(cache, '/home', [{ cwd: '/home' }]);
   expect([fs.readFileSync(cache, 'utf8'), busy.renames]).toEqual([expect.stringContaining('/home'), 0]);
   for (const file of [cache, path.join(folder, fileName('a'))]) expect(fs.statSync(file).mode & 0o777).toBe(0o600);
 });

@@ -58,6 +58,16 @@ export async function copyIndex(from: string, to: string): Promise<void> {
   await fs.utimes(to, time, time);
 }
 
+/**
+ * Git re-reads, at every status, each file that was written in the same second as its index. This spares it that, for
+ * indexes whose files were all as they record at the time `at`.
+ */
+export async function vouchFor(indexes: string[], at: number): Promise<void> {
+  // The file system's clock can be a tick behind.
+  const time = new Date(at - 20);
+  await Promise.all(indexes.map((index) => unlessMissing(fs.utimes(index, time, time))));
+}
+
 /** False if another Git came first: it has taken the lock, or has written the index since `stamp`. */
 export async function replaceIndex(gitFolder: string, made: string, stamp?: string): Promise<boolean> {
   const [real, lock] = [path.join(gitFolder, 'index'), path.join(gitFolder, 'index.lock')];

@@ -83,7 +83,7 @@ export interface Head {
 /** It rejects before the first commit. */
 export async function headOf(git: Git, cwd: string): Promise<Head> {
   const args = ['rev-parse', '--absolute-git-dir', 'HEAD', 'HEAD^{tree}', '--symbolic-full-name', 'HEAD'];
-  const [gitFolder = '', commit = '', tree = '', ref = ''] = (await git.text(args, { cwd })).split('\n');
+  const [gitFolder = '', commit = '', tree = '', ref = ''] = (await git.ofRefs(args, cwd)).split('\n');
   const underWay = Object.entries(SIGNS).find(([name]) => existsSync(path.join(gitFolder, name)))?.[1] ?? null;
   const merged =
     underWay === 'merge' ? await unlessMissing(fs.readFile(path.join(gitFolder, 'MERGE_HEAD'), 'utf8')) : '';

@@ -20,17 +20,23 @@ export interface Target extends Tip {
   onto: Tip;
 }
 
+const listing = (atoms: string[]): string[] => [
+  'for-each-ref',
+  `--format=${atoms.map((atom) => `%(${atom})`).join('%00')}`,
+];
+const rowsIn = (text: string): string[][] => (text ? text.split('\n').map((line) => line.split('\0')) : []);
+
 async function rowsOf(git: Git, cwd: string, atoms: string[], ...more: string[]): Promise<string[][]> {
-  const format = `--format=${atoms.map((atom) => `%(${atom})`).join('%00')}`;
-  const text = await git.text(['for-each-ref', format, ...more], { cwd });
-  return text ? text.split('\n').map((line) => line.split('\0')) : [];
+  return rowsIn(await git.text([...listing(atoms), ...more], { cwd }));
 }
 
 /** A local branch of this name, or else a remote one. */
 async function named(git: Git, cwd: string, name: string): Promise<Target | null> {
   const atoms = ['refname', 'objectname', 'upstream', 'upstream:short', 'upstream:trackshort', 'upstream:remotename'];
   const refs = [`refs/heads/${name}`, `refs/remotes/${name}`];
-  const row = (await rowsOf(git, cwd, atoms, ...refs)).find(([ref = '']) => refs.includes(ref));
+  const withUpstreams = (text: string): string[] => [...refs, ...rowsIn(text).flatMap(([, , of]) => of || [])];
+  const rows = rowsIn(await git.ofRefs([...listing(atoms), ...refs], cwd, withUpstreams));
+  const row = rows.find(([ref = '']) => refs.includes(ref));
   if (!row) return null;
   const [ref = '', commit = '', upstreamRef = '', upstreamName = '', track = '', remote = ''] = row;
   const upstream = track.startsWith('<')

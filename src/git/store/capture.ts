@@ -2,6 +2,7 @@ import type { Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Snapshot } from '../../model/forks/snapshot';
+import { vouchFor } from '../branch/realIndex';
 import { MAX_FILE_BYTES, parentsOf, readFile, unlessMissing } from '../disk';
 import { fieldList, fields, type Git } from '../git';
 import { isPrivate, type Sighting } from './privateFiles';
@@ -28,7 +29,8 @@ export function capture(git: Git, store: Store, root: string, excluded: string[]
   const listing = ['ls-files', '-z', '--cached', '--others', '--exclude-standard', '--', ...exclusions];
   const names = async (output: Promise<Buffer>): Promise<Set<string>> => new Set(fields(await output, 'latin1'));
 
-  return store.withIndex(root, async (run) => {
+  return store.withIndex(root, async (run, index) => {
+    const begun = Date.now();
     const [wanted, touched, known] = await Promise.all([
       names(git.bytes(listing, { cwd: root })),
       names(run(['diff-files', '-z', '--name-only'])),
@@ -46,6 +48,7 @@ export function capture(git: Git, store: Store, root: string, excluded: string[]
     }
     if (!wasPrivate || sightings.length > 0) await store.privateFiles.note(root, sightings);
     const gone = [...known].filter((name) => !wanted.has(name) || (touched.has(name) && !files.has(name)));
+    if (touched.size + gone.length + files.size === 0) await vouchFor([index], begun);
     const packing = files.size >= MANY_FILES ? ['-c', 'core.bigFileThreshold=1', '-c', 'core.compression=1'] : [];
     if (gone.length > 0) await run(['update-index', '--force-remove', '-z', '--stdin'], fieldList(gone, 'latin1'));
     if (files.size > 0)

@@ -71,10 +71,10 @@ export class Store {
    * gets a hard link to that index, so windows need no lock. A copy would lose the index's modification time, which
    * Git uses to notice a file that was edited just as it was indexed.
    */
-  withIndex<T>(root: string, use: (run: StoreCommand) => Promise<T>): Promise<T> {
+  withIndex<T>(root: string, use: (run: StoreCommand, index: string) => Promise<T>): Promise<T> {
     return this.withNewIndex(root, async (run, index) => {
       await unlessMissing(fs.link(this.indexOf(root), index));
-      const result = await use(run);
+      const result = await use(run, index);
       await unlessMissing(fs.rename(index, this.indexOf(root)));
       return result;
     });

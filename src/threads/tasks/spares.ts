@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { exists } from '../../base/disk/userPath';
 import { type Log, messageOf } from '../../base/log';
@@ -165,6 +166,9 @@ export class Spares {
       try {
         await this.beginSetUp(origin, worktree, cwd, port);
         onMade({ origin, worktree, cwd, port });
+        // Until a snapshot is taken in a later second than the files were written, each one has to read them all.
+        const isEarly = await Promise.race([decision.then(() => false), sleep(1000, true, { ref: false })]);
+        if (isEarly) await worktrees.filesIn(worktree).catch(() => {});
         const use = await decision;
         if (!use) throw new Unwanted();
         return await use(worktree, cwd, port);

@@ -66,14 +66,17 @@ export class Forecast {
 
   /** It answers at once, and fires when it knows better. Attempts at the same work are left out, as only one will land. */
   of(threadId: string): Overlap[] {
-    const { catalog, inspections, log, records } = this.parts;
+    const { catalog, git, inspections, log, records } = this.parts;
     const task = records.tasks.get(threadId);
     if (!task || task.last) return [];
     const { repository } = task.worktree;
     const known = this.knownOf(repository);
     if (Date.now() - known.at >= FRESH_MS && this.working.length === 0) {
       known.at = Date.now();
-      this.survey(repository, (each) => inspections.of(each, true) !== null).catch((error: unknown) =>
+      const latest = performance.now() + FRESH_MS;
+      const isReady = async (each: Task): Promise<boolean> =>
+        inspections.of(each, true) !== null && git.lull(latest).then(() => true);
+      this.survey(repository, isReady).catch((error: unknown) =>
         log.info(`No forecast for ${repository}: ${messageOf(error)}`),
       );
     }
@@ -144,10 +147,10 @@ export class Forecast {
     const { catalog, registry, git } = this.parts;
     const [{ repository }] = await Promise.all([findCheckout(git, cwd), catalog.refresh()]);
     registry.all();
-    return this.survey(repository, () => true);
+    return this.survey(repository, async () => true);
   }
 
-  private survey(repository: string, isReady: (task: Task) => boolean): Promise<Row[]> {
+  private survey(repository: string, isReady: (task: Task) => Promise<boolean>): Promise<Row[]> {
     const { catalog, registry, snapshots, standings } = this.parts;
     return this.working.run(async () => {
       const known = this.knownOf(repository);
@@ -158,7 +161,7 @@ export class Forecast {
         const { threadId } = task;
         const isOpen = !task.last && !catalog.threads.get(threadId)?.archived;
         if (!isOpen) this.alone.delete(threadId);
-        if (!isOpen || task.worktree.repository !== repository || !isReady(task)) continue;
+        if (!isOpen || task.worktree.repository !== repository || !(await isReady(task))) continue;
         // A worktree or a checkout that has gone leaves nothing to compare.
         const standing = await standings.of(task).catch(() => null);
         if (!standing || standing.place === 'landed' || standing.place === 'empty') continue;

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { Lane } from '../../../base/lanes';
+import { Lane, Lanes } from '../../../base/lanes';
 import { type Log, messageOf } from '../../../base/log';
 import { Signal } from '../../../base/signal';
 import { signsOf, stampOfSigns } from '../../../git/branch/signs';
@@ -69,7 +69,9 @@ export class Inspections {
   private readonly looks = new Map<string, Look>();
   /** By thread, whether its files have been read since its last turn began. */
   private readonly areCurrent = new Map<string, boolean>();
-  private readonly looking = new Lane();
+  /** By thread. */
+  private readonly looking = new Lanes();
+  private readonly inBackground = new Lane();
   private following: NodeJS.Timeout | undefined;
 
   constructor(
@@ -137,13 +139,18 @@ export class Inspections {
   async read(task: Task): Promise<Inspection | null> {
     this.refresh(task.threadId);
     this.of(task);
-    while (this.looks.get(task.threadId)?.at === Number.POSITIVE_INFINITY) await this.looking.passed;
+    while (this.isDue(task.threadId)) await this.looking.run(task.threadId, () => this.carryOut(task.threadId));
     return this.looks.get(task.threadId)?.found ?? null;
   }
 
-  close(): Promise<unknown> {
+  async close(): Promise<void> {
     clearInterval(this.following);
-    return this.looking.passed;
+    await this.inBackground.passed;
+    await this.looking.drained();
+  }
+
+  private isDue(threadId: string): boolean {
+    return this.looks.get(threadId)?.at === Number.POSITIVE_INFINITY;
   }
 
   private follow(): void {
@@ -155,29 +162,38 @@ export class Inspections {
     const { threadId } = look.task;
     this.looks.set(threadId, look);
     this.following ??= setInterval(() => this.follow(), SIGNS_MS).unref();
-    void this.looking.run(async () => {
-      if (this.looks.get(threadId) !== look) return;
-      // Taken first, so that a branch which moves during the look is looked at again.
-      const signs = look.found?.signs ?? [];
-      const stamp = stampOfSigns(signs);
-      const found = await this.inspect(look).catch((error: unknown) => {
-        this.parts.log.info(`[${threadId}] Its files could not be read: ${messageOf(error)}`);
-        return null;
-      });
-      look.at = Date.now();
-      look.stamp = signs.join() === found?.signs.join() ? stamp : stampOfSigns(found?.signs ?? []);
-      const latest = this.looks.get(threadId);
-      if (latest?.task !== look.task || latest.logged !== look.logged) return;
-      const same = found?.task === latest.found?.task && JSON.stringify(found) === JSON.stringify(latest.found);
-      const isResolved = latest.found?.marked.length && found?.marked.length === 0 && !isStopped(found.branch);
-      latest.found = found;
-      if (found) this.onDidRead.fire(found);
-      if (isResolved && !this.parts.catalog.state(threadId).working) this.onDidResolve.fire(threadId);
-      const wasCurrent = this.areCurrent.get(threadId);
-      const isCurrent = look.progress !== undefined && !this.parts.catalog.state(threadId).working;
-      this.areCurrent.set(threadId, isCurrent);
-      if (!same || wasCurrent !== isCurrent) this.onDidChange.fire(threadId);
+    // A look that no command waits for gives way to commands, as every task needs one when the target has moved.
+    const latest = performance.now() + FRESH_MS;
+    const isWanted = (): boolean => this.looks.get(threadId) === look && this.isDue(threadId);
+    void this.inBackground.run(async () => {
+      if (isWanted()) await this.parts.git.lull(latest);
+      if (isWanted()) await this.looking.run(threadId, () => this.carryOut(threadId));
     });
+  }
+
+  private async carryOut(threadId: string): Promise<void> {
+    const look = this.looks.get(threadId);
+    if (!look || !this.isDue(threadId)) return;
+    // Taken first, so that a branch which moves during the look is looked at again.
+    const signs = look.found?.signs ?? [];
+    const stamp = stampOfSigns(signs);
+    const found = await this.inspect(look).catch((error: unknown) => {
+      this.parts.log.info(`[${threadId}] Its files could not be read: ${messageOf(error)}`);
+      return null;
+    });
+    look.at = Date.now();
+    look.stamp = signs.join() === found?.signs.join() ? stamp : stampOfSigns(found?.signs ?? []);
+    const latest = this.looks.get(threadId);
+    if (latest?.task !== look.task || latest.logged !== look.logged) return;
+    const same = found?.task === latest.found?.task && JSON.stringify(found) === JSON.stringify(latest.found);
+    const isResolved = latest.found?.marked.length && found?.marked.length === 0 && !isStopped(found.branch);
+    latest.found = found;
+    if (found) this.onDidRead.fire(found);
+    if (isResolved && !this.parts.catalog.state(threadId).working) this.onDidResolve.fire(threadId);
+    const wasCurrent = this.areCurrent.get(threadId);
+    const isCurrent = look.progress !== undefined && !this.parts.catalog.state(threadId).working;
+    this.areCurrent.set(threadId, isCurrent);
+    if (!same || wasCurrent !== isCurrent) this.onDidChange.fire(threadId);
   }
 
   private async inspect({ task, logged }: Look): Promise<Inspection> {

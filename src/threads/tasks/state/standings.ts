@@ -23,8 +23,8 @@ import type { Task } from '../../storage/fileFormats';
 import { inheritedBy } from '../branch/inherited';
 import { mergedInto } from './pullTip';
 
-/** An answer names objects of ours, which are pruned once they are a quarter of an hour old. */
-const LASTS_MS = 600_000;
+/** A standing and the work under it name objects of ours, which are pruned once they are a quarter of an hour old. */
+const LASTS_MS = 360_000;
 /** More new content than this is probably a data folder that nobody has ignored. */
 const MAX_NEW_BYTES = 2 * 1024 ** 3;
 
@@ -73,8 +73,25 @@ interface Parts {
   snapshots: Snapshots;
 }
 
+/** What follows from a task's files and its base, wherever its target is. */
+type Work = Staged & Pick<Standing, 'trial' | 'changes' | 'shown' | 'draft' | 'conflicts'>;
+
+/** By task, the last answer with a stamp of all that it was worked out from. */
+type Answers<T> = Map<string, { stamp: string; at: number; answer: Promise<T> }>;
+
+function remembered<T>(answers: Answers<T>, id: string, from: unknown[], make: () => Promise<T>): Promise<T> {
+  const stamp = JSON.stringify(from);
+  const known = answers.get(id);
+  if (known?.stamp === stamp && Date.now() - known.at < LASTS_MS) return known.answer;
+  const answer = make();
+  answers.set(id, { stamp, at: Date.now(), answer });
+  answer.catch(() => answers.delete(id));
+  return answer;
+}
+
 export class Standings {
-  private readonly known = new Map<string, { stamp: string; at: number; standing: Promise<Standing> }>();
+  private readonly works: Answers<Work> = new Map();
+  private readonly known: Answers<Standing> = new Map();
 
   constructor(private readonly parts: Parts) {}
 
@@ -136,17 +153,17 @@ export class Standings {
       this.relationOf(task, reading),
       stampOf(task.worktree.folder, reading.lines),
     ]);
-    const events = [
+    const ofWork = [
+      { ...reading, target: null },
+      relation.base,
+      files,
       this.parts.operations.of(task, 'update').at(-1)?.at,
-      this.parts.records.pulls.get(task.id)?.facts?.state,
     ];
-    const stamp = JSON.stringify([reading, relation, files, events]);
-    const known = this.known.get(task.id);
-    if (known?.stamp === stamp && Date.now() - known.at < LASTS_MS) return known.standing;
-    const standing = this.judge(task, reading, relation);
-    this.known.set(task.id, { stamp, at: Date.now(), standing });
-    standing.catch(() => this.known.delete(task.id));
-    return standing;
+    const pull = this.parts.records.pulls.get(task.id)?.facts?.state;
+    return remembered(this.known, task.id, [ofWork, reading.target, relation, pull], async () => {
+      const work = await remembered(this.works, task.id, ofWork, () => this.workOf(task, reading, relation.base));
+      return this.judge(task, { ...reading, ...relation, ...work });
+    });
   }
 
   /** The files with a conflict that nobody has resolved, of Git's or of an update's. */
@@ -160,22 +177,28 @@ export class Standings {
     return [...open].sort();
   }
 
-  private async judge(task: Task, reading: Reading, relation: Relation): Promise<Standing> {
+  private async workOf(task: Task, reading: Reading, base: string): Promise<Work> {
     const { git, snapshots } = this.parts;
-    const { head, lines, target, checkout } = reading;
+    const { head, lines, checkout } = reading;
     const store = snapshots.store(task.base.store);
     const env = await store.trialObjects(task.worktree.repository);
     const trial = { cwd: checkout, env };
     const staged = await withStaged(git, store, { cwd: task.worktree.folder, env }, reading, async (found) => found);
     const parents = [head.commit, ...(head.merging ? [head.merging] : [])];
-    const isClean = staged.work === head.tree && !head.merging;
     const [changes, draft, conflicts] = await Promise.all([
-      treeDiff(git, trial, relation.base, staged.work, true),
-      isClean ? head.commit : draftCommit(git, trial, staged.work, parents),
+      treeDiff(git, trial, base, staged.work, true),
+      staged.work === head.tree && !head.merging ? head.commit : draftCommit(git, trial, staged.work, parents),
       this.conflictsOf(task, lines),
     ]);
-    const shown = await withRenames(git, trial, [relation.base, staged.work], changes);
-    const facts = { ...reading, ...relation, ...staged, trial, changes, shown, draft, conflicts, clashes: [] };
+    const shown = await withRenames(git, trial, [base, staged.work], changes);
+    return { ...staged, trial, changes, shown, draft, conflicts };
+  }
+
+  private async judge(task: Task, known: Reading & Relation & Work): Promise<Standing> {
+    const { git } = this.parts;
+    const { head, target, checkout, trial, changes, draft } = known;
+    const isClean = draft === head.commit;
+    const facts = { ...known, clashes: [] };
     const into =
       isClean &&
       !head.underWay &&
@@ -183,12 +206,12 @@ export class Standings {
     if (into) return { ...facts, place: 'landed', mergedInto: into };
     if (changes.length === 0)
       return { ...facts, place: (await this.hasGiven(task, head, target, trial)) ? 'landed' : 'empty' };
-    const here = !isClean ? 'uncommitted' : relation.unpushed === 0 ? 'pushed' : 'committed';
-    if (!target || (relation.behind === 0 && !target.upstream)) return { ...facts, place: here };
+    const here = !isClean ? 'uncommitted' : known.unpushed === 0 ? 'pushed' : 'committed';
+    if (!target || (known.behind === 0 && !target.upstream)) return { ...facts, place: here };
     let merged = await mergeCommits(git, trial, target.onto.commit, draft);
     // Once the tasks below have landed, Git would take a change to their lines for a conflict with them.
-    if (relation.isOnFooting && merged.conflicts.length > 0) {
-      const own = await mergeSince(git, trial, relation.base, target.onto.commit, draft);
+    if (known.isOnFooting && merged.conflicts.length > 0) {
+      const own = await mergeSince(git, trial, known.base, target.onto.commit, draft);
       if (own.conflicts.length < merged.conflicts.length) merged = own;
     }
     const diverged = target.upstream && target.upstream !== target.onto ? target.upstream : null;

@@ -1,3 +1,5 @@
+import { availableParallelism } from 'node:os';
+import { Lanes } from '../../../base/lanes';
 import { findCheckout } from '../../../git/checkout';
 import type { Git } from '../../../git/git';
 import { type TaskState, type TaskThread, taskState } from '../../../model/forks/taskState';
@@ -42,9 +44,16 @@ export async function listTasks(parts: ListParts, folders: string[]): Promise<Li
   const repositories = new Set(checkouts.map(({ repository }) => repository));
   const present = registry.all().filter(({ last, worktree }) => !last && repositories.has(worktree.repository));
   const listed: ListedTask[] = [];
-  for (const task of present.sort((a, b) => a.base.at - b.base.at)) {
+  const readers = new Lanes();
+  const reads = present
+    .sort((a, b) => a.base.at - b.base.at)
+    .map((task, at) => ({
+      task,
+      read: readers.run(String(at % availableParallelism()), () => inspections.read(task)),
+    }));
+  for (const { task, read } of reads) {
     const { id: taskId, threadId, worktree } = task;
-    const found = await inspections.read(task);
+    const found = await read;
     const facts = await factsOf(threadId);
     const view = taskViews.of(threadId, true);
     if (!view) continue;
