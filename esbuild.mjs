@@ -30,17 +30,25 @@ function writeStarters() {
   const source = fs.readFileSync('dist/programs.js', 'utf8').replace(/[^\0-\x7f]/g, escaped);
   fs.writeFileSync('dist/programs.js', source);
   const digest = createHash('sha256').update(source).digest('hex').slice(0, 16);
-  for (const name of ['extension', 'keeper'])
-    fs.writeFileSync(`dist/${name}.js`, `// ${digest}\nmodule.exports = require('./programs.js').${name}();\n`);
-  const [{ text }] = esbuild.buildSync({
-    ...NODE,
-    entryPoints: ['src/cli/start.ts'],
-    bundle: true,
-    minify: !values.debug,
-    write: false,
-    define: { BUNDLE_DIGEST: `'${digest}'`, VERSION: `'${version}'` },
-  }).outputFiles;
-  fs.writeFileSync('dist/cli.js', `#!/usr/bin/env node\n${text}`, { mode: 0o755 });
+  const bundled = (contents) =>
+    esbuild.buildSync({
+      ...NODE,
+      stdin: { contents, resolveDir: '.' },
+      bundle: true,
+      minify: !values.debug,
+      write: false,
+      define: { BUNDLE_DIGEST: `'${digest}'`, VERSION: `'${version}'` },
+    }).outputFiles[0].text;
+  for (const name of ['extension', 'keeper']) {
+    // After ten seconds it has run what a start needs.
+    const cached = `const { programs, saveCache } = require('./src/base/process/bundle').loadBundle('${name}');
+      setTimeout(saveCache, 10_000).unref();
+      module.exports = programs.${name}();`;
+    // A debugger finds the source map of a plain module.
+    const plain = `// ${digest}\nmodule.exports = require('./programs.js').${name}();\n`;
+    fs.writeFileSync(`dist/${name}.js`, values.debug ? plain : bundled(cached));
+  }
+  fs.writeFileSync('dist/cli.js', `#!/usr/bin/env node\n${bundled("require('./src/cli/start')")}`, { mode: 0o755 });
 }
 const withStarters = {
   name: 'starters',

@@ -1,5 +1,28 @@
 // dist/cli.js
-import { runBundle } from './bundle';
+import { loadBundle } from '../base/process/bundle';
+
+declare const VERSION: string;
+
+/** Most calls are over before the optimising compiler has paid for itself, and take a seventh longer with it. */
+const UNOPTIMISED_MS = 400;
+/** Node compiles its own modules afresh once a flag of V8's has changed, so these are loaded before. */
+const NODE_MODULES = 'child_process crypto fs/promises perf_hooks process readline timers/promises tty'.split(' ');
+
+interface Programs {
+  cli(): { main(folder: string, version: string, args: string[]): Promise<number> };
+}
+
+async function runBundle(kind: string, args: string[]): Promise<number> {
+  for (const name of NODE_MODULES) require(`node:${name}`);
+  const { setFlagsFromString }: typeof import('node:v8') = require('node:v8');
+  setFlagsFromString('--no-opt');
+  setTimeout(setFlagsFromString, UNOPTIMISED_MS, '--opt').unref();
+  const { programs, saveCache } = loadBundle<Programs>(kind);
+  const status = await programs.cli().main(__dirname, VERSION, args);
+  setFlagsFromString('--no-opt');
+  if (status === 0 && !args.includes('--help')) saveCache();
+  return status;
+}
 
 async function run(args: string[]): Promise<number> {
   const [name, ...rest] = args;

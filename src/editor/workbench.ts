@@ -197,8 +197,9 @@ export class Workbench {
     owned.add(reportUnfinished(threads, choice));
     owned.add(reportSetups(threads, (id) => panels.isVisible(id) || comparisons.isVisible(id)));
     const isInSight = (id: string): boolean => [panels, comparisons, boards].some((pages) => pages.isVisible(id));
-    owned.add(reportLandings(threads, choice, workspace, context.workspaceState, isInSight));
-    owned.add(reportPulls(threads, choice, workspace, context.workspaceState, isInSight));
+    const listener = { workspace, memento: context.workspaceState, isVisible: isInSight };
+    owned.add(reportLandings(threads, choice, listener));
+    owned.add(reportPulls(threads, choice, listener));
     owned.add(
       reportBacklog(threads, workspace, context.workspaceState, () => boards.all.some(({ tab }) => tab.visible)),
     );

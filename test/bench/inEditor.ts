@@ -42,6 +42,8 @@ async function measure(editor: Editor, { root }: ScratchCodex) {
 
   await editor.openView();
   await editor.row(/^Other projects/).waitFor();
+  // By then the extension has saved its compiled code.
+  await sleep(SETTLE_MS);
   await editor.reload();
   await editor.page.waitForFunction(() => document.querySelector('.part.sidebar [aria-label^="Other projects"]'));
   const rows = Date.now() - reported(root, 'activated');
@@ -93,7 +95,7 @@ export function inEditor(bench: Bench) {
       bench.row(`In the editor, 3,000 threads: ${work}`, { ms: of(key) }, [label, of(other), limit]);
     row('the first `list`, no cache', 'list', 'Outside it', 'bareList', 1.3);
     row('the first `find`, no index', 'find', 'Outside it', 'bareFind', 1.3);
-    row('from activation to the first rows', 'rows', 'The cached list outside it', 'bareCached');
-    row('opening a panel', 'panel', "VS Code's Markdown preview", 'preview');
+    row('from activation to the first rows', 'rows', 'The cached list outside it', 'bareCached', 3);
+    row('opening a panel', 'panel', "VS Code's Markdown preview", 'preview', 1.3);
   });
 }

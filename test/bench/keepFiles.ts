@@ -65,8 +65,8 @@ export async function keepFiles(bench: Bench) {
     bench.row(
       `Keep of 1,000 files, ${kind} time`,
       { ms: of('ours') },
-      ['git apply', of('theirs'), 3],
-      ['Only writing, flushing and renaming', of('floor')],
+      ['git apply', of('theirs')],
+      ['Only writing, flushing and renaming', of('floor'), 2],
     );
   }
 }

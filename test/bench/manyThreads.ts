@@ -73,7 +73,7 @@ export async function manyThreads(bench: Bench, counts: number[]) {
       bench.row(
         `Full list, no cache, ${of}`,
         list,
-        ['Codex, no index', unindexed, limit(1 / 15)],
+        ['Codex, no index', unindexed, limit(1 / 25)],
         ['floor', floor.ms, limit(2.5)],
         ...growth('list'),
       );
@@ -82,7 +82,7 @@ export async function manyThreads(bench: Bench, counts: number[]) {
       bench.probe('list', { ...input, cacheFile });
       const cached = bench.probe('list', { ...input, cacheFile });
       const indexed = await bench.repeat(() => codexList(scratch, count));
-      bench.row(`Full list, cached, ${of}`, cached, ['Codex, warm', indexed, limit(1 / 4)], ...growth('cached'));
+      bench.row(`Full list, cached, ${of}`, cached, ['Codex, warm', indexed, limit(1 / 10)], ...growth('cached'));
 
       const [search, plain] = bench.probeInTurn('search', 'ripgrep', { ...input, cacheFile, ripgrep });
       bench.row(`Search with no index, ${of}`, search, ['`rg -liF`', plain.ms, limit(1.5)], ...growth('search'));

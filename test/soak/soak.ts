@@ -11,7 +11,7 @@ import type { Message } from '../../src/model/messages/message';
 import { HALF_RECORDED } from '../../src/model/messages/settle';
 import { commandLine } from '../support/commandLine';
 import { endKeepers, installKeeper, keeperLogs } from '../support/keepers';
-import { CODEX, scratchCodex } from '../support/scratchCodex';
+import { CODEX, QUICK_START, scratchCodex } from '../support/scratchCodex';
 import { startScriptedModel } from '../support/scriptedModel';
 import { soakLandings } from './landings';
 import { killKept, processesOf, storageOf } from './processes';
@@ -79,7 +79,7 @@ const isOurs = (text: string) => !text.startsWith('Your');
 
 export async function soak(seed: number, count: number) {
   const model = await startScriptedModel();
-  const scratch = scratchCodex(model.url);
+  const scratch = scratchCodex(model.url, '', QUICK_START);
   const violations: string[] = [];
   const trace: string[] = [];
   const note = (line: string) => trace.push(`${new Date().toISOString().slice(14, 23)} ${line}`);

@@ -1,4 +1,5 @@
 import { parseJson } from '../../base/json';
+import { once } from '../../base/once';
 
 /** Why a turn failed, in the classes that have different remedies. */
 export interface Failure {
@@ -34,11 +35,16 @@ function serverWords(message: string): string {
   return typeof inner === 'string' ? inner : message;
 }
 
+/** A format takes a hundred times as long to make as to use. It keeps its time zone, so the key ends in the offset. */
+const clockOf = once((key) => {
+  const day = key.startsWith('today') ? {} : ({ month: 'short', day: 'numeric' } as const);
+  return new Intl.DateTimeFormat(undefined, { ...day, hour: 'numeric', minute: '2-digit' });
+});
+
 /** "14:05" today, with the date on any other day. */
 export function clockTime(time: number, now: number): string {
   const today = new Date(time).toDateString() === new Date(now).toDateString();
-  const day = today ? {} : ({ month: 'short', day: 'numeric' } as const);
-  return new Date(time).toLocaleString(undefined, { ...day, hour: 'numeric', minute: '2-digit' });
+  return clockOf(`${today ? 'today' : 'dated'} ${new Date(time).getTimezoneOffset()}`).format(time);
 }
 
 /** A few words for the cause, and a sentence for what to do about it. */
