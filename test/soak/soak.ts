@@ -20,9 +20,6 @@ import { bundleWindow, windowProcess } from './windowProcess';
 
 const THREADS = 4;
 const AT_ONCE = 4;
-/** A task lands beside every so many operations. */
-const LAND_EVERY = 20;
-const HAND_OVER_EVERY = 25;
 /** The first is the command line's too. The last has no keeper, and so has a server whose answers can be lost. */
 const workspacesIn = (project: string) => [project, 'blog', ''];
 const WEIGHTS = {
@@ -77,7 +74,8 @@ const nameOf = (text: string) => text.split(' ')[0];
 /** Every Continue has the same words, so they cannot be told apart. */
 const isOurs = (text: string) => !text.startsWith('Your');
 
-export async function soak(seed: number, count: number) {
+/** A task lands beside every `landEvery` operations, and one is handed over a little less often. */
+export async function soak(seed: number, count: number, landEvery = 20) {
   const model = await startScriptedModel();
   const scratch = scratchCodex(model.url, '', QUICK_START);
   const violations: string[] = [];
@@ -222,11 +220,11 @@ export async function soak(seed: number, count: number) {
     for (const [index, operation] of fc.sample(Operation, { seed, numRuns: count, unbiased: true }).entries()) {
       const label = `${operation.name} m${index} ${threadIds[operation.thread]} w${windowOf(operation)}`;
       note(label);
-      if (index % LAND_EVERY === 0)
+      if (index % landEvery === 0)
         landing = landing
           .then(() => tasks.land(index, operation.pick))
           .catch((error) => note(`land ! ${error.message}`));
-      if (index % HAND_OVER_EVERY === 5)
+      if (index % (landEvery + 5) === 5)
         landing = landing
           .then(() => waiting.add(`w${index + 1}`, operation.pick))
           .catch((error) => note(`hand over ! ${error.message}`));

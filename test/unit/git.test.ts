@@ -1,7 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { test as base, expect } from 'vitest';
+import { headOf } from '../../src/git/branch/status';
+import { findTarget } from '../../src/git/branch/target';
 import { Git } from '../../src/git/git';
 import { removeWorktree } from '../../src/git/removal/removal';
 import { applyMerge, planMerge } from '../../src/git/store/merge';
@@ -36,7 +39,7 @@ function createBench(root: string) {
     const all = [...conflicts, ...(await applyMerge(store, source.root, writes))];
     return Object.fromEntries(all.map((conflict) => [conflict.path, conflict.reason]));
   }
-  return { root, source, snapshots, window, restore, mergeIn, take: (cwd = source.root) => snapshots.take(cwd) };
+  return { root, git, source, snapshots, window, restore, mergeIn, take: (cwd = source.root) => snapshots.take(cwd) };
 }
 
 const test = base.extend<{ it: ReturnType<typeof createBench> }>({
@@ -198,4 +201,46 @@ test('merging turns any layout of files, folders and links into any other', asyn
     expect(it.source.files()).toEqual(to.files);
   });
   await fc.assert(property, { seed: 6, numRuns: 15 });
+});
+
+test('an edit of the same size and time is seen after a snapshot that found nothing new', async ({ it }) => {
+  await sleep(1000 - (Date.now() % 1000));
+  it.source.write({ a: 'one' });
+  const [first] = [await it.take(), await it.take()];
+  it.source.write({ a: 'two' });
+  await sleep(1100);
+  const [second, third] = [await it.take(), await it.take()];
+  it.source.write({ a: 'one' });
+  expect(second.tree).not.toBe(first.tree);
+  expect([third.tree, (await it.take()).tree]).toEqual([second.tree, first.tree]);
+});
+
+test('what is remembered of HEAD and the target follows every way in which Git moves them', async ({ it }) => {
+  const { git, source } = it;
+  const [one, two] = ['one', 'two'].map((a) => [source.commit({ a }), source.git('rev-parse', 'HEAD')][1]);
+  source.git('remote', 'add', 'origin', '/nowhere');
+  const steps = [
+    'reset --hard HEAD^',
+    'pack-refs --all',
+    `update-ref refs/remotes/origin/main ${one}`,
+    'branch --set-upstream-to origin/main',
+    `update-ref refs/remotes/origin/main ${two}`,
+    'pack-refs --all',
+    'update-ref -d refs/remotes/origin/main',
+    'switch --create other',
+    `reset --hard ${two}`,
+    `switch --detach ${one}`,
+    `branch --force main ${two}`,
+    'switch main',
+    'branch --move trunk',
+  ];
+  const answersOf = async (asked: Git) => [
+    await headOf(asked, source.root),
+    await findTarget(asked, source.root, 'main'),
+  ];
+  for (const step of steps) {
+    for (let times = 0; times < 2; times++) await answersOf(git);
+    source.git(...step.split(' '));
+    expect(await answersOf(git), step).toEqual(await answersOf(new Git({ env: GIT_ENV, trusted: () => true })));
+  }
 });
