@@ -16,3 +16,9 @@ export function wellFormedJson(value: unknown): string {
 export function showJson(value: unknown): string {
   return typeof value === 'string' ? value : value == null ? '' : JSON.stringify(value, null, 2);
 }
+
+/** JSON in which the characters that a global pattern matches are written by their codes. */
+export function escapedJson(value: unknown, characters: RegExp): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(value).replace(characters, escaped);
+}

@@ -1,5 +1,6 @@
 // All that is written to the terminal or read from it. No control character of anybody else's gets through.
 import { createInterface } from 'node:readline';
+import { escapedJson } from '../base/json';
 import { inert } from '../base/words/inert';
 
 const { env, stdout, stderr } = process;
@@ -38,9 +39,8 @@ export const tell = (...spans: Span[]): void => write(stderr, [...spans, '\n']);
 
 /** JSON allows DEL, the C1 controls and the bidi marks as they are, and a terminal would act on them. */
 export function printJson(value: unknown): void {
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   clearProgress();
-  stdout.write(`${JSON.stringify(value ?? null).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, escaped)}\n`);
+  stdout.write(`${escapedJson(value ?? null, /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g)}\n`);
 }
 
 export async function flushed(): Promise<void> {

@@ -10,8 +10,8 @@ const KEPT_MS = 30 * 86_400_000;
 
 export interface Bundle<Programs> {
   programs: Programs;
-  /** Saves what has been compiled by now, unless a cache was used. V8 takes one only under the flags that it was made with. */
-  saveCache(): void;
+  /** Saves what has been compiled by now, unless a cache was used. V8's flags must be as they were for the load. */
+  saveCache(restoreFlags?: () => void): void;
 }
 
 function save(script: Script, cache: string): void {
@@ -44,5 +44,12 @@ export function loadBundle<Programs>(kind: string): Bundle<Programs> {
   const isStale = !cachedData || script.cachedDataRejected;
   const programs = {} as Programs;
   script.runInThisContext()(require, programs);
-  return { programs, saveCache: isStale ? () => save(script, cache) : () => {} };
+  return {
+    programs,
+    saveCache(restoreFlags) {
+      if (!isStale) return;
+      restoreFlags?.();
+      save(script, cache);
+    },
+  };
 }

@@ -2,13 +2,14 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { replaceFile } from '../../base/disk/replaceFile';
+import { escapedJson } from '../../base/json';
 import { LineSplitter } from '../../base/process/lineSplitter';
 import { breathe } from '../../base/timeSlice';
 import { asBuffer } from '../io/lines';
 import type { Digest } from './digest';
 
 /** Raise this whenever a digest's fields, or the rules that fill them, change. */
-const VERSION = 9;
+const VERSION = 10;
 /** The file has lines, so that it can be parsed and written a little at a time. */
 const DIGESTS_PER_LINE = 250;
 const SUM_LENGTH = 16;
@@ -25,7 +26,7 @@ export async function loadDigests(file: string, home: string, use: (digest: Dige
     const bytes = asBuffer(line.type === 'line' ? line.bytes : line.head);
     const json = bytes.subarray(SUM_LENGTH);
     if (bytes.toString('latin1', 0, SUM_LENGTH) !== sumOf(home, json)) continue;
-    for (const digest of JSON.parse(json.toString()) as Digest[]) use(digest);
+    for (const digest of JSON.parse(json.toString('latin1')) as Digest[]) use(digest);
     await breathe();
   }
 }
@@ -33,7 +34,8 @@ export async function loadDigests(file: string, home: string, use: (digest: Dige
 export async function saveDigests(file: string, home: string, digests: Digest[]): Promise<void> {
   const lines: Buffer[] = [];
   for (let start = 0; start < digests.length; start += DIGESTS_PER_LINE) {
-    const json = Buffer.from(JSON.stringify(digests.slice(start, start + DIGESTS_PER_LINE)));
+    // ASCII is read in a third of the time.
+    const json = Buffer.from(escapedJson(digests.slice(start, start + DIGESTS_PER_LINE), /[^ -~]/g));
     lines.push(Buffer.from(sumOf(home, json)), json, Buffer.from('\n'));
     await breathe();
   }

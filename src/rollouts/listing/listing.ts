@@ -78,7 +78,8 @@ export class Listing {
     if (this.disposed) return;
     await Promise.all([this.folders.sync(), this.syncNames(), this.loadCache()]);
     const sightings: Sighting[] = [];
-    for (const id of new Set([...this.folders.threadIds(), ...this.digests.keys()])) {
+    const gone = [...this.digests.keys()].filter((id) => this.folders.filesOf(id).length === 0);
+    for (const id of [...this.folders.threadIds(), ...gone]) {
       if (sightings.push(this.sight(id)) % 64 === 0) await breathe();
     }
     sightings.sort((a, b) => b.modifiedAt - a.modifiedAt);
