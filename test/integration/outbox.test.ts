@@ -291,3 +291,31 @@ test('a steer that was recorded as its turn ended, as Codex 0.149 can do, is mar
   const { view } = await (await world.open().views.watch(id)).snapshot();
   expect(view.marks[message.id]).toEqual({ as: 'steer', edited: false, readNextTurn: true });
 });
+
+test('a prompt that the model has, though an interrupt kept it out of the transcript, is not shown as not sent', async ({
+  world,
+  model,
+  win,
+}) => {
+  model.slow('half');
+  const threadId = await win.start('half');
+  await win.actions.stop(threadId);
+  await win.settled(threadId, 'interrupted');
+  const [{ id: turnId }] = await win.turns(threadId);
+  await win.dispose();
+  await world.released(threadId);
+  // Codex leaves such a file for one in seven turns that are interrupted in their first moments.
+  const file = world.rolloutOf(threadId);
+  fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(/^.*"UserMessage".*\n/m, ''));
+
+  const next = world.open({ timings: { missingMs: 0 } });
+  const { outbox } = next.parts;
+  const fields = { threadId, images: [], otherInput: [], as: 'turn', fromTurnId: null };
+  for (const [id, text, inTurn] of [
+    ['started', 'half', turnId],
+    ['dequeued', 'half', null],
+    ['unread', 'other', turnId],
+  ])
+    await outbox.add({ ...fields, id, text, rank: outbox.nextRank(), stage: { state: 'accepted', turnId: inTurn } });
+  await expect.poll(() => next.states(threadId)).toEqual(['half: unconfirmed', 'half: unconfirmed', 'other: notSent']);
+});

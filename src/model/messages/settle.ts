@@ -29,7 +29,8 @@ export type Verdict =
 
 export const HALF_RECORDED = {
   state: 'unconfirmed',
-  reason: 'Codex quit while recording it. The model will see it in the next turn, but the transcript does not show it.',
+  reason:
+    'Codex was stopped while recording it. The model will see it in the next turn, but the transcript does not show it.',
   channel: 'unseen',
 } as const satisfies Stage;
 

@@ -48,12 +48,12 @@ const ModelPrompt = z.object({
 
 /**
  * Codex 0.177 writes a prompt for the model first, and then as an item. Says whether a turn since `fromTurnId` was killed
- * between the two, with this text.
+ * or interrupted between the two, with this text.
  */
 export async function isHalfRecorded(chain: Chain, fromTurnId: string | null, text: string): Promise<boolean> {
   for await (const span of writtenTurns(chain, { start: chain.ownStart, end: chain.end })) {
-    const hasEnded = span.head.status !== 'running' && span.head.status !== 'unfinished';
-    for await (const record of hasEnded ? [] : records(chain.bytes, span, 'backward', ['user', 'other'])) {
+    const isWhole = span.head.status === 'completed' || span.head.status === 'failed';
+    for await (const record of isWhole ? [] : records(chain.bytes, span, 'backward', ['user', 'other'])) {
       if (record.kind === 'user') break;
       if (ModelPrompt.safeParse(await record.payload()).data?.content.some((part) => part.text === text)) return true;
     }

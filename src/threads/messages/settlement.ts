@@ -86,7 +86,7 @@ export class Settlement {
       if (verdict.type === 'delivered') await this.retire(message, found);
       else if (verdict.type === 'moved' || (verdict.type === 'missing' && this.hasLasted(message))) {
         const half =
-          verdict.type === 'missing' &&
+          verdict.stage.state === 'notSent' &&
           (await home.isHalfRecorded(threadId, message.fromTurnId, message.text).catch(() => false));
         await outbox.replace(message, {
           stage: half ? HALF_RECORDED : verdict.stage,
