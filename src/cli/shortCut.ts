@@ -8,7 +8,7 @@ import { askKeepers } from '../threads/errand';
 import { CODEX_MARKS } from './codexMarks';
 import { EXIT, messageWords, statusOfMessage } from './outcome';
 
-const OPTIONS = { json: { type: 'boolean' }, 'message-id': { type: 'string' } } as const;
+const OPTIONS = { json: { type: 'boolean' }, 'message-id': { type: 'string', multiple: true } } as const;
 
 function parse(
   args: string[],
@@ -24,9 +24,9 @@ function parse(
 export async function shortCut(intent: Intent, args: string[]): Promise<number | string[]> {
   const call = parse(args);
   const [threadId = '', ...words] = call?.positionals ?? [];
+  const { json, 'message-id': [given, second] = [] } = call?.values ?? {};
   // Only the ordinary way can tell whether a command of Codex's is inside its sandbox.
-  if (!call || !isWholeId(threadId) || CODEX_MARKS.some((name) => process.env[name])) return args;
-  const { json, 'message-id': given } = call.values;
+  if (!isWholeId(threadId) || second !== undefined || CODEX_MARKS.some((name) => process.env[name])) return args;
   const messageId = given ?? randomUUID();
   const answer = await askKeepers(process.env, { intent, threadId, text: words.join(' '), messageId });
   if (!answer) return given === undefined ? ['--message-id', messageId, ...args] : args;

@@ -65,6 +65,17 @@ test('the keeper takes a message for its running turn, only with the token, and 
   fs.renameSync(`${bundle}.away`, bundle);
   expect(await shell.run(['steer', id, ' '])).toMatchObject({ status: 2, stderr: expect.stringContaining('empty') });
 
+  const twice = await shell.run(['steer', id, 'twice', '--message-id', 'a', '--message-id', 'b']);
+  expect(twice).toMatchObject({ status: 2, stderr: expect.stringContaining('twice') });
+  const other = await win.converse(['other']);
+  const cache = path.join(world.scratch.env.HOME, '.codex-threads/cache');
+  await shell.json('queue', other, 'fills the cache');
+  const [cached] = fs.readdirSync(cache).map((name) => path.join(cache, name));
+  const code = fs.readFileSync(cached);
+  fs.writeFileSync(cached, code.fill('Z', code.length >> 1, (code.length >> 1) + 4096));
+  const taken = await shell.run(['queue', other, 'same id', '--message-id', 'job-1']);
+  expect(taken).toMatchObject({ status: 1, stderr: expect.stringContaining('another thread has the id job-1') });
+
   const [{ file, server }] = keepersIn(world.storage);
   const request = JSON.stringify({ intent: 'queue', threadId: id, text: 'stranger', messageId: 'job-2' });
   const stranger = net.connect(server.door, '127.0.0.1').resume();

@@ -1,4 +1,5 @@
 // Loads the bundle that all our programs share, with the code that V8 compiled for it in an earlier run.
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
@@ -7,11 +8,25 @@ import { Script } from 'node:vm';
 declare const BUNDLE_DIGEST: string;
 
 const KEPT_MS = 30 * 86_400_000;
+const SUM_BYTES = 32;
 
 export interface Bundle<Programs> {
   programs: Programs;
   /** Saves what has been compiled by now, unless a cache was used. V8's flags must be as they were for the load. */
   saveCache(restoreFlags?: () => void): void;
+}
+
+/** A cache starts with this. V8 checks none, and a damaged one ends the process. */
+const sumOf = (code: Buffer): Buffer => createHash('sha256').update(code).digest();
+
+function read(cache: string): Buffer | undefined {
+  try {
+    const stored = fs.readFileSync(cache);
+    const code = stored.subarray(SUM_BYTES);
+    return sumOf(code).equals(stored.subarray(0, SUM_BYTES)) ? code : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 function save(script: Script, cache: string): void {
@@ -20,7 +35,8 @@ function save(script: Script, cache: string): void {
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
     for (const name of fs.readdirSync(folder))
       if (fs.statSync(path.join(folder, name)).mtimeMs < Date.now() - KEPT_MS) fs.rmSync(path.join(folder, name));
-    fs.writeFileSync(`${cache}.${process.pid}`, script.createCachedData(), { mode: 0o600, flush: true });
+    const code = script.createCachedData();
+    fs.writeFileSync(`${cache}.${process.pid}`, Buffer.concat([sumOf(code), code]), { mode: 0o600 });
     fs.renameSync(`${cache}.${process.pid}`, cache);
   } catch {
     // The cache only saves time, and a sandbox or a full disk may refuse it.
@@ -33,12 +49,7 @@ export function loadBundle<Programs>(kind: string): Bundle<Programs> {
   const name = [kind, BUNDLE_DIGEST, process.versions.v8, process.arch].join('-');
   const cache = path.join(homedir(), '.codex-threads', 'cache', name);
   const filename = path.join(__dirname, 'programs.js');
-  let cachedData: Buffer | undefined;
-  try {
-    cachedData = fs.readFileSync(cache);
-  } catch {
-    // There is none yet.
-  }
+  const cachedData = read(cache);
   const parts = [Buffer.from('(function (require, exports) {'), fs.readFileSync(filename), Buffer.from('\n})')];
   const script = new Script(Buffer.concat(parts).toString(), { filename, cachedData });
   const isStale = !cachedData || script.cachedDataRejected;

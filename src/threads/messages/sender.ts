@@ -87,6 +87,8 @@ export class Sender {
     return lanes.run(threadId, async () => {
       const message = await saving;
       if (message) await this.dispatch(message, intent, true);
+      else if ((outbox.get(id)?.threadId ?? threadId) !== threadId)
+        throw new Error(`A message to another thread has the id ${id}, so this one was not sent. Give it its own.`);
       return list.report(fields);
     });
   };
