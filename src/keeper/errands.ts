@@ -12,7 +12,7 @@ const Request: z.ZodMiniType<Errand> = z.object({
   messageId: z.string(),
 });
 
-/** The answer is empty unless the message was saved. The shell then makes the call itself, and has the words for a wrong one. */
+/** If the message was not saved, the answer is empty. The shell then makes the call itself, and has the words for a wrong one. */
 export async function runErrand(
   { connections, sender }: { connections: Connections; sender: Sender },
   request: string,

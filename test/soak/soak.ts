@@ -191,8 +191,11 @@ export async function soak(seed: number, count: number, landEvery = 20) {
     }
   }
 
-  /** Lets everything that waits run, then sends one more message so that the model sees the whole history. */
-  async function drain(threadId: string) {
+  /**
+   * Lets everything that waits run, then sends one more message so that the model sees the whole history. A task needs its
+   * user while its prompt is undecided, so `isTask` has that sent again, or discarded if the model has it.
+   */
+  async function drain(threadId: string, isTask = false) {
     const [window] = windows;
     let last = false;
     for (const deadline = Date.now() + 240_000; Date.now() < deadline; await sleep(300)) {
@@ -200,7 +203,13 @@ export async function soak(seed: number, count: number, landEvery = 20) {
       const open = messages.filter(({ state, reason }) => state !== 'notSent' && reason !== HALF_RECORDED.reason);
       const states = open.map(({ state }) => state);
       if (status === 'running') continue;
-      if (states.includes('held') || states.includes('queued')) await window.call('resume', threadId);
+      const undecided = isTask ? messages.find((message) => !open.includes(message)) : undefined;
+      if (undecided)
+        await window.call(undecided.state === 'notSent' ? 'resubmit' : 'discard', {
+          threadId,
+          messageId: undecided.id,
+        });
+      else if (states.includes('held') || states.includes('queued')) await window.call('resume', threadId);
       else if (states.length === 0 && last) return messages;
       else if (states.length === 0) last = Boolean(await window.call('submit', 'send', threadId, `last-${threadId}`));
     }
@@ -244,8 +253,8 @@ export async function soak(seed: number, count: number, landEvery = 20) {
     limited.clear();
     for (const window of windows) window.faults.clear();
     await Promise.all(windows.map((window, index) => (index ? window.end('close') : window.restart('close'))));
-    const shown = new Set((await Promise.all(threadIds.map(drain))).flat().map(({ text }) => nameOf(text)));
-    const handed = await waiting.finish(drain);
+    const shown = new Set((await Promise.all(threadIds.map((id) => drain(id)))).flat().map(({ text }) => nameOf(text)));
+    const handed = await waiting.finish((id) => drain(id, true));
     violations.push(...handed.violations);
     const inHistory = new Set(
       [...threadIds, ...tasks.threadIds, ...handed.threads.values()].flatMap((id) => model.seen(id)).map(nameOf),

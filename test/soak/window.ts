@@ -43,6 +43,7 @@ export const CALLS = {
   edit: (ref, text: string) => threads.messages.edit(ref, text),
   move: (ref, index: number) => threads.messages.move(ref, index),
   cancel: (ref) => threads.messages.cancel(ref),
+  discard: (ref) => threads.messages.discard(ref),
   promote: (ref) => threads.messages.promote(ref),
   resubmit: (ref) => threads.messages.resubmit(ref),
 };
