@@ -109,6 +109,9 @@ test('a user edits and forks a prompt, moves between forks, and resolves a confl
   shop.commit({ '.vscode/settings.json': '{ "files.autoSave": "off" }' });
   // Without the demo's snapshots, the thread is as one that another client ran.
   fs.rmSync(path.join(storageOf(demo), 'turn-files'), { recursive: true });
+  // VS Code hands its rows' elements to other rows while the tree unfolds, and a click then lands on another.
+  await editor.openView();
+  await editor.row(/^Use decimal.*turn/).waitFor();
   const panel = await addTurns(editor, /^Project tour/);
   await panel.getByRole('button', { name: 'Fork into Worktree' }).first().click();
   await editor.answerInput('Name the fork', 'From today');

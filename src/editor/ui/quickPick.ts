@@ -4,7 +4,7 @@ import { prompting } from './focusReturn';
 type Options = Omit<vscode.QuickPickOptions, 'canPickMany' | 'ignoreFocusOut'>;
 
 /** A page that has just been shown takes the focus a moment later, which would close the pick as if by Escape. */
-const STAYING = { ignoreFocusOut: true };
+export const STAYING = { ignoreFocusOut: true };
 
 export function pickOne<Item extends vscode.QuickPickItem>(
   items: readonly Item[] | Thenable<readonly Item[]>,

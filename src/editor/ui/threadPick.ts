@@ -5,6 +5,7 @@ import type { Projects, Threads } from '../../threads/threads';
 import { threadLook } from '../tree/threadLook';
 import { prompting } from './focusReturn';
 import { plain } from './plainText';
+import { STAYING } from './quickPick';
 
 const ROWS = 100;
 /** Matching yields to the event loop after this many threads. */
@@ -20,7 +21,7 @@ export function pickThread(
   among?: ThreadSummary[],
 ): Promise<string | undefined> {
   const pick = vscode.window.createQuickPick<Row>();
-  Object.assign(pick, { placeholder, busy: true, sortByLabel: false });
+  Object.assign(pick, { placeholder, busy: true, sortByLabel: false, ...STAYING });
   let all: ThreadSummary[] = [];
   let latest = 0;
   /** The query that the rows answer. They trail the keys by a moment. */
