@@ -97,10 +97,8 @@ export class Catalog {
     await this.checkWriters([...this.threads.keys()]);
   }
 
-  /** The files are read while the servers are being `heard`. */
-  async list(heard?: Promise<void>): Promise<Thread[]> {
-    await Promise.all([this.live.home.refresh(), heard]);
-    await this.checkWriters([...this.threads.keys()]);
+  async list(): Promise<Thread[]> {
+    await this.refresh();
     const withChildren = new Set(this.withAncestors([...this.live.connections.loaded.keys()]));
     return [...this.threads.values()].sort(byRecency).map((thread) => {
       const { id, title, name, cwd, kind, archived, forkedFromId, parentThreadId, updatedAt } = thread;

@@ -77,10 +77,9 @@ export class Stands {
   /** Every thread, once the servers have said what theirs are doing. */
   async list(patienceMs: number): Promise<Thread[]> {
     const { catalog, connections, servers } = this.parts;
-    const heard = Promise.race([servers.discover(), sleep(POLL_MS)]).then(() =>
-      until(() => connections.areFound && connections.unheard.size === 0, patienceMs),
-    );
-    return catalog.list(heard);
+    await Promise.race([servers.discover(), sleep(POLL_MS)]);
+    await until(() => connections.areFound && connections.unheard.size === 0, patienceMs);
+    return catalog.list();
   }
 
   private async hear(threadId: string, patienceMs: number): Promise<void> {
