@@ -35,7 +35,7 @@ function serverWords(message: string): string {
   return typeof inner === 'string' ? inner : message;
 }
 
-/** A format takes a hundred times as long to make as to use. It keeps its time zone, so the key ends in the offset. */
+/** A format is slow to make, and each turn of a page needs one. It keeps its time zone, so the key ends in the offset. */
 const clockOf = once((key) => {
   const day = key.startsWith('today') ? {} : ({ month: 'short', day: 'numeric' } as const);
   return new Intl.DateTimeFormat(undefined, { ...day, hour: 'numeric', minute: '2-digit' });

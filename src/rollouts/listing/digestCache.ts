@@ -34,7 +34,7 @@ export async function loadDigests(file: string, home: string, use: (digest: Dige
 export async function saveDigests(file: string, home: string, digests: Digest[]): Promise<void> {
   const lines: Buffer[] = [];
   for (let start = 0; start < digests.length; start += DIGESTS_PER_LINE) {
-    // ASCII is read in a third of the time.
+    // ASCII needs no decoding when it is read.
     const json = Buffer.from(escapedJson(digests.slice(start, start + DIGESTS_PER_LINE), /[^ -~]/g));
     lines.push(Buffer.from(sumOf(home, json)), json, Buffer.from('\n'));
     await breathe();
